@@ -1,6 +1,6 @@
 # `make` builds build/dqview and the library. Everything that it makes goes under build/.
 
-VERSION := $(shell sed -n 's/^\#define DQVIEW_VERSION "\(.*\)"/\1/p' model/version.h)
+VERSION := $(shell sed -n 's/^\#define DQVIEW_VERSION "\(.*\)"/\1/p' model/base/version.h)
 SONAME := libdqview.so.0
 PREFIX ?= /usr/local
 CFLAGS ?= -O3 -g
@@ -91,7 +91,7 @@ install: all $(addprefix build/generated/dqview.,man bash zsh)
 	ln -sf $(SONAME) "$(ROOT)/lib/libdqview.so"
 	install -D -m 644 engine/dqview.h "$(ROOT)/include/dqview.h"
 	install -d "$(ROOT)/lib/pkgconfig"
-	sed 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|' engine/dqview.pc.in \
+	sed 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|' engine/api/dqview.pc.in \
 		> "$(ROOT)/lib/pkgconfig/dqview.pc"
 	install -D -m 644 build/generated/dqview.man "$(ROOT)/$(MAN_PAGE)"
 	install -D -m 644 build/generated/dqview.bash "$(ROOT)/$(BASH_COMPLETION)"
@@ -107,7 +107,7 @@ dist:
 	git archive --prefix=dqview-$(VERSION)/ -o build/dqview-$(VERSION).tar.gz HEAD
 
 # --- Tests: each tests/**/NAME_test.c is a program, built with ASan and UBSan.
-# `make build/test/tests/model/json_test.run` runs one.
+# `make build/test/tests/model/base/json_test.run` runs one.
 
 build/test/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
@@ -157,7 +157,7 @@ bench-history: build/history_scale
 
 include $(wildcard tests/*/*.mk)
 
-# --- Lint. `make build/lint/model/json.c.ok` checks one file.
+# --- Lint. `make build/lint/model/base/json.c.ok` checks one file.
 
 # The analyser follows a tenth of its usual paths in a function, which keeps CI within its time.
 TIDY_FLAGS := -fno-caret-diagnostics -Wreserved-identifier \

@@ -1,7 +1,7 @@
 #include "db/assets.h"
 
-#include "model/nearest.h"
-#include "model/partition.h"
+#include "model/base/nearest.h"
+#include "model/triage/label.h"
 
 static dq_status unknown_asset(struct history *history, const char *name, struct dq_error *err)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "db/assets.h"
-#include "model/findings.h"
+#include "model/triage/findings.h"
 
 /* Replaces the findings at one place. Appends the series of the old and the new to `series`. */
 DQ_CHECKED dq_status findings_replace(struct history *history, const char *asset,

@@ -3,7 +3,7 @@
 
 #include <stdatomic.h>
 
-#include "model/run.h"
+#include "model/run/run.h"
 
 struct history;
 

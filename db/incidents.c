@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "model/findings.h"
-#include "model/partition.h"
+#include "model/triage/findings.h"
+#include "model/triage/label.h"
 
 /* `sums` has the counts and the cause; `first` and `last` are findings. */
 #define INCIDENT_SELECT(sums, first, last)                                                         \

@@ -78,7 +78,7 @@ static const char states[] =
     "CREATE INDEX checkpoints_by_partition ON checkpoints (asset, label);";
 
 /* Kept up by every write, and rebuildable from the tables above. A place is a label's position in
- * partition order (model/partition.h). */
+ * partition order (model/triage/label.h). */
 static const char summaries[] =
     "CREATE TABLE assets (name TEXT PRIMARY KEY, timed INTEGER NOT NULL, step INTEGER NOT NULL,"
     " runs INTEGER NOT NULL, partitions INTEGER NOT NULL, failing INTEGER NOT NULL, recent TEXT) "

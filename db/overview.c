@@ -5,8 +5,8 @@
 
 #include "db/incidents.h"
 #include "db/states.h"
-#include "model/findings.h"
-#include "model/partition.h"
+#include "model/triage/findings.h"
+#include "model/triage/label.h"
 
 /* The last `limit` partitions (0: all) that ran in a range. */
 static dq_status read_partitions(struct history *history, struct arena *arena, const char *asset,

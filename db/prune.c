@@ -2,7 +2,7 @@
 
 #include "db/states.h"
 #include "db/summaries.h"
-#include "model/findings.h"
+#include "model/triage/findings.h"
 
 /* ?1 is `keep` and ?2 is `before`. */
 #define CHOSEN                                                                                     \

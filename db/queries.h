@@ -3,8 +3,8 @@
 #pragma once
 
 #include "db/history.h"
-#include "model/compare.h"
-#include "model/incident.h"
+#include "model/triage/compare.h"
+#include "model/triage/incident.h"
 
 struct partition_list {
     struct partition *items; /* in partition order, with the missing ones in their places */
@@ -132,7 +132,7 @@ struct range_survey {
     struct incident_list incidents;   /* one for each partition that it is on; waived ones too */
     struct incident_list gaps;        /* INCIDENT_MISSING, cut to the range; waived ones too */
     bool timed;                       /* the asset's labels all read as times */
-    int64_t step;                     /* their rhythm (model/partition.h), or 0 */
+    int64_t step;                     /* their rhythm (model/triage/label.h), or 0 */
     bool step_is_guess;               /* it rests on a few distances, of which no two agree */
 };
 

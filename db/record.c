@@ -1,7 +1,7 @@
 /* Writing a run. */
 #include "db/evidence.h"
 #include "db/summaries.h"
-#include "model/hash.h"
+#include "model/base/hash.h"
 
 static dq_status intern_text(struct history *history, const char *text, int64_t *id,
                              struct dq_error *err)

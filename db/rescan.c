@@ -5,7 +5,7 @@
 #include "db/findings.h"
 #include "db/overview.h"
 #include "db/states.h"
-#include "model/partition.h"
+#include "model/triage/label.h"
 
 /* A partition as the last scan left it. */
 struct stop {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "db/sql.h"
-#include "model/verdict.h"
+#include "model/triage/verdict.h"
 
 /* For a query that joins `states`: state_read reads these, and returns the state's id. */
 #define STATE_COLUMNS                                                                              \

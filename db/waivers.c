@@ -5,7 +5,7 @@
 
 #include "db/incidents.h"
 #include "db/rescan.h"
-#include "model/partition.h"
+#include "model/triage/label.h"
 
 /* `rule` may also name a kind: "missing", "thin", "error" or "rule_changed". */
 static dq_status accept_findings(struct history *history, const struct waiver *waiver,

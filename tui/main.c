@@ -2,7 +2,7 @@
 #include <malloc.h>
 #include <signal.h>
 
-#include "engine/parallel.h"
+#include "engine/io/parallel.h"
 #include "tui/commands/command.h"
 
 static struct progress progress;

@@ -1,7 +1,7 @@
 /* The calls for a partition whose rows are spread over processes. */
 #include "engine/api/handle.h"
 #include "engine/api/shuffles.h"
-#include "engine/evidence/evidence.h"
+#include "engine/execute/evidence/evidence.h"
 #include "engine/execute/share.h"
 
 /* One call's work, once the frame's plan is built. */

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "engine/arrow_abi.h"
-#include "model/version.h"
+#include "engine/batch/arrow_abi.h"
+#include "model/base/version.h"
 
 _Static_assert((int)DQVIEW_INVALID == DQ_INVALID && (int)DQVIEW_IO == DQ_IO &&
                    (int)DQVIEW_NO_MEMORY == DQ_NO_MEMORY && (int)DQVIEW_CANCELLED == DQ_CANCELLED,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/dqview.h"
-#include "engine/validate.h"
+#include "engine/run/validate.h"
 
 struct dqview {
     struct progress progress;

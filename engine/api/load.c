@@ -1,7 +1,7 @@
-#include "engine/materialize/load.h"
+#include "engine/workflows/materialize/read_back.h"
 
 #include "engine/api/handle.h"
-#include "engine/formats/arrow_export.h"
+#include "engine/formats/arrow/arrow_export.h"
 
 static dq_status open_stored(const void *context, struct arena *arena, struct source **out,
                              struct dq_error *err)

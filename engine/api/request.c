@@ -1,6 +1,6 @@
 /* A request's JSON as the engine's structs. */
 #include "engine/api/handle.h"
-#include "model/nearest.h"
+#include "model/base/nearest.h"
 
 static bool is_flag(const json_t *json)
 {

@@ -3,7 +3,7 @@
 #include "engine/execute/aggregation.h"
 #include "engine/execute/shape.h"
 #include "engine/execute/task.h"
-#include "model/hash.h"
+#include "model/base/hash.h"
 
 static bool needs_shuffle(const struct rule *rule)
 {

@@ -2,8 +2,8 @@
 #include <time.h>
 
 #include "engine/api/handle.h"
-#include "engine/api/quarantine.h"
-#include "model/version.h"
+#include "engine/run/quarantine_frame.h"
+#include "model/base/version.h"
 
 static dq_status validate_and_quarantine(const struct validate_request *request, const char *path,
                                          struct run **out, struct dq_error *err)

@@ -7,7 +7,7 @@
 
 #include "engine/execute/aggregator.h"
 #include "engine/execute/saved.h"
-#include "model/hash.h"
+#include "model/base/hash.h"
 
 static dq_status add_values(struct aggregator *aggregator, const struct addition *addition,
                             struct dq_error *err)

@@ -1,7 +1,7 @@
 /* One execution of a plan, in the steps that `execute` and the shares of share.h have in common. */
 #pragma once
 
-#include "engine/evidence/evidence.h"
+#include "engine/execute/evidence/evidence.h"
 #include "engine/execute/tally.h"
 #include "engine/execute/task.h"
 

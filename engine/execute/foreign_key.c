@@ -1,9 +1,9 @@
 /* Rows whose key is not in another source. Both sides' keys go into one shuffle, the parent's under
  * lower piece numbers, so that each partition yields all its parents before any child. */
-#include "engine/execute/keys.h"
+#include "engine/execute/key_records.h"
 #include "engine/expr/cast.h"
 #include "engine/expr/value.h"
-#include "engine/formats/fingerprint.h"
+#include "engine/sources/fingerprint.h"
 
 #define FIRST_CHILD_PIECE (SIZE_MAX / 2)
 

@@ -3,7 +3,7 @@
  * them, and one tests the rows.
  *
  * A record's body is the key's size, the key, and those columns; or nothing, if that is all. */
-#include "engine/execute/keys.h"
+#include "engine/execute/key_records.h"
 
 struct carried {
     size_t *columns;

@@ -2,7 +2,7 @@
  * body, which may be empty. A zeroed table is empty. */
 #pragma once
 
-#include "model/buffer.h"
+#include "model/base/buffer.h"
 
 struct key_entry {
     uint64_t hash;

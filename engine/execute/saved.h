@@ -1,7 +1,7 @@
 /* The parts of a saved tally. It stays among the machines of one run and keeps their byte order. */
 #pragma once
 
-#include "model/buffer.h"
+#include "model/base/buffer.h"
 
 static inline void saved_put_count(struct buffer *out, int64_t count)
 {

@@ -6,8 +6,8 @@
 
 #include "engine/execute/execution.h"
 #include "engine/execute/saved.h"
-#include "model/hash.h"
-#include "model/version.h"
+#include "model/base/hash.h"
+#include "model/base/version.h"
 
 struct share_merger {
     struct execution execution;

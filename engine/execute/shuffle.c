@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "engine/files.h"
+#include "engine/io/files.h"
 
 enum {
     STAGING_LIMIT = 1 << 20,  /* sorting this much by partition stays in a core's cache */

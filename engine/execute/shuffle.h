@@ -7,8 +7,8 @@
 
 #include <pthread.h>
 
-#include "engine/parallel.h"
-#include "model/buffer.h"
+#include "engine/io/parallel.h"
+#include "model/base/buffer.h"
 
 enum { PARTITION_BITS = 8, PARTITIONS = 1 << PARTITION_BITS, RECORD_TAG_LIMIT = INT32_MAX };
 

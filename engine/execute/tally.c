@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/execute/saved.h"
-#include "model/hash.h"
+#include "model/base/hash.h"
 
 dq_status tally_init(struct tally *tally, const struct plan *plan, struct dq_error *err)
 {

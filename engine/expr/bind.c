@@ -3,7 +3,7 @@
 
 #include <ctype.h>
 
-#include "model/nearest.h"
+#include "model/base/nearest.h"
 
 enum { BIND_DEPTH_LIMIT = 2 * SYNTAX_DEPTH_LIMIT, STEP_LIMIT = 500000 };
 

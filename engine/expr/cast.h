@@ -1,7 +1,7 @@
 /* Changing a column's type, by dataframely's rules. */
 #pragma once
 
-#include "engine/vector.h"
+#include "engine/batch/vector.h"
 
 /* Whether any value of `from` can become a `to`. */
 bool cast_is_possible(const struct type *from, const struct type *to);

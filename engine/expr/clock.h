@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/expr/zone.h"
-#include "model/type.h"
+#include "model/schema/type.h"
 
 /* How a Date, Time, Datetime or Duration counts. */
 struct clock {

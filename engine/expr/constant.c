@@ -1,6 +1,6 @@
 /* Making leaves, and reading constants while compiling. */
 #include "engine/expr/bind.h"
-#include "model/nearest.h"
+#include "model/base/nearest.h"
 
 dq_status build_leaf(struct binder *binder, enum node_kind kind, const struct type *type,
                      struct node **out)

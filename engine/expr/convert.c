@@ -7,7 +7,7 @@
 
 #include "engine/expr/time_format.h"
 #include "engine/expr/value_set.h"
-#include "model/utf8.h"
+#include "model/base/utf8.h"
 
 /* --- From numbers. A Boolean is 0 or 1, and a time is its ticks. */
 

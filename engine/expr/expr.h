@@ -1,7 +1,7 @@
 /* SQL expressions, type-checked once and evaluated a batch at a time: docs/expressions.md. */
 #pragma once
 
-#include "engine/vector.h"
+#include "engine/batch/vector.h"
 
 struct expr; /* immutable once compiled, so threads share it */
 

@@ -1,7 +1,7 @@
 /* An expression's text as tokens. */
 #pragma once
 
-#include "model/arena.h"
+#include "model/base/arena.h"
 
 enum token_kind {
     TOKEN_END,

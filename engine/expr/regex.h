@@ -1,7 +1,7 @@
 /* Regular expressions in the dialects of docs/expressions.md, over valid UTF-8. */
 #pragma once
 
-#include "model/buffer.h"
+#include "model/base/buffer.h"
 
 enum regex_dialect { REGEX_RUST, REGEX_PYTHON, REGEX_ASCII, REGEX_PCRE };
 enum regex_anchor { REGEX_ANYWHERE, REGEX_AT_START, REGEX_WHOLE };

@@ -5,7 +5,7 @@
 
 #include "engine/expr/clock.h"
 #include "engine/expr/lexer.h"
-#include "model/utf8.h"
+#include "model/base/utf8.h"
 
 enum level { LOOSEST, OR, AND, NOT, IS, COMPARISON, JOIN, SUM, PRODUCT, SIGN };
 

@@ -1,7 +1,7 @@
 /* An expression as it is written, before any name or type is known. */
 #pragma once
 
-#include "model/type.h"
+#include "model/schema/type.h"
 
 enum { SYNTAX_DEPTH_LIMIT = 256, SYNTAX_SIZE_LIMIT = 4 << 20 };
 

@@ -1,7 +1,7 @@
 /* Single values of vectors, and what the evaluator does to vectors of any type. */
 #pragma once
 
-#include "engine/vector.h"
+#include "engine/batch/vector.h"
 
 #define WIDE_MAX ((wide_int)(~(wide_uint)0 >> 1))
 

@@ -1,7 +1,7 @@
 #include "engine/expr/value_set.h"
 
 #include "engine/expr/value.h"
-#include "model/hash.h"
+#include "model/base/hash.h"
 
 dq_status value_set_init(struct value_set *set, struct arena *arena, size_t capacity,
                          struct dq_error *err)

@@ -1,7 +1,7 @@
 /* A small hash set of byte strings, numbered in the order of their arrival. */
 #pragma once
 
-#include "engine/vector.h"
+#include "engine/batch/vector.h"
 
 #define NOT_A_MEMBER SIZE_MAX
 

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "engine/files.h"
-#include "model/calendar.h"
+#include "engine/io/files.h"
+#include "model/base/calendar.h"
 
 enum { HOUR = 3600, FILE_LIMIT = 1 << 20, HEADER_SIZE = 44, LOCAL_TYPE_SIZE = 6 };
 

@@ -1,8 +1,8 @@
 /* Time zones, read from the system's tzdata files. The process's TZ is never touched. */
 #pragma once
 
-#include "model/arena.h"
-#include "model/type.h"
+#include "model/base/arena.h"
+#include "model/schema/type.h"
 
 struct zone; /* immutable */
 

@@ -4,9 +4,9 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-#include "engine/formats/fingerprint.h"
-#include "engine/formats/listing.h"
-#include "engine/formats/sqlite_header.h"
+#include "engine/io/sqlite_header.h"
+#include "engine/sources/fingerprint.h"
+#include "engine/sources/listing.h"
 
 enum { SNIFF_SIZE = 512 };
 

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "engine/files.h"
-#include "model/utf8.h"
+#include "engine/io/files.h"
+#include "model/base/utf8.h"
 
 void window_seek(struct window *window, int64_t start, int64_t end)
 {

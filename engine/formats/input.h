@@ -1,7 +1,7 @@
 /* A file's bytes as a reader needs them: at any offset, decompressed, and in UTF-8. */
 #pragma once
 
-#include "engine/formats/source.h"
+#include "engine/batch/source.h"
 
 enum {
     RECORD_SIZE_LIMIT = 64 << 20,

@@ -7,9 +7,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "engine/files.h"
 #include "engine/formats/input.h"
-#include "engine/formats/listing.h"
+#include "engine/io/files.h"
+#include "engine/sources/listing.h"
 
 enum { COPY_BLOCK = 128 * 1024 };
 

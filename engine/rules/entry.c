@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "model/literal.h"
-#include "model/nearest.h"
+#include "model/base/literal.h"
+#include "model/base/nearest.h"
 
 enum { LISTED_VALUES = 8 };
 

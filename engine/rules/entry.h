@@ -1,8 +1,8 @@
 /* One entry of the registry, which stays the JSON of docs/rule-packs.md. */
 #pragma once
 
-#include "engine/schemas/members.h"
-#include "model/type.h"
+#include "model/base/members.h"
+#include "model/schema/type.h"
 
 enum entry_scope { SCOPE_COLUMN, SCOPE_FRAME, SCOPE_BOTH };
 

@@ -4,7 +4,7 @@
 #include "engine/rules/planner.h"
 #include "engine/rules/tags.h"
 #include "engine/rules/template.h"
-#include "engine/schemas/members.h"
+#include "model/base/members.h"
 
 static const char *const statuses[] = {[RULE_PASSED] = "passed",
                                        [RULE_WARNED] = "warned",

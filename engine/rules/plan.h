@@ -2,10 +2,10 @@
  * Nothing that reads a plan asks which library a rule came from. */
 #pragma once
 
+#include "engine/batch/source.h"
 #include "engine/expr/expr.h"
-#include "engine/formats/source.h"
-#include "model/run.h"
-#include "model/schema.h"
+#include "model/run/run.h"
+#include "model/schema/schema.h"
 
 enum { NO_COLUMN = -1 };
 

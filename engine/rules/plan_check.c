@@ -1,6 +1,6 @@
 /* One check: what its templates can name, which rows it covers, and who reduces it. */
 #include "engine/rules/reduction.h"
-#include "model/nearest.h"
+#include "model/base/nearest.h"
 
 enum { IMPLICIT_BINDINGS = 5 };
 

@@ -3,7 +3,7 @@
 #include "engine/expr/regex.h"
 #include "engine/rules/planner.h"
 #include "engine/rules/supplied.h"
-#include "engine/schemas/members.h"
+#include "model/base/members.h"
 
 size_t planner_find_slot(const struct planner *planner, const char *name)
 {

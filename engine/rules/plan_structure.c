@@ -1,6 +1,6 @@
 /* The rules about columns themselves. Those that pass are listed too, so that a repair shows. */
 #include "engine/rules/planner.h"
-#include "model/nearest.h"
+#include "model/base/nearest.h"
 
 /* How many missing columns get a look for a misspelt one, and how far off that may be. */
 enum { SUGGESTION_LIMIT = 20, SUGGESTION_DISTANCE = 2 };

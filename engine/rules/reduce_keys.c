@@ -1,5 +1,5 @@
 /* Checks that compare a row with others: keys, order and queries. */
-#include "engine/execute/sql.h"
+#include "engine/execute/sql_rule.h"
 #include "engine/rules/reduction.h"
 #include "engine/rules/template.h"
 

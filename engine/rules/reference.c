@@ -1,7 +1,7 @@
 #include "engine/rules/reference.h"
 
 #include "engine/rules/entry.h"
-#include "model/literal.h"
+#include "model/base/literal.h"
 
 /* Takes over `defaults`. */
 static bool fill(json_t *object, json_t *defaults)

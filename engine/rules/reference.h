@@ -1,7 +1,7 @@
 /* The registry as people and programs look it up. */
 #pragma once
 
-#include "model/json.h"
+#include "model/base/json.h"
 
 /* An entry with its defaults filled in: `scope`, `category`, `subcategory`, `doc`, `params`, and
  * each parameter's `required` and `default`. Owned by the caller; NULL if memory runs out. */

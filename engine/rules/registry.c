@@ -2,10 +2,10 @@
 
 #include <assert.h>
 
-#include "engine/files.h"
+#include "engine/io/files.h"
 #include "engine/rules/entry.h"
-#include "engine/schemas/members.h"
-#include "model/nearest.h"
+#include "model/base/members.h"
+#include "model/base/nearest.h"
 
 enum { PACK_SIZE_LIMIT = 16 << 20 };
 

@@ -1,8 +1,8 @@
 /* The rules that a schema can name: the built-in packs, and its own. */
 #pragma once
 
-#include "model/arena.h"
-#include "model/json.h"
+#include "model/base/arena.h"
+#include "model/base/json.h"
 
 /* Start with {.arena = ...}, which comes to own everything. A built-in pack is parsed only when a
  * name that it may hold is asked for. */

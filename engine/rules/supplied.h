@@ -1,7 +1,7 @@
 /* The columns that carry supplied verdicts: they travel with the data, but are no part of it. */
 #pragma once
 
-#include "model/json.h"
+#include "model/base/json.h"
 
 /* `supplied` is as in struct plan_options. */
 static inline bool holds_verdicts(const json_t *supplied, const char *column)

@@ -1,7 +1,7 @@
 /* Tags are texts "key:value". Spaces around either side mean nothing; case counts. */
 #pragma once
 
-#include "model/json.h"
+#include "model/base/json.h"
 
 /* `tags` is a list of texts, or NULL. */
 DQ_CHECKED dq_status tags_check(const json_t *tags, struct dq_error *err);

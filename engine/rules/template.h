@@ -1,7 +1,7 @@
 /* Wrapping one template in another. Only code and quoted names are joined: values are bound. */
 #pragma once
 
-#include "model/schema.h"
+#include "model/schema/schema.h"
 
 /* `text` in brackets, with `code` in place of each `placeholder`, such as "{column}". */
 void template_expand(struct buffer *out, const char *text, const char *placeholder,

@@ -9,7 +9,7 @@
 
 #include "db/queries.h"
 #include "db/sql.h"
-#include "model/calendar.h"
+#include "model/base/calendar.h"
 
 enum { ASSETS = 50, RULES = 12, REPEATS = 200, FIRST_HOUR = 490000 };
 

@@ -25,7 +25,7 @@ build/tsan/dqview: $(PROGRAM_SOURCES:%.c=build/tsan/%.o)
 	$(CC) $(THREAD_SANITIZE) $(LDFLAGS) $^ $(PROGRAM_LIBS) -o $@
 
 # The browser's threads are driven by its own test.
-build/tsan/tasks_test: $(patsubst %.c,build/tsan/%.o,tests/tui/browser/tasks_test.c \
+build/tsan/tasks_test: $(patsubst %.c,build/tsan/%.o,tests/tui/actions/tasks_test.c \
 		$(SUPPORT_SOURCES) $(TUI_SOURCES) $(LIBRARY_SOURCES))
 	$(CC) $(THREAD_SANITIZE) $(LDFLAGS) $^ $(PROGRAM_LIBS) -lcmocka -o $@
 

@@ -17,7 +17,7 @@ build/fuzz/fuzzer: $(patsubst %.c,build/fuzz/%.o,tests/fuzz/fuzzer.c $(FUZZ_SOUR
 	$(FUZZ_CC) $(SANITIZE) -fsanitize=fuzzer $^ $(LIBRARY_LIBS) -o $@
 
 # The keys and rule names that schemas are written in.
-build/fuzz/schema.dict: $(wildcard engine/rules/packs/*.json engine/schemas/*.c)
+build/fuzz/schema.dict: $(wildcard engine/rules/packs/*.json engine/dialects/*.c engine/rules/native/*.c)
 	@mkdir -p $(@D)
 	grep -ohE '"[a-z_]{3,60}"' $^ | sort -u > $@
 

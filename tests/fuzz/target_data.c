@@ -1,8 +1,8 @@
 /* The readers: with inferred types, then with a schema's types. */
-#include "engine/formats/partition.h"
-#include "engine/formats/scan.h"
-#include "engine/infer.h"
-#include "engine/schemas/load.h"
+#include "engine/batch/scan.h"
+#include "engine/dialects/dialects.h"
+#include "engine/sources/file_set.h"
+#include "engine/workflows/infer.h"
 #include "tests/fuzz/targets.h"
 
 /* A few bytes of Parquet can rightly hold billions of rows. */

@@ -1,6 +1,6 @@
 /* An input is a validation result or schema metadata, and after a line "---" perhaps a report. */
 #include "db/sql.h"
-#include "engine/import/import.h"
+#include "engine/workflows/import/import.h"
 #include "tests/fuzz/targets.h"
 
 static dq_status count_added(void *added, enum import_outcome outcome, const struct run *run,

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "engine/schemas/load.h"
-#include "model/export.h"
+#include "engine/dialects/dialects.h"
+#include "model/export/export.h"
 
 static const struct {
     const char *name;

@@ -2,7 +2,7 @@
  * inputs through them. A refusal is fine; a crash, a leak or a broken promise aborts. */
 #pragma once
 
-#include "engine/validate.h"
+#include "engine/run/validate.h"
 
 struct fuzz_input {
     struct bytes bytes;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/formats/parquet/format.h"
-#include "model/type.h"
+#include "model/schema/type.h"
 #include "tests/support/support.h"
 
 #define BYTES(literal)                                                                             \

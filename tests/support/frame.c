@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/expr/cast.h"
-#include "model/type_parse.h"
+#include "model/schema/type_parse.h"
 
 struct frame_cursor {
     struct cursor cursor;

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "model/hash.h"
-#include "model/rule_match.h"
+#include "model/base/hash.h"
+#include "model/run/rule_match.h"
 
 enum { MOST_RULES = 8 };
 

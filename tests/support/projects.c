@@ -2,8 +2,8 @@
 
 #include <sqlite3.h>
 
-#include "engine/formats/scan.h"
-#include "engine/materialize/load.h"
+#include "engine/batch/scan.h"
+#include "engine/workflows/materialize/read_back.h"
 
 void project_write_schema(const char *columns)
 {

@@ -2,8 +2,8 @@
 
 #include <sqlite3.h>
 
-#include "engine/formats/scan.h"
-#include "model/type_parse.h"
+#include "engine/batch/scan.h"
+#include "model/schema/type_parse.h"
 
 static void parse_hints(const char *text, struct source_request *request)
 {

@@ -1,7 +1,7 @@
 /* Reads a source whole, for tests of the formats. */
 #pragma once
 
-#include "engine/formats/source.h"
+#include "engine/batch/source.h"
 #include "tests/support/support.h"
 
 struct table_read {

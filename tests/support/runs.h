@@ -1,7 +1,7 @@
 /* Runs of the real engine on small files, for tests that look inside a run. */
 #pragma once
 
-#include "engine/validate.h"
+#include "engine/run/validate.h"
 #include "tests/support/support.h"
 
 /* Validates the file `path` against a schema that is quoted as for test_json, and fails the test

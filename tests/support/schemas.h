@@ -1,7 +1,7 @@
 /* Schemas, and what they make of small tables. JSON is quoted as for test_json. */
 #pragma once
 
-#include "engine/schemas/load.h"
+#include "engine/dialects/dialects.h"
 #include "tests/support/runs.h"
 
 /* Fails the test if it does not load. The caller frees it. */

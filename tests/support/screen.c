@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "model/utf8.h"
+#include "model/base/utf8.h"
 
 static struct {
     struct browser *browser;

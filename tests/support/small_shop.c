@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "engine/validate.h"
+#include "engine/run/validate.h"
 #include "tests/support/screen.h"
 
 const char *shop_write_hour(int hour, enum hour_kind kind)

@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "engine/files.h"
-#include "model/hash.h"
+#include "engine/io/files.h"
+#include "model/base/hash.h"
 
 static struct arena arena;
 static const char *scratch;

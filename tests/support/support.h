@@ -8,8 +8,8 @@
 
 #include <cmocka.h>
 
-#include "model/arena.h"
-#include "model/json.h"
+#include "model/base/arena.h"
+#include "model/base/json.h"
 
 /* cmocka's assertions do not tell the analyser that a failure ends the test. */
 #ifdef __clang_analyzer__

@@ -1,7 +1,7 @@
 /* Reading a whole Parquet file or Arrow stream, to compare it with JSON. */
 #pragma once
 
-#include "engine/formats/source.h"
+#include "engine/batch/source.h"
 #include "tests/support/support.h"
 
 /* {NAME: TYPE}, with each type as polars prints it. */

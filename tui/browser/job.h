@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 #include "db/history.h"
-#include "engine/parallel.h"
+#include "engine/io/parallel.h"
 
 struct browser;
 struct job;

@@ -1,4 +1,4 @@
-/* The browser without its terminal: keys and the time go in, a canvas comes out. tui/browser.c
+/* The browser without its terminal: keys and the time go in, a canvas comes out. tui/browser/loop.c
  * connects it to a terminal, and the screen tests to a script. */
 #pragma once
 
@@ -6,7 +6,7 @@
 
 #include "tui/browser/dialog.h"
 #include "tui/browser/job.h"
-#include "tui/browser/sources.h"
+#include "tui/browser/source_states.h"
 #include "tui/browser/view.h"
 
 enum { LIST_COUNT = 4 };

@@ -7,10 +7,10 @@
  */
 #pragma once
 
-#include "engine/parallel.h"
+#include "engine/io/parallel.h"
 #include "tui/browser/subject.h"
 #include "tui/widgets/facts.h"
-#include "tui/widgets/keys.h"
+#include "tui/widgets/press.h"
 
 struct browser;
 

@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "tui/browser.h"
+#include "tui/browser/loop.h"
 #include "tui/commands/command_line.h"
 
 static dq_status browse(const struct invocation *call, enum exit_code *code, struct dq_error *err)

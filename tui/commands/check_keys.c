@@ -1,4 +1,4 @@
-#include "engine/check_keys.h"
+#include "engine/workflows/check_keys.h"
 #include "tui/commands/print.h"
 #include "tui/commands/print_run.h"
 

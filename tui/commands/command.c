@@ -1,8 +1,8 @@
 /* Finding and running the command, and what commands share of the history. */
 #include <unistd.h>
 
-#include "model/nearest.h"
-#include "model/version.h"
+#include "model/base/nearest.h"
+#include "model/base/version.h"
 #include "tui/commands/command_line.h"
 #include "tui/commands/print.h"
 

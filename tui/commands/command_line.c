@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "model/nearest.h"
+#include "model/base/nearest.h"
 
 enum { FIRST_OPTION_CODE = 256 };
 

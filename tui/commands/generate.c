@@ -1,5 +1,5 @@
 /* The man page and the shells' completion, from the table of commands. */
-#include "model/version.h"
+#include "model/base/version.h"
 #include "tui/commands/command_line.h"
 #include "tui/commands/print.h"
 

@@ -1,7 +1,7 @@
-#include "engine/import/import.h"
+#include "engine/workflows/import/import.h"
 #include "tui/commands/print.h"
 #include "tui/commands/print_run.h"
-#include "tui/text.h"
+#include "tui/widgets/text.h"
 
 struct outcomes {
     int64_t counts[IMPORT_BROKEN + 1];

@@ -1,4 +1,4 @@
-#include "engine/materialize/materialize.h"
+#include "engine/workflows/materialize/materialize.h"
 #include "tui/commands/print.h"
 #include "tui/commands/print_run.h"
 

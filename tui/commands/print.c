@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "tui/text.h"
+#include "tui/widgets/text.h"
 
 enum { WIDEST_INNER_CELL = 60 };
 

@@ -2,8 +2,8 @@
  * only on a terminal. A failed write is found once, when the program ends. */
 #pragma once
 
-#include "engine/parallel.h"
-#include "model/run.h"
+#include "engine/io/parallel.h"
+#include "model/run/run.h"
 
 enum tone { TONE_PLAIN, TONE_GOOD, TONE_WARN, TONE_BAD, TONE_DIM, TONE_STRONG };
 

@@ -1,7 +1,7 @@
 #include "tui/commands/print_comparison.h"
 
 #include "tui/commands/print.h"
-#include "tui/text.h"
+#include "tui/widgets/text.h"
 
 static const struct {
     const char *words;

@@ -1,8 +1,8 @@
 #include "tui/commands/print_incidents.h"
 
-#include "model/calendar.h"
+#include "model/base/calendar.h"
 #include "tui/commands/print.h"
-#include "tui/text.h"
+#include "tui/widgets/text.h"
 
 static const struct {
     enum sign sign;

@@ -1,6 +1,6 @@
 #include "tui/commands/print_run.h"
 
-#include "model/export.h"
+#include "model/export/export.h"
 #include "tui/commands/print.h"
 
 enum { MOST_NAMED = 5 };

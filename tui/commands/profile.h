@@ -1,7 +1,7 @@
 /* What `profile` and `infer` share. */
 #pragma once
 
-#include "engine/profile.h"
+#include "engine/workflows/profile.h"
 #include "tui/commands/command.h"
 
 extern const struct option_spec profile_options[];

@@ -1,8 +1,8 @@
 #include "db/prune.h"
-#include "model/partition.h"
+#include "model/triage/label.h"
 #include "tui/commands/print.h"
 #include "tui/commands/with_history.h"
-#include "tui/text.h"
+#include "tui/widgets/text.h"
 
 static const struct option_spec options[] = {
     {.name = "keep", .argument = "N", .help = "spare each partition's newest N runs"},

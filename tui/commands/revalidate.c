@@ -1,5 +1,5 @@
 #include "db/queries.h"
-#include "engine/validate.h"
+#include "engine/run/validate.h"
 #include "tui/commands/print.h"
 #include "tui/commands/print_comparison.h"
 #include "tui/commands/print_run.h"

@@ -1,6 +1,6 @@
-#include "engine/validate.h"
-#include "model/export.h"
-#include "model/nearest.h"
+#include "engine/run/validate.h"
+#include "model/base/nearest.h"
+#include "model/export/export.h"
 #include "tui/commands/command.h"
 #include "tui/commands/print.h"
 

@@ -1,7 +1,7 @@
 /* dqview rules: the registry, or one of its entries. */
 #include "engine/rules/reference.h"
 #include "engine/rules/registry.h"
-#include "engine/schemas/members.h"
+#include "model/base/members.h"
 #include "tui/commands/command.h"
 #include "tui/commands/print.h"
 

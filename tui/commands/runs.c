@@ -1,5 +1,5 @@
 #include "db/queries.h"
-#include "model/calendar.h"
+#include "model/base/calendar.h"
 #include "tui/commands/print.h"
 #include "tui/commands/with_history.h"
 

@@ -1,9 +1,9 @@
 /* dqview schema: any dialect as a native schema, its metadata, or its difference from another. */
-#include "engine/schemas/load.h"
-#include "model/schema_diff.h"
+#include "engine/dialects/dialects.h"
+#include "model/schema/schema_diff.h"
 #include "tui/commands/command.h"
 #include "tui/commands/print.h"
-#include "tui/text.h"
+#include "tui/widgets/text.h"
 
 static json_t *diff_to_json(const struct schema_diff *diff)
 {

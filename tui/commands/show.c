@@ -1,6 +1,6 @@
 #include "db/queries.h"
-#include "model/calendar.h"
-#include "model/export.h"
+#include "model/base/calendar.h"
+#include "model/export/export.h"
 #include "tui/commands/print.h"
 #include "tui/commands/print_run.h"
 

@@ -1,7 +1,7 @@
 #include "tui/commands/print.h"
 #include "tui/commands/print_incidents.h"
 #include "tui/commands/with_history.h"
-#include "tui/text.h"
+#include "tui/widgets/text.h"
 
 static const struct option_spec options[] = {
     {.name = "waived", .help = "list the waived incidents too"},

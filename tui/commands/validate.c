@@ -1,5 +1,5 @@
-#include "engine/validate.h"
-#include "engine/files.h"
+#include "engine/run/validate.h"
+#include "engine/io/files.h"
 #include "tui/commands/print.h"
 #include "tui/commands/print_run.h"
 

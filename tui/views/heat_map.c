@@ -1,8 +1,8 @@
 /* An asset's rules over its partitions, a column for each partition. */
 #include <stdio.h>
 
-#include "model/calendar.h"
-#include "model/partition.h"
+#include "model/base/calendar.h"
+#include "model/triage/label.h"
 #include "tui/views/views.h"
 
 enum { RULE_LIMIT = 64, LEAST_LABEL = 16, MOST_LABEL = 32, MOST_CELL = 3, FIXED_LINES = 4 };

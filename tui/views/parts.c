@@ -1,9 +1,9 @@
 /* Small things that several screens show alike. */
 #include <math.h>
 
-#include "model/calendar.h"
-#include "model/export.h"
-#include "model/hash.h"
+#include "model/base/calendar.h"
+#include "model/base/hash.h"
+#include "model/export/export.h"
 #include "tui/views/views.h"
 
 enum sign mark_sign(enum mark mark)

@@ -1,7 +1,7 @@
 /* A rule's failing rows as a table, and what they have in common. */
 #include <math.h>
 
-#include "model/type_parse.h"
+#include "model/schema/type_parse.h"
 #include "tui/views/views.h"
 
 enum { MOST_CELL_WIDTH = 40, COMMONEST_SHOWN = 5 };

@@ -1,5 +1,5 @@
 /* The difference between two versions of a schema, in words. */
-#include "engine/schemas/load.h"
+#include "engine/dialects/dialects.h"
 #include "tui/views/views.h"
 
 dq_status load_schema(struct history *history, int64_t number, struct schema **out,

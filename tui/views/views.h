@@ -1,7 +1,7 @@
 /* The screens, and what several of them show alike. */
 #pragma once
 
-#include "model/schema_diff.h"
+#include "model/schema/schema_diff.h"
 #include "tui/browser/keymap.h"
 #include "tui/browser/state.h"
 

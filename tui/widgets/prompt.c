@@ -3,8 +3,8 @@
 #include <glob.h>
 #include <stdlib.h>
 
-#include "model/utf8.h"
-#include "tui/widgets/keys.h"
+#include "model/base/utf8.h"
+#include "tui/widgets/press.h"
 
 enum { HINT_NAMES = 40 };
 

@@ -1,7 +1,7 @@
 /* Text with colours. Whatever is added is escaped, so nothing else in the browser has to be. */
 #pragma once
 
-#include "tui/text.h"
+#include "tui/widgets/text.h"
 
 /* One colour and any of the flags. Only basic colours on the terminal's own background are used,
  * so that every theme works, and a colour never says what no word or sign does. */

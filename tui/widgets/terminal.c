@@ -9,8 +9,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "model/base64.h"
-#include "tui/widgets/keys.h"
+#include "model/base/base64.h"
+#include "tui/widgets/press.h"
 
 enum { ESCAPE_DELAY_MS = 25 };
 

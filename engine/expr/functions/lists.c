@@ -1,7 +1,7 @@
 /* Making lists, reading their elements, lambdas over them, and the fields of structs. */
 #include "engine/expr/bind.h"
 #include "engine/expr/evaluate.h"
-#include "model/nearest.h"
+#include "model/base/nearest.h"
 
 /* Gives the result `offsets` and the picked rows of `sources` as its elements. */
 static dq_status give_lists(struct call *call, const int64_t *offsets, const struct vector *sources,

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "engine/expr/regex/reader.h"
-#include "model/utf8.h"
+#include "model/base/utf8.h"
 
 #define ANY_CHARACTER "(?s:.)"
 

@@ -4,9 +4,9 @@
  * `texts` are the values as written and whose `valid` bytes are their kinds. */
 #pragma once
 
+#include "engine/batch/vector.h"
 #include "engine/expr/zone.h"
 #include "engine/formats/cells/spelling.h"
-#include "engine/vector.h"
 
 enum cell_kind {
     CELL_NULL,

@@ -2,7 +2,7 @@
  * not null, and returns false for whatever it leaves to spelling.h. */
 #pragma once
 
-#include "model/calendar.h"
+#include "model/base/calendar.h"
 
 #define EVERY_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 

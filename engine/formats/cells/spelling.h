@@ -1,7 +1,7 @@
 /* Numbers, times and truth values as people and their programs write them. */
 #pragma once
 
-#include "model/calendar.h"
+#include "model/base/calendar.h"
 
 /* 1.250 and 03/04/2024 each have two readings, and a column follows one. */
 enum convention {
@@ -30,8 +30,8 @@ struct plain_number {
     char space[96];
 };
 
-/* Rewrites a number for model/number.h: no thousands marks, a point and an ASCII minus. False if
- * its marks do not follow the convention; true does not promise that it is a number. */
+/* Rewrites a number for model/base/number.h: no thousands marks, a point and an ASCII minus. False
+ * if its marks do not follow the convention; true does not promise that it is a number. */
 bool spelling_number(struct bytes text, enum convention convention, struct plain_number *out);
 
 struct spelled_moment {

@@ -1,6 +1,6 @@
 #include "engine/formats/cells/survey.h"
 
-#include "engine/formats/scan.h"
+#include "engine/batch/scan.h"
 
 struct survey {
     const enum survey_question *questions;

@@ -1,8 +1,8 @@
 /* Which convention a column follows, decided by its values. */
 #pragma once
 
+#include "engine/batch/source.h"
 #include "engine/formats/cells/spelling.h"
-#include "engine/formats/source.h"
 
 /* Where a value stands. Pieces and then places give the source's order. */
 struct whereabouts {

@@ -3,7 +3,7 @@
 #include <wctype.h>
 
 #include "engine/formats/cells/spelling.h"
-#include "model/utf8.h"
+#include "model/base/utf8.h"
 
 static uint32_t lower_case(struct name_matcher *matcher, uint32_t letter)
 {

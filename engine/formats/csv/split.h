@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "model/buffer.h"
+#include "model/base/buffer.h"
 
 struct csv_dialect {
     char separator;

@@ -1,7 +1,7 @@
 /* The first pass over a JSON file. Any record may bring a new key, so all are read. */
 #pragma once
 
-#include "engine/formats/json/keys.h"
+#include "engine/formats/json/key_list.h"
 #include "engine/formats/json/records.h"
 
 enum { JSON_STEP = 512 * 1024 };

@@ -1,7 +1,7 @@
 #include "engine/formats/json/scanner.h"
 
 #include "engine/formats/cells/quick.h"
-#include "model/utf8.h"
+#include "model/base/utf8.h"
 
 /* Each function below takes a place in the text and returns the place after what it scanned, or
  * NULL after a fault. */

@@ -2,7 +2,7 @@
  * calls vectors. */
 #include "engine/formats/parquet/alp.h"
 
-#include "engine/formats/parquet/runs.h"
+#include "engine/formats/parquet/rle.h"
 
 #define DAMAGED_ALP "the page's ALP-encoded values are damaged"
 

@@ -2,7 +2,7 @@
  * Duration, Array, Enum and Categorical are recorded nowhere else. */
 #pragma once
 
-#include "model/type.h"
+#include "model/schema/type.h"
 
 /* The members of Arrow's union Type. */
 enum arrow_kind {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/formats/parquet/dictionary.h"
-#include "engine/formats/parquet/runs.h"
+#include "engine/formats/parquet/rle.h"
 
 /* No more of a list's entries are held at once, in a page or in a batch. */
 enum { ENTRY_LIMIT = 1 << 27 };

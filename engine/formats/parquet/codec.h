@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/formats/parquet/format.h"
-#include "model/buffer.h"
+#include "model/base/buffer.h"
 
 /* Zero bytes after a page, so that bits can be unpacked with whole loads. */
 enum { PAGE_PADDING = 16 };

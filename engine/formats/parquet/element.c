@@ -1,6 +1,6 @@
 #include "engine/formats/parquet/element.h"
 
-#include "engine/formats/arrow_types.h"
+#include "engine/formats/arrow/arrow_types.h"
 
 static const struct annotation converted_types[] = {
     [CONVERTED_UTF8] = {.logical = LOGICAL_STRING},

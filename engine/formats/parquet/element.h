@@ -1,7 +1,7 @@
 /* One element of a footer's schema, and the type of those that are leaves. */
 #pragma once
 
-#include "engine/formats/parquet/schema.h"
+#include "engine/formats/parquet/file_schema.h"
 #include "engine/formats/parquet/thrift.h"
 
 /* Its logical type, whether it was written as one or as a converted type. */

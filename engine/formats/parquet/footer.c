@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "engine/files.h"
-#include "engine/formats/arrow_types.h"
+#include "engine/formats/arrow/arrow_types.h"
 #include "engine/formats/parquet/thrift.h"
+#include "engine/io/files.h"
 
 #define ENCRYPTED "the file is encrypted, and encrypted Parquet is not supported"
 #define COUNT_LIMIT (INT64_C(1) << 40) /* of rows, and of a chunk's entries or bytes */

@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "engine/formats/parquet/schema.h"
+#include "engine/formats/parquet/file_schema.h"
 
 /* The pages of one leaf in one row group. */
 struct column_chunk {

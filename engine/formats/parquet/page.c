@@ -2,8 +2,8 @@
 
 #include <zlib.h>
 
-#include "engine/files.h"
 #include "engine/formats/parquet/thrift.h"
+#include "engine/io/files.h"
 
 /* A header is some dozens of bytes, unless it has the statistics of long values. */
 enum { USUAL_HEADER = 256, HEADER_LIMIT = 16 << 20 };

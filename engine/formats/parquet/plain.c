@@ -1,6 +1,6 @@
 #include "engine/formats/parquet/plain.h"
 
-#include "engine/formats/arrow_widen.h"
+#include "engine/formats/arrow/arrow_widen.h"
 
 enum { JULIAN_DAY_OF_1970 = 2440588 };
 

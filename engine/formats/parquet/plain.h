@@ -1,7 +1,7 @@
 /* From PLAIN values, other than booleans, to those of a vector. */
 #pragma once
 
-#include "engine/formats/parquet/schema.h"
+#include "engine/formats/parquet/file_schema.h"
 
 #define TOO_FEW_VALUES "the page has fewer values than its header says"
 

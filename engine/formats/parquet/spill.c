@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "engine/files.h"
+#include "engine/io/files.h"
 
 #define SPILL_NAME "a temporary file"
 

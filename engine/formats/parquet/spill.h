@@ -3,7 +3,7 @@
  * their batches are read back. */
 #pragma once
 
-#include "engine/vector.h"
+#include "engine/batch/vector.h"
 
 /* A zeroed spill is empty. */
 struct leaf_spill {

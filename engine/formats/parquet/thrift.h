@@ -1,7 +1,7 @@
 /* Thrift's compact protocol, in which footers and page headers are written. */
 #pragma once
 
-#include "model/buffer.h"
+#include "model/base/buffer.h"
 
 enum thrift_type {
     THRIFT_ABSENT,

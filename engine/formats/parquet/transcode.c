@@ -1,7 +1,7 @@
 #include "engine/formats/parquet/transcode.h"
 
 #include "engine/formats/parquet/alp.h"
-#include "engine/formats/parquet/runs.h"
+#include "engine/formats/parquet/rle.h"
 #include "engine/formats/parquet/thrift.h"
 
 #define DAMAGED_DELTAS "the page's delta-encoded values are damaged"

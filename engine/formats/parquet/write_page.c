@@ -4,9 +4,9 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "engine/formats/arrow_types.h"
-#include "engine/formats/arrow_widen.h"
-#include "engine/formats/parquet/runs.h"
+#include "engine/formats/arrow/arrow_types.h"
+#include "engine/formats/arrow/arrow_widen.h"
+#include "engine/formats/parquet/rle.h"
 
 enum { ZSTD_LEVEL = 1 };
 

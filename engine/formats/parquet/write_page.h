@@ -1,8 +1,8 @@
 /* Gathering one leaf's levels and values, and compressing them into pages. */
 #pragma once
 
+#include "engine/batch/vector.h"
 #include "engine/formats/parquet/write_schema.h"
-#include "engine/vector.h"
 
 struct leaf_writer {
     struct written_type written;

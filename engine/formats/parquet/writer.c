@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "engine/files.h"
 #include "engine/formats/parquet/shred.h"
-#include "model/version.h"
+#include "engine/io/files.h"
+#include "model/base/version.h"
 
 /* A page or a row group ends with the batch that takes it past these. */
 enum { PAGE_BYTES = 512 << 10, GROUP_MEMORY = 32 << 20, GROUP_ROW_LIMIT = 1 << 18 };

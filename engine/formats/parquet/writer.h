@@ -2,7 +2,7 @@
  * values. The file is written aside, and appears at its path only when it is committed. */
 #pragma once
 
-#include "engine/vector.h"
+#include "engine/batch/vector.h"
 
 struct parquet_writer;
 

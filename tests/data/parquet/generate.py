@@ -1,6 +1,6 @@
 """Writes the Parquet files beside this script. Needs pyarrow, polars, pandas and duckdb.
 
-What each file must read as is in tests/engine/formats/parquet/reader_test.c.
+What each file must read as is in tests/engine/formats/parquet/parquet_test.c.
 """
 
 import datetime as dt

@@ -1,6 +1,6 @@
 #include "engine/execute/share.h"
 
-#include "model/hash.h"
+#include "model/base/hash.h"
 #include "tests/support/frame.h"
 
 static const struct execute_options options = {.threads = 2};

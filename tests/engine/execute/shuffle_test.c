@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "engine/execute/key_table.h"
-#include "model/hash.h"
+#include "model/base/hash.h"
 #include "tests/support/frame.h"
 
 enum { ROWS = 24000, KEYS = 60000, GROUPS = 5, SMALL_GROUPS = 9000 };

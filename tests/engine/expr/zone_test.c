@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "model/calendar.h"
+#include "model/base/calendar.h"
 #include "tests/support/support.h"
 
 static const struct zone *zone_named(const char *name)

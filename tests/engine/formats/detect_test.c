@@ -1,7 +1,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "engine/formats/fingerprint.h"
+#include "engine/sources/fingerprint.h"
 #include "tests/support/reading.h"
 
 #define BYTES(literal) ((struct bytes){literal, sizeof(literal) - 1})

@@ -1,7 +1,7 @@
 /* What is settled from a source's columns alone. */
 #include "engine/rules/plan.h"
 
-#include "model/type_parse.h"
+#include "model/schema/type_parse.h"
 #include "tests/support/schemas.h"
 
 /* `columns` is an object of types by name. */

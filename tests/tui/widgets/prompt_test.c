@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "tests/support/support.h"
-#include "tui/widgets/keys.h"
+#include "tui/widgets/press.h"
 #include "tui/widgets/prompt.h"
 
 static struct prompt prompt;

@@ -1,0 +1,132 @@
+/* A value's bytes: 0 for null, or 1 and then the value. Text and lists start with a 32-bit length.
+ * The encoding never leaves the machines of one run, so it keeps their byte order. */
+#include <math.h>
+
+#include "engine/batch/vector.h"
+
+static void encode_length(struct buffer *out, size_t length)
+{
+    buffer_append(out, &(uint32_t){(uint32_t)length}, sizeof(uint32_t));
+}
+
+void vector_encode(struct buffer *out, const struct vector *vector, size_t row)
+{
+    bool is_null = vector_is_null(vector, row);
+    buffer_putc(out, (char)!is_null);
+    switch (is_null ? STORAGE_NONE : type_storage(vector->type)) {
+    case STORAGE_NONE:
+        break;
+    case STORAGE_BOOLEAN:
+        buffer_append(out, &vector->booleans[row], 1);
+        break;
+    case STORAGE_INT:
+        buffer_append(out, &vector->ints[row], sizeof(int64_t));
+        break;
+    case STORAGE_WIDE:
+        buffer_append(out, &vector->wides[row], sizeof(wide_int));
+        break;
+    case STORAGE_REAL:
+        buffer_append(out, &(double){isnan(vector->reals[row]) ? NAN : vector->reals[row] + 0.0},
+                      sizeof(double));
+        break;
+    case STORAGE_BYTES:
+        encode_length(out, vector->texts[row].size);
+        buffer_append(out, vector->texts[row].data, vector->texts[row].size);
+        break;
+    case STORAGE_LIST:
+        encode_length(out, (size_t)(vector->offsets[row + 1] - vector->offsets[row]));
+        for (int64_t i = vector->offsets[row]; i < vector->offsets[row + 1]; i++)
+            vector_encode(out, &vector->children[0], (size_t)i);
+        break;
+    case STORAGE_STRUCT:
+        for (size_t i = 0; i < vector->type->n_fields; i++)
+            vector_encode(out, &vector->children[i], row);
+        break;
+    }
+}
+
+/* Moves past one value. */
+static bool skip_value(const struct type *type, struct bytes *encoded)
+{
+    uint8_t valid = 0;
+    uint32_t length = 0;
+    enum storage storage = type_storage(type);
+    if (!bytes_take(encoded, &valid, 1))
+        return false;
+    if (!valid)
+        return true;
+    if (storage != STORAGE_BYTES && storage != STORAGE_LIST && storage != STORAGE_STRUCT)
+        return bytes_skip(encoded, storage_size(storage));
+    if (storage != STORAGE_STRUCT && !bytes_take(encoded, &length, sizeof length))
+        return false;
+    if (storage == STORAGE_BYTES)
+        return bytes_skip(encoded, length);
+    bool whole = true;
+    for (size_t i = 0; whole && i < (storage == STORAGE_LIST ? length : type->n_fields); i++)
+        whole = skip_value(&type->fields[storage == STORAGE_LIST ? 0 : i].type, encoded);
+    return whole;
+}
+
+/* Each `cells[i]` is past its value's first byte. A null list has no elements. */
+static dq_status decode_lists(struct arena *arena, struct bytes *cells, struct vector *out,
+                              struct dq_error *err)
+{
+    const struct type *element = &out->type->fields[0].type;
+    int64_t *offsets = (int64_t *)out->offsets;
+    for (size_t i = 0; i < out->length; i++) {
+        uint32_t length = 0;
+        if (out->valid[i])
+            bytes_take(&cells[i], &length, sizeof length);
+        offsets[i + 1] = offsets[i] + length;
+    }
+    size_t total = (size_t)offsets[out->length];
+    struct bytes *inner = ARENA_RAW(arena, struct bytes, total);
+    if (!inner)
+        return dq_no_memory(err);
+    for (size_t i = 0; i < out->length; i++) {
+        for (int64_t j = offsets[i]; j < offsets[i + 1]; j++) {
+            inner[j] = cells[i];
+            skip_value(element, &cells[i]);
+        }
+    }
+    return vector_decode(arena, element, inner, total, (struct vector *)out->children, err);
+}
+
+static dq_status decode_structs(struct arena *arena, struct bytes *cells, struct vector *out,
+                                struct dq_error *err)
+{
+    for (size_t field = 0; field < out->type->n_fields; field++) {
+        for (size_t i = 0; i < out->length; i++)
+            cells[i] = out->valid[i] ? cells[i] : (struct bytes){"", 1}; /* a null field */
+        DQ_TRY(vector_decode(arena, &out->type->fields[field].type, cells, out->length,
+                             (struct vector *)&out->children[field], err));
+    }
+    return DQ_OK;
+}
+
+dq_status vector_decode(struct arena *arena, const struct type *type, struct bytes *encoded,
+                        size_t count, struct vector *out, struct dq_error *err)
+{
+    enum { TEXT_HEADER = sizeof(uint32_t) };
+    DQ_TRY(vector_nulls(arena, type, count, out, err));
+    struct bytes *cells = ARENA_RAW(arena, struct bytes, count);
+    if (!cells)
+        return dq_no_memory(err);
+    enum storage storage = type_storage(type);
+    bool nested = storage == STORAGE_LIST || storage == STORAGE_STRUCT;
+    for (size_t i = 0; i < count; i++) {
+        const char *start = encoded[i].data;
+        if (!skip_value(type, &encoded[i]))
+            return dq_fail(err, "an encoded value is cut short");
+        cells[i] = (struct bytes){start + 1, (size_t)(encoded[i].data - start) - 1};
+        ((uint8_t *)out->valid)[i] = *start != 0;
+        if (*start && storage == STORAGE_BYTES)
+            ((struct bytes *)out->texts)[i] =
+                (struct bytes){cells[i].data + TEXT_HEADER, cells[i].size - TEXT_HEADER};
+        else if (*start && !nested)
+            memcpy((char *)out->values + i * cells[i].size, cells[i].data, cells[i].size);
+    }
+    if (storage == STORAGE_LIST)
+        return decode_lists(arena, cells, out, err);
+    return nested ? decode_structs(arena, cells, out, err) : DQ_OK;
+}

@@ -1,0 +1,238 @@
+/* A packed row is its place, its file's name, its failed rules, and then for each kept column a
+ * value as vector_encode writes it, a `cell_kind`, and for two of the kinds a length and a text. */
+#include "engine/execute/evidence/packed_rows.h"
+
+#include "model/base/hash.h"
+
+enum cell_kind { CELL_WHOLE, CELL_SHORTENED, CELL_UNREADABLE };
+
+static void append_shortened(struct buffer *out, struct bytes text)
+{
+    size_t size = DQ_MIN(text.size, (size_t)LONGEST_KEPT_VALUE);
+    while (size < text.size && size > 0 && (text.data[size] & 0xC0) == 0x80)
+        size--;
+    buffer_append(out, text.data, size);
+    buffer_puts(out, size < text.size ? "…" : "");
+}
+
+json_t *json_shortened(json_t *json)
+{
+    if (json_bytes(json).size <= LONGEST_KEPT_VALUE)
+        return json;
+    struct buffer text = {0};
+    append_shortened(&text, json_bytes(json));
+    json_decref(json);
+    return json_from_buffer(&text);
+}
+
+static void pack_stand_in(struct buffer *out, enum cell_kind kind, struct bytes text)
+{
+    uint32_t size = 0;
+    buffer_append(out, (char[]){0, (char)kind}, 2);
+    buffer_append(out, &size, sizeof size);
+    size_t start = out->size;
+    append_shortened(out, text);
+    size = (uint32_t)(out->size - start);
+    if (!out->failed)
+        memcpy(out->data + start - sizeof size, &size, sizeof size);
+}
+
+static struct bytes original_text(const struct vector *vector, size_t row)
+{
+    return vector->originals ? vector->originals[row] : bytes_of("");
+}
+
+static void pack_cell(struct buffer *out, const struct vector *vector, size_t row)
+{
+    if (vector->unreadable && vector->unreadable[row]) {
+        pack_stand_in(out, CELL_UNREADABLE, original_text(vector, row));
+        return;
+    }
+    size_t start = out->size;
+    vector_encode(out, vector, row);
+    if (out->size - start <= LONGEST_KEPT_VALUE) {
+        buffer_putc(out, CELL_WHOLE);
+        return;
+    }
+    struct buffer text = {0};
+    vector_write_text(&text, vector, row);
+    out->size = start;
+    out->failed |= text.failed;
+    pack_stand_in(out, CELL_SHORTENED, buffer_bytes(&text));
+    buffer_free(&text);
+}
+
+static bool is_sampled(const struct shaped_column *column)
+{
+    return column->kept && !column->sensitive;
+}
+
+void row_pack(struct buffer *out, const struct plan *plan, const struct judged_batch *judged,
+              const uint32_t *failing, size_t n_failing, size_t row)
+{
+    const struct batch *batch = judged->batch;
+    struct row_place place = {.piece = judged->piece,
+                              .row = judged->first_row + (int64_t)row,
+                              .place = batch_place(batch, row),
+                              .is_line = batch->places_are_lines,
+                              .file_size = batch->file ? (uint32_t)strlen(batch->file) : 0};
+    for (size_t i = 0; i < n_failing; i++)
+        place.n_failed_rules += judged->failures[failing[i]][row];
+    buffer_append(out, &place, sizeof place);
+    buffer_append(out, batch->file, place.file_size);
+    for (size_t i = 0; i < n_failing; i++) {
+        if (judged->failures[failing[i]][row])
+            buffer_append(out, &failing[i], sizeof failing[i]);
+    }
+    for (size_t i = 0; i < plan->n_columns; i++) {
+        if (is_sampled(&plan->columns[i]))
+            pack_cell(out, &batch->columns[i], row);
+    }
+}
+
+/* Reads what follows a value. */
+static bool unpack_kind(struct bytes *packed, struct bytes *stand_in, uint8_t *unreadable)
+{
+    uint8_t kind = 0;
+    uint32_t size = 0;
+    if (!bytes_take(packed, &kind, 1))
+        return false;
+    if (kind == CELL_WHOLE)
+        return true;
+    if (!bytes_take(packed, &size, sizeof size))
+        return false;
+    *unreadable = kind == CELL_UNREADABLE;
+    *stand_in = (struct bytes){packed->data, size};
+    return bytes_skip(packed, size);
+}
+
+static dq_status unpack_column(struct arena *arena, const struct type *type, struct bytes *packed,
+                               size_t rows, struct sampled_column *out, struct dq_error *err)
+{
+    struct bytes *stand_ins = ARENA_NEW(arena, struct bytes, rows);
+    uint8_t *unreadable = ARENA_NEW(arena, uint8_t, rows);
+    uint64_t *identities = ARENA_RAW(arena, uint64_t, rows);
+    if (!stand_ins || !unreadable || !identities)
+        return dq_no_memory(err);
+    *out = (struct sampled_column){
+        .stand_ins = stand_ins, .unreadable = unreadable, .identities = identities};
+    for (size_t i = 0; i < rows; i++)
+        identities[i] = packed[i].size; /* for now, to measure the cell */
+    DQ_TRY(vector_decode(arena, type, packed, rows, &out->values, err));
+    for (size_t i = 0; i < rows; i++) {
+        if (!unpack_kind(&packed[i], &stand_ins[i], &unreadable[i]))
+            return dq_fail(err, "a sampled row is cut short");
+        size_t size = identities[i] - packed[i].size;
+        identities[i] = hash_bytes((struct bytes){packed[i].data - size, size});
+    }
+    return DQ_OK;
+}
+
+dq_status row_table_unpack(struct arena *arena, const struct plan *plan,
+                           const struct sample *sample, struct row_table *out, struct dq_error *err)
+{
+    size_t rows = sample_count(sample);
+    struct bytes *packed = ARENA_RAW(arena, struct bytes, rows);
+    *out = (struct row_table){.plan = plan,
+                              .rows = rows,
+                              .places = ARENA_NEW(arena, struct row_place, rows),
+                              .tails = ARENA_RAW(arena, const char *, rows),
+                              .columns = ARENA_NEW(arena, struct sampled_column, plan->n_columns)};
+    if (!packed || !out->places || !out->tails || !out->columns)
+        return dq_no_memory(err);
+    for (size_t i = 0; i < rows; i++) {
+        struct row_place *place = &out->places[i];
+        packed[i] = sample_contents(sample, i);
+        bool whole =
+            bytes_take(&packed[i], place, sizeof *place) && place->n_failed_rules <= plan->n_rules;
+        out->tails[i] = packed[i].data;
+        if (!whole ||
+            !bytes_skip(&packed[i], place->file_size + place->n_failed_rules * sizeof(uint32_t)))
+            return dq_fail(err, "a sampled row is cut short");
+    }
+    for (size_t i = 0; i < plan->n_columns; i++) {
+        if (is_sampled(&plan->columns[i]))
+            DQ_TRY(
+                unpack_column(arena, &plan->columns[i].type, packed, rows, &out->columns[i], err));
+    }
+    return DQ_OK;
+}
+
+bool row_table_fails(const struct row_table *table, size_t row, size_t rule)
+{
+    const char *rules = table->tails[row] + table->places[row].file_size;
+    for (size_t i = 0; i < table->places[row].n_failed_rules; i++) {
+        if (memcmp(rules + i * sizeof(uint32_t), &(uint32_t){(uint32_t)rule}, sizeof(uint32_t)) ==
+            0)
+            return true;
+    }
+    return false;
+}
+
+static json_t *masked_json(void)
+{
+    return json_pack("{sb}", "masked", true);
+}
+
+static json_t *unreadable_json(struct bytes original)
+{
+    return json_pack("{so}", "unreadable", json_from_bytes(original));
+}
+
+json_t *row_table_cell_json(const struct row_table *table, size_t column, size_t row)
+{
+    const struct sampled_column *cells = &table->columns[column];
+    if (table->plan->columns[column].sensitive)
+        return masked_json();
+    if (cells->unreadable[row])
+        return unreadable_json(cells->stand_ins[row]);
+    return cells->stand_ins[row].data ? json_from_bytes(cells->stand_ins[row])
+                                      : vector_to_json(&cells->values, row);
+}
+
+/* Takes over `values`. */
+static json_t *row_json(struct bytes file, bool is_line, int64_t place, json_t *values, int failed)
+{
+    if (failed) {
+        json_decref(values);
+        return NULL;
+    }
+    return json_pack("{so sI so}", "file", file.size ? json_from_bytes(file) : json_null(),
+                     is_line ? "line" : "row", (json_int_t)place, "values", values);
+}
+
+json_t *row_table_row_json(const struct row_table *table, size_t row)
+{
+    json_t *values = json_array();
+    int failed = 0;
+    for (size_t i = 0; i < table->plan->n_columns; i++) {
+        if (table->plan->columns[i].kept)
+            failed |= json_array_append_new(values, row_table_cell_json(table, i, row));
+    }
+    const struct row_place *place = &table->places[row];
+    return row_json((struct bytes){table->tails[row], place->file_size}, place->is_line,
+                    place->place, values, failed);
+}
+
+static json_t *batch_cell_json(const struct shaped_column *column, const struct vector *vector,
+                               size_t row)
+{
+    if (column->sensitive)
+        return masked_json();
+    if (vector->unreadable && vector->unreadable[row])
+        return unreadable_json(original_text(vector, row));
+    return vector_to_json(vector, row);
+}
+
+json_t *batch_row_json(const struct plan *plan, const struct batch *batch, size_t row)
+{
+    json_t *values = json_array();
+    int failed = 0;
+    for (size_t i = 0; i < plan->n_columns; i++) {
+        if (plan->columns[i].kept)
+            failed |= json_array_append_new(
+                values, batch_cell_json(&plan->columns[i], &batch->columns[i], row));
+    }
+    return row_json(bytes_of(batch->file ? batch->file : ""), batch->places_are_lines,
+                    batch_place(batch, row), values, failed);
+}

@@ -1,0 +1,23 @@
+/* Rows' primary keys: hashed while reading, and spelled (model/run/key_set.h) only for the few
+ * kept. */
+#pragma once
+
+#include "engine/execute/evidence/sample.h"
+#include "engine/rules/plan.h"
+
+/* Sets `hashes[i]` for the row `rows[i]`, or for row i if `rows` is NULL. */
+DQ_CHECKED dq_status row_keys_hash(const struct plan *plan, const struct batch *batch,
+                                   const uint32_t *rows, size_t count, uint64_t *hashes,
+                                   struct dq_error *err);
+
+/* The same hash, from a key's spelling. */
+DQ_CHECKED dq_status row_key_hash_spelled(const struct plan *plan, const char *key, uint64_t *hash,
+                                          struct dq_error *err);
+
+void row_key_pack(struct buffer *out, const struct plan *plan, const struct batch *batch,
+                  size_t row);
+
+/* Spells a settled sample of packed keys, in its order, until they take `budget` bytes. */
+DQ_CHECKED dq_status row_keys_spell(struct arena *arena, const struct plan *plan,
+                                    const struct sample *sample, size_t budget, struct key_set *out,
+                                    struct dq_error *err);

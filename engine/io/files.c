@@ -1,0 +1,214 @@
+#include "engine/io/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static dq_status read_to_end(int fd, const char *path, size_t limit, struct buffer *out,
+                             struct dq_error *err)
+{
+    enum { STEP = 64 * 1024 };
+    for (size_t total = 0; total <= limit;) {
+        if (!buffer_reserve(out, STEP))
+            return dq_no_memory(err);
+        ssize_t got = read(fd, out->data + out->size, STEP);
+        if (got == 0)
+            return DQ_OK;
+        if (got < 0 && errno != EINTR)
+            return dq_fail_errno(err, "%s", path);
+        out->size += (size_t)DQ_MAX(got, 0);
+        total += (size_t)DQ_MAX(got, 0);
+    }
+    return dq_fail(err, "%s: larger than the limit of %zu bytes", path, limit);
+}
+
+dq_status file_read(const char *path, size_t limit, struct buffer *out, struct dq_error *err)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return dq_fail_errno(err, "%s", path);
+    dq_status rc = read_to_end(fd, path, limit, out, err);
+    close(fd);
+    return rc;
+}
+
+dq_status file_read_at(int fd, const char *path, int64_t offset, void *data, size_t size,
+                       struct dq_error *err)
+{
+    for (size_t done = 0; done < size;) {
+        int64_t at = offset + (int64_t)done;
+        ssize_t got = pread(fd, (char *)data + done, size - done, at);
+        if (got == 0)
+            return dq_fail(err, "%s: byte %lld: the file is truncated", path, (long long)at);
+        if (got < 0 && errno != EINTR)
+            return dq_fail_errno(err, "%s: byte %lld", path, (long long)at);
+        done += (size_t)DQ_MAX(got, 0);
+    }
+    return DQ_OK;
+}
+
+dq_status file_write_all(int fd, const char *path, const void *data, size_t size,
+                         struct dq_error *err)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t put = write(fd, (const char *)data + done, size - done);
+        if (put < 0 && errno != EINTR)
+            return dq_fail_errno(err, "cannot write %s", path);
+        done += (size_t)DQ_MAX(put, 0);
+    }
+    return DQ_OK;
+}
+
+dq_status file_open_scratch(int *fd, struct dq_error *err)
+{
+    const char *folder = getenv("TMPDIR");
+    folder = folder && *folder ? folder : "/tmp";
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "%s/dqview-XXXXXX", folder);
+    *fd = mkostemp(name, O_CLOEXEC);
+    if (*fd < 0)
+        return dq_fail_errno(err, "cannot create a temporary file in %s", folder);
+    unlink(name);
+    return DQ_OK;
+}
+
+dq_status path_make_folders(const char *path, struct dq_error *err)
+{
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", path);
+    for (char *slash = folder; *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+            return dq_fail_errno(err, "cannot create the folder %s", folder);
+        *slash = '/';
+    }
+    return DQ_OK;
+}
+
+static const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* A device or a pipe, or a link such as /dev/stdout: renaming onto it would destroy it. */
+static bool is_stream(const char *path)
+{
+    struct stat file;
+    if (strncmp(path, "/dev/", 5) == 0 && lstat(path, &file) == 0 && S_ISLNK(file.st_mode))
+        return true;
+    return stat(path, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode);
+}
+
+static dq_status open_for_writing(struct staged_file *file, const char *name, int flags,
+                                  struct dq_error *err)
+{
+    file->fd = open(name, O_WRONLY | O_CLOEXEC | flags, 0666);
+    return file->fd < 0 ? dq_fail_errno(err, "cannot write %s", file->path) : DQ_OK;
+}
+
+dq_status staged_file_open(struct staged_file *file, const char *path, struct dq_error *err)
+{
+    *file = (struct staged_file){.fd = -1, .path = strdup(path)};
+    if (!file->path)
+        return dq_no_memory(err);
+    if (is_stream(path))
+        return open_for_writing(file, path, O_APPEND | O_NOCTTY, err);
+    DQ_TRY(path_make_folders(path, err));
+    /* The leading dot hides it from readers of the folder. */
+    const char *name = base_name(path);
+    char *aside = NULL;
+    if (asprintf(&aside, "%.*s.%s.%d.tmp", (int)(name - path), path, name, gettid()) < 0)
+        return dq_no_memory(err);
+    file->aside = aside;
+    return open_for_writing(file, aside, O_CREAT | O_TRUNC | O_NOFOLLOW, err);
+}
+
+dq_status staged_file_commit(struct staged_file *file, struct dq_error *err)
+{
+    if (file->aside && (fsync(file->fd) != 0 || rename(file->aside, file->path) != 0))
+        return dq_fail_errno(err, "cannot write %s", file->path);
+    file->committed = true;
+    return DQ_OK;
+}
+
+void staged_file_close(struct staged_file *file)
+{
+    if (file->path && file->fd >= 0) {
+        close(file->fd);
+        if (file->aside && !file->committed)
+            unlink(file->aside);
+    }
+    free(file->path);
+    free(file->aside);
+    *file = (struct staged_file){0};
+}
+
+dq_status file_replace(const char *path, struct bytes contents, struct dq_error *err)
+{
+    struct staged_file file;
+    dq_status rc = staged_file_open(&file, path, err);
+    if (rc == DQ_OK)
+        rc = file_write_all(file.fd, path, contents.data, contents.size, err);
+    if (rc == DQ_OK)
+        rc = staged_file_commit(&file, err);
+    staged_file_close(&file);
+    return rc;
+}
+
+/* Moves `current` up for each .. that starts `path`, and returns the rest. A recorded path must
+ * not lead through the current folder, which may be a job's and soon gone. It holds no links. */
+static const char *climb(char *current, const char *path)
+{
+    while (path[0] == '.' && path[1] == '.' && (path[2] == '/' || path[2] == '\0')) {
+        char *slash = strrchr(current, '/');
+        slash[slash == current] = '\0';
+        path += 2 + strspn(path + 2, "/");
+    }
+    return path;
+}
+
+dq_status path_absolute(struct arena *arena, const char *folder, const char *path, const char **out,
+                        struct dq_error *err)
+{
+    char current[PATH_MAX];
+    if (path[0] == '/') {
+        *out = arena_strdup(arena, path);
+        return *out ? DQ_OK : dq_no_memory(err);
+    }
+    if (folder)
+        DQ_TRY(path_absolute(arena, NULL, folder, &folder, err));
+    else if (!(folder = getcwd(current, sizeof current)))
+        return dq_fail_errno(err, "%s: cannot tell the current folder", path);
+    while (path[0] == '.' && (path[1] == '/' || path[1] == '\0'))
+        path += 1 + strspn(path + 1, "/");
+    if (folder == current)
+        path = climb(current, path);
+    bool joins = *path && folder[strlen(folder) - 1] != '/';
+    *out = arena_printf(arena, "%s%s%s", folder, joins ? "/" : "", path);
+    return *out ? DQ_OK : dq_no_memory(err);
+}
+
+const char *path_folder(struct arena *arena, const char *path)
+{
+    size_t size = (size_t)(base_name(path) - path);
+    return size == 0 ? "." : arena_copy(arena, path, size > 1 ? size - 1 : 1);
+}
+
+const char *path_stem(struct arena *arena, const char *path)
+{
+    const char *name = base_name(path);
+    const char *dot = strrchr(name, '.');
+    return arena_copy(arena, name, dot && dot > name ? (size_t)(dot - name) : strlen(name));
+}
+
+bool paths_name_one_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}

@@ -1,0 +1,37 @@
+#include "engine/io/sqlite_header.h"
+
+#include <sqlite3.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { READ_VERSION_AT = 19, WAL_VERSION = 2, START_SIZE = 20 };
+
+static bool read_start(const char *real_path, char start[START_SIZE])
+{
+    sqlite3_vfs *vfs = sqlite3_vfs_find(NULL);
+    sqlite3_file *file = vfs ? calloc(1, (size_t)vfs->szOsFile) : NULL;
+    char *name = (char *)sqlite3_create_filename(real_path, "", "", 0, NULL);
+    int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_MAIN_DB;
+    bool read = file && name && vfs->xOpen(vfs, name, file, flags, NULL) == SQLITE_OK &&
+                file->pMethods->xRead(file, start, START_SIZE, 0) == SQLITE_OK;
+    if (file && file->pMethods)
+        file->pMethods->xClose(file);
+    sqlite3_free_filename(name);
+    free(file);
+    return read;
+}
+
+enum sqlite_kind sqlite_kind_of(const char *path)
+{
+    static const char magic[] = "SQLite format 3";
+    struct stat about;
+    char start[START_SIZE];
+    char *real = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? realpath(path, NULL) : NULL;
+    bool is_sqlite = real && read_start(real, start) && memcmp(start, magic, sizeof magic) == 0;
+    free(real);
+    if (!is_sqlite)
+        return NOT_SQLITE;
+    return start[READ_VERSION_AT] == WAL_VERSION ? SQLITE_WITH_LOG : SQLITE_WITH_JOURNAL;
+}

@@ -1,0 +1,17 @@
+/* Keeping a rejected partition, so that it can be validated again once its source is gone. */
+#pragma once
+
+#include "engine/batch/source.h"
+#include "model/run/run.h"
+
+/* Copies the failed run's source, which `request` names, to FOLDER/ASSET/PARTITION.HASH.parquet
+ * and sets the run's extra "quarantine". Where that cannot be done, as when a column is sensitive,
+ * a note says why: only a cancel or a lack of memory is an error. */
+DQ_CHECKED dq_status quarantine_keep(const char *folder, const struct source_request *request,
+                                     struct run *run, struct dq_error *err);
+
+/* The run's quarantined copy; NULL if it has none, or the file is gone. */
+const char *quarantine_path(const struct run *run);
+
+/* The source that the copy was made from, borrowed from the run. */
+struct source_record quarantine_origin(const struct run *run);

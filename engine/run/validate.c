@@ -1,0 +1,236 @@
+#include "engine/run/validate.h"
+
+#include <time.h>
+
+#include "engine/dialects/dialects.h"
+#include "engine/dialects/report.h"
+#include "engine/execute/evidence/evidence.h"
+#include "engine/io/files.h"
+#include "engine/run/provenance.h"
+#include "engine/sources/copy.h"
+#include "model/base/version.h"
+
+static int64_t monotonic_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* Names are JSON text from here on, whatever bytes they were given as. */
+static dq_status keep_name(struct run *run, const char *name, const char **out,
+                           struct dq_error *err)
+{
+    if (!name)
+        return DQ_OK;
+    *out = json_text(arena_keep(&run->arena, json_from_text(name)));
+    return *out ? DQ_OK : dq_no_memory(err);
+}
+
+/* What is known before anything is opened, so that a run that fails early still has it. */
+static dq_status describe_request(const struct validate_request *request, struct run *run,
+                                  struct dq_error *err)
+{
+    run->time = time(NULL);
+    run->version = DQVIEW_VERSION;
+    DQ_TRY(keep_name(run, request->asset, &run->asset, err));
+    DQ_TRY(keep_name(run, request->partition, &run->partition, err));
+    if ((request->labels && json_object_update(run->labels, (json_t *)request->labels) != 0) ||
+        (request->notes && json_array_extend(run->notes, (json_t *)request->notes) != 0))
+        return dq_no_memory(err);
+    return provenance_record(request, run, err);
+}
+
+static dq_status describe_schema(const struct validate_request *request,
+                                 const struct schema *schema, struct run *run, struct dq_error *err)
+{
+    if (!run->asset)
+        DQ_TRY(keep_name(run, schema->name, &run->asset, err));
+    if (!run->asset && request->schema_path)
+        DQ_TRY(keep_name(run, path_stem(&run->arena, request->schema_path), &run->asset, err));
+    if (!run->asset)
+        return dq_fail(err, "the schema has no name, so the asset needs one");
+    json_t *metadata = NULL;
+    DQ_TRY(schema_metadata(schema, &metadata, err));
+    run->metadata = arena_keep(&run->arena, metadata);
+    run->schema = arena_keep(&run->arena, json_incref(schema->document));
+    if (!run->metadata || !run->schema ||
+        (request->metadata && json_object_update(metadata, (json_t *)request->metadata) != 0))
+        return dq_no_memory(err);
+    return DQ_OK;
+}
+
+dq_status validate_load_schema(const struct validate_request *request, struct schema **out,
+                               struct dq_error *err)
+{
+    if (request->schema)
+        return schema_from_json(request->schema, request->dialect, NULL, out, err);
+    return schema_load(request->schema_path, request->dialect, out, err);
+}
+
+/* Sampled rows name their files, and must be found again from any folder. */
+static dq_status use_absolute_paths(struct arena *arena, struct source_request *source,
+                                    struct dq_error *err)
+{
+    const char **paths = ARENA_NEW(arena, const char *, source->n_paths);
+    if (!paths)
+        return dq_no_memory(err);
+    for (size_t i = 0; i < source->n_paths; i++)
+        DQ_TRY(path_absolute(arena, NULL, source->paths[i], &paths[i], err));
+    source->paths = paths;
+    return DQ_OK;
+}
+
+static dq_status prepare(struct validation *validation, const struct validate_request *request,
+                         struct dq_error *err)
+{
+    struct run *run = validation->run;
+    DQ_TRY(describe_request(request, run, err));
+    DQ_TRY(validate_load_schema(request, &validation->schema, err));
+    DQ_TRY(describe_schema(request, validation->schema, run, err));
+
+    struct source_request *wanted = &validation->source_request;
+    wanted->structure_only = request->plan.structure_only;
+    wanted->threads = request->execute.threads;
+    wanted->progress = request->execute.progress;
+    if (run->source.paths)
+        DQ_TRY(use_absolute_paths(&validation->arena, wanted, err));
+    DQ_TRY(schema_hints(&validation->arena, validation->schema, wanted, err));
+    wanted->only_hinted_columns &= !filter_is_set(&request->filter);
+    DQ_TRY(source_watch_start(&validation->watch, wanted, run, err));
+    DQ_TRY(source_open_or_restore(wanted, &validation->source, err));
+    return plan_build(validation->schema, validation->source, &request->plan, &validation->plan,
+                      err);
+}
+
+dq_status validation_begin(struct validation *validation, const struct validate_request *request,
+                           struct dq_error *err)
+{
+    *validation = (struct validation){
+        .run = run_new(), .source_request = request->source, .started_ms = monotonic_ms()};
+    return validation->run ? prepare(validation, request, err) : dq_no_memory(err);
+}
+
+static dq_status load_watched_keys(struct validation *validation, struct history *history,
+                                   struct key_set *watched, struct dq_error *err)
+{
+    struct run *run = validation->run;
+    json_t *key = NULL;
+    DQ_TRY(evidence_key(&validation->arena, validation->plan, &key, err));
+    if (!history || !key || !validation->plan->reads_rows)
+        return DQ_OK;
+    return history_failed_keys(history, run->asset, run->partition, key, &validation->arena,
+                               watched, &run->watched_through, err);
+}
+
+dq_status validation_execute(struct validation *validation, const struct validate_request *request,
+                             struct dq_error *err)
+{
+    struct key_set watched = {0};
+    struct execute_options options = request->execute;
+    DQ_TRY(load_watched_keys(validation, request->history, &watched, err));
+    options.watched = watched.count > 0 ? &watched : NULL;
+    if (filter_is_set(&request->filter) && validation->plan->reads_rows)
+        DQ_TRY(filter_apply(&request->filter, validation->plan, validation->source, &options,
+                            validation->run, &validation->filtered, err));
+    const struct source *rows = validation->filtered ? validation->filtered : validation->source;
+    return execute(validation->plan, rows, &options, validation->run, err);
+}
+
+bool run_mark_as_error(struct run *run, const struct dq_error *failure)
+{
+    struct dq_error ignored;
+    run->status = RUN_ERROR;
+    run->rows = run->failed_rows = COUNT_UNKNOWN;
+    run->n_rules = run->n_columns = 0;
+    run->key = NULL;
+    run->gone = (struct key_set){0};
+    run->watched_through = 0;
+    run->partial = false;
+    return keep_name(run, failure->message, &run->error, &ignored) == DQ_OK;
+}
+
+dq_status validation_end(struct validation *validation, dq_status rc, struct run **out,
+                         struct dq_error *err)
+{
+    struct run *run = validation->run;
+    rc = source_watch_finish(&validation->watch, rc, run, err);
+    /* A source can add notes for as long as it is read. */
+    json_t *notes = validation->source ? validation->source->notes : NULL;
+    if (rc == DQ_OK && notes && json_array_extend(run->notes, notes) != 0)
+        rc = dq_no_memory(err);
+    if (rc == DQ_OK) {
+        run_settle(run);
+        rc = report_compose(run, err);
+    }
+    bool is_run = rc == DQ_OK || (run && run->asset && rc != DQ_CANCELLED && rc != DQ_NO_MEMORY &&
+                                  run_mark_as_error(run, err));
+    if (is_run)
+        run->duration_ms = monotonic_ms() - validation->started_ms;
+    else
+        run_free(run);
+    *out = is_run ? run : NULL;
+    plan_free(validation->plan);
+    source_close(validation->filtered);
+    source_close(validation->source);
+    schema_free(validation->schema);
+    arena_free(&validation->arena);
+    return rc;
+}
+
+dq_status validate_unrecorded(const struct validate_request *request, struct run **out,
+                              struct dq_error *err)
+{
+    struct validation validation;
+    dq_status rc = validation_begin(&validation, request, err);
+    if (rc == DQ_OK)
+        rc = validation_execute(&validation, request, err);
+    return validation_end(&validation, rc, out, err);
+}
+
+static dq_status describe_skip(const struct validate_request *request, const char *why,
+                               struct run *run, struct dq_error *err)
+{
+    struct schema *schema = NULL;
+    run->status = RUN_SKIPPED;
+    DQ_TRY(keep_name(run, why, &run->error, err));
+    DQ_TRY(describe_request(request, run, err));
+    DQ_TRY(validate_load_schema(request, &schema, err));
+    dq_status rc = describe_schema(request, schema, run, err);
+    schema_free(schema);
+    return rc;
+}
+
+dq_status validate_skip(const struct validate_request *request, const char *why, struct run **out,
+                        struct dq_error *err)
+{
+    struct run *run = run_new();
+    dq_status rc = run ? describe_skip(request, why, run, err) : dq_no_memory(err);
+    if (rc != DQ_OK)
+        run_free(run);
+    *out = rc == DQ_OK ? run : NULL;
+    return rc;
+}
+
+dq_status validate_record(const struct validate_request *request, struct run *run, dq_status rc,
+                          struct dq_error *err)
+{
+    if (!run || !request->history)
+        return rc;
+    /* A run that could not finish is no reason to give up the ones that did. */
+    bool replace = request->replace && rc == DQ_OK;
+    struct dq_error unrecorded;
+    dq_status recorded = history_record(request->history, run, replace, &unrecorded);
+    if (recorded == DQ_OK)
+        return rc;
+    dq_error_prefix(&unrecorded, "%s%sthe run was not recorded", rc == DQ_OK ? "" : err->message,
+                    rc == DQ_OK ? "" : "; and ");
+    *err = unrecorded;
+    return recorded;
+}
+
+dq_status validate(const struct validate_request *request, struct run **out, struct dq_error *err)
+{
+    dq_status rc = validate_unrecorded(request, out, err);
+    return validate_record(request, *out, rc, err);
+}

@@ -1,0 +1,111 @@
+/* The one path: schema and source to a run in the history. */
+#pragma once
+
+#include "db/history.h"
+#include "engine/run/filter.h"
+#include "engine/sources/source_watch.h"
+
+struct validate_request {
+    struct source_request source; /* its hints, threads and progress are set from the rest */
+    /* A file, or a parsed document of any dialect. With both, the path is only recorded. */
+    const char *schema_path;
+    const json_t *schema;
+    const char *dialect;
+    const char *asset; /* NULL: the schema's name, else its file's stem */
+    const char *partition;
+    const json_t *labels, *notes;
+    const json_t *metadata; /* replaces the generated entries of the same keys */
+    struct row_filter filter;
+    struct plan_options plan;
+    struct execute_options execute; /* `watched` is set from the history */
+    struct history *history;        /* where earlier runs are looked up; may be NULL */
+    bool replace;                   /* drop the partition's earlier runs when recording */
+};
+
+/* Validates without recording. If it cannot run, the status and `err` say why and `*out` is a run
+ * with RUN_ERROR, worth recording; `*out` is NULL after a cancel, when memory ran out, or when not
+ * even the asset's name is known. The caller frees it. */
+DQ_CHECKED dq_status validate_unrecorded(const struct validate_request *request, struct run **out,
+                                         struct dq_error *err);
+
+/* The same, and records the run, an error too, if there is a history. A run that could not be
+ * recorded keeps the id 0, and the status says why. */
+DQ_CHECKED dq_status validate(const struct validate_request *request, struct run **out,
+                              struct dq_error *err);
+
+/* A run with RUN_SKIPPED that says `why`. It reads no data, but knows where that is. */
+DQ_CHECKED dq_status validate_skip(const struct validate_request *request, const char *why,
+                                   struct run **out, struct dq_error *err);
+
+/* Turns a run into a record of `failure`; false if memory runs out. */
+bool run_mark_as_error(struct run *run, const struct dq_error *failure);
+
+/* The request's schema, from its document or else its file. */
+DQ_CHECKED dq_status validate_load_schema(const struct validate_request *request,
+                                          struct schema **out, struct dq_error *err);
+
+/* The steps of `validate`, for callers that work with the plan in between. */
+struct validation {
+    struct run *run;
+    struct schema *schema;
+    struct source *source;
+    struct plan *plan;
+    /* Private. The struct must not move once it has begun. */
+    struct arena arena;
+    struct source_request source_request;
+    struct source *filtered;
+    struct source_watch watch;
+    int64_t started_ms;
+};
+
+/* Loads the schema, opens the source and builds the plan. Call validation_end whatever happens. */
+DQ_CHECKED dq_status validation_begin(struct validation *validation,
+                                      const struct validate_request *request, struct dq_error *err);
+DQ_CHECKED dq_status validation_execute(struct validation *validation,
+                                        const struct validate_request *request,
+                                        struct dq_error *err);
+
+/* `rc` is the status so far. Frees all but the run; results as for validate_unrecorded. */
+DQ_CHECKED dq_status validation_end(struct validation *validation, dq_status rc, struct run **out,
+                                    struct dq_error *err);
+
+/* Records what validate_unrecorded gave, whose status was `rc`; results as for `validate`. */
+DQ_CHECKED dq_status validate_record(const struct validate_request *request, struct run *run,
+                                     dq_status rc, struct dq_error *err);
+
+struct revalidate_request {
+    const char *asset, *partition;
+    /* NULL: as in the partition's newest run. One that never ran needs `source`, and takes the
+     * schema of the asset's newest run. */
+    const char *source, *schema_path;
+    bool recorded_schema; /* the stored schema, even if its file is still there */
+    const json_t *labels;
+    struct execute_options execute;
+};
+
+/* Validates the partition again, whole, and records it; results as for `validate`. The run's notes
+ * say if the schema file has changed or is gone, and if a quarantined copy stood in for a source
+ * that is gone. `*previous` is the run to compare it with: the
+ * newest before it that finished, or 0. */
+DQ_CHECKED dq_status revalidate(struct history *history, const struct revalidate_request *request,
+                                struct run **out, int64_t *previous, struct dq_error *err);
+
+enum source_state {
+    SOURCE_NONE, /* a frame or standard input */
+    SOURCE_UNCHANGED,
+    SOURCE_CHANGED,     /* or may have, if the run holds no hash */
+    SOURCE_UNREACHABLE, /* not on this machine, or not readable */
+};
+
+/* Hashes the source, so it takes as long as reading it. */
+DQ_CHECKED dq_status source_check(const struct source_record *source, struct progress *progress,
+                                  enum source_state *out, struct dq_error *err);
+
+/* `row` is as in struct rule_evidence. */
+typedef dq_status row_visitor(void *context, const json_t *row, struct dq_error *err);
+
+/* Every row that fails `rule_id`, read again from the run's source if that is unchanged, else from
+ * its quarantined copy. */
+DQ_CHECKED dq_status visit_failing_rows(const struct run *run, const char *rule_id,
+                                        struct progress *progress, row_visitor *visit,
+                                        void *context, struct dq_error *err);

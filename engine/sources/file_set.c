@@ -1,0 +1,364 @@
+#include "engine/sources/file_set.h"
+
+#include <stdlib.h>
+
+#include "engine/formats/cells/cells.h"
+#include "engine/formats/detect.h"
+#include "engine/sources/hive.h"
+#include "model/base/hash.h"
+
+struct part {
+    const char *path; /* as it is shown */
+    struct source *source;
+    bool has_fixed_columns;
+    json_t *folder_values; /* of the columns that the file itself lacks */
+    size_t first_piece;
+};
+
+struct partition {
+    struct source base;
+    struct spool spool;
+    struct hint_index hints;
+    json_t *names; /* of the columns */
+    struct part *parts;
+    size_t n_parts;
+};
+
+/* Holds one file open at a time. */
+struct partition_cursor {
+    struct cursor base;
+    const struct partition *partition;
+    const bool *wanted;
+    const struct part *part;
+    struct cursor *inner;
+    bool *inner_wanted;
+    size_t *inner_columns; /* for each column, its number in the part, or NAME_UNKNOWN */
+    uint64_t parts_opened;
+    struct arena part_arena, batch_arena;
+};
+
+/* A file's own reader names it by its real path. */
+static dq_status conceal(const struct partition *partition, dq_status rc, struct dq_error *err)
+{
+    if (rc != DQ_OK && partition->hints.names)
+        hive_conceal(err->message, &partition->hints);
+    return rc;
+}
+
+static dq_status open_cursor(const struct source *base, const bool *wanted, struct cursor **out,
+                             struct dq_error *err)
+{
+    struct partition_cursor *cursor = malloc(sizeof *cursor);
+    if (!cursor)
+        return dq_no_memory(err);
+    *cursor = (struct partition_cursor){
+        .base = {base}, .partition = (const struct partition *)base, .wanted = wanted};
+    *out = &cursor->base;
+    return DQ_OK;
+}
+
+static void leave_part(struct partition_cursor *cursor)
+{
+    if (cursor->inner)
+        cursor->part->source->ops->close_cursor(cursor->inner);
+    cursor->inner = NULL;
+    arena_reset(&cursor->part_arena);
+}
+
+static void close_cursor(struct cursor *base)
+{
+    struct partition_cursor *cursor = (struct partition_cursor *)base;
+    leave_part(cursor);
+    arena_free(&cursor->part_arena);
+    arena_free(&cursor->batch_arena);
+    free(cursor);
+}
+
+static dq_status enter_part(struct partition_cursor *cursor, const struct part *part,
+                            struct dq_error *err)
+{
+    const struct partition *partition = cursor->partition;
+    const struct source *source = part->source;
+    leave_part(cursor);
+    cursor->part = part;
+    cursor->parts_opened++;
+    cursor->inner_wanted = ARENA_NEW(&cursor->part_arena, bool, source->n_columns);
+    cursor->inner_columns = ARENA_RAW(&cursor->part_arena, size_t, partition->base.n_columns);
+    if (!cursor->inner_wanted || !cursor->inner_columns)
+        return dq_no_memory(err);
+    for (size_t i = 0; i < partition->base.n_columns; i++)
+        cursor->inner_columns[i] = NAME_UNKNOWN;
+    for (size_t i = 0; i < source->n_columns; i++) {
+        size_t column = name_find(partition->names, bytes_of(source->columns[i].name));
+        cursor->inner_columns[column] = i;
+        cursor->inner_wanted[i] = cursor->wanted[column];
+    }
+    return source->ops->open_cursor(source, cursor->inner_wanted, &cursor->inner, err);
+}
+
+static dq_status seek(struct cursor *base, size_t piece, struct dq_error *err)
+{
+    struct partition_cursor *cursor = (struct partition_cursor *)base;
+    const struct part *part = cursor->partition->parts;
+    for (size_t count = cursor->partition->n_parts; count > 1; count -= count / 2) {
+        if (part[count / 2].first_piece <= piece)
+            part += count / 2;
+    }
+    dq_status rc = part == cursor->part && cursor->inner ? DQ_OK : enter_part(cursor, part, err);
+    if (rc == DQ_OK)
+        rc = part->source->ops->seek(cursor->inner, piece - part->first_piece, err);
+    return conceal(cursor->partition, rc, err);
+}
+
+/* A column that the file lacks: its folder's value in every row, else nulls. */
+static dq_status fill_column(struct arena *arena, const json_t *value, size_t rows,
+                             struct vector *out, struct dq_error *err)
+{
+    static const struct type null = {.id = TYPE_NULL};
+    if (!json_is_text(value))
+        return vector_nulls(arena, &null, rows, out, err);
+    struct cells cells;
+    DQ_TRY(cells_new(arena, rows, &cells, err));
+    DQ_TRY(cells_copy(arena, cells, 0, CELL_BARE, json_bytes(value), err));
+    for (size_t i = 1; i < rows; i++) {
+        cells.kinds[i] = CELL_BARE;
+        cells.texts[i] = cells.texts[0];
+    }
+    *out = cells_vector(cells, rows);
+    return DQ_OK;
+}
+
+/* Each file numbers its dictionaries on its own. */
+static dq_status renumber_dictionaries(struct partition_cursor *cursor, struct vector *vector,
+                                       struct dq_error *err)
+{
+    vector->dictionary_id = hash_mix(vector->dictionary_id ^ hash_mix(cursor->parts_opened));
+    size_t count = vector->type->n_fields;
+    if (count == 0)
+        return DQ_OK;
+    struct vector *children = ARENA_RAW(&cursor->batch_arena, struct vector, count);
+    if (!children)
+        return dq_no_memory(err);
+    vector->children = memcpy(children, vector->children, count * sizeof *children);
+    for (size_t i = 0; i < count; i++)
+        DQ_TRY(renumber_dictionaries(cursor, &children[i], err));
+    return DQ_OK;
+}
+
+static dq_status next(struct cursor *base, struct batch *batch, struct dq_error *err)
+{
+    struct partition_cursor *cursor = (struct partition_cursor *)base;
+    const struct source *source = base->source;
+    DQ_TRY(conceal(cursor->partition, cursor->part->source->ops->next(cursor->inner, batch, err),
+                   err));
+    if (batch->rows == 0)
+        return DQ_OK;
+    arena_reset(&cursor->batch_arena);
+    struct vector *columns = ARENA_NEW(&cursor->batch_arena, struct vector, source->n_columns);
+    if (!columns)
+        return dq_no_memory(err);
+    for (size_t i = 0; i < source->n_columns; i++) {
+        size_t inner = cursor->inner_columns[i];
+        if (cursor->wanted[i] && inner != NAME_UNKNOWN) {
+            columns[i] = batch->columns[inner];
+            DQ_TRY(renumber_dictionaries(cursor, &columns[i], err));
+        } else if (cursor->wanted[i]) {
+            json_t *value = json_object_get(cursor->part->folder_values, source->columns[i].name);
+            DQ_TRY(fill_column(&cursor->batch_arena, value, batch->rows, &columns[i], err));
+        }
+    }
+    batch->columns = columns;
+    batch->n_columns = source->n_columns;
+    batch->file =
+        path_is_standard_input(cursor->part->path) ? "standard input" : cursor->part->path;
+    return DQ_OK;
+}
+
+static void close_source(struct source *base)
+{
+    struct partition *partition = (struct partition *)base;
+    for (size_t i = 0; i < partition->n_parts; i++)
+        source_close(partition->parts[i].source);
+    spool_close(&partition->spool);
+}
+
+/* A column while the files' columns are being matched. */
+struct merged_column {
+    struct source_column column;
+    const char *typed_in; /* a file that stores it as `column.type` */
+    size_t next_part;     /* the first that has not been searched for it */
+};
+
+/* Of the types that files give a column, it takes the one that ranks highest: one that the schema
+ * accepts, and then the one that holds most. The lowest is reported as the other. */
+static int rank(const struct column_hint *hint, const struct type *type)
+{
+    enum { UNITS = UNIT_NANO + 1, TYPES = TYPE_STRUCT + 1 };
+    bool accepted = hint && type_accepts(&hint->type, type);
+    return (accepted * TYPES + (int)type->id) * UNITS + (int)type->unit;
+}
+
+static void merge_type(struct merged_column *merged, const struct column_hint *hint,
+                       struct type type, const char *path)
+{
+    struct source_column *column = &merged->column;
+    if (type.id == TYPE_ANY || (type.id == TYPE_NULL && merged->typed_in) ||
+        (merged->typed_in && type_equal(&type, &column->type)))
+        return;
+    if (column->type.id <= TYPE_NULL || rank(hint, &type) > rank(hint, &column->type)) {
+        struct merged_column outranked = *merged;
+        column->type = type;
+        merged->typed_in = path;
+        type = outranked.column.type;
+        path = outranked.typed_in;
+    }
+    if (type.id > TYPE_NULL &&
+        (!column->other_type_in || rank(hint, &type) < rank(hint, &column->other_type))) {
+        column->other_type = type;
+        column->other_type_in = path;
+    }
+}
+
+/* Notes which of the parts before `end` is the first to lack the column. */
+static void pass_parts(const struct partition *partition, struct merged_column *merged, size_t end)
+{
+    for (size_t i = merged->next_part; i < end && !merged->column.absent_from; i++) {
+        if (partition->parts[i].has_fixed_columns)
+            merged->column.absent_from = partition->parts[i].path;
+    }
+    merged->next_part = end + 1;
+}
+
+/* Adds the column if it is new. `*out` is valid until the next call. */
+static dq_status find_column(json_t *names, struct buffer *columns,
+                             const struct source_column *from, struct merged_column **out,
+                             struct dq_error *err)
+{
+    size_t number = name_find(names, bytes_of(from->name));
+    if (number != NAME_UNKNOWN && columns->data) {
+        *out = (struct merged_column *)columns->data + number;
+        return DQ_OK;
+    }
+    if (!(*out = buffer_extend(columns, sizeof **out)))
+        return dq_no_memory(err);
+    **out = (struct merged_column){.column = {.name = from->name, .is_index = from->is_index}};
+    return name_put(names, bytes_of(from->name), json_object_size(names), err);
+}
+
+static dq_status merge_column(struct partition *partition, struct buffer *columns, size_t part,
+                              const struct source_column *from, struct dq_error *err)
+{
+    const char *path = partition->parts[part].path;
+    struct merged_column *merged = NULL;
+    DQ_TRY(find_column(partition->names, columns, from, &merged, err));
+    if (json_object_size(partition->names) > SOURCE_COLUMN_LIMIT)
+        return dq_fail(err, "%s: more than the limit of %d columns", path, SOURCE_COLUMN_LIMIT);
+    if (merged->next_part > part)
+        return dq_fail(err, "%s: two columns are named '%s'", path, from->name);
+    pass_parts(partition, merged, part);
+    merged->column.untyped |= from->untyped;
+    merged->column.suggests_decimal_comma |= from->suggests_decimal_comma;
+    merge_type(merged, hint_find(&partition->hints, from->name), from->type, path);
+    return DQ_OK;
+}
+
+static dq_status merge_part(struct partition *partition, struct buffer *columns, size_t number,
+                            struct dq_error *err)
+{
+    const struct part *part = &partition->parts[number];
+    for (size_t i = 0; i < part->source->n_columns; i++) {
+        DQ_TRY(merge_column(partition, columns, number, &part->source->columns[i], err));
+        json_object_del(part->folder_values, part->source->columns[i].name);
+    }
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (part->folder_values, key, value) {
+        struct source_column column = {.name = key, .untyped = true};
+        DQ_TRY(merge_column(partition, columns, number, &column, err));
+    }
+    return DQ_OK;
+}
+
+static dq_status merge_parts(struct partition *partition, struct buffer *columns,
+                             struct dq_error *err)
+{
+    struct source *source = &partition->base;
+    for (size_t i = 0; i < partition->n_parts; i++)
+        DQ_TRY(merge_part(partition, columns, i, err));
+    struct merged_column *merged = (struct merged_column *)columns->data;
+    source->n_columns = columns->size / sizeof *merged;
+    if (!(source->columns = ARENA_NEW(&source->arena, struct source_column, source->n_columns)))
+        return dq_no_memory(err);
+    for (size_t i = 0; merged && i < source->n_columns; i++) {
+        pass_parts(partition, &merged[i], partition->n_parts);
+        source->columns[i] = merged[i].column;
+        if (merged[i].column.untyped && merged[i].column.type.id == TYPE_NULL)
+            source->columns[i].type.id = TYPE_ANY;
+    }
+    return DQ_OK;
+}
+
+static dq_status open_part(struct partition *partition, const struct source_request *request,
+                           const struct listed_file *file, struct dq_error *err)
+{
+    struct source *source = &partition->base;
+    struct part *part = &partition->parts[partition->n_parts++];
+    char *shown = arena_strdup(&source->arena, file->path);
+    *part = (struct part){.path = shown, .first_piece = source->n_pieces};
+    if (!shown)
+        return dq_no_memory(err);
+    hive_conceal(shown, &partition->hints);
+    DQ_TRY(progress_check(request->progress, err));
+    DQ_TRY(format_open(file->path, request, &source->arena, &partition->spool, &part->source,
+                       &part->has_fixed_columns, err));
+    source->n_pieces += part->source->n_pieces;
+    if (part->source->rows < 0 || source->rows < 0 ||
+        __builtin_add_overflow(source->rows, part->source->rows, &source->rows))
+        source->rows = -1;
+    DQ_TRY(source_copy_notes(source, part->source, err));
+    return hive_values(&source->arena, file, &partition->hints, &part->folder_values, err);
+}
+
+static dq_status use_spare_threads(struct partition *partition,
+                                   const struct source_request *request, struct dq_error *err)
+{
+    size_t share = parallel_workers(request->threads) / DQ_MAX(partition->base.n_pieces, 1);
+    for (size_t i = 0; share > 1 && !request->structure_only && i < partition->n_parts; i++) {
+        struct source *source = partition->parts[i].source;
+        if (source->ops->read_ahead)
+            DQ_TRY(source->ops->read_ahead(source, &partition->hints, share - 1, err));
+    }
+    return DQ_OK;
+}
+
+static dq_status open_parts(struct partition *partition, const struct source_request *request,
+                            struct dq_error *err)
+{
+    struct arena *arena = &partition->base.arena;
+    struct file_list list;
+    DQ_TRY(hint_index_build(arena, request, &partition->hints, err));
+    DQ_TRY(list_files(arena, request, &list, err));
+    partition->parts = ARENA_NEW(arena, struct part, list.count);
+    partition->names = arena_keep(arena, json_object());
+    if (!partition->parts || !partition->names)
+        return dq_no_memory(err);
+    for (size_t i = 0; i < list.count; i++)
+        DQ_TRY(open_part(partition, request, &list.files[i], err));
+    struct buffer columns = {0}; /* of struct merged_column */
+    dq_status rc = merge_parts(partition, &columns, err);
+    buffer_free(&columns);
+    return rc == DQ_OK ? use_spare_threads(partition, request, err) : rc;
+}
+
+dq_status partition_open(const struct source_request *request, struct source **out,
+                         struct dq_error *err)
+{
+    static const struct source_ops ops = {open_cursor,  seek,         next,
+                                          close_cursor, close_source, NULL};
+    struct partition *partition = malloc(sizeof *partition);
+    if (!partition)
+        return dq_no_memory(err);
+    *partition = (struct partition){.base.ops = &ops};
+    dq_status rc = conceal(partition, open_parts(partition, request, err), err);
+    return source_finish(&partition->base, rc, out);
+}

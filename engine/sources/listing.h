@@ -1,0 +1,24 @@
+/* The files that form a partition. */
+#pragma once
+
+#include "engine/batch/source.h"
+
+struct listed_file {
+    const char *path;
+    const char *inside; /* its path below the folder that was named; NULL if it was named itself */
+};
+
+struct file_list {
+    const struct listed_file *files; /* as the request orders them; within a folder, by name */
+    size_t count;                    /* at least 1 */
+};
+
+/* Within a folder, names that start with _ or . are left out. A file that is reached twice is an
+ * error, as is a folder without files. */
+DQ_CHECKED dq_status list_files(struct arena *arena, const struct source_request *request,
+                                struct file_list *out, struct dq_error *err);
+
+static inline bool path_is_standard_input(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}

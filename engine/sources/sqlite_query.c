@@ -1,0 +1,153 @@
+#include "engine/sources/sqlite_query.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "engine/io/sqlite_header.h"
+#include "model/base/nearest.h"
+
+enum { DEFAULT_TIMEOUT = 60, TABLES_NAMED = 12 };
+
+/* To read a database in WAL mode, even read-only, SQLite creates two files beside it. With no log
+ * there, no one has it open and the file is all there is. */
+static bool is_closed_wal(const char *path)
+{
+    char *real = realpath(path, NULL), *log = real ? sqlite3_mprintf("%s-wal", real) : NULL;
+    bool closed = log && access(log, F_OK) != 0 && sqlite_kind_of(path) == SQLITE_WITH_LOG;
+    sqlite3_free(log);
+    free(real);
+    return closed;
+}
+
+static dq_status connect_to(struct sqlite_link *link, struct dq_error *err)
+{
+    struct buffer uri = {0};
+    buffer_puts(&uri, *link->path == '/' ? "file://" : "file:./");
+    for (const char *c = link->path; *c; c++)
+        buffer_printf(&uri, strchr("%?#", *c) ? "%%%02X" : "%c", *c);
+    buffer_puts(&uri, is_closed_wal(link->path) ? "?immutable=1" : "");
+    int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_URI;
+    dq_status rc = uri.failed ? dq_no_memory(err) : link_open(link, buffer_text(&uri), flags, err);
+    buffer_free(&uri);
+    DQ_TRY(rc);
+    sqlite3_db_config(link->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_limit(link->db, SQLITE_LIMIT_ATTACHED, 0);
+    return DQ_OK;
+}
+
+static dq_status prepare(struct sqlite_query *query, const char *sql, struct dq_error *err)
+{
+    const char *rest = NULL;
+    sqlite3_finalize(query->rows);
+    int code = sqlite3_prepare_v2(query->link.db, sql, -1, &query->rows, &rest);
+    DQ_TRY(link_status(&query->link, code, err));
+    if (!query->rows || !sqlite3_stmt_readonly(query->rows) ||
+        sqlite3_column_count(query->rows) == 0 || rest[strspn(rest, " \t\r\n;")])
+        return dq_fail(err, "%s: the query must be one SELECT", query->link.path);
+    return DQ_OK;
+}
+
+static dq_status list_tables(struct sqlite_query *query, struct arena *arena, struct buffer *names,
+                             struct dq_error *err)
+{
+    DQ_TRY(prepare(query,
+                   "SELECT name FROM sqlite_master WHERE type IN ('table', 'view')"
+                   " AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\' ORDER BY name",
+                   err));
+    for (;;) {
+        bool has_row = false;
+        struct bytes name;
+        DQ_TRY(sqlite_query_step(query, &has_row, err));
+        if (!has_row)
+            return buffer_status(names, err);
+        DQ_TRY(sqlite_query_bytes(query, 0, &name, err));
+        const char *copy = arena_copy(arena, name.data, name.size);
+        if (!copy)
+            return dq_no_memory(err);
+        buffer_append(names, &copy, sizeof copy);
+    }
+}
+
+static dq_status fail_to_choose(const char *path, const char *asked, const char *const *names,
+                                size_t count, struct dq_error *err)
+{
+    if (count == 0)
+        return dq_fail(err, "%s: the database has no table", path);
+    struct nearest nearest = {.typed = asked};
+    struct buffer list = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (asked)
+            nearest_offer(&nearest, names[i]);
+        if (i <= TABLES_NAMED)
+            buffer_printf(&list, "%s%s", i ? ", " : "", i < TABLES_NAMED ? names[i] : "...");
+    }
+    struct dq_error fault = {"name the table with --table"};
+    if (asked)
+        nearest_describe(&nearest, "table", &fault);
+    dq_error_set(err, "%s: %s (the database has: %s)", path, fault.message, buffer_text(&list));
+    buffer_free(&list);
+    return DQ_INVALID;
+}
+
+static dq_status select_from(struct sqlite_query *query, const char *asked,
+                             const char *const *names, size_t count, struct dq_error *err)
+{
+    const char *table = !asked && count == 1 ? names[0] : NULL;
+    for (size_t i = 0; asked && i < count; i++)
+        table = sqlite3_stricmp(asked, names[i]) == 0 ? names[i] : table;
+    if (!table)
+        return fail_to_choose(query->link.path, asked, names, count, err);
+    char *sql = sqlite3_mprintf("SELECT * FROM \"%w\"", table);
+    dq_status rc = sql ? prepare(query, sql, err) : dq_no_memory(err);
+    sqlite3_free(sql);
+    return rc;
+}
+
+dq_status sqlite_query_open(struct sqlite_query *query, const char *path,
+                            const struct source_request *request, struct dq_error *err)
+{
+    struct patience patience = {request->timeout ? request->timeout : DEFAULT_TIMEOUT,
+                                request->progress};
+    *query = (struct sqlite_query){.link = {.path = path, .patience = patience}};
+    DQ_TRY(connect_to(&query->link, err));
+    if (request->query) {
+        /* Otherwise a misspelt "column" would silently be a text. */
+        sqlite3_db_config(query->link.db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
+        return prepare(query, request->query, err);
+    }
+    struct arena arena = {0};
+    struct buffer names = {0}; /* of const char * */
+    dq_status rc = list_tables(query, &arena, &names, err);
+    if (rc == DQ_OK)
+        rc = select_from(query, request->table, (const char *const *)names.data,
+                         names.size / sizeof(const char *), err);
+    buffer_free(&names);
+    arena_free(&arena);
+    return rc;
+}
+
+dq_status sqlite_query_step(struct sqlite_query *query, bool *has_row, struct dq_error *err)
+{
+    int code = sqlite3_step(query->rows);
+    *has_row = code == SQLITE_ROW;
+    return link_status(&query->link, code, err);
+}
+
+dq_status sqlite_query_bytes(struct sqlite_query *query, int column, struct bytes *out,
+                             struct dq_error *err)
+{
+    bool is_blob = sqlite3_column_type(query->rows, column) == SQLITE_BLOB;
+    out->data = is_blob ? sqlite3_column_blob(query->rows, column)
+                        : (const char *)sqlite3_column_text(query->rows, column);
+    if (!out->data && sqlite3_errcode(query->link.db) == SQLITE_NOMEM)
+        return dq_no_memory(err);
+    out->size = (size_t)sqlite3_column_bytes(query->rows, column);
+    return DQ_OK;
+}
+
+void sqlite_query_close(struct sqlite_query *query)
+{
+    sqlite3_finalize(query->rows);
+    sqlite3_close(query->link.db);
+    *query = (struct sqlite_query){0};
+}

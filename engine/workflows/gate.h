@@ -1,0 +1,27 @@
+/* Whether downstream work may start on a range of an asset's partitions. */
+#pragma once
+
+#include "db/queries.h"
+#include "engine/io/parallel.h"
+
+struct gate_blocker {
+    const char *partition; /* the first one that it is about */
+    /* An incident's kind, or "partial", "skipped", "changed" or "unreachable". */
+    const char *kind;
+    const char *rule; /* or NULL */
+    const char *description;
+};
+
+struct gate_verdict {
+    struct gate_blocker *blockers; /* the gate is open if there are none */
+    size_t n_blockers;
+    size_t partitions; /* that ran, in the range */
+    size_t waived;     /* incidents on a partition, and gaps, that a waiver let through */
+};
+
+/* Hashes each partition's source, so it takes as long as reading them. `every` is how often a
+ * partition is due, such as "1h", or NULL to infer it. The verdict is in `arena`. */
+DQ_CHECKED dq_status gate_check(struct history *history, struct arena *arena,
+                                const struct label_range *range, const char *every,
+                                struct progress *progress, struct gate_verdict *out,
+                                struct dq_error *err);

@@ -1,0 +1,273 @@
+#include "engine/workflows/materialize/attempt.h"
+
+#include <inttypes.h>
+
+#include "engine/dialects/dialects.h"
+#include "engine/run/quarantine.h"
+#include "model/schema/type_copy.h"
+
+struct attempt {
+    const struct store_target *target;
+    const struct store_ops *ops;
+    struct validate_request request;
+    struct store *store; /* NULL until it is opened */
+    size_t *kept;        /* the store's columns, among the plan's */
+    struct arena arena, scratch;
+};
+
+/* A hash of all but the data that decides what is stored, as text. */
+static dq_status describe_definition(struct arena *arena, const struct asset *asset,
+                                     const json_t *schema, json_t **out, struct dq_error *err)
+{
+    json_t *keys = arena_keep(arena, json_copy((json_t *)asset->written));
+    uint64_t hash = 0;
+    json_object_del(keys, "deps");
+    json_object_del(keys, "description");
+    DQ_TRY(json_put(keys, "schema", json_incref((json_t *)schema), err));
+    DQ_TRY(json_hash(keys, &hash, err));
+    *out = arena_keep(arena, json_sprintf("%016" PRIx64, hash));
+    return *out ? DQ_OK : dq_no_memory(err);
+}
+
+/* The store outlives the plan, so it gets names and types of its own. */
+static dq_status list_columns(struct attempt *attempt, const struct plan *plan, struct store *store,
+                              struct dq_error *err)
+{
+    struct arena *arena = &attempt->arena;
+    struct field *columns = ARENA_NEW(arena, struct field, plan->n_columns);
+    if (!columns || !(attempt->kept = ARENA_NEW(arena, size_t, plan->n_columns)))
+        return dq_no_memory(err);
+    store->columns = columns;
+    for (size_t i = 0; i < plan->n_columns; i++) {
+        if (!plan->columns[i].kept)
+            continue;
+        struct field *column = &columns[store->n_columns];
+        attempt->kept[store->n_columns++] = i;
+        if (!(column->name = arena_strdup(arena, plan->columns[i].name)))
+            return dq_no_memory(err);
+        DQ_TRY(type_copy(arena, &plan->columns[i].type, &column->type, err));
+    }
+    return DQ_OK;
+}
+
+/* Without a schema they are all of the query's, and have no types. */
+static dq_status list_query_columns(struct attempt *attempt, const struct source *query,
+                                    struct store *store, struct dq_error *err)
+{
+    struct field *columns = ARENA_NEW(&attempt->arena, struct field, query->n_columns);
+    store->columns = columns;
+    store->n_columns = query->n_columns;
+    for (size_t i = 0; i < query->n_columns; i++) {
+        if (!columns || !(columns[i].name = arena_strdup(&attempt->arena, query->columns[i].name)))
+            return dq_no_memory(err);
+    }
+    return DQ_OK;
+}
+
+static dq_status open_store(struct attempt *attempt, const struct validation *validation,
+                            struct dq_error *err)
+{
+    struct store *store = arena_alloc(&attempt->arena, 1, attempt->ops->size);
+    if (!store)
+        return dq_no_memory(err);
+    store->target = *attempt->target;
+    store->receipt =
+        arena_keep(&attempt->arena, json_pack("{so}", "path", json_from_text(store->target.path)));
+    if (!store->receipt)
+        return dq_no_memory(err);
+    DQ_TRY(store->target.asset->schema_path
+               ? list_columns(attempt, validation->plan, store, err)
+               : list_query_columns(attempt, validation->source, store, err));
+    attempt->store = store;
+    return attempt->ops->open(store, validation, err);
+}
+
+static dq_status stage_batch(void *context, const struct judged_batch *judged, struct dq_error *err)
+{
+    struct attempt *attempt = context;
+    struct store *store = attempt->store;
+    struct arena *arena = &attempt->scratch;
+    arena_reset(arena);
+    struct vector *columns = ARENA_RAW(arena, struct vector, store->n_columns);
+    if (!columns)
+        return dq_no_memory(err);
+    uint32_t rows[BATCH_ROWS];
+    size_t count = 0;
+    for (uint32_t row = 0; row < judged->batch->rows; row++) {
+        rows[count] = row;
+        count += !judged->dropped || !judged->dropped[row];
+    }
+    for (size_t i = 0; count > 0 && i < store->n_columns; i++) {
+        columns[i] = judged->batch->columns[attempt->kept[i]];
+        if (judged->dropped)
+            DQ_TRY(vector_take(arena, &columns[i], rows, count, &columns[i], err));
+    }
+    return count > 0 ? attempt->ops->add(store, columns, count, err) : DQ_OK;
+}
+
+/* The rows that are staged are the very ones that are judged. */
+static dq_status validate_and_stage(struct attempt *attempt, struct run **out, struct dq_error *err)
+{
+    const struct asset *asset = attempt->target->asset;
+    struct validation validation;
+    dq_status rc = validation_begin(&validation, &attempt->request, err);
+    if (rc == DQ_OK && !plan_already_fails(validation.plan))
+        rc = open_store(attempt, &validation, err);
+    if (attempt->store && asset->schema_path && !asset->is_view) {
+        attempt->request.execute.visit = stage_batch;
+        attempt->request.execute.context = attempt;
+    }
+    if (rc == DQ_OK)
+        rc = validation_execute(&validation, &attempt->request, err);
+    return validation_end(&validation, rc, out, err);
+}
+
+static dq_status prepare_store(struct attempt *attempt, struct run *run, struct dq_error *err)
+{
+    const struct asset *asset = attempt->target->asset;
+    json_t *receipt = attempt->store->receipt, *definition = NULL;
+    int64_t dropped = json_integer_value(json_member(run->extra, "dropped_rows"));
+    if (asset->is_view && dropped > 0)
+        return dq_fail(err, "a view cannot drop its invalid rows; make it a 'query'");
+    DQ_TRY(describe_definition(&attempt->arena, asset, run->schema, &definition, err));
+    DQ_TRY(json_put(receipt, "rows", json_integer(run->rows - dropped), err));
+    DQ_TRY(json_put(receipt, "definition", json_incref(definition), err));
+    /* If the history never hears of the commit, this shows that there may have been one. */
+    DQ_TRY(json_put(run->options, "store", json_from_text(attempt->target->path), err));
+    return attempt->ops->prepare ? attempt->ops->prepare(attempt->store, err) : DQ_OK;
+}
+
+static void close_store(struct attempt *attempt)
+{
+    if (attempt->store) {
+        attempt->ops->close(attempt->store);
+        arena_free(&attempt->store->arena);
+    }
+    attempt->store = NULL;
+}
+
+static dq_status record_refusal(struct attempt *attempt, struct run *run, dq_status rc,
+                                struct dq_error *err)
+{
+    close_store(attempt);
+    if (rc == DQ_CANCELLED || rc == DQ_NO_MEMORY)
+        return rc;
+    dq_error_prefix(err, "not stored");
+    run->id = 0;
+    run->report = NULL;
+    return run_mark_as_error(run, err) ? validate_record(&attempt->request, run, rc, err)
+                                       : dq_no_memory(err);
+}
+
+/* Nothing is stored without a run, and no run says "stored" before it is so. */
+static dq_status store_valid(struct attempt *attempt, struct run *run, struct dq_error *err)
+{
+    struct history *history = attempt->request.history;
+    dq_status rc = prepare_store(attempt, run, err);
+    if (rc != DQ_OK)
+        return record_refusal(attempt, run, rc, err);
+    DQ_TRY(validate_record(&attempt->request, run, DQ_OK, err));
+    if ((rc = attempt->ops->commit(attempt->store, err)) != DQ_OK)
+        return record_refusal(attempt, run, rc, err);
+    json_t *receipt = attempt->store->receipt;
+    DQ_TRY(json_put(run->extra, "stored", json_incref(receipt), err));
+    if ((rc = history_set_extra(history, run->id, "stored", receipt, err)) != DQ_OK)
+        dq_error_prefix(err, "stored, but the history does not say so");
+    return rc;
+}
+
+/* The schema's names tell a CSV file's separator and header. */
+static dq_status quarantine(struct attempt *attempt, struct run *run, struct dq_error *err)
+{
+    struct source_request source = attempt->request.source;
+    struct schema *schema = NULL;
+    DQ_TRY(schema_from_json(run->schema, "native", NULL, &schema, err));
+    dq_status rc = schema_hints(&attempt->arena, schema, &source, err);
+    source.only_hinted_columns = false;
+    source.threads = attempt->request.execute.threads;
+    source.progress = attempt->request.execute.progress;
+    if (rc == DQ_OK)
+        rc = quarantine_keep(attempt->target->project->quarantine, &source, run, err);
+    schema_free(schema);
+    return rc;
+}
+
+static dq_status run_attempt(struct attempt *attempt, struct run **out, struct dq_error *err)
+{
+    dq_status rc = validate_and_stage(attempt, out, err);
+    if (rc == DQ_OK && attempt->store && (*out)->status <= RUN_WARNED)
+        return store_valid(attempt, *out, err);
+    close_store(attempt);
+    if (rc == DQ_OK && attempt->target->project->quarantine && (*out)->source.hash)
+        DQ_TRY(quarantine(attempt, *out, err));
+    return validate_record(&attempt->request, *out, rc, err);
+}
+
+dq_status partition_store(const struct store_target *target, const struct validate_request *request,
+                          struct run **out, struct dq_error *err)
+{
+    struct attempt attempt = {
+        .target = target, .ops = target->asset->store_ops, .request = *request};
+    dq_status rc = run_attempt(&attempt, out, err);
+    close_store(&attempt);
+    arena_free(&attempt.scratch);
+    arena_free(&attempt.arena);
+    return rc;
+}
+
+/* `*out` is NULL if there is none, or a later run makes it doubtful. */
+static dq_status load_standing_run(const struct validate_request *request, struct run **out,
+                                   struct dq_error *err)
+{
+    struct history *history = request->history;
+    int64_t stored = 0, id = 0;
+    DQ_TRY(history_newest_stored_run(history, request->asset, request->partition, &stored, err));
+    for (bool stands = stored != 0; stands;) {
+        struct run *run = NULL;
+        DQ_TRY(history_newest_run(history, request->asset, request->partition, id, &id, err));
+        if (!id)
+            break;
+        DQ_TRY(history_load_run(history, id, HISTORY_SUMMARY, &run, err));
+        if (id == stored) {
+            *out = run;
+            break;
+        }
+        stands = run->status <= RUN_WARNED && !json_member(run->options, "store");
+        run_free(run);
+    }
+    return DQ_OK;
+}
+
+static dq_status compare_with(struct run *run, const struct store_target *target,
+                              const struct validate_request *request, const json_t *schema,
+                              bool *out, struct dq_error *err)
+{
+    const json_t *receipt = json_member(run->extra, "stored");
+    json_t *definition = NULL;
+    bool is_held = false;
+    DQ_TRY(describe_definition(&run->arena, target->asset, schema, &definition, err));
+    if (!json_equal(definition, json_member(receipt, "definition")) || !run->source.hash)
+        return DQ_OK;
+    DQ_TRY(target->asset->store_ops->holds(target, receipt, &is_held, err));
+    if (!is_held)
+        return DQ_OK;
+    struct source_request source = request->source;
+    struct fingerprint now;
+    source.progress = request->execute.progress;
+    dq_status rc = source_fingerprint(&source, &now, err);
+    *out = rc == DQ_OK && strcmp(now.hash, run->source.hash) == 0;
+    /* A source that cannot be read is not current; validating it will say why. */
+    return rc == DQ_INVALID || rc == DQ_IO ? DQ_OK : rc;
+}
+
+dq_status partition_is_current(const struct store_target *target,
+                               const struct validate_request *request, const json_t *schema,
+                               bool *out, struct dq_error *err)
+{
+    struct run *run = NULL;
+    *out = false;
+    DQ_TRY(load_standing_run(request, &run, err));
+    dq_status rc = run ? compare_with(run, target, request, schema, out, err) : DQ_OK;
+    run_free(run);
+    return rc;
+}

@@ -1,0 +1,297 @@
+#include "engine/workflows/materialize/materialize.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "engine/sources/pattern.h"
+#include "engine/workflows/materialize/attempt.h"
+#include "model/base/hash.h"
+
+struct step {
+    const struct asset *asset;
+    bool selected;
+    bool needed;           /* a selected asset depends on it */
+    struct schema *schema; /* if selected */
+    const char *culprit;   /* the asset, this one or one upstream, that failed */
+};
+
+struct materialization {
+    const struct materialize_request *request;
+    struct step *steps; /* as the project's assets */
+    struct history *history;
+    int locks;
+    struct arena arena, scratch;
+};
+
+static struct step *step_of(const struct materialization *all, const struct asset *asset)
+{
+    return &all->steps[asset - all->request->project->assets];
+}
+
+static dq_status select_steps(struct materialization *all, struct dq_error *err)
+{
+    const struct materialize_request *request = all->request;
+    const struct project *project = request->project;
+    for (size_t i = 0; i < project->n_assets; i++)
+        all->steps[i] =
+            (struct step){.asset = &project->assets[i], .selected = request->n_assets == 0};
+    for (size_t i = 0; i < request->n_assets; i++) {
+        const struct asset *asset = NULL;
+        DQ_TRY(project_find(project, request->assets[i], &asset, err));
+        step_of(all, asset)->selected = true;
+    }
+    for (size_t i = project->n_assets; i-- > 0;) {
+        const struct step *step = step_of(all, project->order[i]);
+        for (size_t j = 0; j < step->asset->n_deps; j++)
+            step_of(all, step->asset->deps[j])->needed |= step->selected || step->needed;
+    }
+    return DQ_OK;
+}
+
+static dq_status load_schemas(struct materialization *all, struct dq_error *err)
+{
+    for (size_t i = 0; i < all->request->project->n_assets; i++) {
+        struct step *step = &all->steps[i];
+        struct validate_request request;
+        if (!step->selected)
+            continue;
+        DQ_TRY(asset_request(&all->arena, step->asset, NULL, &request, err));
+        DQ_TRY(validate_load_schema(&request, &step->schema, err));
+    }
+    return DQ_OK;
+}
+
+dq_status materialization_plan(const struct materialize_request *request,
+                               struct materialization **out, struct dq_error *err)
+{
+    struct materialization *all = *out = malloc(sizeof *all);
+    if (!all)
+        return dq_no_memory(err);
+    *all = (struct materialization){.request = request, .locks = -1};
+    if (!(all->steps = ARENA_NEW(&all->arena, struct step, request->project->n_assets)))
+        return dq_no_memory(err);
+    if (request->partition)
+        DQ_TRY(pattern_check_name("partition", request->partition, err));
+    DQ_TRY(select_steps(all, err));
+    return load_schemas(all, err);
+}
+
+void materialization_free(struct materialization *materialization)
+{
+    struct materialization *all = materialization;
+    if (!all)
+        return;
+    for (size_t i = 0; all->steps && i < all->request->project->n_assets; i++)
+        schema_free(all->steps[i].schema);
+    if (all->locks >= 0)
+        close(all->locks);
+    arena_free(&all->scratch);
+    arena_free(&all->arena);
+    free(all);
+}
+
+/* One process at a time works on a partition, or the history's newest "stored" might not be the
+ * store's last write. Each partition is one byte of an empty file. */
+static dq_status lock_partition(const struct materialization *all, struct store_target *target,
+                                struct dq_error *err)
+{
+    uint64_t hash = hash_mix(hash_bytes(bytes_of(target->asset->name))) ^
+                    hash_bytes(bytes_of(target->partition ? target->partition : ""));
+    struct flock byte = {.l_type = F_WRLCK, .l_start = (off_t)(hash >> 2), .l_len = 1};
+    for (int tries = 0; fcntl(all->locks, F_OFD_SETLK, &byte) != 0; tries++) {
+        if (errno != EAGAIN && errno != EACCES)
+            return dq_fail_errno(err, "cannot lock %s-locks", history_path(all->history));
+        if (!patience_wait(&target->patience, tries))
+            return patience_fail(&target->patience, "the partition", err);
+    }
+    return DQ_OK;
+}
+
+static void unlock_partitions(const struct materialization *all)
+{
+    fcntl(all->locks, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
+}
+
+/* One partition of a step. */
+struct job {
+    struct step *step;
+    const char *blocker; /* the upstream asset that failed */
+    struct store_target target;
+    struct validate_request request;
+    struct run *run;
+    bool is_current;
+};
+
+static dq_status describe_job(struct materialization *all, const char *partition, struct job *job,
+                              struct dq_error *err)
+{
+    const struct materialize_request *request = all->request;
+    const struct asset *asset = job->step->asset;
+    struct progress *progress = request->execute.progress;
+    if (progress)
+        progress->rows = progress->done = progress->total = 0;
+    arena_reset(&all->scratch);
+    job->target = (struct store_target){request->project,
+                                        asset,
+                                        partition,
+                                        pattern_expand(&all->scratch, asset->store, partition),
+                                        {request->timeout, progress}};
+    if (!job->target.path)
+        return dq_no_memory(err);
+    DQ_TRY(asset_request(&all->scratch, asset, partition, &job->request, err));
+    job->request.labels = request->labels;
+    job->request.execute = request->execute;
+    job->request.source.timeout = job->request.execute.timeout = DQ_MAX(request->timeout, 1);
+    job->request.history = all->history;
+    return DQ_OK;
+}
+
+static dq_status skip(struct materialization *all, struct job *job, struct dq_error *err)
+{
+    const char *why = arena_printf(&all->scratch, "its upstream %s failed", job->blocker);
+    return why ? validate_skip(&job->request, why, &job->run, err) : dq_no_memory(err);
+}
+
+/* A partition's source may be a link to its store, which the patterns alone do not show. */
+static dq_status refuse_own_source(const struct job *job, struct dq_error *err)
+{
+    bool same = false;
+    if (!job->step->asset->select)
+        DQ_TRY(patterns_overlap(job->target.path, job->request.source.paths[0], &same, err));
+    return same ? dq_fail(err, "its source is its store, %s", job->target.path) : DQ_OK;
+}
+
+static dq_status work_on(struct materialization *all, struct job *job, struct dq_error *err)
+{
+    struct store_target *target = &job->target;
+    const struct store_ops *ops = target->asset->store_ops;
+    DQ_TRY(refuse_own_source(job, err));
+    DQ_TRY(lock_partition(all, target, err));
+    if (ops->recover)
+        DQ_TRY(ops->recover(target, err));
+    if (!target->partition || !all->request->partition || job->blocker)
+        DQ_TRY(partition_is_current(target, &job->request, job->step->schema->document,
+                                    &job->is_current, err));
+    if (job->is_current)
+        return DQ_OK;
+    if (!job->blocker)
+        return partition_store(target, &job->request, &job->run, err);
+    DQ_TRY(skip(all, job, err));
+    return validate_record(&job->request, job->run, DQ_OK, err);
+}
+
+/* Tells the listener of a job whose status is `rc`, and frees its run. */
+static dq_status report(struct materialization *all, struct job *job, dq_status rc,
+                        struct dq_error *err)
+{
+    const struct materialize_listener *listener = &all->request->listener;
+    struct dq_error failure = *err;
+    bool failed = rc != DQ_OK;
+    if (!job->step->culprit && (failed || (job->run && job->run->status > RUN_WARNED)))
+        job->step->culprit = job->step->asset->name;
+    if (failed && job->target.partition)
+        dq_error_prefix(&failure, "%s %s", job->step->asset->name, job->target.partition);
+    else if (failed)
+        dq_error_prefix(&failure, "%s", job->step->asset->name);
+    if (rc != DQ_CANCELLED && rc != DQ_NO_MEMORY && (failed || job->run))
+        rc = listener->on_run(listener->context, job->run, failed ? failure.message : NULL, err);
+    run_free(job->run);
+    return rc;
+}
+
+static dq_status list_partitions(struct materialization *all, const struct asset *asset,
+                                 const char ***partitions, size_t *count, struct dq_error *err)
+{
+    if (asset->is_partitioned && !all->request->partition)
+        return pattern_list(&all->arena, asset->source, partitions, count, err);
+    if (!(*partitions = ARENA_NEW(&all->arena, const char *, 1)))
+        return dq_no_memory(err);
+    **partitions = asset->is_partitioned ? all->request->partition : NULL;
+    *count = 1;
+    return DQ_OK;
+}
+
+static dq_status run_step(struct materialization *all, struct step *step, struct dq_error *err)
+{
+    const struct materialize_listener *listener = &all->request->listener;
+    const struct job fresh = {.step = step, .blocker = step->culprit};
+    const char **partitions = NULL;
+    size_t count = 0, current = 0;
+    struct job job = fresh;
+    dq_status rc = list_partitions(all, step->asset, &partitions, &count, err);
+    if (rc != DQ_OK)
+        return report(all, &job, rc, err);
+    for (size_t i = 0; i < count; i++) {
+        job = fresh;
+        DQ_TRY(describe_job(all, partitions[i], &job, err));
+        rc = work_on(all, &job, err);
+        unlock_partitions(all);
+        current += job.is_current;
+        DQ_TRY(report(all, &job, rc, err));
+    }
+    if (!fresh.blocker || current < count) {
+        listener->on_asset(listener->context, step->asset, count, current);
+        return DQ_OK;
+    }
+    /* Its partitions keep their verdicts, so this run is reported but not recorded. */
+    job = fresh;
+    DQ_TRY(describe_job(all, count == 1 ? partitions[0] : NULL, &job, err));
+    return report(all, &job, skip(all, &job, err), err);
+}
+
+/* An upstream asset that was not named is judged by the history. */
+static dq_status look_up_step(struct materialization *all, struct step *step, struct dq_error *err)
+{
+    const char **partitions = NULL;
+    size_t count = 0;
+    DQ_TRY(list_partitions(all, step->asset, &partitions, &count, err));
+    for (size_t i = 0; !step->culprit && i < count; i++) {
+        int64_t id = 0;
+        struct run *run = NULL;
+        DQ_TRY(history_newest_run(all->history, step->asset->name, partitions[i], 0, &id, err));
+        if (id)
+            DQ_TRY(history_load_run(all->history, id, HISTORY_SUMMARY, &run, err));
+        if (run && (run->status == RUN_FAILED || run->status == RUN_ERROR))
+            step->culprit = step->asset->name;
+        run_free(run);
+    }
+    return DQ_OK;
+}
+
+static dq_status open_locks(struct materialization *all, struct dq_error *err)
+{
+    const struct project *project = all->request->project;
+    const char *history = history_path(all->history);
+    for (size_t i = 0; i < project->n_assets; i++) {
+        bool same = false;
+        DQ_TRY(patterns_overlap(project->assets[i].store, history, &same, err));
+        if (same)
+            return dq_fail(err, "the store of %s is the history", project->assets[i].name);
+    }
+    const char *path = arena_printf(&all->arena, "%s-locks", history);
+    if (!path)
+        return dq_no_memory(err);
+    all->locks = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    return all->locks < 0 ? dq_fail_errno(err, "%s", path) : DQ_OK;
+}
+
+dq_status materialization_run(struct materialization *materialization, struct history *history,
+                              struct dq_error *err)
+{
+    struct materialization *all = materialization;
+    const struct project *project = all->request->project;
+    all->history = history;
+    DQ_TRY(open_locks(all, err));
+    for (size_t i = 0; i < project->n_assets; i++) {
+        struct step *step = step_of(all, project->order[i]);
+        for (size_t j = 0; !step->culprit && j < step->asset->n_deps; j++)
+            step->culprit = step_of(all, step->asset->deps[j])->culprit;
+        if (step->selected)
+            DQ_TRY(run_step(all, step, err));
+        else if (step->needed)
+            DQ_TRY(look_up_step(all, step, err));
+    }
+    return DQ_OK;
+}

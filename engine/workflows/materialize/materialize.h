@@ -1,0 +1,40 @@
+/* Validating a project's assets in the order of their deps, and storing what is valid. */
+#pragma once
+
+#include "engine/workflows/materialize/project.h"
+
+enum { MATERIALIZE_DEFAULT_TIMEOUT = 1000 };
+
+/* How the caller hears of each step. */
+struct materialize_listener {
+    /* `failure` is why the partition could not be validated, stored or recorded, else NULL. `run`
+     * is NULL if it did not get that far. */
+    dq_status (*on_run)(void *context, const struct run *run, const char *failure,
+                        struct dq_error *err);
+    /* After an asset's runs: how many partitions it has, and how many needed no run. */
+    void (*on_asset)(void *context, const struct asset *asset, size_t found, size_t current);
+    void *context;
+};
+
+struct materialize_request {
+    const struct project *project;
+    const char *const *assets; /* none: all */
+    size_t n_assets;
+    const char *partition; /* stored even if it is current. NULL: all that are new or changed */
+    const json_t *labels;
+    int64_t timeout; /* seconds to wait for another writer */
+    struct execute_options execute;
+    struct materialize_listener listener;
+};
+
+struct materialization;
+
+/* Finds every mistake in the request and in its assets' schemas, and writes nothing. Borrows
+ * `request`. Call materialization_free whatever happens. */
+DQ_CHECKED dq_status materialization_plan(const struct materialize_request *request,
+                                          struct materialization **out, struct dq_error *err);
+
+/* A partition that fails or cannot run is reported to the listener, and the rest go on. */
+DQ_CHECKED dq_status materialization_run(struct materialization *materialization,
+                                         struct history *history, struct dq_error *err);
+void materialization_free(struct materialization *materialization);

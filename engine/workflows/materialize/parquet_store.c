@@ -1,0 +1,89 @@
+/* One file for each partition. */
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "engine/formats/parquet/writer.h"
+#include "engine/io/aside.h"
+#include "engine/sources/pattern.h"
+#include "engine/workflows/materialize/store.h"
+
+struct parquet_store {
+    struct store base;
+    struct parquet_writer *writer;
+    int claim;
+};
+
+static dq_status open_store(struct store *base, const struct validation *validation,
+                            struct dq_error *err)
+{
+    (void)validation;
+    struct parquet_store *store = (struct parquet_store *)base;
+    DQ_TRY(aside_claim_folder(base->target.path, &store->claim, err));
+    return parquet_writer_open(base->target.path, base->columns, base->n_columns, &store->writer,
+                               err);
+}
+
+static dq_status add(struct store *base, const struct vector *columns, size_t rows,
+                     struct dq_error *err)
+{
+    return parquet_writer_add(((struct parquet_store *)base)->writer, columns, rows, err);
+}
+
+static dq_status commit(struct store *base, struct dq_error *err)
+{
+    struct parquet_store *store = (struct parquet_store *)base;
+    struct stat about;
+    DQ_TRY(parquet_writer_commit(store->writer, err));
+    /* The new name must be on disk before the history says so. */
+    if (fsync(store->claim) != 0 || stat(base->target.path, &about) != 0)
+        return dq_fail_errno(err, "%s", base->target.path);
+    return json_put(base->receipt, "size", json_integer(about.st_size), err);
+}
+
+static void close_store(struct store *base)
+{
+    struct parquet_store *store = (struct parquet_store *)base;
+    parquet_writer_close(store->writer);
+    if (store->claim >= 0)
+        close(store->claim);
+}
+
+static dq_status holds(const struct store_target *target, const json_t *receipt, bool *out,
+                       struct dq_error *err)
+{
+    (void)err;
+    struct stat about;
+    *out = stat(target->path, &about) == 0 &&
+           about.st_size == json_integer_value(json_member(receipt, "size"));
+    return DQ_OK;
+}
+
+static dq_status locate(struct arena *arena, const struct store_target *target,
+                        struct source_request *request, struct dq_error *err)
+{
+    const char **paths = NULL;
+    if (target->partition || !target->asset->is_partitioned) {
+        if (!(paths = ARENA_NEW(arena, const char *, 1)))
+            return dq_no_memory(err);
+        paths[0] = target->partition;
+        request->n_paths = access(target->path, F_OK) == 0;
+    } else {
+        DQ_TRY(pattern_list(arena, target->asset->store, &paths, &request->n_paths, err));
+    }
+    for (size_t i = 0; i < request->n_paths; i++) {
+        if (!(paths[i] = pattern_expand(arena, target->asset->store, paths[i])))
+            return dq_no_memory(err);
+    }
+    request->paths = paths;
+    return DQ_OK;
+}
+
+const struct store_ops parquet_store = {
+    .size = sizeof(struct parquet_store),
+    .open = open_store,
+    .add = add,
+    .commit = commit,
+    .close = close_store,
+    .holds = holds,
+    .locate = locate,
+};

@@ -1,0 +1,336 @@
+#include "engine/workflows/materialize/project.h"
+
+#include <strings.h>
+
+#include "engine/io/files.h"
+#include "engine/sources/pattern.h"
+#include "engine/workflows/materialize/store.h"
+#include "model/base/members.h"
+#include "model/base/nearest.h"
+
+enum { PROJECT_SIZE_LIMIT = 16 << 20, ASSET_LIMIT = 2000 };
+
+static const struct member project_members[] = {
+    {.key = "history", .kind = MEMBER_TEXT},
+    {.key = "quarantine", .kind = MEMBER_TEXT},
+    {.key = "assets", .kind = MEMBER_LIST, .required = true},
+    {0},
+};
+
+static const struct member asset_members[] = {
+    {.key = "name", .kind = MEMBER_TEXT, .required = true},
+    {.key = "description", .kind = MEMBER_TEXT},
+    {.key = "source", .kind = MEMBER_TEXT},
+    {.key = "query", .kind = MEMBER_TEXT},
+    {.key = "view", .kind = MEMBER_TEXT},
+    {.key = "table", .kind = MEMBER_TEXT},
+    {.key = "delimiter", .kind = MEMBER_TEXT},
+    {.key = "encoding", .kind = MEMBER_TEXT},
+    {.key = "schema", .kind = MEMBER_TEXT},
+    {.key = "store", .kind = MEMBER_TEXT, .required = true},
+    {.key = "deps", .kind = MEMBER_TEXTS},
+    {.key = "where", .kind = MEMBER_TEXT},
+    {.key = "keep_latest", .kind = MEMBER_OBJECT},
+    {.key = "foreign_keys", .kind = MEMBER_LIST},
+    {0},
+};
+
+static const struct member key_members[] = {
+    {.key = "columns", .kind = MEMBER_TEXTS, .required = true},
+    {.key = "references", .kind = MEMBER_OBJECT, .required = true},
+    {0},
+};
+
+static const struct member parent_members[] = {
+    {.key = "table", .kind = MEMBER_TEXT, .required = true},
+    {.key = "columns", .kind = MEMBER_TEXTS},
+    {0},
+};
+
+static const struct {
+    const char *extension;
+    const struct store_ops *ops;
+} store_kinds[] = {
+    {".parquet", &parquet_store},
+    {".db", &sqlite_store},
+    {".sqlite", &sqlite_store},
+    {".sqlite3", &sqlite_store},
+};
+
+struct loading {
+    struct arena *arena;
+    struct project *project;
+    const char *folder;
+    struct dq_error *err;
+};
+
+static dq_status read_path(struct loading *loading, const json_t *object, const char *key,
+                           const char **out)
+{
+    const char *path = member_text(object, key);
+    if (!path)
+        return DQ_OK;
+    if (strstr(path, "://"))
+        return dq_fail(loading->err, "%s: '%s' is not a local path", key, path);
+    DQ_TRY(path_absolute(loading->arena, loading->folder, path, out, loading->err));
+    for (char *end = strchr(*out, '\0'); end > *out + 1 && end[-1] == '/';)
+        *--end = '\0';
+    return DQ_OK;
+}
+
+static dq_status choose_store(struct asset *asset, struct dq_error *err)
+{
+    const char *extension = strrchr(asset->store, '.');
+    for (size_t i = 0; extension && i < DQ_COUNT(store_kinds); i++) {
+        if (strcmp(extension, store_kinds[i].extension) == 0)
+            asset->store_ops = store_kinds[i].ops;
+    }
+    if (!asset->store_ops)
+        return dq_fail(err, "its store must end with .parquet, .db, .sqlite or .sqlite3");
+    bool is_sqlite = asset->store_ops == &sqlite_store;
+    if (is_sqlite && pattern_has_partition(asset->store))
+        return dq_fail(err, "a SQLite store holds every partition, so it takes no {partition}");
+    if (!is_sqlite && (asset->select || asset->foreign_keys))
+        return dq_fail(err, "'query', 'view' and 'foreign_keys' need a SQLite store");
+    if (!is_sqlite && pattern_has_partition(asset->store) != asset->is_partitioned)
+        return dq_fail(err, "its source and its Parquet store need {partition} both or neither");
+    return DQ_OK;
+}
+
+static dq_status check_foreign_key(const json_t *key, struct dq_error *err)
+{
+    DQ_TRY(members_check(key, key_members, NULL, err));
+    const json_t *parent = json_member(key, "references"), *theirs = json_member(parent, "columns");
+    DQ_TRY(members_check(parent, parent_members, NULL, err));
+    size_t count = json_array_size(json_member(key, "columns"));
+    if (count == 0 || (theirs && json_array_size(theirs) != count))
+        return dq_fail(err, "a key needs columns, and as many as it references");
+    return DQ_OK;
+}
+
+static dq_status check_asset(const struct asset *asset, struct dq_error *err)
+{
+    const json_t *written = asset->written;
+    if (!!json_member(written, "source") + !!json_member(written, "query") + asset->is_view != 1)
+        return dq_fail(err, "it needs exactly one of 'source', 'query' and 'view'");
+    if (!asset->select && !asset->schema_path)
+        return dq_fail(err, "it needs a 'schema'");
+    if (asset->select && asset->table)
+        return dq_fail(err, "'table' names the table of a 'source'");
+    if (filter_is_set(&asset->filter) && (asset->is_view || !asset->schema_path))
+        return dq_fail(err, "a view, or a query without a schema, must filter in its SELECT");
+    if (asset->is_view && asset->foreign_keys)
+        return dq_fail(err, "a view cannot have 'foreign_keys'");
+    for (size_t i = 0; i < json_array_size(asset->foreign_keys); i++) {
+        dq_status rc = check_foreign_key(json_array_get(asset->foreign_keys, i), err);
+        if (rc != DQ_OK)
+            dq_error_prefix(err, "foreign_keys");
+        DQ_TRY(rc);
+    }
+    return filter_check(&asset->filter, err);
+}
+
+static dq_status read_asset(struct loading *loading, const json_t *written, struct asset *asset)
+{
+    struct dq_error *err = loading->err;
+    DQ_TRY(members_check(written, asset_members, NULL, err));
+    const char *view = member_text(written, "view");
+    *asset = (struct asset){
+        .name = member_text(written, "name"),
+        .written = written,
+        .table = member_text(written, "table"),
+        .select = view ? view : member_text(written, "query"),
+        .is_view = view != NULL,
+        .filter = {member_text(written, "where"), json_member(written, "keep_latest")},
+        .foreign_keys = json_member(written, "foreign_keys"),
+    };
+    DQ_TRY(pattern_check_name("name", asset->name, err));
+    DQ_TRY(read_path(loading, written, "schema", &asset->schema_path));
+    DQ_TRY(read_path(loading, written, "store", &asset->store));
+    DQ_TRY(read_path(loading, written, asset->select ? "store" : "source", &asset->source));
+    DQ_TRY(check_asset(asset, err));
+    asset->is_partitioned = pattern_has_partition(asset->source);
+    return choose_store(asset, err);
+}
+
+dq_status project_find(const struct project *project, const char *name, const struct asset **out,
+                       struct dq_error *err)
+{
+    struct nearest nearest = {.typed = name};
+    for (size_t i = 0; i < project->n_assets; i++) {
+        *out = &project->assets[i];
+        if (strcmp((*out)->name, name) == 0)
+            return DQ_OK;
+    }
+    for (size_t i = 0; i < project->n_assets; i++)
+        nearest_offer(&nearest, project->assets[i].name);
+    return nearest_fail(&nearest, "asset", err);
+}
+
+static dq_status link_deps(struct loading *loading, struct asset *asset)
+{
+    const json_t *names = json_member(asset->written, "deps");
+    asset->n_deps = json_array_size(names);
+    if (!(asset->deps = ARENA_NEW(loading->arena, const struct asset *, asset->n_deps)))
+        return dq_no_memory(loading->err);
+    for (size_t i = 0; i < asset->n_deps; i++)
+        DQ_TRY(project_find(loading->project, json_text(json_array_get(names, i)), &asset->deps[i],
+                            loading->err));
+    return DQ_OK;
+}
+
+static bool lists(const struct asset *const *assets, size_t count, const struct asset *asset)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (assets[i] == asset)
+            return true;
+    }
+    return false;
+}
+
+/* A depth-first walk. `path` holds the assets that are waiting for their deps. */
+struct ordering {
+    const struct asset **order, **path;
+    size_t n_ordered, depth;
+};
+
+static dq_status fail_cycle(const struct ordering *ordering, const struct asset *asset,
+                            struct dq_error *err)
+{
+    struct buffer cycle = {0};
+    for (size_t i = 0; i < ordering->depth; i++) {
+        if (cycle.size > 0 || ordering->path[i] == asset)
+            buffer_printf(&cycle, "%s -> ", ordering->path[i]->name);
+    }
+    dq_error_set(err, "the deps form a cycle: %s%s", buffer_text(&cycle), asset->name);
+    buffer_free(&cycle);
+    return DQ_INVALID;
+}
+
+static dq_status place(struct ordering *ordering, const struct asset *asset, struct dq_error *err)
+{
+    if (lists(ordering->order, ordering->n_ordered, asset))
+        return DQ_OK;
+    if (lists(ordering->path, ordering->depth, asset))
+        return fail_cycle(ordering, asset, err);
+    ordering->path[ordering->depth++] = asset;
+    for (size_t i = 0; i < asset->n_deps; i++)
+        DQ_TRY(place(ordering, asset->deps[i], err));
+    ordering->depth--;
+    ordering->order[ordering->n_ordered++] = asset;
+    return DQ_OK;
+}
+
+static dq_status refuse_overlap(const char *written, const char *other, const char *what,
+                                const char *whose, struct dq_error *err)
+{
+    bool overlap = false;
+    if (written && other)
+        DQ_TRY(patterns_overlap(written, other, &overlap, err));
+    return overlap ? dq_fail(err, "it would write to the %s of %s, %s", what, whose, other) : DQ_OK;
+}
+
+/* An asset may read another's store if its deps say so. No other source is ever written to. */
+static dq_status check_store(struct loading *loading, struct asset *asset)
+{
+    const struct project *project = loading->project;
+    struct dq_error *err = loading->err;
+    for (const struct asset *other = project->assets; other < project->assets + project->n_assets;
+         other++) {
+        if (other < asset && strcasecmp(other->name, asset->name) == 0)
+            return dq_fail(err, "an earlier asset has the same name");
+        if (!other->select && !lists(other->deps, other->n_deps, asset))
+            DQ_TRY(refuse_overlap(asset->store, other->source, "source", other->name, err));
+        if (other < asset && asset->store_ops == &parquet_store)
+            DQ_TRY(refuse_overlap(asset->store, other->store, "store", other->name, err));
+    }
+    dq_status rc = refuse_overlap(project->quarantine, asset->source, "source", asset->name, err);
+    if (rc != DQ_OK)
+        dq_error_prefix(err, "the quarantine");
+    return rc;
+}
+
+static dq_status in_asset(dq_status rc, const json_t *assets, size_t i, struct dq_error *err)
+{
+    const char *name = json_text(json_member(json_array_get(assets, i), "name"));
+    if (rc != DQ_OK && name)
+        dq_error_prefix(err, "asset '%s'", name);
+    else if (rc != DQ_OK)
+        dq_error_prefix(err, "asset %zu", i + 1);
+    return rc;
+}
+
+static dq_status read_project(struct loading *loading, const json_t *document)
+{
+    struct project *project = loading->project;
+    struct dq_error *err = loading->err;
+    DQ_TRY(members_check(document, project_members, NULL, err));
+    DQ_TRY(read_path(loading, document, "history", &project->history));
+    DQ_TRY(read_path(loading, document, "quarantine", &project->quarantine));
+    const json_t *assets = json_member(document, "assets");
+    size_t count = project->n_assets = json_array_size(assets);
+    if (count > ASSET_LIMIT)
+        return dq_fail(err, "more than the limit of %d assets", ASSET_LIMIT);
+    struct ordering ordering = {.order = ARENA_NEW(loading->arena, const struct asset *, count),
+                                .path = ARENA_NEW(loading->arena, const struct asset *, count)};
+    project->order = ordering.order;
+    project->assets = ARENA_NEW(loading->arena, struct asset, count);
+    if (!project->assets || !ordering.order || !ordering.path)
+        return dq_no_memory(err);
+    for (size_t i = 0; i < count; i++)
+        DQ_TRY(in_asset(read_asset(loading, json_array_get(assets, i), &project->assets[i]), assets,
+                        i, err));
+    for (size_t i = 0; i < count; i++)
+        DQ_TRY(in_asset(link_deps(loading, &project->assets[i]), assets, i, err));
+    for (size_t i = 0; i < count; i++)
+        DQ_TRY(in_asset(check_store(loading, &project->assets[i]), assets, i, err));
+    for (size_t i = 0; i < count; i++)
+        DQ_TRY(place(&ordering, &project->assets[i], err));
+    return DQ_OK;
+}
+
+dq_status project_load(struct arena *arena, const char *path, struct project *out,
+                       struct dq_error *err)
+{
+    *out = (struct project){0};
+    DQ_TRY(path_absolute(arena, NULL, path, &out->path, err));
+    struct loading loading = {arena, out, path_folder(arena, out->path), err};
+    struct buffer text = {0};
+    json_t *document = NULL;
+    dq_status rc =
+        loading.folder ? file_read(path, PROJECT_SIZE_LIMIT, &text, err) : dq_no_memory(err);
+    bool was_read = rc == DQ_OK;
+    if (rc == DQ_OK)
+        rc = json_parse(buffer_bytes(&text), &document, err);
+    buffer_free(&text);
+    if (rc == DQ_OK)
+        rc = arena_keep(arena, document) ? read_project(&loading, document) : dq_no_memory(err);
+    if (rc != DQ_OK && was_read)
+        dq_error_prefix(err, "%s", path);
+    return rc;
+}
+
+dq_status asset_request(struct arena *arena, const struct asset *asset, const char *partition,
+                        struct validate_request *out, struct dq_error *err)
+{
+    const char **path = ARENA_NEW(arena, const char *, 1);
+    if (!path || !(*path = pattern_expand(arena, asset->source, partition)))
+        return dq_no_memory(err);
+    *out = (struct validate_request){
+        .source = {.paths = path,
+                   .n_paths = 1,
+                   .table = asset->table,
+                   .query = asset->select,
+                   .delimiter = member_text(asset->written, "delimiter"),
+                   .encoding = member_text(asset->written, "encoding")},
+        .schema_path = asset->schema_path,
+        .asset = asset->name,
+        .partition = partition,
+        .filter = asset->filter,
+    };
+    if (asset->schema_path)
+        return DQ_OK;
+    /* Nothing says which columns are sensitive, so the run only counts the rows. */
+    out->schema = arena_keep(arena, json_pack("{s[] ss}", "columns", "extra_columns", "drop"));
+    return out->schema ? DQ_OK : dq_no_memory(err);
+}

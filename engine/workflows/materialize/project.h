@@ -1,0 +1,42 @@
+/* A project file: assets, where they come from and where they are stored. docs/materialize.md
+ * describes its JSON. Paths here are absolute, and may hold {partition}. */
+#pragma once
+
+#include "engine/run/validate.h"
+
+struct asset {
+    const char *name;
+    const json_t *written;
+    const char *source, *table; /* for a query or a view, `source` is the store */
+    const char *select;         /* of a query or a view */
+    bool is_view, is_partitioned;
+    const char *schema_path; /* NULL for a query or a view without one */
+    const char *store;
+    const struct store_ops *store_ops;
+    struct row_filter filter;
+    const json_t *foreign_keys; /* [{"columns", "references": {"table", "columns"}}] */
+    const struct asset **deps;
+    size_t n_deps;
+};
+
+struct project {
+    const char *path;
+    const char *history, *quarantine; /* NULL if not given */
+    struct asset *assets;             /* in the file's order */
+    const struct asset **order;       /* each after those that it depends on */
+    size_t n_assets;
+};
+
+/* Refuses an unknown key or asset, a cycle, and a store that would overwrite a source. Everything
+ * belongs to `arena`. */
+DQ_CHECKED dq_status project_load(struct arena *arena, const char *path, struct project *out,
+                                  struct dq_error *err);
+
+/* An unknown name is an error that gives the nearest. */
+DQ_CHECKED dq_status project_find(const struct project *project, const char *name,
+                                  const struct asset **out, struct dq_error *err);
+
+/* How the asset's partition (NULL: it has none) is validated. `out` borrows from `arena`. */
+DQ_CHECKED dq_status asset_request(struct arena *arena, const struct asset *asset,
+                                   const char *partition, struct validate_request *out,
+                                   struct dq_error *err);

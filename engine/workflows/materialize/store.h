@@ -1,0 +1,50 @@
+/* Where valid rows go. They are staged while they are judged, and the store changes only at
+ * `commit`, in one step. */
+#pragma once
+
+#include "engine/io/patience.h"
+#include "engine/workflows/materialize/project.h"
+
+struct store_target {
+    const struct project *project;
+    const struct asset *asset;
+    const char *partition;
+    const char *path; /* the asset's store, with the partition filled in */
+    struct patience patience;
+};
+
+/* A store's own struct starts with this. */
+struct store {
+    struct store_target target;
+    struct arena arena;
+    const struct field *columns; /* the plan's kept ones */
+    size_t n_columns;
+    json_t *receipt; /* the run's "stored"; a store adds what its `holds` needs */
+};
+
+struct store_ops {
+    size_t size; /* of its struct, which starts zeroed but for the part above */
+    /* `validation` has begun, and has ended by the time of `prepare`. */
+    dq_status (*open)(struct store *store, const struct validation *validation,
+                      struct dq_error *err);
+    /* Takes a vector for each column. Not called for a view, or a query without a schema. */
+    dq_status (*add)(struct store *store, const struct vector *columns, size_t rows,
+                     struct dq_error *err);
+    /* Optional: all that can still be refused, short of making the rows visible. */
+    dq_status (*prepare)(struct store *store, struct dq_error *err);
+    dq_status (*commit)(struct store *store, struct dq_error *err);
+    /* Discards what was not committed, also after a failed `open`. */
+    void (*close)(struct store *store);
+
+    /* Whether what was stored with this receipt still seems to be there. */
+    dq_status (*holds)(const struct store_target *target, const json_t *receipt, bool *out,
+                       struct dq_error *err);
+    /* Optional: undoes the unfinished write of a killed process, so that readers get in. */
+    dq_status (*recover)(const struct store_target *target, struct dq_error *err);
+    /* Sets the paths and query that read the partition (NULL: all); no path if nothing is stored.
+     */
+    dq_status (*locate)(struct arena *arena, const struct store_target *target,
+                        struct source_request *request, struct dq_error *err);
+};
+
+extern const struct store_ops parquet_store, sqlite_store;

@@ -1,0 +1,223 @@
+#include "model/base/calendar.h"
+
+enum { DAYS_PER_400_YEARS = 146097, DAYS_FROM_YEAR_1_TO_1970 = 719162 };
+
+int64_t ticks_per_second(enum time_unit unit)
+{
+    static const int64_t ticks[] = {[UNIT_ANY] = 1000000,
+                                    [UNIT_SECOND] = 1,
+                                    [UNIT_MILLI] = 1000,
+                                    [UNIT_MICRO] = 1000000,
+                                    [UNIT_NANO] = NANOS_PER_SECOND};
+    return ticks[unit];
+}
+
+/* `month` may be 13, for the whole year. */
+static int days_before_month(int64_t year, int month)
+{
+    static const int days[] = {0, 0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
+    bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+    return days[month] + (leap && month > 2);
+}
+
+static int64_t days_before_year(int64_t year)
+{
+    int64_t past = year - 1;
+    int64_t leap_days = floor_divide(past, 4) - floor_divide(past, 100) + floor_divide(past, 400);
+    return past * 365 + leap_days - DAYS_FROM_YEAR_1_TO_1970;
+}
+
+bool civil_date_exists(struct civil_date date)
+{
+    return date.month >= 1 && date.month <= 12 && date.day >= 1 &&
+           date.day <= days_before_month(date.year, date.month + 1) -
+                           days_before_month(date.year, date.month);
+}
+
+int64_t days_from_civil(struct civil_date date)
+{
+    return days_before_year(date.year) + days_before_month(date.year, date.month) + date.day - 1;
+}
+
+struct civil_date civil_from_days(int64_t days)
+{
+    int64_t year = 1970 + floor_divide(days * 400, DAYS_PER_400_YEARS) + 1;
+    while (days_before_year(year) > days)
+        year--;
+    int day = (int)(days - days_before_year(year)), month = day / 32 + 1;
+    while (days_before_month(year, month + 1) <= day)
+        month++;
+    return (struct civil_date){year, month, day - days_before_month(year, month) + 1};
+}
+
+/* Takes up to `most` digits and returns how many there were. */
+static inline size_t take_number(struct bytes *text, size_t most, int64_t *out)
+{
+    size_t count = 0;
+    int64_t value = 0;
+    for (; count < most && count < text->size && (unsigned)(text->data[count] - '0') <= 9; count++)
+        value = value * 10 + (text->data[count] - '0');
+    if (count > 0)
+        *text = (struct bytes){text->data + count, text->size - count};
+    *out = value;
+    return count;
+}
+
+/* H[:M[:S[.F]]]; returns how many of H, M and S there were, or 0. Digits past nanoseconds drop. */
+static inline int take_clock(struct bytes *text, int64_t *seconds, int32_t *nanos)
+{
+    static const int32_t scale[] = {0,     100000000, 10000000, 1000000, 100000,
+                                    10000, 1000,      100,      10,      1};
+    int64_t part[3] = {0}, fraction = 0, dropped = 0;
+    int parts = 0;
+    do {
+        if (!take_number(text, 2, &part[parts++]))
+            return 0;
+    } while (parts < 3 && bytes_take_char(text, ':'));
+    *nanos = 0;
+    if (parts == 3 && (bytes_take_char(text, '.') || bytes_take_char(text, ','))) {
+        size_t digits = take_number(text, 9, &fraction);
+        if (digits == 0)
+            return 0;
+        *nanos = (int32_t)fraction * scale[digits];
+        take_number(text, 9, &dropped);
+    }
+    *seconds = part[0] * 3600 + part[1] * 60 + part[2];
+    return part[0] < 24 && part[1] < 60 && part[2] < 60 ? parts : 0;
+}
+
+static bool take_offset(struct bytes *text, int32_t *offset)
+{
+    if (bytes_take_char(text, 'Z') || bytes_take_char(text, 'z'))
+        return true;
+    bool negative = bytes_take_char(text, '-');
+    int64_t hours = 0, minutes = 0;
+    if ((!negative && !bytes_take_char(text, '+')) || take_number(text, 2, &hours) != 2)
+        return false;
+    if ((bytes_take_char(text, ':') || text->size > 0) && take_number(text, 2, &minutes) != 2)
+        return false;
+    *offset = (int32_t)(hours * 3600 + minutes * 60) * (negative ? -1 : 1);
+    return hours < 24 && minutes < 60;
+}
+
+bool parse_moment(struct bytes text, struct moment *out)
+{
+    *out = (struct moment){0};
+    int64_t year = 0, month = 0, day = 0, clock = 0;
+    if (take_number(&text, 4, &year) != 4 || !bytes_take_char(&text, '-') ||
+        !take_number(&text, 2, &month) || !bytes_take_char(&text, '-') ||
+        !take_number(&text, 2, &day))
+        return false;
+    struct civil_date date = {year, (int)month, (int)day};
+    if (!civil_date_exists(date))
+        return false;
+    out->has_time =
+        bytes_take_char(&text, 'T') || bytes_take_char(&text, ' ') || bytes_take_char(&text, 't');
+    if (out->has_time && !take_clock(&text, &clock, &out->nanos))
+        return false;
+    out->seconds = days_from_civil(date) * SECONDS_PER_DAY + clock;
+    out->has_offset = out->has_time && text.size > 0;
+    return (!out->has_offset || take_offset(&text, &out->offset)) && text.size == 0;
+}
+
+bool parse_time_of_day(struct bytes text, int64_t *nanos)
+{
+    int64_t seconds = 0;
+    int32_t fraction = 0;
+    if (take_clock(&text, &seconds, &fraction) < 2 || text.size > 0)
+        return false;
+    *nanos = seconds * NANOS_PER_SECOND + fraction;
+    return true;
+}
+
+static const struct {
+    const char *name;
+    int64_t nanos;
+} lengths[] = {
+    {"w", 7 * SECONDS_PER_DAY *NANOS_PER_SECOND},
+    {"d", SECONDS_PER_DAY *NANOS_PER_SECOND},
+    {"h", 3600 * NANOS_PER_SECOND},
+    {"m", 60 * NANOS_PER_SECOND},
+    {"s", NANOS_PER_SECOND},
+    {"ms", 1000000},
+    {"us", 1000},
+    {"ns", 1},
+};
+
+/* The nanoseconds in the unit that starts `text`, or 0. */
+static int64_t take_length(struct bytes *text)
+{
+    struct bytes name = {text->data, 0};
+    for (; text->size > 0 && *text->data >= 'a'; text->data++, text->size--)
+        name.size++;
+    for (size_t i = 0; i < DQ_COUNT(lengths); i++) {
+        if (bytes_are(name, lengths[i].name))
+            return lengths[i].nanos;
+    }
+    return 0;
+}
+
+bool parse_duration(struct bytes text, wide_int *nanos)
+{
+    bool negative = bytes_take_char(&text, '-');
+    wide_int total = 0;
+    size_t parts = 0;
+    do {
+        int64_t count = 0;
+        int64_t length = take_number(&text, 18, &count) ? take_length(&text) : 0;
+        if (length == 0 || ++parts > DQ_COUNT(lengths))
+            return false;
+        total += (wide_int)count * length;
+    } while (text.size > 0);
+    *nanos = negative ? -total : total;
+    return true;
+}
+
+bool ticks_from_seconds(int64_t seconds, int32_t nanos, enum time_unit unit, int64_t *ticks)
+{
+    int64_t rate = ticks_per_second(unit);
+    wide_int total = (wide_int)seconds * rate + nanos * rate / NANOS_PER_SECOND;
+    *ticks = (int64_t)total;
+    return total >= INT64_MIN && total <= INT64_MAX;
+}
+
+void format_date(struct buffer *out, int64_t days)
+{
+    struct civil_date date = civil_from_days(days);
+    buffer_printf(out, "%04lld-%02d-%02d", (long long)date.year, date.month, date.day);
+}
+
+void format_time_of_day(struct buffer *out, int64_t nanos)
+{
+    long long seconds = nanos / NANOS_PER_SECOND, fraction = nanos % NANOS_PER_SECOND;
+    buffer_printf(out, "%02lld:%02lld:%02lld", seconds / 3600, seconds / 60 % 60, seconds % 60);
+    int digits = 9;
+    for (; digits > 0 && fraction % 1000 == 0; digits -= 3)
+        fraction /= 1000;
+    if (digits > 0)
+        buffer_printf(out, ".%0*lld", digits, fraction);
+}
+
+void format_duration(struct buffer *out, int64_t ticks, enum time_unit unit)
+{
+    wide_int nanos = (wide_int)ticks * (NANOS_PER_SECOND / ticks_per_second(unit));
+    buffer_puts(out, ticks < 0 ? "-" : ticks == 0 ? "0s" : "");
+    nanos = nanos < 0 ? -nanos : nanos;
+    for (size_t i = 1; i < DQ_COUNT(lengths); i++) { /* days, not weeks, are the largest unit */
+        if (nanos >= lengths[i].nanos) {
+            format_wide(out, nanos / lengths[i].nanos);
+            buffer_puts(out, lengths[i].name);
+            nanos %= lengths[i].nanos;
+        }
+    }
+}
+
+void format_datetime(struct buffer *out, int64_t ticks, enum time_unit unit, bool utc)
+{
+    int64_t rate = ticks_per_second(unit), per_day = rate * SECONDS_PER_DAY;
+    format_date(out, floor_divide(ticks, per_day));
+    buffer_putc(out, 'T');
+    format_time_of_day(out, (ticks % per_day + per_day) % per_day * (NANOS_PER_SECOND / rate));
+    if (utc)
+        buffer_putc(out, 'Z');
+}

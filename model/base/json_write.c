@@ -1,0 +1,130 @@
+/* Jansson's own writer would print 0.1 as 0.10000000000000001, and knows no exact numbers. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "model/base/hash.h"
+#include "model/base/json.h"
+
+enum { PRETTY_WIDTH = 100 };
+
+struct style {
+    bool sorted, spaced;
+    int indent; /* of the current line; negative: stay on it */
+};
+
+void json_write_string(struct buffer *out, struct bytes text)
+{
+    buffer_putc(out, '"');
+    for (size_t i = 0; i < text.size; i++) {
+        uint8_t c = (uint8_t)text.data[i];
+        /* C1 controls are escaped too, so that printed JSON is safe on a terminal. */
+        bool is_c1 = c == 0xC2 && i + 1 < text.size && (uint8_t)text.data[i + 1] < 0xA0;
+        if (c == '"' || c == '\\')
+            buffer_append(out, (char[]){'\\', (char)c}, 2);
+        else if (c == '\n' || c == '\t')
+            buffer_puts(out, c == '\n' ? "\\n" : "\\t");
+        else if (c < 0x20 || c == 0x7F || is_c1)
+            buffer_printf(out, "\\u%04x", is_c1 ? (uint8_t)text.data[++i] : c);
+        else
+            buffer_putc(out, (char)c);
+    }
+    buffer_putc(out, '"');
+}
+
+static void write_scalar(struct buffer *out, const json_t *json)
+{
+    double real = json_to_double(json);
+    if (json_is_text(json))
+        json_write_string(out, json_bytes(json));
+    else if (!json_is_numeric(json))
+        buffer_puts(out, json_is_true(json) ? "true" : json_is_false(json) ? "false" : "null");
+    else if (isfinite(real))
+        json_write_number(out, json);
+    else
+        buffer_puts(out, isnan(real) ? "\"NaN\"" : real < 0 ? "-1e999" : "1e999");
+}
+
+static void list_keys(struct buffer *keys, const json_t *object, bool sorted)
+{
+    json_t *members = (json_t *)object;
+    for (void *at = json_object_iter(members); at; at = json_object_iter_next(members, at)) {
+        const char *key = json_object_iter_key(at);
+        buffer_append(keys, &key, sizeof key);
+    }
+    if (sorted && keys->size > 0)
+        qsort(keys->data, keys->size / sizeof(char *), sizeof(char *), text_order);
+}
+
+static void write_value(struct buffer *out, const json_t *json, struct style style);
+
+static void write_container(struct buffer *out, const json_t *json, struct style style)
+{
+    struct buffer keys = {0};
+    list_keys(&keys, json, style.sorted);
+    out->failed |= keys.failed;
+    size_t count = json_array_size(json) + keys.size / sizeof(char *);
+    struct style inner = style;
+    inner.indent += style.indent < 0 ? 0 : 2;
+    buffer_putc(out, json_is_array(json) ? '[' : '{');
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0)
+            buffer_puts(out, style.spaced && style.indent < 0 ? ", " : ",");
+        if (style.indent >= 0)
+            buffer_printf(out, "\n%*s", inner.indent, "");
+        const char *key = keys.data ? ((const char **)keys.data)[i] : NULL;
+        if (key) {
+            json_write_string(out, bytes_of(key));
+            buffer_puts(out, style.spaced ? ": " : ":");
+        }
+        write_value(out, key ? json_object_get(json, key) : json_array_get(json, i), inner);
+    }
+    if (style.indent >= 0 && count > 0)
+        buffer_printf(out, "\n%*s", style.indent, "");
+    buffer_putc(out, json_is_array(json) ? ']' : '}');
+    buffer_free(&keys);
+}
+
+static void write_value(struct buffer *out, const json_t *json, struct style style)
+{
+    if (!json_is_array(json) && !json_is_object(json)) {
+        write_scalar(out, json);
+        return;
+    }
+    size_t start = out->size;
+    if (style.indent >= 0) {
+        write_container(out, json, (struct style){.spaced = true, .indent = -1});
+        if (out->size - start + (size_t)style.indent <= PRETTY_WIDTH)
+            return;
+        out->size = start;
+    }
+    write_container(out, json, style);
+}
+
+void json_write(struct buffer *out, const json_t *json, enum json_layout layout)
+{
+    bool pretty = layout == JSON_LAYOUT_PRETTY;
+    write_value(out, json,
+                (struct style){.sorted = layout == JSON_LAYOUT_SORTED,
+                               .spaced = pretty,
+                               .indent = pretty ? 0 : -1});
+}
+
+void json_write_plain(struct buffer *out, const json_t *json)
+{
+    if (json_is_text(json))
+        buffer_append(out, json_string_value(json), json_string_length(json));
+    else if (json_is_numeric(json))
+        json_write_number(out, json);
+    else
+        json_write(out, json, JSON_LAYOUT_COMPACT);
+}
+
+dq_status json_hash(const json_t *json, uint64_t *hash, struct dq_error *err)
+{
+    struct buffer text = {0};
+    json_write(&text, json, JSON_LAYOUT_SORTED);
+    *hash = hash_bytes(buffer_bytes(&text));
+    dq_status rc = buffer_status(&text, err);
+    buffer_free(&text);
+    return rc;
+}

@@ -1,0 +1,35 @@
+/* What the exports share. */
+#include "model/export/export.h"
+
+#include "model/base/utf8.h"
+
+static bool steers_display(uint32_t c)
+{
+    bool is_control = c < 0x20 || (c >= 0x7F && c < 0xA0);
+    bool sets_direction = (c >= 0x202A && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
+    return is_control || sets_direction || c == 0xFFFE || c == 0xFFFF;
+}
+
+size_t export_character(struct buffer *out, struct bytes text, const char *allowed)
+{
+    uint32_t c = 0;
+    size_t size = utf8_decode(text, &c);
+    if (size > 0 && (!steers_display(c) || (c > 0 && c < 0x20 && strchr(allowed, (int)c))))
+        buffer_append(out, text.data, size);
+    else
+        buffer_printf(out, c > 0xFF ? "\\u%04x" : "\\x%02x", c);
+    return DQ_MAX(size, 1);
+}
+
+void export_cell_text(struct buffer *out, const json_t *cell)
+{
+    bool is_marker = json_object_size(cell) == 1;
+    if (is_marker && json_is_true(json_member(cell, "masked")))
+        buffer_puts(out, "(sensitive)");
+    else if (is_marker && json_is_true(json_member(cell, "unknown")))
+        buffer_puts(out, "(unknown)");
+    else if (is_marker && json_is_text(json_member(cell, "unreadable")))
+        json_write_plain(out, json_member(cell, "unreadable"));
+    else
+        json_write_plain(out, cell);
+}

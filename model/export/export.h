@@ -1,0 +1,26 @@
+/* A run, written for someone else. Users' values stay text: no formula, no markup. */
+#pragma once
+
+#include "model/run/run.h"
+#include "model/triage/incident.h"
+
+/* A report fit to send to the data's producer. It names keys, not whole rows. */
+void export_markdown(struct buffer *out, const struct run *run);
+
+/* To follow that report: how far the failures of the run's rules reach, among `incidents`. */
+void export_markdown_incidents(struct buffer *out, const struct run *run,
+                               const struct incident *incidents, size_t count);
+
+/* One test case a rule. */
+void export_junit(struct buffer *out, const struct run *run);
+
+/* Failing rows as CSV. `row` is as in struct rule_evidence. */
+void export_csv_header(struct buffer *out, const struct run *run);
+void export_csv_row(struct buffer *out, const json_t *row);
+
+/* One of such a row's values as plain text, not yet escaped. */
+void export_cell_text(struct buffer *out, const json_t *cell);
+
+/* Appends the character that starts `text` and returns its size. One that could steer a terminal
+ * becomes an escape such as \x1b, unless it is among the `allowed` controls. */
+size_t export_character(struct buffer *out, struct bytes text, const char *allowed);

@@ -1,0 +1,89 @@
+#include "model/base/calendar.h"
+#include "model/export/export.h"
+
+static void write_escaped(struct buffer *out, const char *text)
+{
+    for (struct bytes rest = bytes_of(text ? text : ""); rest.size > 0;) {
+        size_t size = 1;
+        if (strchr("&<>\"'\n", *rest.data))
+            buffer_printf(out, "&#%d;", *rest.data);
+        else
+            size = export_character(out, rest, "");
+        bytes_skip(&rest, size);
+    }
+}
+
+static void write_attribute(struct buffer *out, const char *name, const char *value)
+{
+    buffer_printf(out, " %s=\"", name);
+    write_escaped(out, value);
+    buffer_putc(out, '"');
+}
+
+static void open_case(struct buffer *out, const struct run *run, const char *name)
+{
+    buffer_puts(out, "    <testcase");
+    write_attribute(out, "classname", run->asset);
+    write_attribute(out, "name", name);
+}
+
+static void describe_outcome(struct buffer *out, const struct rule_result *rule)
+{
+    buffer_puts(out, rule->status == RULE_WARNED ? "warning: " : "");
+    size_t start = out->size;
+    rule_describe(out, rule);
+    if (rule->expects && rule->status != RULE_SKIPPED)
+        buffer_printf(out, "%sexpects %s", out->size > start ? "; " : "", rule->expects);
+    buffer_puts(out, json_array_size(rule->cause) > 0 ? "; fails when " : "");
+    cause_describe(out, rule->cause);
+}
+
+static void write_case(struct buffer *out, const struct run *run, const struct rule_result *rule)
+{
+    open_case(out, run, rule->id);
+    if (rule->status == RULE_PASSED) {
+        buffer_puts(out, "/>\n");
+        return;
+    }
+    struct buffer outcome = {0};
+    describe_outcome(&outcome, rule);
+    if (rule->status == RULE_WARNED) {
+        buffer_puts(out, "><system-out>");
+        write_escaped(out, buffer_text(&outcome));
+        buffer_puts(out, "</system-out></testcase>\n");
+    } else {
+        buffer_puts(out, rule->status == RULE_FAILED ? "><failure" : "><skipped");
+        write_attribute(out, "message", buffer_text(&outcome));
+        buffer_puts(out, "/></testcase>\n");
+    }
+    out->failed |= outcome.failed;
+    buffer_free(&outcome);
+}
+
+void export_junit(struct buffer *out, const struct run *run)
+{
+    size_t counts[RULE_SKIPPED + 1] = {0};
+    for (size_t i = 0; i < run->n_rules; i++)
+        counts[run->rules[i].status]++;
+    bool unfinished = run->status == RUN_ERROR || run->status == RUN_SKIPPED;
+    buffer_puts(out,
+                "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"");
+    write_escaped(out, run->asset);
+    buffer_puts(out, run->partition ? " " : "");
+    write_escaped(out, run->partition);
+    buffer_printf(out, "\" tests=\"%zu\" failures=\"%zu\" errors=\"%d\" skipped=\"%zu\" time=\"",
+                  run->n_rules + unfinished, counts[RULE_FAILED], unfinished, counts[RULE_SKIPPED]);
+    format_decimal(out, DQ_MAX(run->duration_ms, 0), 3);
+    buffer_puts(out, "\" timestamp=\"");
+    format_datetime(out, run->time, UNIT_SECOND, false);
+    buffer_puts(out, "\">\n");
+    if (unfinished) {
+        open_case(out, run, "run");
+        buffer_puts(out, "><error");
+        write_attribute(out, "message", run->error);
+        buffer_puts(out, "/></testcase>\n");
+    }
+    for (size_t i = 0; i < run->n_rules; i++)
+        write_case(out, run, &run->rules[i]);
+    buffer_puts(out, "  </testsuite>\n</testsuites>\n");
+}

@@ -1,0 +1,29 @@
+/* Which rule of one run is which rule of another. Ids alone cannot tell: `__1` follows order. */
+#pragma once
+
+#include "model/run/run.h"
+
+#define NO_MATCH SIZE_MAX
+
+struct rule_identity {
+    const char *id;      /* NULL: it matches by its definition alone */
+    uint64_t definition; /* 0 if unknown */
+    size_t match;        /* its position on the other side, or NO_MATCH */
+};
+
+/* One for each of the run's rules; NULL if memory runs out. */
+struct rule_identity *rule_identities(struct arena *arena, const struct run *run);
+
+/* Sets every `match`: by definition first, then by id. */
+void rules_match(struct rule_identity *before, size_t n_before, struct rule_identity *after,
+                 size_t n_after);
+
+/* An unknown definition is not claimed to differ. */
+bool definitions_differ(uint64_t a, uint64_t b);
+
+/* COLUMN|extra exists only while the data has that column, so its absence can be a repair. */
+bool rule_is_extra_column(const char *id);
+bool run_forbids_extra_columns(const struct run *run);
+
+/* The id without a repeat's `__1`. */
+struct bytes rule_stem(const char *id);

@@ -1,0 +1,86 @@
+#include "model/run/run.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct run *run_new(void)
+{
+    struct run *run = calloc(1, sizeof *run);
+    if (!run)
+        return NULL;
+    run->rows = run->failed_rows = run->source.size = COUNT_UNKNOWN;
+    run->labels = arena_keep(&run->arena, json_object());
+    run->options = arena_keep(&run->arena, json_object());
+    run->extra = arena_keep(&run->arena, json_object());
+    run->notes = arena_keep(&run->arena, json_array());
+    if (run->labels && run->options && run->extra && run->notes)
+        return run;
+    run_free(run);
+    return NULL;
+}
+
+void run_free(struct run *run)
+{
+    if (run)
+        arena_free(&run->arena);
+    free(run);
+}
+
+dq_status run_add_note(struct run *run, struct dq_error *err, const char *format, ...)
+{
+    char *note = NULL;
+    va_list args;
+    va_start(args, format);
+    int size = vasprintf(&note, format, args);
+    va_end(args);
+    if (size < 0)
+        return dq_no_memory(err);
+    int failed = json_array_append_new(run->notes, json_from_text(note));
+    free(note);
+    return failed ? dq_no_memory(err) : DQ_OK;
+}
+
+struct rule_result *run_find_rule(const struct run *run, const char *id)
+{
+    for (size_t i = 0; i < run->n_rules; i++) {
+        if (strcmp(run->rules[i].id, id) == 0)
+            return &run->rules[i];
+    }
+    return NULL;
+}
+
+bool rule_reads(const struct rule_result *rule, const char *column)
+{
+    for (size_t i = 0; i < json_array_size(rule->columns); i++) {
+        if (json_is_word(json_array_get(rule->columns, i), column))
+            return true;
+    }
+    return text_equal(rule->column, column);
+}
+
+void run_settle(struct run *run)
+{
+    run->status = RUN_PASSED;
+    run->partial = false;
+    for (size_t i = 0; i < run->n_rules; i++) {
+        const struct rule_result *rule = &run->rules[i];
+        run->partial |= rule->status == RULE_SKIPPED && !rule->inapplicable;
+        if (rule->status == RULE_FAILED)
+            run->status = RUN_FAILED;
+        else if (rule->status == RULE_WARNED && run->status == RUN_PASSED)
+            run->status = RUN_WARNED;
+    }
+}
+
+const char *run_status_name(enum run_status status)
+{
+    static const char *const names[] = {"passed", "warned", "failed", "error", "skipped"};
+    return names[status];
+}
+
+const char *rule_status_name(enum rule_status status)
+{
+    static const char *const names[] = {"passed", "warned", "failed", "skipped"};
+    return names[status];
+}

@@ -1,0 +1,133 @@
+/* One validation of one partition: what the engine produces and the history keeps.
+ * Every pointer may be NULL for "none" or "unknown", and belongs to the run's arena. */
+#pragma once
+
+#include "model/base/json.h"
+#include "model/run/key_set.h"
+
+enum { COUNT_UNKNOWN = -1 }; /* null in JSON, never shown as zero */
+
+enum run_status { RUN_PASSED, RUN_WARNED, RUN_FAILED, RUN_ERROR, RUN_SKIPPED };
+enum rule_status { RULE_PASSED, RULE_WARNED, RULE_FAILED, RULE_SKIPPED };
+
+/* What is kept of a rule's failing rows. */
+struct rule_evidence {
+    /* Up to 100, drawn uniformly, in the source's order:
+     * {"file": PATH or null, "line" or "row": N, "values": [one for each of the run's columns]}.
+     * A sensitive value is {"masked": true}; one that failed its cast is {"unreadable": TEXT}; one
+     * that an imported run lacks is {"unknown": true}. */
+    json_t *rows;
+    json_t *values; /* the commonest offending values: [{"value": V, "share": 0.4}], estimated */
+    struct key_set keys;
+};
+
+struct rule_result {
+    const char *id;      /* COLUMN|NAME, or NAME for the frame */
+    const char *column;  /* NULL for a rule of the frame */
+    const char *expects; /* a few words for people: "> 0" */
+    json_t *columns;     /* the names of all the columns that it reads */
+    json_t *definition;  /* all that decides its verdict, and nothing that does not */
+    uint64_t definition_hash;
+    enum rule_status status;
+    bool inapplicable; /* skipped on an absent optional column: the run is not partial for it */
+    int64_t failed, tested; /* rows, or COUNT_UNKNOWN */
+    json_t *observed;
+    const char *reason; /* why it was skipped, or failed without a count */
+    /* What the failing rows share: [{"column", "value"} or {"column", "min", "max"}], all of
+     * which hold together; the two shares are estimates. */
+    json_t *cause;
+    double cause_share_of_failures, cause_share_of_rows;
+    json_t *second_cause;           /* of the failing rows that `cause` leaves */
+    struct rule_evidence *evidence; /* NULL if there is none, or it was pruned or not loaded */
+};
+
+struct column_profile {
+    const char *name, *type;
+    int64_t nulls;
+    json_t *min, *max; /* nulls and NaN left out; NULL for a sensitive or nested column */
+    bool sensitive;
+};
+
+/* Enough to read the same data again, and to tell whether it is still the same. */
+struct source_record {
+    json_t *paths;   /* absolute; NULL for a frame or standard input */
+    json_t *options; /* {"table", "delimiter", "encoding"}, those that were given */
+    int64_t size;    /* bytes, or COUNT_UNKNOWN */
+    const char *hash;
+};
+
+struct run {
+    struct arena arena;
+    int64_t id; /* 0 until it is recorded */
+    const char *asset, *partition;
+    int64_t time; /* of its start, in seconds since 1970 UTC */
+    int64_t duration_ms;
+    enum run_status status;
+    bool partial; /* some rule did not run */
+    int64_t rows, failed_rows;
+    const char *error;   /* for RUN_ERROR and RUN_SKIPPED */
+    const char *version; /* of dqview */
+    json_t *labels;      /* object of texts */
+    json_t *notes;       /* array of texts */
+    json_t *options;     /* {"cast", "depth", "tags", "tag_mode", "dialect"}, those given */
+    /* Optional facts, each under its own key, shown in the run's JSON as they are: "lookups" (the
+     * hashes of foreign keys' parents), "dropped_rows", "stored", "imported". */
+    json_t *extra;
+
+    json_t *schema; /* the native schema as run */
+    const char *schema_path;
+    json_t *metadata;   /* {"dataframely/schema": ...} or {"pandera/schema": ...} */
+    const char *report; /* in the words of the schema's library; NULL if nothing failed */
+    struct source_record source;
+
+    struct rule_result *rules;
+    size_t n_rules;
+    struct column_profile *columns;
+    size_t n_columns;
+
+    /* The primary key, as [[name, type class]]; NULL without one. Keys of two runs can be compared
+     * only if these are equal. */
+    json_t *key;
+    /* Of the keys that failed in this partition's runs up to the id `watched_through` (0: none was
+     * looked for), those that the data no longer holds. */
+    struct key_set gone;
+    int64_t watched_through;
+};
+
+/* An empty run with unknown counts and empty labels, notes, options and extra; NULL if memory
+ * runs out. */
+struct run *run_new(void);
+void run_free(struct run *run);
+
+DQ_CHECKED dq_status run_add_note(struct run *run, struct dq_error *err, const char *format, ...)
+    DQ_PRINTF(3, 4);
+
+struct rule_result *run_find_rule(const struct run *run, const char *id);
+
+bool rule_reads(const struct rule_result *rule, const char *column);
+
+/* Sets `status` and `partial` from the rules. */
+void run_settle(struct run *run);
+
+const char *run_status_name(enum run_status status);
+const char *rule_status_name(enum rule_status status);
+
+enum run_detail { RUN_SUMMARY /* without report, rules and columns */, RUN_WHOLE };
+
+/* The JSON of docs/json.md, owned by the caller; NULL if memory runs out. */
+json_t *run_to_json(const struct run *run, enum run_detail detail);
+
+/* A count as JSON: null if it is COUNT_UNKNOWN. */
+json_t *count_to_json(int64_t count);
+
+/* Seconds since 1970 as "2026-12-01T04:02:11Z". */
+json_t *time_to_json(int64_t seconds);
+
+/* "failed, 120 of 3,000 rows", "passed (partial), 12 rows", "error: WHY". */
+void run_describe(struct buffer *out, const struct run *run);
+
+/* "120 of 2,990 rows (4.0%)", "observed 17", or the reason; nothing if there is no more to say. */
+void rule_describe(struct buffer *out, const struct rule_result *rule);
+
+/* "platform = 'android' and created_at from A to B"; nothing if there is no cause. */
+void cause_describe(struct buffer *out, const json_t *cause);

@@ -1,0 +1,316 @@
+/* Comparing two runs, and adding comparisons up. */
+#include "model/triage/compare.h"
+
+#include <stdlib.h>
+
+#include "model/run/rule_match.h"
+#include "model/triage/compare_notes.h"
+#include "model/triage/fates.h"
+
+static bool ran(const struct run *run)
+{
+    return run->status != RUN_ERROR && run->status != RUN_SKIPPED;
+}
+
+static enum answer data_changed(const struct run *before, const struct run *after)
+{
+    const json_t *lookups = json_member(before->extra, "lookups");
+    const json_t *now = json_member(after->extra, "lookups");
+    for (size_t i = 0; i < json_array_size(lookups) * json_array_size(now); i++) {
+        const json_t *a = json_array_get(lookups, i / json_array_size(now));
+        const json_t *b = json_array_get(now, i % json_array_size(now));
+        if (json_same(json_member(a, "rule"), json_member(b, "rule")) &&
+            !json_same(json_member(a, "hash"), json_member(b, "hash")))
+            return ANSWER_YES;
+    }
+    if (before->source.hash && after->source.hash)
+        return text_equal(before->source.hash, after->source.hash) ? ANSWER_NO : ANSWER_YES;
+    bool counted = before->rows != COUNT_UNKNOWN && after->rows != COUNT_UNKNOWN;
+    return counted && before->rows != after->rows ? ANSWER_YES : ANSWER_UNKNOWN;
+}
+
+static enum answer schema_changed(const struct run *before, const struct run *after)
+{
+    if (!before->schema || !after->schema)
+        return ANSWER_UNKNOWN;
+    return json_equal(before->schema, after->schema) ? ANSWER_NO : ANSWER_YES;
+}
+
+static bool breaks(const struct rule_result *rule)
+{
+    return rule && (rule->status == RULE_FAILED || rule->status == RULE_WARNED);
+}
+
+/* A rule that one run lacks was added or removed, unless it comes and goes with the data. */
+static bool was_edited(const struct comparison *all, const struct rule_change *rule)
+{
+    if (all->schema_changed == ANSWER_NO)
+        return false;
+    if (rule->before && rule->after)
+        return definitions_differ(rule->before->definition_hash, rule->after->definition_hash);
+    const struct run *lacking = rule->before ? all->after : all->before;
+    return !rule_is_extra_column(rule->id) || !run_forbids_extra_columns(lacking);
+}
+
+static bool was_skipped(const struct rule_result *rule)
+{
+    return rule && rule->status == RULE_SKIPPED;
+}
+
+/* Whether rows that failed may have left the data instead of being mended. */
+static bool may_have_lost_rows(const struct comparison *all, const struct rule_change *rule)
+{
+    const struct fate_count *gone = &rule->fates[FATE_GONE];
+    if (!all->same_partition || all->data_changed == ANSWER_NO)
+        return false;
+    if (rule->has_fates && (gone->count > 0 || !gone->open_ended))
+        return gone->count > 0;
+    if (all->rows_before != COUNT_UNKNOWN && all->rows_after != COUNT_UNKNOWN)
+        return all->rows_after < all->rows_before;
+    return rule->failed_before > 0;
+}
+
+static double failure_rate(const struct rule_result *rule, const struct run *run)
+{
+    int64_t of = rule->tested > 0 ? rule->tested : run->rows;
+    return (double)rule->failed / (double)(of > 0 ? of : 1);
+}
+
+/* Of a rule that ran on both sides, unedited. */
+static enum change judge_change(const struct comparison *all, const struct rule_change *rule)
+{
+    if (!breaks(rule->before))
+        return breaks(rule->after) ? CHANGE_NEW : CHANGE_UNCHANGED;
+    if (!breaks(rule->after))
+        return rule->failed_after > 0 || may_have_lost_rows(all, rule) ? CHANGE_IMPROVED
+                                                                       : CHANGE_FIXED;
+    if (rule->failed_before == COUNT_UNKNOWN || rule->failed_after == COUNT_UNKNOWN)
+        return CHANGE_UNCHANGED;
+    double before = (double)rule->failed_before, after = (double)rule->failed_after;
+    if (!all->same_partition) {
+        before = failure_rate(rule->before, all->before);
+        after = failure_rate(rule->after, all->after);
+    }
+    return after < before ? CHANGE_IMPROVED : after > before ? CHANGE_WORSE : CHANGE_UNCHANGED;
+}
+
+static dq_status add_rule(struct arena *arena, struct comparison *all, const char *id,
+                          const struct rule_result *before, const struct rule_result *after,
+                          struct dq_error *err)
+{
+    struct rule_change *rule = &all->rules[all->n_rules++];
+    *rule = (struct rule_change){.id = id,
+                                 .change = CHANGE_NOT_COMPARED,
+                                 .before = before,
+                                 .after = after,
+                                 .failed_before = before ? before->failed : COUNT_UNKNOWN,
+                                 .failed_after = after ? after->failed : COUNT_UNKNOWN};
+    if (!ran(all->before) || !ran(all->after))
+        return DQ_OK;
+    bool left_out = (!before && all->before->partial) || (!after && all->after->partial);
+    if (was_edited(all, rule) && !(left_out && all->schema_changed == ANSWER_UNKNOWN)) {
+        rule->change = CHANGE_RULE_CHANGED;
+        return DQ_OK;
+    }
+    if (was_skipped(before) || was_skipped(after) || (left_out && !rule_is_extra_column(rule->id)))
+        return DQ_OK;
+    if (fates_obstacle(all, rule) == OBSTACLE_NONE)
+        DQ_TRY(fates_follow(arena, all, rule, err));
+    rule->change = judge_change(all, rule);
+    rule->quiet = !breaks(before) && !breaks(after);
+    return DQ_OK;
+}
+
+/* Stable, so that rules of one kind keep the schema's order. */
+static dq_status sort_rules(struct arena *arena, struct comparison *all, struct dq_error *err)
+{
+    struct rule_change *sorted = ARENA_NEW(arena, struct rule_change, all->n_rules);
+    if (!sorted)
+        return dq_no_memory(err);
+    enum { QUIET = CHANGE_NOT_COMPARED + 1 };
+    size_t count = 0;
+    for (int rank = 0; rank <= QUIET; rank++) {
+        all->n_quiet = all->n_rules - count;
+        for (size_t i = 0; i < all->n_rules; i++) {
+            if (rank == (all->rules[i].quiet ? QUIET : (int)all->rules[i].change))
+                sorted[count++] = all->rules[i];
+        }
+    }
+    if (count > 0)
+        memcpy(all->rules, sorted, count * sizeof *sorted);
+    return DQ_OK;
+}
+
+static dq_status compare_rules(struct arena *arena, struct comparison *all, struct dq_error *err)
+{
+    const struct run *before = all->before, *after = all->after;
+    struct rule_identity *old = rule_identities(arena, before),
+                         *now = rule_identities(arena, after);
+    all->rules = ARENA_NEW(arena, struct rule_change, before->n_rules + after->n_rules);
+    if (!old || !now || !all->rules)
+        return dq_no_memory(err);
+    rules_match(old, before->n_rules, now, after->n_rules);
+    for (size_t i = 0; i < after->n_rules; i++) {
+        const struct rule_result *was =
+            now[i].match == NO_MATCH ? NULL : &before->rules[now[i].match];
+        DQ_TRY(add_rule(arena, all, now[i].id, was, &after->rules[i], err));
+    }
+    for (size_t i = 0; i < before->n_rules; i++) {
+        if (old[i].match == NO_MATCH)
+            DQ_TRY(add_rule(arena, all, old[i].id, &before->rules[i], NULL, err));
+    }
+    return sort_rules(arena, all, err);
+}
+
+static const struct column_profile *find_column(const struct run *run, const char *name)
+{
+    for (size_t i = 0; i < run->n_columns; i++) {
+        if (strcmp(run->columns[i].name, name) == 0)
+            return &run->columns[i];
+    }
+    return NULL;
+}
+
+static bool same_profile(const struct column_profile *a, const struct column_profile *b)
+{
+    return text_equal(a->type, b->type) && a->nulls == b->nulls && json_same(a->min, b->min) &&
+           json_same(a->max, b->max);
+}
+
+/* An imported run may name columns, and knows nothing else of them. */
+static bool is_profiled(const struct run *run)
+{
+    return run->n_columns > 0 && !json_member(run->extra, "imported");
+}
+
+static dq_status compare_columns(struct arena *arena, struct comparison *all, struct dq_error *err)
+{
+    const struct run *before = all->before, *after = all->after;
+    if (!is_profiled(before) || !is_profiled(after))
+        return DQ_OK;
+    all->columns = ARENA_NEW(arena, struct column_change, before->n_columns + after->n_columns);
+    if (!all->columns)
+        return dq_no_memory(err);
+    for (size_t i = 0; i < after->n_columns; i++) {
+        const struct column_profile *now = &after->columns[i],
+                                    *was = find_column(before, now->name);
+        if (!was || !same_profile(was, now))
+            all->columns[all->n_columns++] = (struct column_change){now->name, was, now};
+    }
+    for (size_t i = 0; i < before->n_columns; i++) {
+        const struct column_profile *was = &before->columns[i];
+        if (!find_column(after, was->name))
+            all->columns[all->n_columns++] = (struct column_change){was->name, was, NULL};
+    }
+    return DQ_OK;
+}
+
+dq_status compare_runs(struct arena *arena, const struct run *before, const struct run *after,
+                       struct comparison *out, struct dq_error *err)
+{
+    *out = (struct comparison){
+        .before = before,
+        .after = after,
+        .pairs = 1,
+        .same_partition = text_equal(before->asset, after->asset) &&
+                          text_equal(before->partition, after->partition),
+        .data_changed = data_changed(before, after),
+        .schema_changed = schema_changed(before, after),
+        .rows_before = before->rows,
+        .rows_after = after->rows,
+    };
+    DQ_TRY(compare_rules(arena, out, err));
+    DQ_TRY(compare_columns(arena, out, err));
+    return comparison_annotate(arena, out, err);
+}
+
+static int64_t add_counts(int64_t a, int64_t b)
+{
+    int64_t sum = 0;
+    bool known = a != COUNT_UNKNOWN && b != COUNT_UNKNOWN && !__builtin_add_overflow(a, b, &sum);
+    return known ? sum : COUNT_UNKNOWN;
+}
+
+static enum answer add_answers(enum answer a, enum answer b)
+{
+    return a == ANSWER_YES || b == ANSWER_YES ? ANSWER_YES : DQ_MAX(a, b);
+}
+
+/* "Fixed" only if every partition where the rule failed was fixed. */
+static enum change add_changes(const struct rule_change *sum, const struct rule_change *one)
+{
+    if (sum->quiet || one->quiet || sum->change == one->change)
+        return sum->quiet ? one->change : sum->change;
+    if (sum->change == CHANGE_RULE_CHANGED || one->change == CHANGE_RULE_CHANGED)
+        return CHANGE_RULE_CHANGED;
+    if (sum->failed_before == COUNT_UNKNOWN || sum->failed_after == COUNT_UNKNOWN) {
+        enum change first = DQ_MIN(sum->change, one->change);
+        return first == CHANGE_FIXED ? CHANGE_IMPROVED : first == CHANGE_NEW ? CHANGE_WORSE : first;
+    }
+    if (sum->failed_after == sum->failed_before)
+        return CHANGE_UNCHANGED;
+    return sum->failed_after < sum->failed_before ? CHANGE_IMPROVED : CHANGE_WORSE;
+}
+
+static void add_rule_change(struct rule_change *sum, const struct rule_change *one)
+{
+    sum->failed_before = add_counts(sum->failed_before, one->failed_before);
+    sum->failed_after = add_counts(sum->failed_after, one->failed_after);
+    bool unfollowed = (!one->has_fates && !one->quiet) || (!sum->has_fates && !sum->quiet);
+    for (int fate = 0; fate < FATE_COUNT; fate++) {
+        sum->fates[fate].count += one->fates[fate].count;
+        sum->fates[fate].open_ended |= one->fates[fate].open_ended || unfollowed;
+    }
+    sum->has_fates |= one->has_fates;
+    sum->change = add_changes(sum, one);
+    sum->quiet &= one->quiet;
+}
+
+static struct rule_change *find_sum(struct comparison *summary, const char *id)
+{
+    for (size_t i = 0; i < summary->n_rules; i++) {
+        if (strcmp(summary->rules[i].id, id) == 0)
+            return &summary->rules[i];
+    }
+    return NULL;
+}
+
+static dq_status add_rule_changes(struct arena *arena, struct comparison *summary,
+                                  const struct comparison *one, struct dq_error *err)
+{
+    struct rule_change *room =
+        ARENA_NEW(arena, struct rule_change, summary->n_rules + one->n_rules);
+    if (!room)
+        return dq_no_memory(err);
+    if (summary->n_rules > 0)
+        memcpy(room, summary->rules, summary->n_rules * sizeof *room);
+    summary->rules = room;
+    for (size_t i = 0; i < one->n_rules; i++) {
+        struct rule_change *sum = find_sum(summary, one->rules[i].id);
+        if (!sum) {
+            const char *id = arena_strdup(arena, one->rules[i].id);
+            if (!id)
+                return dq_no_memory(err);
+            sum = &room[summary->n_rules++];
+            *sum = (struct rule_change){.id = id, .change = CHANGE_UNCHANGED, .quiet = true};
+        }
+        add_rule_change(sum, &one->rules[i]);
+    }
+    return sort_rules(arena, summary, err);
+}
+
+dq_status comparison_add(struct arena *arena, struct comparison *summary,
+                         const struct comparison *one, struct dq_error *err)
+{
+    summary->same_partition =
+        one->same_partition && (summary->pairs == 0 || summary->same_partition);
+    summary->pairs += one->pairs;
+    summary->data_changed = add_answers(summary->data_changed, one->data_changed);
+    summary->schema_changed = add_answers(summary->schema_changed, one->schema_changed);
+    summary->rows_before = add_counts(summary->rows_before, one->rows_before);
+    summary->rows_after = add_counts(summary->rows_after, one->rows_after);
+    summary->losses.gone += one->losses.gone;
+    summary->losses.nulled += one->losses.nulled;
+    DQ_TRY(add_rule_changes(arena, summary, one, err));
+    return comparison_annotate_sum(arena, summary, one, err);
+}

@@ -1,0 +1,126 @@
+#include "model/triage/fates.h"
+
+static const struct key_set *failing_keys(const struct rule_result *rule)
+{
+    static const struct key_set none;
+    return rule->evidence ? &rule->evidence->keys : &none;
+}
+
+static bool lacks_keys(const struct rule_result *rule)
+{
+    return rule->failed > 0 && failing_keys(rule)->count == 0;
+}
+
+enum obstacle fates_obstacle(const struct comparison *comparison, const struct rule_change *rule)
+{
+    const json_t *key = comparison->before->key, *now = comparison->after->key;
+    if (!comparison->same_partition)
+        return OBSTACLE_OTHER_PARTITION;
+    if (rule->failed_before == COUNT_UNKNOWN || rule->failed_after == COUNT_UNKNOWN)
+        return OBSTACLE_NO_ROWS;
+    if (!key && !now)
+        return OBSTACLE_NO_KEY;
+    if (!key || !now || !json_equal(key, now))
+        return OBSTACLE_OTHER_KEY;
+    return lacks_keys(rule->before) || lacks_keys(rule->after) ? OBSTACLE_NO_EVIDENCE
+                                                               : OBSTACLE_NONE;
+}
+
+bool fates_were_watched(const struct comparison *comparison)
+{
+    const struct run *before = comparison->before, *after = comparison->after;
+    bool same_rows = before->source.hash && after->source.hash &&
+                     strcmp(before->source.hash, after->source.hash) == 0;
+    return before->id == after->id || same_rows ||
+           (before->id < after->id && before->id <= after->watched_through);
+}
+
+static bool is_rival(const struct rule_result *other, const struct rule_change *rule)
+{
+    return other != rule->after && (other->status == RULE_FAILED || other->status == RULE_WARNED);
+}
+
+static bool fails_another(const struct run *after, const struct rule_change *rule, const char *key)
+{
+    for (size_t i = 0; i < after->n_rules; i++) {
+        if (is_rival(&after->rules[i], rule) &&
+            key_set_contains(failing_keys(&after->rules[i]), key))
+            return true;
+    }
+    return false;
+}
+
+/* What a key's absence from each list of the later run proves. */
+struct certainty {
+    bool not_still, not_gone, not_other;
+};
+
+static struct certainty certainty_of(const struct comparison *comparison,
+                                     const struct rule_change *rule)
+{
+    const struct run *after = comparison->after;
+    struct certainty sure = {.not_still = !failing_keys(rule->after)->capped,
+                             .not_gone = fates_were_watched(comparison) && !after->gone.capped,
+                             .not_other = true};
+    for (size_t i = 0; i < after->n_rules; i++) {
+        const struct rule_result *other = &after->rules[i];
+        bool pruned = other->failed > 0 && !other->evidence;
+        if (is_rival(other, rule) && (failing_keys(other)->capped || pruned))
+            sure.not_other = false;
+    }
+    return sure;
+}
+
+static void assign(struct rule_change *rule, enum fate fate, const char *key)
+{
+    struct fate_count *to = &rule->fates[fate];
+    to->keys.keys[to->keys.count++] = key;
+    to->count++;
+}
+
+static void follow_key(const struct run *after, struct certainty sure, struct rule_change *rule,
+                       const char *key)
+{
+    struct fate_count *fates = rule->fates;
+    if (key_set_contains(failing_keys(rule->after), key)) {
+        assign(rule, FATE_STILL, key);
+        return;
+    }
+    if (key_set_contains(&after->gone, key)) {
+        assign(rule, FATE_GONE, key);
+        return;
+    }
+    bool other = fails_another(after, rule, key);
+    if (sure.not_still && (other || (sure.not_gone && sure.not_other))) {
+        assign(rule, other ? FATE_OTHER : FATE_FIXED, key);
+        return;
+    }
+    fates[FATE_STILL].open_ended |= !sure.not_still;
+    fates[FATE_OTHER].open_ended |= other || !sure.not_other;
+    fates[FATE_GONE].open_ended |= !other && !sure.not_gone;
+    fates[FATE_FIXED].open_ended |= !other;
+}
+
+dq_status fates_follow(struct arena *arena, const struct comparison *comparison,
+                       struct rule_change *rule, struct dq_error *err)
+{
+    const struct key_set *was = failing_keys(rule->before), *now = failing_keys(rule->after);
+    for (int fate = 0; fate < FATE_COUNT; fate++) {
+        struct fate_count *to = &rule->fates[fate];
+        to->keys.keys = ARENA_RAW(arena, const char *, fate == FATE_NEW ? now->count : was->count);
+        if (!to->keys.keys)
+            return dq_no_memory(err);
+        bool needs_a_failure = fate == FATE_STILL || fate == FATE_NEW;
+        to->open_ended = was->capped && (now->count > 0 || !needs_a_failure);
+    }
+    struct certainty sure = certainty_of(comparison, rule);
+    for (size_t i = 0; i < was->count; i++)
+        follow_key(comparison->after, sure, rule, was->keys[i]);
+    for (size_t i = 0; !was->capped && i < now->count; i++) {
+        if (!key_set_contains(was, now->keys[i]))
+            assign(rule, FATE_NEW, now->keys[i]);
+    }
+    rule->fates[FATE_NEW].open_ended |= now->capped;
+    rule->has_fates = true;
+    return DQ_OK;
+}

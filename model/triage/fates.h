@@ -1,0 +1,23 @@
+/* Following one rule's failing rows from one run to another, by primary key. */
+#pragma once
+
+#include "model/triage/compare.h"
+
+enum obstacle {
+    OBSTACLE_NONE,
+    OBSTACLE_OTHER_PARTITION,
+    OBSTACLE_NO_ROWS, /* the rule counts none */
+    OBSTACLE_NO_KEY,
+    OBSTACLE_OTHER_KEY,
+    OBSTACLE_NO_EVIDENCE, /* the keys were pruned, or never kept */
+};
+
+/* Why a rule's keys cannot be followed. */
+enum obstacle fates_obstacle(const struct comparison *comparison, const struct rule_change *rule);
+
+/* Whether the later run looked for the earlier one's failing keys. */
+bool fates_were_watched(const struct comparison *comparison);
+
+/* Sets the rule's fates. There is no obstacle. */
+DQ_CHECKED dq_status fates_follow(struct arena *arena, const struct comparison *comparison,
+                                  struct rule_change *rule, struct dq_error *err);

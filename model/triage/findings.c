@@ -1,0 +1,336 @@
+#include "model/triage/findings.h"
+
+#include "model/base/hash.h"
+#include "model/run/rule_match.h"
+#include "model/triage/label.h"
+
+struct search {
+    const struct partition *partition;
+    const struct surroundings *around;
+    struct findings *out;
+};
+
+int64_t usual_rows_if_thin(int64_t rows, const int64_t *window, size_t count)
+{
+    int64_t sorted[THIN_WINDOW];
+    size_t known = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (window[i] < 0)
+            continue;
+        size_t at = known++;
+        for (; at > 0 && sorted[at - 1] > window[i]; at--)
+            sorted[at] = sorted[at - 1];
+        sorted[at] = window[i];
+    }
+    if (rows < 0 || known < THIN_MINIMUM)
+        return 0;
+    wide_int twice_median = (wide_int)sorted[(known - 1) / 2] + sorted[known / 2];
+    return (wide_int)rows * 8 < twice_median ? (int64_t)((twice_median + 1) / 2) : 0;
+}
+
+static uint64_t series_of(enum incident_kind kind, uint64_t subject)
+{
+    return hash_mix(hash_mix(subject) + kind);
+}
+
+static uint64_t rule_series(enum incident_kind kind, const char *rule, uint64_t definition)
+{
+    return series_of(kind, hash_bytes(rule_stem(rule)) ^ definition);
+}
+
+static struct streak *find_streak(const struct streak_list *streaks, uint64_t series)
+{
+    for (size_t i = 0; i < streaks->count; i++) {
+        if (streaks->items[i].series == series)
+            return &streaks->items[i];
+    }
+    return NULL;
+}
+
+static struct streak *hand_on(struct search *search, enum incident_kind kind, uint64_t series)
+{
+    struct streak_list *streaks = &search->out->streaks;
+    struct streak *streak = find_streak(streaks, series);
+    if (!streak) {
+        streak = &streaks->items[streaks->count++];
+        *streak = (struct streak){.kind = kind, .series = series};
+    }
+    return streak;
+}
+
+static struct incident *add_finding(struct search *search, enum incident_kind kind, uint64_t series,
+                                    uint64_t fingerprint)
+{
+    const struct surroundings *around = search->around;
+    const struct streak *before = find_streak(&around->streaks, series);
+    struct finding *finding = &search->out->items[search->out->count++];
+    finding->starts = !before || !before->unbroken;
+    finding->fingerprint = fingerprint;
+    finding->incident = (struct incident){
+        .kind = kind,
+        .series = series,
+        .first = search->partition->label,
+        .last = search->partition->label,
+        .partitions = 1,
+        .failed = COUNT_UNKNOWN,
+        .run = search->partition->run,
+    };
+    for (size_t i = 0; i < around->n_accepted; i++) {
+        if (around->accepted[i].series == series && around->accepted[i].fingerprint == fingerprint)
+            finding->incident.waiver.id = around->accepted[i].waiver;
+    }
+    hand_on(search, kind, series)->unbroken = true;
+    return &finding->incident;
+}
+
+/* What a changed rule expects now; NULL if it was removed. */
+static const char *expects_now(const struct partition *partition, const char *rule)
+{
+    const struct verdict *now = partition_verdict(partition, rule);
+    if (!now || now->superseded)
+        return NULL;
+    return now->expects ? now->expects : "";
+}
+
+/* A schema may hold the same check twice: each copy has its own series. */
+static uint64_t unused_series(const struct search *search, enum incident_kind kind,
+                              const struct verdict *verdict)
+{
+    uint64_t series = rule_series(kind, verdict->rule, verdict->definition);
+    while (find_streak(&search->out->streaks, series))
+        series++;
+    return series;
+}
+
+static void find_in_verdict(struct search *search, const struct verdict *verdict)
+{
+    uint64_t series = unused_series(search, INCIDENT_RULE, verdict);
+    if (verdict->status == RULE_FAILED) {
+        enum incident_kind kind = verdict->superseded ? INCIDENT_RULE_CHANGED : INCIDENT_RULE;
+        struct incident *incident =
+            add_finding(search, kind, unused_series(search, kind, verdict), verdict->fingerprint);
+        incident->rule = verdict->rule;
+        incident->expects = verdict->expects;
+        incident->failed = verdict->failed;
+        incident->cause = verdict->cause;
+        incident->run = verdict->run;
+        if (verdict->superseded)
+            incident->detail = expects_now(search->partition, verdict->rule);
+    }
+    if (verdict->failing_since == 0)
+        return;
+    struct streak *streak = hand_on(search, INCIDENT_RULE, series);
+    streak->rule = verdict->rule;
+    streak->expects = verdict->expects;
+    streak->definition = verdict->definition;
+    streak->schema = verdict->schema;
+    streak->since = verdict->failing_since;
+    streak->until = verdict->failing_until;
+}
+
+static const struct verdict *verdict_on(const struct partition *partition,
+                                        const struct streak *streak)
+{
+    for (size_t i = 0; i < partition->n_verdicts; i++) {
+        const struct verdict *verdict = &partition->verdicts[i];
+        bool same = verdict->definition && streak->definition
+                        ? verdict->definition == streak->definition
+                        : strcmp(verdict->rule, streak->rule) == 0;
+        if (same)
+            return verdict;
+    }
+    return NULL;
+}
+
+/* Whether the partition was judged without a rule that was failing before it at the time. */
+static bool escapes(const struct partition *partition, const struct streak *streak)
+{
+    if (!streak->rule || partition->schema_since == 0 || verdict_on(partition, streak))
+        return false;
+    if (partition->schema != 0 && partition->schema == streak->schema)
+        return false;
+    if (rule_is_extra_column(streak->rule) && partition->forbids_extra_columns)
+        return false;
+    return streak->since < partition->schema_since &&
+           (streak->until == 0 || partition->schema_since < streak->until);
+}
+
+/* The change marks every later partition that lacks the rule, until a waiver accepts it. */
+static void find_escape(struct search *search, const struct streak *streak)
+{
+    uint64_t series = rule_series(INCIDENT_RULE_CHANGED, streak->rule, streak->definition);
+    if (find_streak(&search->out->streaks, series))
+        return;
+    struct incident *incident = add_finding(search, INCIDENT_RULE_CHANGED, series, 0);
+    incident->rule = streak->rule;
+    incident->expects = streak->expects;
+    incident->detail = expects_now(search->partition, streak->rule);
+    if (incident->waiver.id != 0)
+        return;
+    struct streak *next = hand_on(search, INCIDENT_RULE_CHANGED, series);
+    next->rule = streak->rule;
+    next->expects = streak->expects;
+    next->definition = streak->definition;
+    next->schema = streak->schema;
+}
+
+/* Whether the partition says too little about a rule to end its incident. */
+static bool is_silent(const struct search *search, const struct streak *streak)
+{
+    const struct partition *partition = search->partition;
+    if (streak->kind != INCIDENT_RULE && streak->kind != INCIDENT_RULE_CHANGED)
+        return false;
+    if (partition->schema_since == 0)
+        return true;
+    const struct verdict *verdict = streak->rule ? verdict_on(partition, streak) : NULL;
+    return search->around->usual_rows > 0 || (verdict && verdict->status == RULE_SKIPPED);
+}
+
+/* Hands on the watch for a rule's change, together with the partition's own. */
+static void keep_watching(struct streak *next, const struct streak *streak)
+{
+    struct streak own = *next;
+    *next = *streak;
+    next->unbroken = own.unbroken;
+    if (own.rule) {
+        next->since = DQ_MIN(own.since, streak->since);
+        next->until = own.until && streak->until ? DQ_MAX(own.until, streak->until) : 0;
+    }
+}
+
+static void follow_streak(struct search *search, const struct streak *streak)
+{
+    const struct partition *partition = search->partition;
+    if (escapes(partition, streak)) {
+        find_escape(search, streak);
+        return;
+    }
+    bool silent = is_silent(search, streak);
+    /* Judging one partition by the old rule again says nothing for those after it. */
+    bool restored = streak->rule && partition->schema_replaced && verdict_on(partition, streak);
+    if (!silent && !restored)
+        return;
+    struct streak *next = hand_on(search, streak->kind, streak->series);
+    if (streak->rule)
+        keep_watching(next, streak);
+    next->unbroken |= silent && streak->unbroken;
+}
+
+static void find_in_partition(struct search *search)
+{
+    const struct partition *partition = search->partition;
+    for (size_t i = 0; i < partition->n_verdicts; i++)
+        find_in_verdict(search, &partition->verdicts[i]);
+    if (partition->error) {
+        uint64_t same = hash_bytes(bytes_of(partition->error)) ^ (uint64_t)partition->error_since;
+        struct incident *error =
+            add_finding(search, INCIDENT_ERROR, series_of(INCIDENT_ERROR, 0), same);
+        error->detail = partition->error;
+        error->run = partition->error_run;
+    }
+    if (search->around->usual_rows > 0) {
+        struct incident *thin = add_finding(search, INCIDENT_THIN, series_of(INCIDENT_THIN, 0),
+                                            (uint64_t)partition->rows);
+        thin->rows = partition->rows;
+        thin->usual_rows = search->around->usual_rows;
+    }
+    for (size_t i = 0; i < search->around->streaks.count; i++)
+        follow_streak(search, &search->around->streaks.items[i]);
+}
+
+static enum mark mark_of(const struct partition *partition, const struct findings *findings)
+{
+    enum mark mark = partition->status == RUN_WARNED ? MARK_WARNED : MARK_PASSED;
+    if (partition->partial || partition->status == RUN_SKIPPED)
+        mark = MARK_PARTIAL;
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct incident *incident = &findings->items[i].incident;
+        enum mark own = incident->waiver.id ? MARK_WAIVED : incident_mark(incident->kind);
+        mark = DQ_MAX(mark, own);
+    }
+    return mark;
+}
+
+const char *gap_label(struct arena *arena, const struct incident *gap, int64_t step,
+                      int64_t position)
+{
+    struct buffer label = {0};
+    int64_t start = 0;
+    if (label_time(gap->first, &start))
+        label_spell(&label, gap->first, step_forward(start, step, position));
+    return arena_take_text(arena, &label);
+}
+
+dq_status gap_cut(struct arena *arena, struct incident *gap, int64_t step, int64_t from, int64_t to,
+                  struct dq_error *err)
+{
+    int64_t start = 0, end = 0;
+    if (step == 0 || !label_time(gap->first, &start) || !label_time(gap->last, &end))
+        return DQ_OK;
+    int64_t first = from > start ? steps_within(start, DQ_MIN(from - 1, end), step) + 1 : 0;
+    int64_t last = to < start ? -1 : steps_within(start, DQ_MIN(to, end), step);
+    gap->partitions = DQ_MAX(last - first + 1, 0);
+    gap->last = gap_label(arena, gap, step, last);
+    gap->first = gap_label(arena, gap, step, first);
+    return gap->first && gap->last ? DQ_OK : dq_no_memory(err);
+}
+
+/* Adds the partitions of `whole` from the time `from` to `to`, if there are any. */
+static dq_status add_gap(struct arena *arena, struct search *search, const struct incident *whole,
+                         struct accepted_gap part, struct dq_error *err)
+{
+    struct incident gap = *whole;
+    DQ_TRY(gap_cut(arena, &gap, search->around->step, part.from, part.to, err));
+    if (gap.partitions > 0) {
+        gap.series = series_of(INCIDENT_MISSING, hash_bytes(bytes_of(gap.first)));
+        gap.waiver.id = part.waiver;
+        search->out->items[search->out->count++] =
+            (struct finding){.incident = gap, .starts = true};
+    }
+    return DQ_OK;
+}
+
+static dq_status find_gaps(struct arena *arena, struct search *search, struct dq_error *err)
+{
+    const struct surroundings *around = search->around;
+    int64_t before = 0, after = 0;
+    if (!label_time(around->previous, &before) || !label_time(search->partition->label, &after) ||
+        steps_missing(before, after, around->step) == 0)
+        return DQ_OK;
+    const struct incident whole = {.kind = INCIDENT_MISSING,
+                                   .first = around->previous,
+                                   .last = search->partition->label,
+                                   .failed = COUNT_UNKNOWN};
+    int64_t from = before + 1, to = after - 1;
+    for (size_t i = 0; i < around->n_accepted_gaps; i++) {
+        struct accepted_gap waived = around->accepted_gaps[i];
+        waived.from = DQ_MAX(waived.from, from);
+        waived.to = DQ_MIN(waived.to, to);
+        if (waived.from > waived.to)
+            continue;
+        DQ_TRY(
+            add_gap(arena, search, &whole, (struct accepted_gap){0, from, waived.from - 1}, err));
+        DQ_TRY(add_gap(arena, search, &whole, waived, err));
+        from = waived.to + 1;
+    }
+    return add_gap(arena, search, &whole, (struct accepted_gap){0, from, to}, err);
+}
+
+dq_status findings_of(struct arena *arena, const struct partition *partition,
+                      const struct surroundings *around, struct findings *out, struct dq_error *err)
+{
+    /* A verdict adds at most two streaks; an earlier streak, an error and thinness add one. */
+    size_t room = 2 * partition->n_verdicts + around->streaks.count + 2;
+    *out = (struct findings){
+        .items = ARENA_NEW(arena, struct finding, room + 2 * around->n_accepted_gaps + 1),
+        .streaks.items = ARENA_NEW(arena, struct streak, room),
+    };
+    if (!out->items || !out->streaks.items)
+        return dq_no_memory(err);
+    struct search search = {partition, around, out};
+    find_in_partition(&search);
+    out->mark = mark_of(partition, out);
+    if (!partition->label)
+        out->streaks.count = 0; /* the unnamed partition is nobody's neighbour */
+    return find_gaps(arena, &search, err);
+}

@@ -1,0 +1,78 @@
+/* Finding incidents, one partition at a time in partition order. A partition's findings depend only
+ * on its own verdicts and on what the one before hands on, so after a new run a history looks again
+ * from that partition until nothing differs. */
+#pragma once
+
+#include "model/triage/incident.h"
+
+enum { THIN_WINDOW = 24, THIN_MINIMUM = 5 };
+
+/* An incident's share of one partition, or of the gap before it. */
+struct finding {
+    struct incident incident;
+    bool starts;          /* it does not continue the series' previous finding */
+    uint64_t fingerprint; /* what a waiver must have accepted */
+};
+
+/* What a partition hands on to the next about one series. */
+struct streak {
+    enum incident_kind kind;
+    uint64_t series;
+    bool unbroken; /* a finding in the next partition continues the incident */
+    /* A rule whose change is an incident, if `rule` is not NULL: one that was made between the runs
+     * `since` and `until` (0: at any time after). */
+    const char *rule, *expects;
+    uint64_t definition;
+    int64_t schema, since, until;
+};
+
+struct streak_list {
+    struct streak *items;
+    size_t count;
+};
+
+/* A finding that a waiver accepted. */
+struct acceptance {
+    int64_t waiver;
+    uint64_t series, fingerprint;
+};
+
+/* Missing partitions that a waiver accepted, by their times, both included. */
+struct accepted_gap {
+    int64_t waiver, from, to;
+};
+
+struct surroundings {
+    struct streak_list streaks; /* from the partition before */
+    const char *previous;       /* its label */
+    int64_t step;               /* the asset's rhythm, or 0 */
+    int64_t usual_rows;         /* if the partition is thin, else 0 */
+    const struct acceptance *accepted;
+    size_t n_accepted;
+    const struct accepted_gap *accepted_gaps; /* ordered by `from` */
+    size_t n_accepted_gaps;
+};
+
+struct findings {
+    struct finding *items;
+    size_t count;
+    struct streak_list streaks; /* for the next partition */
+    enum mark mark;
+};
+
+/* The median of the row counts before a partition if its `rows` are under a quarter of it, else 0.
+ * `window` has at most THIN_WINDOW counts, in any order; any count may be COUNT_UNKNOWN. */
+int64_t usual_rows_if_thin(int64_t rows, const int64_t *window, size_t count);
+
+/* The result borrows from the arguments. */
+DQ_CHECKED dq_status findings_of(struct arena *arena, const struct partition *partition,
+                                 const struct surroundings *around, struct findings *out,
+                                 struct dq_error *err);
+
+/* Cuts an INCIDENT_MISSING to its partitions from the time `from` to `to`; perhaps to none. */
+DQ_CHECKED dq_status gap_cut(struct arena *arena, struct incident *gap, int64_t step, int64_t from,
+                             int64_t to, struct dq_error *err);
+
+/* The label of a gap's partition at `position`, from 0; NULL if memory runs out. */
+const char *gap_label(struct arena *arena, const struct incident *gap, int64_t step,
+                      int64_t position);

@@ -1,0 +1,104 @@
+#include "model/triage/incident.h"
+
+static const struct {
+    const char *name;
+    enum mark mark;
+} kinds[] = {
+    [INCIDENT_RULE] = {"rule", MARK_FAILED},
+    [INCIDENT_ERROR] = {"error", MARK_ERROR},
+    [INCIDENT_RULE_CHANGED] = {"rule_changed", MARK_RULE_CHANGED},
+    [INCIDENT_THIN] = {"thin", MARK_THIN},
+    [INCIDENT_MISSING] = {"missing", MARK_MISSING},
+};
+
+const char *incident_kind_name(enum incident_kind kind)
+{
+    return kinds[kind].name;
+}
+
+enum mark incident_mark(enum incident_kind kind)
+{
+    return kinds[kind].mark;
+}
+
+const char *incident_title(const struct incident *incident)
+{
+    return incident->rule ? incident->rule : incident_kind_name(incident->kind);
+}
+
+static void describe_span(struct buffer *out, const struct incident *incident)
+{
+    buffer_puts(out, incident->first);
+    if (incident->partitions > 1 && incident->last)
+        buffer_printf(out, " to %s, %s partitions", incident->last,
+                      format_count(incident->partitions).text);
+}
+
+static void describe_rows(struct buffer *out, int64_t rows)
+{
+    buffer_printf(out, "%s row%s", format_count(rows).text, rows == 1 ? "" : "s");
+}
+
+static void describe_change(struct buffer *out, const struct incident *incident)
+{
+    const char *was = incident->expects, *now = incident->detail;
+    buffer_puts(out, now ? "redefined while failing" : "removed while failing");
+    if (was && now && *now && strcmp(was, now) != 0)
+        buffer_printf(out, " (was %s, now %s)", was, now);
+}
+
+void incident_describe_finding(struct buffer *out, const struct incident *incident)
+{
+    if (incident->kind == INCIDENT_RULE && incident->failed != COUNT_UNKNOWN) {
+        describe_rows(out, incident->failed);
+    } else if (incident->kind == INCIDENT_RULE) {
+        buffer_puts(out, "fails");
+    } else if (incident->kind == INCIDENT_RULE_CHANGED) {
+        describe_change(out, incident);
+    } else if (incident->kind == INCIDENT_ERROR && incident->detail) {
+        buffer_puts(out, incident->detail);
+    } else if (incident->kind == INCIDENT_THIN) {
+        buffer_puts(out, incident->partitions > 1 ? "the last has " : "");
+        describe_rows(out, incident->rows);
+        buffer_printf(out, ", usually about %s", format_count(incident->usual_rows).text);
+    }
+}
+
+void incident_describe(struct buffer *out, const struct incident *incident)
+{
+    bool counted = incident->kind == INCIDENT_RULE && incident->failed != COUNT_UNKNOWN;
+    bool span_says_all =
+        incident->kind == INCIDENT_MISSING || (incident->kind == INCIDENT_RULE && !counted);
+    if (incident->first) {
+        describe_span(out, incident);
+        if (span_says_all)
+            return;
+        bool one_thin = incident->kind == INCIDENT_THIN && incident->partitions == 1;
+        buffer_puts(out, counted ? ", " : one_thin ? " has " : ": ");
+    }
+    incident_describe_finding(out, incident);
+}
+
+json_t *waiver_to_json(const struct waiver *waiver)
+{
+    return json_pack("{sI so so so so so so so}", "id", (json_int_t)waiver->id, "asset",
+                     json_from_text(waiver->asset), "from", json_from_text(waiver->first), "to",
+                     json_from_text(waiver->last), "rule", json_from_text(waiver->rule), "reason",
+                     json_from_text(waiver->reason), "by", json_from_text(waiver->who), "time",
+                     time_to_json(waiver->time));
+}
+
+json_t *incident_to_json(const struct incident *incident)
+{
+    struct buffer description = {0};
+    incident_describe(&description, incident);
+    return json_pack("{so ss so so so sI so so so so so}", "asset", json_from_text(incident->asset),
+                     "kind", incident_kind_name(incident->kind), "rule",
+                     json_from_text(incident->rule), "first", json_from_text(incident->first),
+                     "last", json_from_text(incident->last), "partitions",
+                     (json_int_t)incident->partitions, "failed", count_to_json(incident->failed),
+                     "cause", incident->cause ? json_incref(incident->cause) : json_array(), "run",
+                     incident->run ? json_integer(incident->run) : json_null(), "description",
+                     json_from_buffer(&description), "waiver",
+                     incident->waiver.id ? waiver_to_json(&incident->waiver) : json_null());
+}

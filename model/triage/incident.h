@@ -1,0 +1,56 @@
+/* What is wrong with an asset, over a span of its partitions. docs/triage.md defines the kinds. */
+#pragma once
+
+#include "model/triage/verdict.h"
+
+/* Worst first. */
+enum incident_kind {
+    INCIDENT_RULE,
+    INCIDENT_ERROR,
+    INCIDENT_RULE_CHANGED,
+    INCIDENT_THIN,
+    INCIDENT_MISSING,
+};
+
+struct waiver {
+    int64_t id;
+    const char *asset;
+    const char *first, *last; /* labels, both included; NULL leaves that end open */
+    const char *rule;         /* NULL: every incident in the range */
+    const char *reason, *who;
+    int64_t time;
+};
+
+struct incident {
+    const char *asset;
+    enum incident_kind kind;
+    const char *rule;         /* for INCIDENT_RULE and INCIDENT_RULE_CHANGED */
+    const char *first, *last; /* labels */
+    int64_t partitions;       /* those that it is on: a thin pass in its span is not counted */
+    int64_t failed;           /* rows, or COUNT_UNKNOWN */
+    json_t *cause;            /* of the partition with the most failing rows that has one */
+    /* Of its last partition: */
+    int64_t run;         /* 0 for INCIDENT_MISSING; --replace may have dropped it */
+    const char *expects; /* what the rule expected when it failed */
+    const char *detail;  /* an error's text; what a changed rule expects now, NULL if removed */
+    int64_t rows, usual_rows; /* for INCIDENT_THIN */
+
+    uint64_t series;      /* equal for the incidents of one kind and one rule's definition */
+    struct waiver waiver; /* its id is 0 while the incident is open */
+};
+
+const char *incident_kind_name(enum incident_kind kind);
+enum mark incident_mark(enum incident_kind kind);
+
+/* The rule's id, or the kind's name if there is no rule. */
+const char *incident_title(const struct incident *incident);
+
+/* All but the title and the cause: "2026-12-02T08 to 2026-12-03T23, 40 partitions, 14,605 rows". */
+void incident_describe(struct buffer *out, const struct incident *incident);
+
+/* The same without the span: "14,605 rows". Nothing for INCIDENT_MISSING. */
+void incident_describe_finding(struct buffer *out, const struct incident *incident);
+
+/* Owned by the caller; NULL if memory runs out. */
+json_t *incident_to_json(const struct incident *incident);
+json_t *waiver_to_json(const struct waiver *waiver);

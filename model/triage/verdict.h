@@ -1,0 +1,68 @@
+/* What is known of one partition now: its runs, folded oldest first. */
+#pragma once
+
+#include "model/run/run.h"
+
+/* The newest word on one rule. */
+struct verdict {
+    const char *rule, *expects;
+    uint64_t definition;     /* its hash */
+    enum rule_status status; /* RULE_SKIPPED if no run has evaluated it, or it does not apply */
+    int64_t failed, tested;  /* or COUNT_UNKNOWN */
+    json_t *observed, *cause;
+    /* It failed, and was then redefined or removed. A redefined rule has a second verdict. */
+    bool superseded;
+    int64_t run;    /* that gave it; --replace may have dropped that run since */
+    int64_t schema; /* the number of that run's schema */
+    /* The runs that began and ended its latest spell of failing; 0 for none, and for not ended. */
+    int64_t failing_since, failing_until;
+    uint64_t fingerprint; /* equal only for the same failure of the same data */
+};
+
+/* A partition in one sign, from best to worst. */
+enum mark {
+    MARK_PASSED,
+    MARK_WAIVED, /* every incident on it has a waiver */
+    MARK_WARNED,
+    MARK_PARTIAL, /* nothing failed, but its newest run left rules out, or was skipped */
+    MARK_THIN,
+    MARK_MISSING,
+    MARK_RULE_CHANGED,
+    MARK_ERROR,
+    MARK_FAILED,
+};
+
+const char *mark_name(enum mark mark);
+
+struct partition {
+    const char *label; /* NULL for an asset's unnamed partition */
+    enum mark mark;
+    bool thin;    /* even if `mark` tells of something worse */
+    int64_t runs; /* how many the history holds; 0 for a missing partition, which has no more */
+
+    int64_t run, time; /* of its newest run */
+    enum run_status status;
+    bool partial;
+
+    const char *error; /* of a run that could not finish, until a later one does */
+    int64_t error_run, error_since;
+
+    /* From the newest run that finished. */
+    int64_t rows, failed_rows;    /* or COUNT_UNKNOWN */
+    int64_t schema, schema_since; /* its number (0: none), and the first run here that used it */
+    bool schema_replaced;         /* an earlier run here used another */
+    bool forbids_extra_columns;
+    struct verdict *verdicts;
+    size_t n_verdicts;
+};
+
+/* A partition that no run has seen. */
+struct partition partition_unseen(const char *label);
+
+/* Takes in the partition's next run, whose schema has the number `schema`. A rule that the run did
+ * not evaluate keeps its verdict. The result borrows from `run` and `arena`. */
+DQ_CHECKED dq_status partition_absorb(struct arena *arena, struct partition *partition,
+                                      const struct run *run, int64_t schema, struct dq_error *err);
+
+/* The verdict on `rule`: a superseded one only if there is no other; NULL if there is none. */
+const struct verdict *partition_verdict(const struct partition *partition, const char *rule);

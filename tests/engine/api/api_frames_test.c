@@ -1,0 +1,125 @@
+/* The calls that take a frame. The frames are files, exported as Arrow streams. */
+#include <unistd.h>
+
+#include "engine/dqview.h"
+#include "engine/formats/arrow/arrow_export.h"
+#include "tests/support/runs.h"
+#include "tests/support/typed_source.h"
+
+static dq_status open_file(const void *path, struct arena *arena, struct source **out,
+                           struct dq_error *err)
+{
+    struct source_request *request = ARENA_NEW(arena, struct source_request, 1);
+    const char **paths = ARENA_NEW(arena, const char *, 1);
+    assert_true(request && paths);
+    paths[0] = path;
+    *request = (struct source_request){.paths = paths, .n_paths = 1};
+    return source_open(request, out, err);
+}
+
+/* `rows` are JSON objects, quoted as for test_json. */
+static struct ArrowArrayStream *frame_of(const char *rows)
+{
+    struct dq_error err;
+    struct ArrowArrayStream *stream = ARENA_NEW(test_arena(), struct ArrowArrayStream, 1);
+    assert_ok(arrow_export(open_file, test_write_json("frame.json", rows), stream, &err));
+    return stream;
+}
+
+static const char *request(const char *more)
+{
+    struct buffer text = {0};
+    json_write(&text,
+               test_json(test_printf(
+                   "{'asset': 'a', 'history': '%s', 'schema': {'columns': [{'name': 'id', "
+                   "'type': 'Int64', 'cast': true, 'primary_key': true}]}%s}",
+                   test_path("history.db"), more)),
+               JSON_LAYOUT_COMPACT);
+    return arena_take_text(test_arena(), &text);
+}
+
+static json_t *answer(const struct dqview *handle)
+{
+    return outcome_json((struct outcome){.out = dqview_answer(handle, NULL)});
+}
+
+static void an_exported_source_reads_back_the_same(void)
+{
+    struct dq_error err;
+    struct source *source = NULL;
+    json_t *values = NULL;
+    struct source_request frame = {
+        .stream =
+            frame_of("[{'n': -1, 'x': 0.5, 's': 'a', 'p': true, 'l': [1, null], 'o': {'k': 2}},"
+                     " {'n': null, 'x': null, 's': '', 'p': null, 'l': null, 'o': null}]")};
+    assert_ok(source_open(&frame, &source, &err));
+    assert_ok(typed_source_values(source, &values, &err));
+    assert_json(values, "{'n': [-1, null], 'x': [0.5, null], 's': ['a', ''], 'p': [true, null],"
+                        " 'l': [[1, null], null], 'o': [{'k': 2}, null]}");
+    source_close(source);
+}
+
+static void only_a_failed_frame_is_quarantined(void)
+{
+    struct dqview *handle = dqview_new();
+    const char *path = test_path("kept/a.parquet");
+    const char *keeping = request(test_printf(", 'quarantine': '%s'", path));
+    assert_int_equal(dqview_validate(handle, keeping, frame_of("[{'id': 1}]")), DQVIEW_OK);
+    assert_int_not_equal(access(path, F_OK), 0);
+    assert_int_equal(dqview_validate(handle, keeping, frame_of("[{'id': 1}, {'id': 1}]")),
+                     DQVIEW_OK);
+    json_t *again =
+        json_array_get(outcome_json(test_shell("dqview revalidate a --format json")), 0);
+    assert_int_equal(test_number(test_rule_json(again, "primary_key"), "failed"), 2);
+    dqview_free(handle);
+}
+
+static void keys_that_are_cast_alike_have_one_route(void)
+{
+    static const char rows[] = "[{'id': '+7'}, {'id': '8'}, {'id': '07'}, {'id': 'x'}]";
+    struct dqview *handle = dqview_new();
+    const char *shuffle = request(", 'rules': ['primary_key']");
+    int64_t routes[4];
+    size_t size = 0;
+    assert_int_equal(dqview_distribute(handle, request(""), frame_of(rows)), DQVIEW_OK);
+    assert_json(json_member(answer(handle), "shuffles"),
+                "[{'columns': ['id'], 'rules': ['primary_key']}]");
+    assert_int_equal(dqview_route(handle, shuffle, frame_of(rows)), DQVIEW_OK);
+    const char *bytes = dqview_answer(handle, &size);
+    assert_int_equal(size, sizeof routes);
+    memcpy(routes, bytes, sizeof routes);
+    assert_true(routes[0] == routes[2] && routes[0] != routes[1]);
+
+    const char verdicts[] = {DQVIEW_FAILS, DQVIEW_PASSES, DQVIEW_FAILS, DQVIEW_NOT_TESTED};
+    assert_int_equal(dqview_verdicts(handle, shuffle, frame_of(rows)), DQVIEW_OK);
+    assert_memory_equal(dqview_answer(handle, NULL), verdicts, sizeof verdicts);
+    assert_int_equal(dqview_route(handle, request(", 'rules': ['id|dtype']"), frame_of(rows)),
+                     DQVIEW_INVALID);
+    dqview_free(handle);
+}
+
+static void tallies_merge_into_one_run(void)
+{
+    static const char rows[] = "[{'id': 1, 'alone': false}, {'id': 2, 'alone': true}]";
+    static const char supplied[] = ", 'supplied': {'primary_key': {'column': 'alone'}}";
+    struct dqview *handle = dqview_new();
+    struct dqview_tally tallies[2];
+    for (size_t i = 0; i < DQ_COUNT(tallies); i++) {
+        const char *share = request(test_printf("%s, 'share': %zu", supplied, i));
+        assert_int_equal(dqview_share(handle, share, frame_of(rows)), DQVIEW_OK);
+        const char *tally = dqview_answer(handle, &tallies[i].size);
+        tallies[i].data = arena_copy(test_arena(), tally, tallies[i].size);
+    }
+    assert_int_equal(dqview_merge(handle, request(supplied), frame_of(rows), tallies, 2),
+                     DQVIEW_OK);
+    assert_int_equal(test_number(answer(handle), "rows"), 4);
+    assert_int_equal(test_number(test_rule_json(answer(handle), "primary_key"), "failed"), 2);
+    tallies[1] = tallies[0];
+    assert_int_equal(dqview_merge(handle, request(supplied), frame_of(rows), tallies, 2),
+                     DQVIEW_INVALID);
+    assert_json(json_member(answer(handle), "status"), "'error'");
+    dqview_free(handle);
+}
+
+TESTS(TEST(an_exported_source_reads_back_the_same), TEST(only_a_failed_frame_is_quarantined),
+      TEST(keys_that_are_cast_alike_have_one_route), TEST(tallies_merge_into_one_run))

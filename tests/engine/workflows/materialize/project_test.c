@@ -1,0 +1,81 @@
+#include "engine/sources/pattern.h"
+#include "engine/workflows/materialize/project.h"
+#include "tests/support/support.h"
+
+#define ASSET(name, source, store, more)                                                           \
+    "{'name': '" name "', 'source': '" source "', 'schema': 's', 'store': '" store "'" more "}"
+
+static dq_status load(const char *assets, struct project *out, struct dq_error *err)
+{
+    const char *path = test_write_json("dqview.json", test_printf("{'assets': [%s]}", assets));
+    return project_load(test_arena(), path, out, err);
+}
+
+static void mistakes_name_their_asset_and_cause(void)
+{
+    static const char *const cases[][2] = {
+        {ASSET("a", "a", "w.db", ", 'deps': ['b']") "," ASSET("b", "b", "w.db", ", 'deps': ['a']"),
+         "cycle: a -> b -> a"},
+        {ASSET("a", "a", "w.db", ", 'deps': ['z']"), "asset 'a': unknown asset 'z'"},
+        {ASSET("a", "a", "w.db", ", 'dep': []"), "did you mean 'deps'"},
+        {ASSET("a", "a", "w.db", "") "," ASSET("A", "b", "w.db", ""), "the same name"},
+        {ASSET("../a", "a", "w.db", ""), "hold a /"},
+        {ASSET("a", "a", "w.db", ", 'view': 'SELECT 1'"), "exactly one"},
+        {ASSET("a", "s3://b/a", "w.db", ""), "not a local path"},
+        {ASSET("a", "a", "w.duckdb", ""), "must end with"},
+        {ASSET("a", "in/{partition}", "a.parquet", ""), "both or neither"},
+        {ASSET("a", "a", "w.db", ", 'keep_latest': {'key': [], 'by': 'x'}"), "names no column"},
+        {ASSET("a", "w.db", "./w.db", ""), "write to the source of a"},
+        {ASSET("a", "in/", "in/w.db", ""), "write to the source of a"},
+        {ASSET("a", "{partition}.parquet", "x{partition}.parquet", ""), "write to the source of a"},
+        {ASSET("a", "a", "w.db", "") "," ASSET("b", "w.db", "x.db", ""), "the source of b"},
+        {ASSET("a", "a", "x.parquet", "") "," ASSET("b", "b", "x.parquet", ""), "the store of a"},
+        {"{'name': 'a', 'source': 'a', 'store': 'w.db'}", "needs a 'schema'"},
+        {"{'name': 'a', 'view': 'SELECT 1', 'store': 'a.parquet'}", "need a SQLite store"},
+        {"7", "asset 1"},
+    };
+    for (size_t i = 0; i < DQ_COUNT(cases); i++) {
+        struct project project;
+        struct dq_error err;
+        assert_refused(load(cases[i][0], &project, &err), cases[i][1]);
+    }
+}
+
+static void an_asset_may_read_the_store_of_its_dep(void)
+{
+    struct project project;
+    struct dq_error err;
+    assert_ok(load(ASSET("b", "w.db", "x.db", ", 'deps': ['a']") "," ASSET("a", "a", "w.db", ""),
+                   &project, &err));
+    assert_string_equal(project.order[0]->name, "a");
+    assert_string_equal(project.order[1]->source, test_path("w.db"));
+}
+
+static void a_link_does_not_hide_a_source(void)
+{
+    struct project project;
+    struct dq_error err;
+    assert_int_equal(test_shell("mkdir real && ln -s real alias").code, 0);
+    assert_refused(load(ASSET("a", "real/{partition}.parquet", "alias/{partition}.parquet", ""),
+                        &project, &err),
+                   "write to the source");
+}
+
+static void partitions_are_those_that_fit_the_pattern(void)
+{
+    struct dq_error err;
+    const char **found = NULL;
+    size_t count = 0;
+    test_write("[x]/d=10/10.csv", "");
+    test_write("[x]/d=9/9.csv", "");
+    test_write("[x]/d=8/7.csv", "");
+    test_write("[x]/d=../...csv", "");
+    assert_ok(pattern_list(test_arena(), test_path("[x]/d={partition}/{partition}.csv"), &found,
+                           &count, &err));
+    assert_int_equal(count, 2);
+    assert_string_equal(found[0], "9");
+    assert_string_equal(found[1], "10");
+}
+
+TESTS(TEST(mistakes_name_their_asset_and_cause), TEST(an_asset_may_read_the_store_of_its_dep),
+      TEST(a_link_does_not_hide_a_source), TEST(partitions_are_those_that_fit_the_pattern))

@@ -1,0 +1,116 @@
+#include "tui/browser/source_states.h"
+
+#include "engine/run/validate.h"
+#include "tui/browser/state.h"
+
+/* A finding lasts many times what it cost, so large sources are not hashed again and again. */
+enum { LEAST_LIFE_MS = 5000, LIFE_PER_COST = 200 };
+
+struct finding {
+    int64_t run, expires_ms;
+    enum source_state state;
+    bool known;
+};
+
+static struct finding *find(const struct sources *sources, int64_t run)
+{
+    struct finding *findings = (struct finding *)sources->findings.data;
+    for (size_t i = sources->findings.size / sizeof *findings; i-- > 0;) {
+        if (findings[i].run == run)
+            return &findings[i];
+    }
+    return NULL;
+}
+
+static dq_status check(struct job *job, struct history *history, struct dq_error *err)
+{
+    struct finding *finding = job->data;
+    struct run *run = NULL;
+    DQ_TRY(history_load_run(history, finding->run, HISTORY_RESULTS, &run, err));
+    dq_status rc = source_check(&run->source, &job->progress, &finding->state, err);
+    finding->known = finding->state != SOURCE_CHANGED || run->source.hash;
+    run_free(run);
+    return rc;
+}
+
+static void remember(struct job *job, struct browser *browser)
+{
+    struct sources *sources = &browser->sources;
+    struct finding *finding = job->data, *earlier = find(sources, finding->run);
+    int64_t cost = browser->now_ms - job->started_ms;
+    finding->known &= job->status == DQ_OK;
+    finding->expires_ms = browser->now_ms + DQ_MAX(LEAST_LIFE_MS, cost * LIFE_PER_COST);
+    if (earlier)
+        *earlier = *finding;
+    else
+        buffer_append(&sources->findings, finding, sizeof *finding);
+    browser->failed |= sources->findings.failed;
+    sources->job = NULL;
+}
+
+/* The cursor's run is number 0, and those of the rows in sight follow. */
+static int64_t run_in_sight(const struct view *view, size_t number)
+{
+    const struct table *table = &view->table;
+    size_t position = number == 0 ? table->cursor : table->top + number - 1;
+    if (position >= table->n_shown)
+        return view_subject(view)->run;
+    return view->ops->subject_at(view, table->shown[position]).run;
+}
+
+static void start_check(struct browser *browser, int64_t run)
+{
+    static const struct job_ops ops = {
+        .size = sizeof(struct finding), .work = check, .finish = remember};
+    struct job *job = browser->sources.job = job_new(&ops);
+    browser->failed |= !job;
+    if (job) {
+        ((struct finding *)job->data)->run = run;
+        job_start(&browser->jobs, job, browser->now_ms);
+    }
+}
+
+void sources_advance(struct browser *browser)
+{
+    struct sources *sources = &browser->sources;
+    const struct view *view = browser->view;
+    bool wanted = view->page && view->ops->shows_sources && !browser->task;
+    int64_t next = 0;
+    for (size_t i = 0; wanted && i <= view->table.rows_drawn; i++) {
+        int64_t run = run_in_sight(view, i);
+        if (sources->job && ((const struct finding *)sources->job->data)->run == run)
+            return;
+        const struct finding *finding = find(sources, run);
+        if (!next && (!finding || finding->expires_ms < browser->last_key_ms))
+            next = run;
+    }
+    job_abandon(sources->job);
+    sources->job = NULL;
+    if (next)
+        start_check(browser, next);
+}
+
+void source_state(const struct browser *browser, int64_t run, struct styled *out)
+{
+    static const struct {
+        const char *word;
+        unsigned style;
+    } states[] = {
+        [SOURCE_NONE] = {"none", STYLE_DIM},
+        [SOURCE_UNCHANGED] = {"unchanged", STYLE_DIM},
+        [SOURCE_CHANGED] = {"changed", STYLE_CHANGE | STYLE_BOLD},
+        [SOURCE_UNREACHABLE] = {"unreachable", STYLE_DIM},
+    };
+    const struct finding *finding = find(&browser->sources, run);
+    if (finding && finding->known)
+        styled_add(out, states[finding->state].style, states[finding->state].word);
+    else
+        styled_add(out, STYLE_DIM, finding ? "unknown" : text_sign(SIGN_ELLIPSIS));
+}
+
+void sources_forget(struct sources *sources)
+{
+    job_abandon(sources->job);
+    buffer_free(&sources->findings);
+    sources->job = NULL;
+}
