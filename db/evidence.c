@@ -1,4 +1,4 @@
-#include "db/evidence.h"
+#include "db/bookkeeping.h"
 
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -51,7 +51,7 @@ static dq_status write_one(struct history *history, int64_t run, int64_t positio
 {
     struct buffer text = {0}, sample = {0}, keys = {0};
     if (evidence->rows)
-        json_write(&text, evidence->rows, JSON_LAYOUT_COMPACT);
+        dq_json_write(&text, evidence->rows, DQ_JSON_COMPACT);
     dq_status status = compress_text(&text, &sample, err);
     text.size = 0;
     key_set_pack(&text, &evidence->keys);

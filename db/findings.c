@@ -1,4 +1,4 @@
-#include "db/findings.h"
+#include "db/bookkeeping.h"
 
 static dq_status insert_finding(struct history *history, const char *asset, struct bytes place,
                                 const struct finding *finding, struct dq_error *err)
@@ -66,8 +66,8 @@ dq_status incidents_add_up(struct history *history, const char *asset, uint64_t 
 static json_t *streak_to_json(const struct streak *streak)
 {
     return json_pack("[i I b o o I I I I]", (int)streak->kind, (json_int_t)streak->series,
-                     streak->unbroken, json_from_text(streak->rule),
-                     json_from_text(streak->expects), (json_int_t)streak->definition,
+                     streak->unbroken, dq_json_from_text(streak->rule),
+                     dq_json_from_text(streak->expects), (json_int_t)streak->definition,
                      (json_int_t)streak->schema, (json_int_t)streak->since,
                      (json_int_t)streak->until);
 }
@@ -82,7 +82,7 @@ const char *streaks_pack(struct arena *arena, const struct streak_list *streaks)
             return NULL;
     }
     struct buffer text = {0};
-    json_write(&text, all, JSON_LAYOUT_COMPACT);
+    dq_json_write(&text, all, DQ_JSON_COMPACT);
     return arena_take_text(arena, &text);
 }
 
@@ -97,8 +97,8 @@ static bool streak_from_json(json_t *json, struct streak *out)
     *out = (struct streak){.kind = kind,
                            .series = (uint64_t)series,
                            .unbroken = unbroken,
-                           .rule = json_text(rule),
-                           .expects = json_text(expects),
+                           .rule = dq_json_text(rule),
+                           .expects = dq_json_text(expects),
                            .definition = (uint64_t)definition,
                            .schema = schema,
                            .since = since,

@@ -1,4 +1,4 @@
-#include "db/incidents.h"
+#include "db/bookkeeping.h"
 
 #include <stdlib.h>
 

@@ -59,8 +59,8 @@ static const char records[] =
     " from_time INTEGER NOT NULL, to_time INTEGER NOT NULL);"
     "CREATE INDEX waived_gaps_by_end ON waived_gaps (asset, to_time);";
 
-/* A partition's runs folded into one state (struct partition). A checkpoint is a state that stands
- * for the runs up to the id `through`, some of which were dropped. */
+/* A partition's runs folded into one state (struct partition_state). A checkpoint is a state that
+ * stands for the runs up to the id `through`, some of which were dropped. */
 static const char states[] =
     "CREATE TABLE states (id INTEGER PRIMARY KEY, run INTEGER, time INTEGER, status INTEGER,"
     " partial INTEGER, error TEXT, error_run INTEGER, error_since INTEGER, rows INTEGER,"

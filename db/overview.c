@@ -1,9 +1,8 @@
 /* The assets and their partitions as they stand now. */
-#include "db/overview.h"
+#include "db/bookkeeping.h"
 
 #include <stdlib.h>
 
-#include "db/incidents.h"
 #include "db/states.h"
 #include "model/triage/findings.h"
 #include "model/triage/label.h"
@@ -22,7 +21,7 @@ static dq_status read_partitions(struct history *history, struct arena *arena, c
                         sql_int(limit ? (int64_t)limit : -1)),
                     err);
     while (query_next(&query)) {
-        struct partition partition = {.label = query_text(&query)};
+        struct partition_state partition = {.label = query_text(&query)};
         partition.mark = query_enum(&query, MARK_FAILED);
         partition.thin = query_int(&query) > 0;
         partition.runs = query_int(&query);
@@ -33,7 +32,7 @@ static dq_status read_partitions(struct history *history, struct arena *arena, c
     }
     out->items = query_take(&query, sizeof *out->items, &out->count);
     for (size_t i = 0; i < out->count / 2; i++) {
-        struct partition swapped = out->items[i];
+        struct partition_state swapped = out->items[i];
         out->items[i] = out->items[out->count - 1 - i];
         out->items[out->count - 1 - i] = swapped;
     }
@@ -44,7 +43,7 @@ static dq_status list_missing(struct arena *arena, const struct incident *gap, i
                               int64_t most, struct partition_list *out, struct dq_error *err)
 {
     for (int64_t i = DQ_MAX(gap->partitions - most, 0); i < gap->partitions; i++) {
-        struct partition *missing = &out->items[out->count++];
+        struct partition_state *missing = &out->items[out->count++];
         *missing = partition_unseen(gap_label(arena, gap, step, i));
         missing->mark = gap->waiver.id ? MARK_WAIVED : MARK_MISSING;
         if (!missing->label)
@@ -65,7 +64,7 @@ static dq_status add_missing(struct history *history, struct arena *arena,
     size_t room = list->count;
     for (size_t i = 0; i < gaps.count; i++)
         room += (size_t)DQ_MIN(gaps.items[i].partitions, most);
-    struct partition_list all = {.items = ARENA_RAW(arena, struct partition, room)};
+    struct partition_list all = {.items = ARENA_RAW(arena, struct partition_state, room)};
     if (!all.items)
         return dq_no_memory(err);
     for (size_t i = 0, gap = 0; i < list->count; i++) {

@@ -1,7 +1,7 @@
 #include "db/prune.h"
 
+#include "db/bookkeeping.h"
 #include "db/states.h"
-#include "db/summaries.h"
 #include "model/triage/findings.h"
 
 /* ?1 is `keep` and ?2 is `before`. */
@@ -32,7 +32,7 @@ static dq_status drop_evidence(struct history *history, const struct prune_reque
 static dq_status checkpoint_partition(struct history *history, struct query *query)
 {
     const char *asset = query_name(query);
-    struct partition partition = partition_unseen(query_text(query));
+    struct partition_state partition = partition_unseen(query_text(query));
     DQ_TRY(query->status);
     DQ_TRY(state_load(history, query->arena, query_int(query), &partition, query->err));
     return state_checkpoint(history, asset, &partition, query->err);

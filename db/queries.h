@@ -7,7 +7,7 @@
 #include "model/triage/incident.h"
 
 struct partition_list {
-    struct partition *items; /* in partition order, with the missing ones in their places */
+    struct partition_state *items; /* in partition order, with the missing ones in their places */
     size_t count;
 };
 
@@ -24,7 +24,7 @@ struct asset_summary {
     int64_t failing;   /* partitions with an open incident of a rule, an error or a changed rule */
     int64_t incidents; /* open ones */
     int64_t run, time; /* of its newest run */
-    struct partition latest; /* the last in partition order, without verdicts */
+    struct partition_state latest; /* the last in partition order, without verdicts */
     struct {
         struct recent_partition *items; /* in partition order, with the missing ones */
         size_t count;
@@ -80,7 +80,7 @@ DQ_CHECKED dq_status history_runs(struct history *history, struct arena *arena,
 /* One schema as one asset used it. Pruning does not forget a use. */
 struct schema_version {
     const char *asset;
-    int64_t schema;  /* its number in the whole history, as in struct partition */
+    int64_t schema;  /* its number in the whole history, as in struct partition_state */
     int64_t version; /* from 1 within the asset, by first use */
     const char *path;
     int64_t runs, first_time, last_time;

@@ -1,7 +1,7 @@
 /* Finding one run, and reading it back. */
 #include <inttypes.h>
 
-#include "db/evidence.h"
+#include "db/bookkeeping.h"
 #include "db/queries.h"
 
 static dq_status no_such_run(const struct history *history, int64_t id, struct dq_error *err)

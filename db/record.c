@@ -1,6 +1,5 @@
 /* Writing a run. */
-#include "db/evidence.h"
-#include "db/summaries.h"
+#include "db/bookkeeping.h"
 #include "model/base/hash.h"
 
 static dq_status intern_text(struct history *history, const char *text, int64_t *id,
@@ -26,7 +25,7 @@ static dq_status intern_document(struct history *history, const json_t *document
     if (!document)
         return DQ_OK;
     struct buffer text = {0};
-    json_write(&text, document, JSON_LAYOUT_COMPACT);
+    dq_json_write(&text, document, DQ_JSON_COMPACT);
     const char *whole = buffer_text(&text);
     dq_status status = text.failed ? dq_no_memory(err) : intern_text(history, whole, id, err);
     buffer_free(&text);
@@ -90,12 +89,12 @@ static bool has_failing_keys(const struct run *run)
 
 static const char *origin_of(const json_t *extra)
 {
-    return json_text(json_member(json_member(extra, "imported"), "id"));
+    return dq_json_text(dq_json_member(dq_json_member(extra, "imported"), "id"));
 }
 
 static bool is_stored(const json_t *extra)
 {
-    const json_t *stored = json_member(extra, "stored");
+    const json_t *stored = dq_json_member(extra, "stored");
     return stored && !json_is_false(stored);
 }
 

@@ -1,21 +1,19 @@
-#include "db/rescan.h"
+#include "db/bookkeeping.h"
 
 #include <stdlib.h>
 
-#include "db/findings.h"
-#include "db/overview.h"
 #include "db/states.h"
 #include "model/triage/label.h"
 
 /* A partition as the last scan left it. */
 struct stop {
     struct bytes place;
-    struct partition partition;
+    struct partition_state partition;
     int64_t state, usual_rows;
     const char *streaks;
 };
 
-struct scan {
+struct rescan {
     struct history *history;
     const struct asset_row *asset;
     struct dq_error *err;
@@ -30,7 +28,7 @@ struct scan {
     int64_t more_failing;
 };
 
-static struct arena *scan_arena(struct scan *scan)
+static struct arena *scan_arena(struct rescan *scan)
 {
     return &scan->arenas[scan->n_stops % 2];
 }
@@ -40,7 +38,7 @@ static struct arena *scan_arena(struct scan *scan)
     " FROM partitions JOIN states ON states.id = state"
 
 /* `out->place.data` is NULL if there is none. */
-static dq_status read_stop(struct scan *scan, struct sql sql, struct stop *out)
+static dq_status read_stop(struct rescan *scan, struct sql sql, struct stop *out)
 {
     *out = (struct stop){.streaks = "[]"};
     struct query query = query_start(scan->history, scan_arena(scan), sql, scan->err);
@@ -56,7 +54,7 @@ static dq_status read_stop(struct scan *scan, struct sql sql, struct stop *out)
 }
 
 /* Picks up what the partitions before `low` hand on. */
-static dq_status start_before(struct scan *scan, struct bytes low)
+static dq_status start_before(struct rescan *scan, struct bytes low)
 {
     struct sql sql = SQL(STOP_SELECT " WHERE asset = ? AND place < ? ORDER BY place DESC LIMIT 1",
                          sql_text(scan->asset->name), sql_blob(low));
@@ -73,7 +71,7 @@ static dq_status start_before(struct scan *scan, struct bytes low)
     return query_end(&query);
 }
 
-static dq_status next_stop(struct scan *scan, struct stop *out)
+static dq_status next_stop(struct rescan *scan, struct stop *out)
 {
     struct bytes after = scan->previous.place.data ? scan->previous.place : PLACE_LOWEST;
     scan->n_stops++;
@@ -87,7 +85,8 @@ static dq_status next_stop(struct scan *scan, struct stop *out)
     return DQ_OK;
 }
 
-static dq_status load_acceptances(struct scan *scan, const char *label, struct surroundings *around)
+static dq_status load_acceptances(struct rescan *scan, const char *label,
+                                  struct surroundings *around)
 {
     struct query query = query_start(scan->history, scan_arena(scan),
                                      SQL("SELECT waiver, series, fingerprint FROM waived_findings"
@@ -104,7 +103,7 @@ static dq_status load_acceptances(struct scan *scan, const char *label, struct s
     return query_end(&query);
 }
 
-static dq_status load_accepted_gaps(struct scan *scan, const char *label,
+static dq_status load_accepted_gaps(struct rescan *scan, const char *label,
                                     struct surroundings *around)
 {
     int64_t from = 0, to = 0;
@@ -128,7 +127,7 @@ static dq_status load_accepted_gaps(struct scan *scan, const char *label,
     return query_end(&query);
 }
 
-static dq_status judge_stop(struct scan *scan, struct stop *stop, struct findings *out)
+static dq_status judge_stop(struct rescan *scan, struct stop *stop, struct findings *out)
 {
     struct arena *arena = scan_arena(scan);
     struct surroundings around = {.previous = scan->previous.partition.label,
@@ -142,7 +141,7 @@ static dq_status judge_stop(struct scan *scan, struct stop *stop, struct finding
     return findings_of(arena, &stop->partition, &around, out, scan->err);
 }
 
-static dq_status rewrite_stop(struct scan *scan, struct stop *stop)
+static dq_status rewrite_stop(struct rescan *scan, struct stop *stop)
 {
     struct findings findings;
     DQ_TRY(judge_stop(scan, stop, &findings));
@@ -167,7 +166,7 @@ static dq_status rewrite_stop(struct scan *scan, struct stop *stop)
 
 /* Past the change, the first partition has a new neighbour, and the next THIN_WINDOW have other
  * row counts before them. Beyond those, only streaks carry it on. */
-static dq_status walk(struct scan *scan, struct place_range changed, bool *ended_there)
+static dq_status walk(struct rescan *scan, struct place_range changed, bool *ended_there)
 {
     DQ_TRY(start_before(scan, changed.low));
     for (size_t past = 0; past < THIN_WINDOW || scan->streaks_differ;) {
@@ -194,7 +193,7 @@ static int compare_series(const void *a, const void *b)
     return memcmp(a, b, sizeof(uint64_t));
 }
 
-static dq_status rescan(struct scan *scan, struct place_range changed, bool is_new)
+static dq_status rescan(struct rescan *scan, struct place_range changed, bool is_new)
 {
     bool is_last = false;
     DQ_TRY(walk(scan, changed, &is_last));
@@ -220,7 +219,7 @@ static dq_status rescan(struct scan *scan, struct place_range changed, bool is_n
 dq_status rescan_range(struct history *history, const struct asset_row *asset,
                        struct place_range changed, bool is_new, struct dq_error *err)
 {
-    struct scan scan = {.history = history, .asset = asset, .err = err};
+    struct rescan scan = {.history = history, .asset = asset, .err = err};
     dq_status status = rescan(&scan, changed, is_new);
     arena_free(&scan.arenas[0]);
     arena_free(&scan.arenas[1]);

@@ -120,7 +120,7 @@ void sql_forget_statements(struct history *history)
 static int bind_json(sqlite3_stmt *statement, int at, const json_t *json)
 {
     struct buffer text = {0};
-    json_write(&text, json, JSON_LAYOUT_COMPACT);
+    dq_json_write(&text, json, DQ_JSON_COMPACT);
     int code = text.failed ? SQLITE_NOMEM
                            : sqlite3_bind_text64(statement, at, text.data, text.size,
                                                  SQLITE_TRANSIENT, SQLITE_UTF8);
@@ -279,7 +279,7 @@ dq_status sql_parse_json(const struct history *history, struct arena *arena, str
                          json_t **out, struct dq_error *err)
 {
     json_t *json = NULL;
-    dq_status status = json_parse(text, &json, err);
+    dq_status status = dq_json_parse(text, &json, err);
     if (status == DQ_INVALID)
         return sql_damaged(history, "it holds broken JSON", err);
     DQ_TRY(status);

@@ -1,6 +1,6 @@
 #include "db/states.h"
 
-int64_t state_read(struct query *query, struct partition *partition)
+int64_t state_read(struct query *query, struct partition_state *partition)
 {
     int64_t id = query_int(query);
     partition->run = query_int(query);
@@ -20,7 +20,7 @@ int64_t state_read(struct query *query, struct partition *partition)
 }
 
 dq_status state_load_verdicts(struct history *history, struct arena *arena, int64_t state,
-                              struct partition *partition, struct dq_error *err)
+                              struct partition_state *partition, struct dq_error *err)
 {
     struct query query = query_start(
         history, arena,
@@ -51,7 +51,7 @@ dq_status state_load_verdicts(struct history *history, struct arena *arena, int6
 }
 
 dq_status state_load(struct history *history, struct arena *arena, int64_t state,
-                     struct partition *partition, struct dq_error *err)
+                     struct partition_state *partition, struct dq_error *err)
 {
     struct query query =
         query_start(history, arena,
@@ -92,8 +92,8 @@ static dq_status insert_verdict(struct history *history, int64_t state, size_t p
         err);
 }
 
-dq_status state_save(struct history *history, int64_t *state, const struct partition *partition,
-                     struct dq_error *err)
+dq_status state_save(struct history *history, int64_t *state,
+                     const struct partition_state *partition, struct dq_error *err)
 {
     if (*state != 0)
         DQ_TRY(sql_run(history, SQL("DELETE FROM states WHERE id = ?", sql_int(*state)), err));
@@ -140,7 +140,7 @@ static dq_status advance(struct history *history, int64_t from, int64_t id, int6
 {
     struct arena arena = {0};
     struct run *run = NULL;
-    struct partition partition = partition_unseen(NULL);
+    struct partition_state partition = partition_unseen(NULL);
     dq_status status = state_load(history, &arena, from, &partition, err);
     if (status == DQ_OK && id != 0)
         status = history_load_run(history, id, HISTORY_RESULTS, &run, err);
@@ -175,7 +175,7 @@ dq_status state_refold(struct history *history, const char *asset, const char *l
 }
 
 dq_status state_checkpoint(struct history *history, const char *asset,
-                           const struct partition *partition, struct dq_error *err)
+                           const struct partition_state *partition, struct dq_error *err)
 {
     struct checkpoint old;
     DQ_TRY(find_checkpoint(history, asset, partition->label, &old, err));

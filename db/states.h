@@ -1,4 +1,4 @@
-/* A partition's folded runs (struct partition), stored. The caller holds the transaction. */
+/* A partition's folded runs (struct partition_state), stored. The caller holds the transaction. */
 #pragma once
 
 #include "db/sql.h"
@@ -8,19 +8,19 @@
 #define STATE_COLUMNS                                                                              \
     "states.id, states.run, time, status, partial, error, error_run, error_since, states.rows,"    \
     " failed_rows, schema, schema_since, schema_replaced, forbids_extra_columns"
-int64_t state_read(struct query *query, struct partition *partition);
+int64_t state_read(struct query *query, struct partition_state *partition);
 
 DQ_CHECKED dq_status state_load_verdicts(struct history *history, struct arena *arena,
-                                         int64_t state, struct partition *partition,
+                                         int64_t state, struct partition_state *partition,
                                          struct dq_error *err);
 
 /* The fields and the verdicts. */
 DQ_CHECKED dq_status state_load(struct history *history, struct arena *arena, int64_t state,
-                                struct partition *partition, struct dq_error *err);
+                                struct partition_state *partition, struct dq_error *err);
 
 /* Replaces the state `*state`, or if that is 0, adds one and sets it. */
 DQ_CHECKED dq_status state_save(struct history *history, int64_t *state,
-                                const struct partition *partition, struct dq_error *err);
+                                const struct partition_state *partition, struct dq_error *err);
 
 /* Folds all of a partition's runs anew, from its checkpoint if it has one. */
 DQ_CHECKED dq_status state_refold(struct history *history, const char *asset, const char *label,
@@ -28,4 +28,5 @@ DQ_CHECKED dq_status state_refold(struct history *history, const char *asset, co
 
 /* Makes `partition` stand for all of its runs so far, so that any of them can be dropped. */
 DQ_CHECKED dq_status state_checkpoint(struct history *history, const char *asset,
-                                      const struct partition *partition, struct dq_error *err);
+                                      const struct partition_state *partition,
+                                      struct dq_error *err);

@@ -1,6 +1,5 @@
-#include "db/summaries.h"
+#include "db/bookkeeping.h"
 
-#include "db/rescan.h"
 #include "db/states.h"
 
 static dq_status count_runs(struct history *history, const char *asset, struct bytes place,
@@ -18,7 +17,7 @@ static dq_status count_runs(struct history *history, const char *asset, struct b
 
 /* A failure outlives the run that found it: the checkpoint keeps its verdict. */
 static dq_status drop_other_runs(struct history *history, const struct run *run,
-                                 const struct partition *partition, int64_t *dropped,
+                                 const struct partition_state *partition, int64_t *dropped,
                                  struct dq_error *err)
 {
     DQ_TRY(sql_run(history,
@@ -34,7 +33,7 @@ static dq_status update_state(struct history *history, struct arena *arena, cons
                               int64_t schema, bool replace, int64_t *state, int64_t *dropped,
                               struct dq_error *err)
 {
-    struct partition partition = partition_unseen(run->partition);
+    struct partition_state partition = partition_unseen(run->partition);
     if (*state != 0)
         DQ_TRY(state_load(history, arena, *state, &partition, err));
     if (*state != 0 && run->time < partition.time && !replace)

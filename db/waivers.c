@@ -3,8 +3,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "db/incidents.h"
-#include "db/rescan.h"
+#include "db/bookkeeping.h"
 #include "model/triage/label.h"
 
 /* `rule` may also name a kind: "missing", "thin", "error" or "rule_changed". */

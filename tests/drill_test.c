@@ -19,11 +19,11 @@ static int64_t truth(enum planted column, const char *first)
 static json_t *incident(const char *kind, const char *rule)
 {
     json_t *incidents =
-        json_member(outcome_json(test_shell("dqview status --format json")), "incidents");
+        dq_json_member(outcome_json(test_shell("dqview status --format json")), "incidents");
     for (size_t i = 0; i < json_array_size(incidents); i++) {
         json_t *found = json_array_get(incidents, i);
-        if (bytes_equal(json_bytes(json_member(found, "kind")), bytes_of(kind)) &&
-            bytes_equal(json_bytes(json_member(found, "rule")), bytes_of(rule)))
+        if (bytes_equal(dq_json_bytes(dq_json_member(found, "kind")), bytes_of(kind)) &&
+            bytes_equal(dq_json_bytes(dq_json_member(found, "rule")), bytes_of(rule)))
             return found;
     }
     return NULL;
@@ -32,8 +32,8 @@ static json_t *incident(const char *kind, const char *rule)
 static void assert_span(const json_t *found, const char *first, const char *last)
 {
     assert_non_null(found);
-    assert_string_equal(json_text(json_member(found, "first")), first);
-    assert_string_equal(json_text(json_member(found, "last")), last);
+    assert_string_equal(dq_json_text(dq_json_member(found, "first")), first);
+    assert_string_equal(dq_json_text(dq_json_member(found, "last")), last);
 }
 
 static int run_of(const char *partition, size_t attempts_back)
@@ -94,9 +94,9 @@ static void did_the_fix_work(void)
         json_t *diff = outcome_json(test_shell("dqview diff %d %d --format json",
                                                run_of(partition, 1), run_of(partition, 0)));
         json_t *rule = test_rule_json(diff, BUG);
-        assert_json(json_member(rule, "change"), hour < 20 ? "'fixed'" : "'improved'");
+        assert_json(dq_json_member(rule, "change"), hour < 20 ? "'fixed'" : "'improved'");
         for (int fate = FIXED; fate <= GONE; fate++)
-            sums[fate] += test_number(json_member(rule, "rows"), fates[fate]);
+            sums[fate] += test_number(dq_json_member(rule, "rows"), fates[fate]);
     }
     for (int fate = FIXED; fate <= GONE; fate++) {
         assert_true(sums[fate] > 0);

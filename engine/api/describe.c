@@ -72,10 +72,10 @@ enum dqview_status dqview_checks(struct dqview *handle, const char *request)
 static dq_status call_rules(struct api_call *call, struct dq_error *err)
 {
     struct registry registry = {.arena = &call->arena};
-    const json_t *packs = json_member(call->request, "rule_packs");
+    const json_t *packs = dq_json_member(call->request, "rule_packs");
     json_t *entries = NULL;
     for (size_t i = 0; i < json_array_size(packs); i++)
-        DQ_TRY(registry_add_pack(&registry, json_text(json_array_get(packs, i)), err));
+        DQ_TRY(registry_add_pack(&registry, dq_json_text(json_array_get(packs, i)), err));
     DQ_TRY(registry_list(&registry, &entries, err));
     return api_answer(call, reference_list(entries), err);
 }

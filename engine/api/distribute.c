@@ -5,36 +5,36 @@
 #include "engine/execute/share.h"
 
 /* One call's work, once the frame's plan is built. */
-struct step {
+struct share_step {
     struct api_call *call;
     struct validate_request request;
     struct validation validation;
     struct key_set watched;
 };
 
-typedef dq_status step_function(struct step *step, struct dq_error *err);
+typedef dq_status step_function(struct share_step *step, struct dq_error *err);
 
 struct tallies {
     const struct dqview_tally *items;
     size_t count;
 };
 
-static dq_status read_watched(struct step *step, struct dq_error *err)
+static dq_status read_watched(struct share_step *step, struct dq_error *err)
 {
-    const json_t *keys = json_member(json_member(step->call->request, "watched"), "keys");
+    const json_t *keys = dq_json_member(dq_json_member(step->call->request, "watched"), "keys");
     struct key_set *watched = &step->watched;
     if (json_array_size(keys) == 0)
         return DQ_OK;
     if (!(watched->keys = ARENA_NEW(&step->call->arena, const char *, json_array_size(keys))))
         return dq_no_memory(err);
     for (; watched->count < json_array_size(keys); watched->count++)
-        watched->keys[watched->count] = json_text(json_array_get(keys, watched->count));
+        watched->keys[watched->count] = dq_json_text(json_array_get(keys, watched->count));
     key_set_normalize(watched);
     step->request.execute.watched = watched;
     return DQ_OK;
 }
 
-static dq_status read_step(struct step *step, struct dq_error *err)
+static dq_status read_step(struct share_step *step, struct dq_error *err)
 {
     if (!step->call->frame)
         return dq_fail(err, "no frame is given");
@@ -43,7 +43,7 @@ static dq_status read_step(struct step *step, struct dq_error *err)
 }
 
 /* `*run` is as for validate_unrecorded. */
-static dq_status take_step(struct step *step, step_function *function, struct run **run,
+static dq_status take_step(struct share_step *step, step_function *function, struct run **run,
                            struct dq_error *err)
 {
     dq_status rc = validation_begin(&step->validation, &step->request, err);
@@ -56,7 +56,7 @@ static dq_status take_step(struct step *step, step_function *function, struct ru
 static dq_status answer_with_step(struct api_call *call, step_function *function,
                                   struct dq_error *err)
 {
-    struct step step = {.call = call};
+    struct share_step step = {.call = call};
     struct run *run = NULL;
     DQ_TRY(read_step(&step, err));
     dq_status rc = take_step(&step, function, &run, err);
@@ -66,7 +66,7 @@ static dq_status answer_with_step(struct api_call *call, step_function *function
     return rc;
 }
 
-static dq_status find_watched(struct step *step, int64_t *through, struct dq_error *err)
+static dq_status find_watched(struct share_step *step, int64_t *through, struct dq_error *err)
 {
     struct arena *arena = &step->call->arena;
     const struct run *run = step->validation.run;
@@ -82,13 +82,13 @@ static dq_status find_watched(struct step *step, int64_t *through, struct dq_err
     return rc;
 }
 
-static dq_status distribute(struct step *step, struct dq_error *err)
+static dq_status distribute(struct share_step *step, struct dq_error *err)
 {
     int64_t through = 0;
     DQ_TRY(find_watched(step, &through, err));
     json_t *keys = arena_keep(&step->call->arena, json_array());
     for (size_t i = 0; i < step->watched.count; i++) {
-        if (json_array_append_new(keys, json_from_text(step->watched.keys[i])) != 0)
+        if (json_array_append_new(keys, dq_json_from_text(step->watched.keys[i])) != 0)
             return dq_no_memory(err);
     }
     return api_answer(step->call,
@@ -108,7 +108,7 @@ enum dqview_status dqview_distribute(struct dqview *handle, const char *request,
     return api_run((struct api_call){.handle = handle, .frame = frame}, request, call_distribute);
 }
 
-static dq_status select_rules(struct step *step, struct plan *plan, struct shuffled_rows *out,
+static dq_status select_rules(struct share_step *step, struct plan *plan, struct shuffled_rows *out,
                               struct dq_error *err)
 {
     if (!step->validation.plan->reads_rows)
@@ -116,10 +116,10 @@ static dq_status select_rules(struct step *step, struct plan *plan, struct shuff
     *out = (struct shuffled_rows){plan, step->validation.source, step->request.execute};
     out->options.watched = NULL;
     return shuffle_plan(&step->call->arena, step->validation.plan,
-                        json_member(step->call->request, "rules"), plan, err);
+                        dq_json_member(step->call->request, "rules"), plan, err);
 }
 
-static dq_status route(struct step *step, struct dq_error *err)
+static dq_status route(struct share_step *step, struct dq_error *err)
 {
     struct plan plan;
     struct shuffled_rows rows;
@@ -138,7 +138,7 @@ enum dqview_status dqview_route(struct dqview *handle, const char *request,
     return api_run((struct api_call){.handle = handle, .frame = frame}, request, call_route);
 }
 
-static dq_status judge_shuffled(struct step *step, struct dq_error *err)
+static dq_status judge_shuffled(struct share_step *step, struct dq_error *err)
 {
     struct plan plan;
     struct shuffled_rows rows;
@@ -157,9 +157,9 @@ enum dqview_status dqview_verdicts(struct dqview *handle, const char *request,
     return api_run((struct api_call){.handle = handle, .frame = frame}, request, call_verdicts);
 }
 
-static dq_status judge_share(struct step *step, struct dq_error *err)
+static dq_status judge_share(struct share_step *step, struct dq_error *err)
 {
-    const json_t *number = json_member(step->call->request, "share");
+    const json_t *number = dq_json_member(step->call->request, "share");
     if (!number)
         return dq_fail(err, "the request needs the number of its 'share'");
     return share_execute(step->validation.plan, step->validation.source, &step->request.execute,
@@ -177,13 +177,13 @@ enum dqview_status dqview_share(struct dqview *handle, const char *request,
     return api_run((struct api_call){.handle = handle, .frame = frame}, request, call_share);
 }
 
-static dq_status merge(struct step *step, struct dq_error *err)
+static dq_status merge(struct share_step *step, struct dq_error *err)
 {
     const struct tallies *tallies = step->call->arguments;
-    const json_t *watched = json_member(step->call->request, "watched");
+    const json_t *watched = dq_json_member(step->call->request, "watched");
     struct share_merger *merger = NULL;
     struct run *run = step->validation.run;
-    run->watched_through = json_integer_value(json_member(watched, "through"));
+    run->watched_through = json_integer_value(dq_json_member(watched, "through"));
     dq_status rc = share_merger_new(step->validation.plan, &step->request.execute, &merger, err);
     for (size_t i = 0; rc == DQ_OK && i < tallies->count; i++)
         rc = share_merger_add(merger,
@@ -196,7 +196,7 @@ static dq_status merge(struct step *step, struct dq_error *err)
 
 static dq_status call_merge(struct api_call *call, struct dq_error *err)
 {
-    struct step step = {.call = call};
+    struct share_step step = {.call = call};
     struct run *run = NULL;
     DQ_TRY(read_step(&step, err));
     DQ_TRY(api_open_history(call, &step.request.history, err));

@@ -51,7 +51,7 @@ int64_t dqview_rows_judged(const struct dqview *handle)
 static dq_status parse_request(struct api_call *call, const char *text, struct dq_error *err)
 {
     json_t *request = NULL;
-    dq_status rc = json_parse(bytes_of(text ? text : "{}"), &request, err);
+    dq_status rc = dq_json_parse(bytes_of(text ? text : "{}"), &request, err);
     if (rc != DQ_OK) {
         dq_error_prefix(err, "the request");
         return rc;
@@ -87,7 +87,7 @@ dq_status api_answer(struct api_call *call, json_t *json, struct dq_error *err)
 {
     struct buffer *answer = &call->handle->answer;
     answer->failed = !json;
-    json_write(answer, json, JSON_LAYOUT_COMPACT);
+    dq_json_write(answer, json, DQ_JSON_COMPACT);
     json_decref(json);
     if (!answer->failed)
         return DQ_OK;

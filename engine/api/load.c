@@ -1,4 +1,4 @@
-#include "engine/workflows/materialize/read_back.h"
+#include "engine/workflows/materialize/materialize.h"
 
 #include "engine/api/handle.h"
 #include "engine/formats/arrow/arrow_export.h"

@@ -20,7 +20,7 @@ static bool is_object(const json_t *json)
 static bool is_texts(const json_t *json)
 {
     for (size_t i = 0; i < json_array_size(json); i++) {
-        if (!json_is_text(json_array_get(json, i)))
+        if (!dq_json_is_text(json_array_get(json, i)))
             return false;
     }
     return json_is_array(json);
@@ -31,7 +31,7 @@ static bool is_labels(const json_t *json)
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach ((json_t *)json, key, value) {
-        if (!json_is_text(value))
+        if (!dq_json_is_text(value))
             return false;
     }
     return json_is_object(json);
@@ -39,12 +39,12 @@ static bool is_labels(const json_t *json)
 
 static bool is_depth(const json_t *json)
 {
-    return json_is_word(json, "schema") || json_is_word(json, "data");
+    return dq_json_is_word(json, "schema") || dq_json_is_word(json, "data");
 }
 
 static bool is_tag_mode(const json_t *json)
 {
-    return json_is_word(json, "any") || json_is_word(json, "all");
+    return dq_json_is_word(json, "any") || dq_json_is_word(json, "all");
 }
 
 static bool is_share_number(const json_t *json)
@@ -54,7 +54,7 @@ static bool is_share_number(const json_t *json)
 
 static bool is_watched(const json_t *json)
 {
-    return is_texts(json_member(json, "keys")) && is_count(json_member(json, "through"));
+    return is_texts(dq_json_member(json, "keys")) && is_count(dq_json_member(json, "through"));
 }
 
 static const struct request_key {
@@ -62,15 +62,15 @@ static const struct request_key {
     bool (*accepts)(const json_t *json);
 } request_keys[] = {
     {"data", "an array of paths", is_texts},
-    {"table", "text", json_is_text},
-    {"delimiter", "text", json_is_text},
-    {"encoding", "text", json_is_text},
+    {"table", "text", dq_json_is_text},
+    {"delimiter", "text", dq_json_is_text},
+    {"encoding", "text", dq_json_is_text},
     {"schema", "an object", is_object},
-    {"schema_path", "text", json_is_text},
-    {"dialect", "text", json_is_text},
-    {"history", "text", json_is_text},
-    {"asset", "text", json_is_text},
-    {"partition", "text", json_is_text},
+    {"schema_path", "text", dq_json_is_text},
+    {"dialect", "text", dq_json_is_text},
+    {"history", "text", dq_json_is_text},
+    {"asset", "text", dq_json_is_text},
+    {"partition", "text", dq_json_is_text},
     {"labels", "an object of texts", is_labels},
     {"notes", "an array of texts", is_texts},
     {"metadata", "an object", is_object},
@@ -82,10 +82,10 @@ static const struct request_key {
     {"supplied", "an object", is_object},
     {"threads", "a whole number", is_count},
     {"memory", "a number of bytes", is_count},
-    {"quarantine", "text", json_is_text},
-    {"error", "text", json_is_text},
+    {"quarantine", "text", dq_json_is_text},
+    {"error", "text", dq_json_is_text},
     {"rule_packs", "an array of paths", is_texts},
-    {"project", "text", json_is_text},
+    {"project", "text", dq_json_is_text},
     {"rules", "an array of rule ids", is_texts},
     {"share", "a whole number below 2^32", is_share_number},
     {"watched", "what dqview_distribute answered", is_watched},
@@ -118,18 +118,18 @@ dq_status api_check_request(const json_t *request, struct dq_error *err)
 
 const char *api_text(const struct api_call *call, const char *key)
 {
-    return json_text(json_member(call->request, key));
+    return dq_json_text(dq_json_member(call->request, key));
 }
 
 static dq_status read_source(struct api_call *call, struct source_request *out,
                              struct dq_error *err)
 {
-    const json_t *data = json_member(call->request, "data");
+    const json_t *data = dq_json_member(call->request, "data");
     const char **paths = ARENA_NEW(&call->arena, const char *, json_array_size(data));
     if (!paths)
         return dq_no_memory(err);
     for (size_t i = 0; i < json_array_size(data); i++)
-        paths[i] = json_text(json_array_get(data, i));
+        paths[i] = dq_json_text(json_array_get(data, i));
     if (data && call->frame)
         return dq_fail(err, "the request names 'data' and a frame is given too");
     *out = (struct source_request){.paths = paths,
@@ -146,22 +146,22 @@ dq_status api_read_request(struct api_call *call, struct validate_request *out,
 {
     const json_t *request = call->request;
     *out = (struct validate_request){
-        .schema = json_member(request, "schema"),
+        .schema = dq_json_member(request, "schema"),
         .schema_path = api_text(call, "schema_path"),
         .dialect = api_text(call, "dialect"),
         .asset = api_text(call, "asset"),
         .partition = api_text(call, "partition"),
-        .labels = json_member(request, "labels"),
-        .notes = json_member(request, "notes"),
-        .metadata = json_member(request, "metadata"),
-        .replace = json_is_true(json_member(request, "replace")),
-        .plan = {.cast = json_is_true(json_member(request, "cast")),
-                 .structure_only = json_is_word(json_member(request, "depth"), "schema"),
-                 .tags = json_member(request, "tags"),
-                 .all_tags = json_is_word(json_member(request, "tag_mode"), "all"),
-                 .supplied = json_member(request, "supplied")},
-        .execute = {.threads = (size_t)json_integer_value(json_member(request, "threads")),
-                    .memory = (size_t)json_integer_value(json_member(request, "memory")),
+        .labels = dq_json_member(request, "labels"),
+        .notes = dq_json_member(request, "notes"),
+        .metadata = dq_json_member(request, "metadata"),
+        .replace = json_is_true(dq_json_member(request, "replace")),
+        .plan = {.cast = json_is_true(dq_json_member(request, "cast")),
+                 .structure_only = dq_json_is_word(dq_json_member(request, "depth"), "schema"),
+                 .tags = dq_json_member(request, "tags"),
+                 .all_tags = dq_json_is_word(dq_json_member(request, "tag_mode"), "all"),
+                 .supplied = dq_json_member(request, "supplied")},
+        .execute = {.threads = (size_t)json_integer_value(dq_json_member(request, "threads")),
+                    .memory = (size_t)json_integer_value(dq_json_member(request, "memory")),
                     .progress = &call->handle->progress},
     };
     if (!out->schema && !out->schema_path)

@@ -17,7 +17,7 @@ static json_t *key_names(const struct plan *plan, const struct rule *rule)
 {
     json_t *names = json_array();
     for (size_t i = 0; i < rule->n_columns; i++) {
-        if (json_array_append_new(names, json_from_text(plan->columns[rule->columns[i]].name))) {
+        if (json_array_append_new(names, dq_json_from_text(plan->columns[rule->columns[i]].name))) {
             json_decref(names);
             return NULL;
         }
@@ -30,13 +30,14 @@ static bool add_to_shuffle(json_t *shuffles, const struct plan *plan, const stru
 {
     json_t *names = key_names(plan, rule);
     size_t at = 0, count = json_array_size(shuffles);
-    while (at < count && !json_equal(json_member(json_array_get(shuffles, at), "columns"), names))
+    while (at < count &&
+           !json_equal(dq_json_member(json_array_get(shuffles, at), "columns"), names))
         at++;
     if (at == count)
         json_array_append_new(shuffles, json_pack("{sO s[]}", "columns", names, "rules"));
     json_decref(names);
-    return json_array_append_new(json_member(json_array_get(shuffles, at), "rules"),
-                                 json_from_text(rule->result.id)) == 0;
+    return json_array_append_new(dq_json_member(json_array_get(shuffles, at), "rules"),
+                                 dq_json_from_text(rule->result.id)) == 0;
 }
 
 json_t *shuffles_list(const struct plan *plan)
@@ -62,7 +63,7 @@ dq_status shuffle_plan(struct arena *arena, const struct plan *whole, const json
     if (!out->rules)
         return dq_no_memory(err);
     while (out->n_rules < json_array_size(ids)) {
-        const char *id = json_text(json_array_get(ids, out->n_rules));
+        const char *id = dq_json_text(json_array_get(ids, out->n_rules));
         const struct rule *rule = whole->rules, *end = whole->rules + whole->n_rules;
         while (rule < end && strcmp(rule->result.id, id) != 0)
             rule++;

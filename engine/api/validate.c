@@ -43,7 +43,7 @@ enum dqview_status dqview_validate(struct dqview *handle, const char *request,
 /* The run borrows its texts from the call. */
 static dq_status describe_error(struct api_call *call, struct run *run, struct dq_error *err)
 {
-    json_t *labels = json_member(call->request, "labels");
+    json_t *labels = dq_json_member(call->request, "labels");
     run->status = RUN_ERROR;
     run->time = time(NULL);
     run->version = DQVIEW_VERSION;

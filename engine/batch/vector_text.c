@@ -29,7 +29,7 @@ static void write_nested(struct buffer *out, const struct vector *vector, size_t
 {
     json_t *json = vector_to_json(vector, row);
     out->failed |= !json;
-    json_write(out, json, JSON_LAYOUT_COMPACT);
+    dq_json_write(out, json, DQ_JSON_COMPACT);
     json_decref(json);
 }
 
@@ -61,7 +61,7 @@ void vector_write_json(struct buffer *out, const struct vector *vector, size_t r
     if (vector_is_null(vector, row)) {
         buffer_puts(out, "null");
     } else if (type_is_text(type)) {
-        json_write_string(out, vector->texts[row]);
+        dq_json_write_string(out, vector->texts[row]);
     } else if (type_is_float(type) && !isfinite(vector->reals[row])) {
         write_nested(out, vector, row);
     } else if (type_is_temporal(type) || type->id == TYPE_BINARY) {
@@ -105,8 +105,8 @@ static json_t *text_to_json(const struct vector *vector, size_t row)
     struct buffer text = {0};
     vector_write_text(&text, vector, row);
     if (text.failed || vector->type->id != TYPE_FLOAT32)
-        return json_from_buffer(&text);
-    json_t *number = json_from_number_text(buffer_bytes(&text));
+        return dq_json_from_buffer(&text);
+    json_t *number = dq_json_from_number_text(buffer_bytes(&text));
     buffer_free(&text);
     return number;
 }
@@ -120,11 +120,11 @@ json_t *vector_to_json(const struct vector *vector, size_t row)
     if (storage == STORAGE_BOOLEAN)
         return json_boolean(vector->booleans[row]);
     if (type_is_integer(type))
-        return json_from_wide(storage == STORAGE_INT ? vector->ints[row] : vector->wides[row]);
+        return dq_json_from_wide(storage == STORAGE_INT ? vector->ints[row] : vector->wides[row]);
     if (type->id == TYPE_DECIMAL)
-        return json_from_decimal(vector->wides[row], type->scale);
+        return dq_json_from_decimal(vector->wides[row], type->scale);
     if (storage == STORAGE_REAL && type->id != TYPE_FLOAT32)
-        return json_from_double(vector->reals[row]);
+        return dq_json_from_double(vector->reals[row]);
     if (storage == STORAGE_LIST)
         return list_to_json(vector, row);
     return storage == STORAGE_STRUCT ? struct_to_json(vector, row) : text_to_json(vector, row);

@@ -17,9 +17,9 @@ static json_t *check_text(const struct schema_check *check)
     json_t *declarations = json_object_get(check->entry, "params");
     struct buffer text = {0};
     buffer_puts(&text, check->name);
-    if (has_literal_form(check) && json_is_text(check->written)) {
-        buffer_puts(&text, strchr(json_text(check->written), '=')
-                               ? strchr(json_text(check->written), '=')
+    if (has_literal_form(check) && dq_json_is_text(check->written)) {
+        buffer_puts(&text, strchr(dq_json_text(check->written), '=')
+                               ? strchr(dq_json_text(check->written), '=')
                                : "");
     } else if (has_literal_form(check)) {
         buffer_putc(&text, '=');
@@ -27,7 +27,7 @@ static json_t *check_text(const struct schema_check *check)
                                   ? check->params
                                   : json_object_iter_value(json_object_iter(check->params)));
     }
-    return json_from_buffer(&text);
+    return dq_json_from_buffer(&text);
 }
 
 /* What `nullable` and `unique` imply is said by those fields. */
@@ -49,7 +49,7 @@ static json_t *column_metadata(const struct schema_column *column)
     }
     type_format(&type, &column->type);
     return json_pack("{ss so sb sb sb ss? so}", "name", column->name, "type",
-                     json_from_buffer(&type), "nullable", column->nullable, "primary_key",
+                     dq_json_from_buffer(&type), "nullable", column->nullable, "primary_key",
                      column->primary_key, "unique", column->unique, "description",
                      column->description, "checks", checks);
 }
@@ -62,7 +62,7 @@ static bool add_frame_check(const struct schema *schema, const struct schema_che
     json_t *holder = column ? json_array_get(columns, column - schema->columns) : metadata;
     return !check->written ||
            json_array_append_new(json_object_get(holder, "checks"),
-                                 column ? check_text(check) : json_from_text(check->id)) == 0;
+                                 column ? check_text(check) : dq_json_from_text(check->id)) == 0;
 }
 
 dq_status native_metadata(const struct schema *schema, json_t **out, struct dq_error *err)

@@ -4,7 +4,6 @@
 #include <strings.h>
 
 #include "engine/dialects/dialect.h"
-#include "engine/dialects/yaml.h"
 #include "engine/io/files.h"
 #include "engine/rules/native/native.h"
 #include "model/base/nearest.h"
@@ -43,7 +42,7 @@ static const struct dialect *recognise(const json_t **document)
         *document = dataframely ? dataframely : pandera;
         return dataframely ? &native_dialect : &pandera_metadata_dialect;
     }
-    for (size_t i = 0; dialects[i] && !json_member(*document, "library"); i++) {
+    for (size_t i = 0; dialects[i] && !dq_json_member(*document, "library"); i++) {
         if (dialects[i]->recognises(*document))
             return dialects[i];
     }
@@ -94,7 +93,7 @@ static dq_status load_text(const char *path, struct buffer *text, const char *di
     const char *folder = NULL;
     dq_status rc = is_yaml(path, buffer_text(text))
                        ? yaml_parse(buffer_bytes(text), &document, err)
-                       : json_parse(buffer_bytes(text), &document, err);
+                       : dq_json_parse(buffer_bytes(text), &document, err);
     if (rc == DQ_OK)
         rc = path_absolute(&arena, NULL, path, &path, err);
     if (rc == DQ_OK && !(folder = path_folder(&arena, path)))

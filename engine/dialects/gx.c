@@ -7,7 +7,7 @@
 #include "engine/dialects/translate.h"
 #include "model/base/arena.h"
 
-struct translation {
+struct gx_translation {
     struct arena arena;
     const struct gx_suite *suite;
     const json_t *expectation;
@@ -22,24 +22,24 @@ struct translation {
 
 static void write_column(struct buffer *out, const json_t *check)
 {
-    gx_write_name(out, json_bytes(json_member(check, "column")));
+    gx_write_name(out, dq_json_bytes(dq_json_member(check, "column")));
 }
 
 /* Replaces `rule` and its parameters by a named expression. */
-static dq_status become_expression(struct translation *t, const char *const *params,
+static dq_status become_expression(struct gx_translation *t, const char *const *params,
                                    struct buffer *test)
 {
     json_object_del(t->check, "rule");
     for (; *params; params++)
         json_object_del(t->check, *params);
-    DQ_TRY(json_put(t->check, "expr", json_from_buffer(test), t->err));
-    return json_put(t->check, "name", json_string(t->type), t->err);
+    DQ_TRY(dq_json_put(t->check, "expr", dq_json_from_buffer(test), t->err));
+    return dq_json_put(t->check, "name", json_string(t->type), t->err);
 }
 
 /* A quantile may miss the end of its range by one part in 10,000. */
 static void write_range_end(struct buffer *test, const char *quantile, const json_t *end, int side)
 {
-    double bound = json_to_double(end);
+    double bound = dq_json_to_double(end);
     if (!isfinite(bound))
         return;
     buffer_printf(test, " AND %s %s ", quantile, side < 0 ? ">=" : "<=");
@@ -49,8 +49,8 @@ static void write_range_end(struct buffer *test, const char *quantile, const jso
 static bool is_range(const json_t *range)
 {
     const json_t *low = json_array_get(range, 0), *high = json_array_get(range, 1);
-    return json_array_size(range) == 2 && (json_is_null(low) || json_is_numeric(low)) &&
-           (json_is_null(high) || json_is_numeric(high));
+    return json_array_size(range) == 2 && (json_is_null(low) || dq_json_is_numeric(low)) &&
+           (json_is_null(high) || dq_json_is_numeric(high));
 }
 
 static json_t *describe_quantiles(const json_t *quantiles, const json_t *ranges)
@@ -60,17 +60,17 @@ static json_t *describe_quantiles(const json_t *quantiles, const json_t *ranges)
     gx_write_value(&words, quantiles);
     buffer_puts(&words, " within ");
     gx_write_value(&words, ranges);
-    return json_from_buffer(&words);
+    return dq_json_from_buffer(&words);
 }
 
-static dq_status expand_quantiles(struct translation *t)
+static dq_status expand_quantiles(struct gx_translation *t)
 {
     static const char *const params[] = {"quantile_ranges", "allow_relative_error", NULL};
-    const json_t *given = json_member(t->check, params[0]);
-    const json_t *quantiles = json_member(given, "quantiles");
-    const json_t *ranges = json_member(given, "value_ranges");
-    const json_t *method = json_member(t->check, params[1]);
-    bool is_nearest = !json_is_text(method) || strcmp(json_text(method), "nearest") == 0;
+    const json_t *given = dq_json_member(t->check, params[0]);
+    const json_t *quantiles = dq_json_member(given, "quantiles");
+    const json_t *ranges = dq_json_member(given, "value_ranges");
+    const json_t *method = dq_json_member(t->check, params[1]);
+    bool is_nearest = !dq_json_is_text(method) || strcmp(dq_json_text(method), "nearest") == 0;
     size_t count = json_array_size(quantiles);
     bool is_valid = count > 0 && count == json_array_size(ranges);
     for (size_t i = 0; is_valid && i < count; i++)
@@ -79,7 +79,7 @@ static dq_status expand_quantiles(struct translation *t)
     if (!is_valid)
         return dq_fail(t->err, "'quantile_ranges' must hold 'quantiles', and for each one a "
                                "[low, high] of numbers or nulls in 'value_ranges'");
-    DQ_TRY(json_put(t->check, "expects", describe_quantiles(quantiles, ranges), t->err));
+    DQ_TRY(dq_json_put(t->check, "expects", describe_quantiles(quantiles, ranges), t->err));
     struct buffer test = {0}, observed = {0};
     for (size_t i = 0; i < count; i++) {
         buffer_puts(&observed, i ? ", " : "[");
@@ -98,25 +98,26 @@ static dq_status expand_quantiles(struct translation *t)
         write_range_end(&test, quantile, json_array_get(json_array_get(ranges, i), 1), 1);
     }
     buffer_putc(&observed, ']');
-    json_t *observed_text = arena_keep(&t->arena, json_from_buffer(&observed));
+    json_t *observed_text = arena_keep(&t->arena, dq_json_from_buffer(&observed));
     DQ_TRY(become_expression(t, params, &test));
-    return json_put(t->check, "observed", json_incref(observed_text), t->err);
+    return dq_json_put(t->check, "observed", json_incref(observed_text), t->err);
 }
 
-static dq_status expand_like(struct translation *t)
+static dq_status expand_like(struct gx_translation *t)
 {
     static const char *const params[] = {
         "like_pattern", "like_pattern_list", "match_on", "escape", NULL,
     };
-    const json_t *one = json_member(t->check, params[0]), *list = json_member(t->check, params[1]);
-    const char *match_on = json_text(json_member(t->check, params[2]));
-    const json_t *escape = json_member(t->check, params[3]);
+    const json_t *one = dq_json_member(t->check, params[0]),
+                 *list = dq_json_member(t->check, params[1]);
+    const char *match_on = dq_json_text(dq_json_member(t->check, params[2]));
+    const json_t *escape = dq_json_member(t->check, params[3]);
     bool negated = strstr(t->type, "_not_") != NULL;
     bool needs_all = negated || (match_on && strcmp(match_on, "all") == 0);
     size_t count = one ? 1 : json_array_size(list);
     if (count == 0)
         return dq_fail(t->err, "give a '%s'", params[strstr(t->type, "_list") != NULL]);
-    DQ_TRY(json_put(t->check, "nulls", json_string("skip"), t->err));
+    DQ_TRY(dq_json_put(t->check, "nulls", json_string("skip"), t->err));
     struct buffer test = {0};
     for (size_t i = 0; i < count; i++) {
         buffer_puts(&test, i == 0 ? "" : needs_all ? " AND " : " OR ");
@@ -132,26 +133,26 @@ static dq_status expand_like(struct translation *t)
 
 /* --- What changed between releases. A suite leaves out the kwargs that have their default. */
 
-static dq_status default_exact_match(struct translation *t)
+static dq_status default_exact_match(struct gx_translation *t)
 {
-    const json_t *kwargs = json_member(t->expectation, "kwargs");
+    const json_t *kwargs = dq_json_member(t->expectation, "kwargs");
     bool lax_release = t->version >= VERSION(1, 0, 0) && t->version < VERSION(1, 2, 6);
     const json_t *given = json_object_get(kwargs, "exact_match");
     if (given ? json_is_null(given) : lax_release)
-        return json_put(t->check, "exact_match", json_false(), t->err);
+        return dq_json_put(t->check, "exact_match", json_false(), t->err);
     return DQ_OK;
 }
 
-static dq_status judge_undefined_scores(struct translation *t)
+static dq_status judge_undefined_scores(struct gx_translation *t)
 {
     if (t->version >= VERSION(1, 23, 0))
         return DQ_OK;
-    return json_put(t->check, "undefined_fails", json_true(), t->err);
+    return dq_json_put(t->check, "undefined_fails", json_true(), t->err);
 }
 
-static dq_status judge_empty_set(struct translation *t)
+static dq_status judge_empty_set(struct gx_translation *t)
 {
-    const json_t *set = json_member(t->check, "value_set");
+    const json_t *set = dq_json_member(t->check, "value_set");
     if (t->version < VERSION(1, 13, 0) && json_is_array(set) && json_array_size(set) == 0)
         json_object_del(t->check, "value_set");
     return DQ_OK;
@@ -161,7 +162,7 @@ static dq_status judge_empty_set(struct translation *t)
 
 #define NEEDS_DATABASE "it queries the suite's own database"
 
-enum shape {
+enum expectation_shape {
     ROWS,      /* takes `mostly` and a row condition */
     AGGREGATE, /* takes a row condition */
     STRUCTURE, /* takes neither */
@@ -169,8 +170,8 @@ enum shape {
 
 static const struct core_expectation {
     const char *type;
-    enum shape shape;
-    dq_status (*adjust)(struct translation *t);
+    enum expectation_shape shape;
+    dq_status (*adjust)(struct gx_translation *t);
     const char *skip;
 } core[] = {
     {"expect_column_values_to_not_be_null", .shape = ROWS},
@@ -235,7 +236,7 @@ static const struct core_expectation {
     {"unexpected_rows_expectation", .skip = NEEDS_DATABASE},
 };
 
-static dq_status find_core(struct translation *t, const struct core_expectation **out)
+static dq_status find_core(struct gx_translation *t, const struct core_expectation **out)
 {
     static const struct core_expectation custom = {
         .skip = "it is not a core expectation, so its code is in Python"};
@@ -253,9 +254,9 @@ static dq_status find_core(struct translation *t, const struct core_expectation 
 /* --- One expectation */
 
 /* {"$PARAMETER": name} is replaced by its value. In 0.x the name may be an expression. */
-static dq_status resolve(struct translation *t, json_t **value)
+static dq_status resolve(struct gx_translation *t, json_t **value)
 {
-    const char *name = json_text(json_member(*value, "$PARAMETER"));
+    const char *name = dq_json_text(dq_json_member(*value, "$PARAMETER"));
     if (!name)
         return DQ_OK;
     const char *own_key = arena_printf(&t->arena, "$PARAMETER.%s", name);
@@ -275,7 +276,7 @@ static dq_status resolve(struct translation *t, json_t **value)
     return DQ_OK;
 }
 
-static dq_status add_kwargs(struct translation *t, enum shape shape)
+static dq_status add_kwargs(struct gx_translation *t, enum expectation_shape shape)
 {
     /* These shape the library's own result, or are read elsewhere. */
     static const char *const left_out[] = {
@@ -299,30 +300,30 @@ static dq_status add_kwargs(struct translation *t, enum shape shape)
         "severity",
         NULL,
     };
-    json_t *kwargs = json_member(t->expectation, "kwargs"), *value = NULL;
+    json_t *kwargs = dq_json_member(t->expectation, "kwargs"), *value = NULL;
     const char *key = NULL;
     if (kwargs && !json_is_object(kwargs))
         return dq_fail(t->err, "'kwargs' must be an object");
-    if (json_is_true(json_member(kwargs, "parse_strings_as_datetimes")))
+    if (json_is_true(dq_json_member(kwargs, "parse_strings_as_datetimes")))
         t->skip = "parse_strings_as_datetimes needs Python's dateutil";
     json_object_foreach (kwargs, key, value) {
         if (is_among(key, left_out) || (shape != ROWS && strcmp(key, "mostly") == 0))
             continue;
         DQ_TRY(resolve(t, &value));
         if (!json_is_null(value))
-            DQ_TRY(json_put(t->check, key, json_incref(value), t->err));
+            DQ_TRY(dq_json_put(t->check, key, json_incref(value), t->err));
     }
     return DQ_OK;
 }
 
-static dq_status add_condition(struct translation *t)
+static dq_status add_condition(struct gx_translation *t)
 {
-    const json_t *kwargs = json_member(t->expectation, "kwargs");
-    const char *parser = json_text(json_member(kwargs, "condition_parser"));
-    json_t *condition = json_member(kwargs, "row_condition");
+    const json_t *kwargs = dq_json_member(t->expectation, "kwargs");
+    const char *parser = dq_json_text(dq_json_member(kwargs, "condition_parser"));
+    json_t *condition = dq_json_member(kwargs, "row_condition");
     DQ_TRY(resolve(t, &condition));
     if (!condition || json_is_null(condition) ||
-        (json_is_text(condition) && !*json_text(condition)))
+        (dq_json_is_text(condition) && !*dq_json_text(condition)))
         return DQ_OK;
     if (parser && strcmp(parser, "spark") == 0) {
         t->skip = "its row_condition is Spark SQL";
@@ -332,7 +333,7 @@ static dq_status add_condition(struct translation *t)
     bool unsupported = false;
     dq_status rc = gx_translate_condition(condition, &where, &unsupported, t->err);
     if (rc == DQ_OK)
-        return json_put(t->check, "where", json_from_buffer(&where), t->err);
+        return dq_json_put(t->check, "where", dq_json_from_buffer(&where), t->err);
     buffer_free(&where);
     dq_error_prefix(t->err, unsupported ? "its row_condition cannot be run" : "row_condition");
     if (!unsupported)
@@ -341,30 +342,30 @@ static dq_status add_condition(struct translation *t)
     return t->skip ? DQ_OK : dq_no_memory(t->err);
 }
 
-static dq_status add_severity(struct translation *t)
+static dq_status add_severity(struct gx_translation *t)
 {
     static const char *const severities[] = {"critical", "warning", "info", NULL};
-    const json_t *given = json_member(t->expectation, "severity");
-    given = given ? given : json_member(json_member(t->expectation, "kwargs"), "severity");
-    const char *severity = given ? json_text(given) : severities[0];
+    const json_t *given = dq_json_member(t->expectation, "severity");
+    given = given ? given : dq_json_member(dq_json_member(t->expectation, "kwargs"), "severity");
+    const char *severity = given ? dq_json_text(given) : severities[0];
     if (!severity || !is_among(severity, severities))
         return dq_fail(t->err, "'severity' must be critical, warning or info");
     if (strcmp(severity, severities[0]) == 0)
         return DQ_OK;
-    return json_put(t->check, "severity", json_string("warn"), t->err);
+    return dq_json_put(t->check, "severity", json_string("warn"), t->err);
 }
 
 const char *gx_type(const json_t *expectation)
 {
-    return json_text(either_member(expectation, "type", "expectation_type"));
+    return dq_json_text(either_member(expectation, "type", "expectation_type"));
 }
 
 const char *gx_column(const json_t *expectation)
 {
-    return json_text(json_member(json_member(expectation, "kwargs"), "column"));
+    return dq_json_text(dq_json_member(dq_json_member(expectation, "kwargs"), "column"));
 }
 
-static dq_status build_check(struct translation *t)
+static dq_status build_check(struct gx_translation *t)
 {
     const struct core_expectation *known = NULL;
     if (!t->type)
@@ -383,7 +384,7 @@ static dq_status build_check(struct translation *t)
     if (t->skip) {
         json_t *skipped = json_pack("{ss ss}", "name", t->type, "skip", t->skip);
         if (!(t->check = arena_keep(&t->arena, skipped)) ||
-            !json_put_text(skipped, "column", gx_column(t->expectation)))
+            !dq_json_put_text(skipped, "column", gx_column(t->expectation)))
             return dq_no_memory(t->err);
     }
     DQ_TRY(add_severity(t));
@@ -393,12 +394,12 @@ static dq_status build_check(struct translation *t)
 dq_status gx_translate_expectation(const struct gx_suite *suite, const json_t *expectation,
                                    json_t **check, struct dq_error *err)
 {
-    struct translation t = {.suite = suite,
-                            .expectation = expectation,
-                            .type = gx_type(expectation),
-                            .version = translate_version(suite->version),
-                            .err = err};
-    if (t.version == VERSION_CURRENT && json_member(expectation, "expectation_type"))
+    struct gx_translation t = {.suite = suite,
+                               .expectation = expectation,
+                               .type = gx_type(expectation),
+                               .version = translate_version(suite->version),
+                               .err = err};
+    if (t.version == VERSION_CURRENT && dq_json_member(expectation, "expectation_type"))
         t.version = VERSION(0, 18, 0);
     dq_status rc = build_check(&t);
     *check = rc == DQ_OK ? json_incref(t.check) : NULL;

@@ -14,8 +14,8 @@ void gx_write_name(struct buffer *out, struct bytes name)
 
 void gx_write_value(struct buffer *out, const json_t *value)
 {
-    if (json_is_text(value)) {
-        buffer_put_quoted(out, json_bytes(value), '\'');
+    if (dq_json_is_text(value)) {
+        buffer_put_quoted(out, dq_json_bytes(value), '\'');
     } else if (json_is_array(value)) {
         buffer_putc(out, '[');
         for (size_t i = 0; i < json_array_size(value); i++) {
@@ -23,10 +23,10 @@ void gx_write_value(struct buffer *out, const json_t *value)
             gx_write_value(out, json_array_get(value, i));
         }
         buffer_putc(out, ']');
-    } else if (json_is_numeric(value) && !isfinite(json_to_double(value))) {
-        buffer_printf(out, "CAST('%g' AS Float64)", json_to_double(value));
+    } else if (dq_json_is_numeric(value) && !isfinite(dq_json_to_double(value))) {
+        buffer_printf(out, "CAST('%g' AS Float64)", dq_json_to_double(value));
     } else {
-        json_write(out, value, JSON_LAYOUT_COMPACT);
+        dq_json_write(out, value, DQ_JSON_COMPACT);
     }
 }
 
@@ -88,16 +88,17 @@ static dq_status read_condition(struct condition *c, const json_t *condition, co
 static dq_status read_column(struct condition *c, const json_t *condition, const char *key,
                              const char **out)
 {
-    const json_t *name = json_member(json_member(condition, key), "name");
-    if (!json_is_text(name))
+    const json_t *name = dq_json_member(dq_json_member(condition, key), "name");
+    if (!dq_json_is_text(name))
         return dq_fail(c->err, "'%s' must be {\"name\": COLUMN}", key);
-    return condition_name(c, json_bytes(name), out);
+    return condition_name(c, dq_json_bytes(name), out);
 }
 
 static dq_status read_comparison(struct condition *c, const json_t *condition, const char **out)
 {
-    const char *sign = json_text(json_member(condition, "operator")), *left = NULL, *right = NULL;
-    const json_t *parameter = json_member(condition, "parameter");
+    const char *sign = dq_json_text(dq_json_member(condition, "operator")), *left = NULL,
+               *right = NULL;
+    const json_t *parameter = dq_json_member(condition, "parameter");
     DQ_TRY(read_column(c, condition, "column", &left));
     if (sign && json_is_array(parameter) && (!strcmp(sign, "IN") || !strcmp(sign, "NOT_IN"))) {
         DQ_TRY(condition_member(c, left, parameter, out));
@@ -115,7 +116,7 @@ static dq_status read_comparison(struct condition *c, const json_t *condition, c
 static dq_status read_group(struct condition *c, const json_t *condition, const char *joint,
                             const char **out)
 {
-    const json_t *parts = json_member(condition, "conditions");
+    const json_t *parts = dq_json_member(condition, "conditions");
     const char *joined = "", *part = NULL;
     if (json_array_size(parts) == 0)
         return dq_fail(c->err, "'conditions' must be a list of conditions");
@@ -131,7 +132,7 @@ static dq_status read_condition(struct condition *c, const json_t *condition, co
     static const char *const types[] = {
         "comparison", "column_comparison", "nullity", "and", "or", "pass_through", NULL,
     };
-    const char *type = json_text(json_member(condition, "type"));
+    const char *type = dq_json_text(dq_json_member(condition, "type"));
     if (!json_is_object(condition))
         return condition_parse_query(c, condition, out);
     if (!type || !is_among(type, types)) {
@@ -140,12 +141,12 @@ static dq_status read_condition(struct condition *c, const json_t *condition, co
         return nearest_fail(&nearest, "condition type", c->err);
     }
     if (strcmp(type, "pass_through") == 0)
-        return condition_parse_query(c, json_member(condition, "pass_through_filter"), out);
+        return condition_parse_query(c, dq_json_member(condition, "pass_through_filter"), out);
     if (strcmp(type, "and") == 0 || strcmp(type, "or") == 0)
         return read_group(c, condition, *type == 'a' ? " AND " : " OR ", out);
     if (strcmp(type, "nullity") != 0)
         return read_comparison(c, condition, out);
-    const json_t *is_null = json_member(condition, "is_null");
+    const json_t *is_null = dq_json_member(condition, "is_null");
     if (!json_is_boolean(is_null))
         return dq_fail(c->err, "'is_null' must be true or false");
     DQ_TRY(read_column(c, condition, "column", out));

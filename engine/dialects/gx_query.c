@@ -100,7 +100,7 @@ static dq_status parse_call(struct condition *c, struct bytes name, const char *
         DQ_TRY(COMPOSE(c, out, "abs(%s)", *out));
     } else if (is_column || bytes_are(name, "date")) {
         DQ_TRY(take_literal(c, &argument));
-        DQ_TRY(is_column ? condition_name(c, json_bytes(argument), out)
+        DQ_TRY(is_column ? condition_name(c, dq_json_bytes(argument), out)
                          : condition_value(c, argument, out));
     } else {
         return unsupported(c, "it calls %.*s()", (int)name.size, name.data);
@@ -313,9 +313,9 @@ static dq_status parse_or(struct condition *c, const char **out)
 
 dq_status condition_parse_query(struct condition *c, const json_t *query, const char **out)
 {
-    if (!json_is_text(query))
+    if (!dq_json_is_text(query))
         return dq_fail(c->err, "a query must be text");
-    c->text = c->rest = json_bytes(query);
+    c->text = c->rest = dq_json_bytes(query);
     if (c->text.size > CONDITION_SIZE_LIMIT)
         return dq_fail(c->err, "it is too long");
     DQ_TRY(parse_or(c, out));

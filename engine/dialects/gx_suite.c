@@ -6,16 +6,16 @@
 static bool names_text(const json_t *type)
 {
     static const char *const names[] = {"str", "string", "string_types", "object", "O", NULL};
-    return json_is_text(type) && is_among(json_text(type), names);
+    return dq_json_is_text(type) && is_among(dq_json_text(type), names);
 }
 
 /* pandas leaves the dates of a CSV file as text, and such an expectation is about that text. */
 static bool expects_text(const json_t *expectation)
 {
-    const json_t *kwargs = json_member(expectation, "kwargs");
-    const json_t *types = json_member(kwargs, "type_list");
+    const json_t *kwargs = dq_json_member(expectation, "kwargs");
+    const json_t *types = dq_json_member(kwargs, "type_list");
     const char *type = gx_type(expectation);
-    bool found = names_text(json_member(kwargs, "type_"));
+    bool found = names_text(dq_json_member(kwargs, "type_"));
     for (size_t i = 0; i < json_array_size(types); i++)
         found = found || names_text(json_array_get(types, i));
     return found || strstr(type, "_match_") || strstr(type, "_lengths_");
@@ -31,12 +31,12 @@ static dq_status add_times_as_text(json_t *expectations, json_t *native, struct 
         if (!column || json_object_get(seen, column) ||
             !expects_text(json_array_get(expectations, i)))
             continue;
-        rc = json_put(seen, column, json_true(), err);
+        rc = dq_json_put(seen, column, json_true(), err);
         if (rc == DQ_OK)
-            rc = json_push(names, json_string(column), err);
+            rc = dq_json_push(names, json_string(column), err);
     }
     if (rc == DQ_OK && json_array_size(names) > 0)
-        rc = json_put(native, "times_as_text", json_incref(names), err);
+        rc = dq_json_put(native, "times_as_text", json_incref(names), err);
     arena_free(&arena);
     return rc;
 }
@@ -44,11 +44,11 @@ static dq_status add_times_as_text(json_t *expectations, json_t *native, struct 
 static dq_status add_checks(const json_t *document, json_t *checks, struct dq_error *err)
 {
     const struct gx_suite suite = {
-        .version = either_member(json_member(document, "meta"), "great_expectations_version",
+        .version = either_member(dq_json_member(document, "meta"), "great_expectations_version",
                                  "great_expectations.__version__"),
         .parameters = either_member(document, "suite_parameters", "evaluation_parameters"),
     };
-    json_t *expectations = json_member(document, "expectations"), *expectation = NULL;
+    json_t *expectations = dq_json_member(document, "expectations"), *expectation = NULL;
     size_t i = 0;
     if (!json_is_array(expectations))
         return dq_fail(err, "'expectations' must be a list");
@@ -59,22 +59,22 @@ static dq_status add_checks(const json_t *document, json_t *checks, struct dq_er
             dq_error_prefix(err, "expectations[%zu]", i);
             return rc;
         }
-        DQ_TRY(json_push(checks, check, err));
+        DQ_TRY(dq_json_push(checks, check, err));
     }
     return DQ_OK;
 }
 
 static dq_status translate(const json_t *document, json_t **native, struct dq_error *err)
 {
-    json_t *notes = json_member(document, "notes");
+    json_t *notes = dq_json_member(document, "notes");
     *native = json_pack("{ss sO* sO* sb s[]}", "library", "great_expectations", "name",
                         either_member(document, "name", "expectation_suite_name"), "description",
-                        json_is_text(notes) ? notes : NULL, "nan_is_null", true, "checks");
+                        dq_json_is_text(notes) ? notes : NULL, "nan_is_null", true, "checks");
     if (!*native)
         return dq_no_memory(err);
-    dq_status rc = add_checks(document, json_member(*native, "checks"), err);
+    dq_status rc = add_checks(document, dq_json_member(*native, "checks"), err);
     if (rc == DQ_OK)
-        rc = add_times_as_text(json_member(document, "expectations"), *native, err);
+        rc = add_times_as_text(dq_json_member(document, "expectations"), *native, err);
     if (rc != DQ_OK) {
         json_decref(*native);
         *native = NULL;

@@ -65,22 +65,22 @@ static dq_status copy_flag(json_t *to, const json_t *from, const char *key, bool
 {
     bool flag = !departure;
     DQ_TRY(translate_flag(from, key, &flag, err));
-    return flag == departure ? json_put(to, key, json_boolean(flag), err) : DQ_OK;
+    return flag == departure ? dq_json_put(to, key, json_boolean(flag), err) : DQ_OK;
 }
 
 static dq_status copy_description(json_t *to, const json_t *from, struct dq_error *err)
 {
-    json_t *text = json_member(from, "description");
-    text = text ? text : json_member(from, "title");
-    return text ? json_put(to, "description", json_incref(text), err) : DQ_OK;
+    json_t *text = dq_json_member(from, "description");
+    text = text ? text : dq_json_member(from, "title");
+    return text ? dq_json_put(to, "description", json_incref(text), err) : DQ_OK;
 }
 
 /* The copy of a repeated key that passes: "first", "last" or NULL. polars ignores the option. */
 static dq_status read_spare(const struct translation *t, const json_t *owner, const char **spare)
 {
     static const char *const choices[] = {"all", "exclude_first", "exclude_last", NULL};
-    const json_t *given = json_member(owner, "report_duplicates");
-    const char *choice = given ? json_text(given) : choices[0];
+    const json_t *given = dq_json_member(owner, "report_duplicates");
+    const char *choice = given ? dq_json_text(given) : choices[0];
     if (!choice || !is_among(choice, choices))
         return dq_fail(t->err, "'report_duplicates' must be all, exclude_first or exclude_last");
     const char *underscore = strchr(choice, '_');
@@ -105,10 +105,10 @@ static dq_status add_coercion(struct translation *t, const struct pandera_type *
 {
     if (type->is_object)
         return DQ_OK;
-    DQ_TRY(json_put(column, "type", json_incref(type->native), t->err));
-    DQ_TRY(json_put(column, "cast", t->polars ? json_true() : json_string("lenient"), t->err));
+    DQ_TRY(dq_json_put(column, "type", json_incref(type->native), t->err));
+    DQ_TRY(dq_json_put(column, "cast", t->polars ? json_true() : json_string("lenient"), t->err));
     if (type->lacks_null && !filled) /* pandas fills, then coerces */
-        return json_put(column, "null_fails_cast", json_true(), t->err);
+        return dq_json_put(column, "null_fails_cast", json_true(), t->err);
     return DQ_OK;
 }
 
@@ -118,32 +118,32 @@ static json_t *decimal_fit(const struct pandera_type *type)
     struct buffer test = {0};
     buffer_printf(&test, "abs({column}) < 1e%d AND round({column}, %d) = {column}",
                   type->precision - type->scale, type->scale);
-    return json_pack("{ss so}", "name", PANDERA_FITS_DTYPE, "expr", json_from_buffer(&test));
+    return json_pack("{ss so}", "name", PANDERA_FITS_DTYPE, "expr", dq_json_from_buffer(&test));
 }
 
 static dq_status add_type(struct translation *t, const json_t *given, json_t *column,
                           json_t *checks, struct pandera_type *type)
 {
-    json_t *dtype = json_member(t->document, "dtype"); /* the frame's overrides its columns' */
-    dtype = dtype && !json_member(column, "index") ? dtype : json_member(given, "dtype");
-    dtype = dtype ? dtype : json_member(given, "pandas_dtype");
-    bool coerce = false, filled = json_member(column, "default") != NULL;
+    json_t *dtype = dq_json_member(t->document, "dtype"); /* the frame's overrides its columns' */
+    dtype = dtype && !dq_json_member(column, "index") ? dtype : dq_json_member(given, "dtype");
+    dtype = dtype ? dtype : dq_json_member(given, "pandas_dtype");
+    bool coerce = false, filled = dq_json_member(column, "default") != NULL;
     DQ_TRY(translate_flag(given, "coerce", &coerce, t->err));
     if (!dtype)
         return DQ_OK;
-    if (!json_is_text(dtype))
+    if (!dq_json_is_text(dtype))
         return dq_fail(t->err, "'dtype' must be text");
-    DQ_TRY(pandera_read_type(&t->arena, json_text(dtype), t->polars, t->objects_hold_text, type,
+    DQ_TRY(pandera_read_type(&t->arena, dq_json_text(dtype), t->polars, t->objects_hold_text, type,
                              t->err));
     /* A file without `api` is from the time of pandas 3.0, which left patterns to Arrow. */
     type->ascii_patterns =
-        strcmp(json_text(dtype), "string[pyarrow]") == 0 && !json_member(t->document, "api");
-    DQ_TRY(json_put(column, "meta", json_pack("{sO}", "dtype", dtype), t->err));
+        strcmp(dq_json_text(dtype), "string[pyarrow]") == 0 && !dq_json_member(t->document, "api");
+    DQ_TRY(dq_json_put(column, "meta", json_pack("{sO}", "dtype", dtype), t->err));
     if (coerce || t->coerce)
         return add_coercion(t, type, filled, column);
     if (type->precision)
-        DQ_TRY(json_push(checks, decimal_fit(type), t->err));
-    return json_put(column, "type", accepted_types(type, filled), t->err);
+        DQ_TRY(dq_json_push(checks, decimal_fit(type), t->err));
+    return dq_json_put(column, "type", accepted_types(type, filled), t->err);
 }
 
 static dq_status add_uniqueness(struct translation *t, const json_t *given, json_t *column,
@@ -157,8 +157,8 @@ static dq_status add_uniqueness(struct translation *t, const json_t *given, json
     if (!unique && allow_duplicates)
         return DQ_OK;
     if (!spare)
-        return json_put(column, "unique", json_true(), t->err);
-    return json_push(checks, json_pack("{ss ss}", "rule", "unique", "spare", spare), t->err);
+        return dq_json_put(column, "unique", json_true(), t->err);
+    return dq_json_push(checks, json_pack("{ss ss}", "rule", "unique", "spare", spare), t->err);
 }
 
 static dq_status describe_column(struct translation *t, const json_t *given, json_t *column)
@@ -168,15 +168,15 @@ static dq_status describe_column(struct translation *t, const json_t *given, jso
     bool nullable = false;
     if (!json_is_object(given) && !json_is_null(given))
         return dq_fail(t->err, "must be a mapping, such as {\"dtype\": \"int64\"}");
-    const json_t *fill = json_member(given, "default");
-    if (!json_is_numeric(fill) || !isnan(json_to_double(fill)))
+    const json_t *fill = dq_json_member(given, "default");
+    if (!dq_json_is_numeric(fill) || !isnan(dq_json_to_double(fill)))
         DQ_TRY(translate_copy(column, given, "default", t->err));
     json_t *checks = arena_keep(&t->arena, json_array());
     if (!checks)
         return dq_no_memory(t->err);
     DQ_TRY(add_type(t, given, column, checks, &type));
     DQ_TRY(translate_flag(given, "nullable", &nullable, t->err));
-    DQ_TRY(json_put(column, "nullable", json_boolean(nullable), t->err));
+    DQ_TRY(dq_json_put(column, "nullable", json_boolean(nullable), t->err));
     DQ_TRY(copy_flag(column, given, "required", false, t->err));
     DQ_TRY(copy_flag(column, given, "drop_invalid_rows", true, t->err));
     DQ_TRY(copy_description(column, given, t->err));
@@ -184,7 +184,7 @@ static dq_status describe_column(struct translation *t, const json_t *given, jso
     DQ_TRY(pandera_translate_checks(&site, given, column_keys, checks, t->err));
     if (json_array_size(checks) == 0)
         return DQ_OK;
-    return json_put(column, "checks", json_incref(checks), t->err);
+    return dq_json_put(column, "checks", json_incref(checks), t->err);
 }
 
 /* pandas ties a pattern to the start of a name. polars ties it to both ends, and leaves out the
@@ -195,8 +195,8 @@ static json_t *name_pattern(const struct translation *t, const char *name)
     const char *other = NULL;
     json_t *given = NULL;
     buffer_putc(&pattern, '^');
-    json_object_foreach (t->polars ? json_member(t->document, "columns") : NULL, other, given) {
-        if (json_is_true(json_member(given, "regex")) || strcmp(other, name) == 0)
+    json_object_foreach (t->polars ? dq_json_member(t->document, "columns") : NULL, other, given) {
+        if (json_is_true(dq_json_member(given, "regex")) || strcmp(other, name) == 0)
             continue;
         buffer_puts(&pattern, "(?!");
         for (const char *at = other; *at; at++)
@@ -204,7 +204,7 @@ static json_t *name_pattern(const struct translation *t, const char *name)
         buffer_puts(&pattern, "$)");
     }
     buffer_printf(&pattern, "(?:%s)%s", name, t->polars ? "$" : "");
-    return json_from_buffer(&pattern);
+    return dq_json_from_buffer(&pattern);
 }
 
 static dq_status add_column(struct translation *t, const char *name, const json_t *given)
@@ -212,10 +212,10 @@ static dq_status add_column(struct translation *t, const char *name, const json_
     size_t size = strlen(name);
     bool regex = t->polars && size > 1 && name[0] == '^' && name[size - 1] == '$';
     json_t *column = json_pack("{ss}", "name", name);
-    DQ_TRY(json_push(t->columns, column, t->err));
+    DQ_TRY(dq_json_push(t->columns, column, t->err));
     dq_status rc = regex ? DQ_OK : translate_flag(given, "regex", &regex, t->err);
     if (rc == DQ_OK && regex)
-        rc = json_put(column, "pattern", name_pattern(t, name), t->err);
+        rc = dq_json_put(column, "pattern", name_pattern(t, name), t->err);
     if (rc == DQ_OK)
         rc = describe_column(t, given, column);
     if (rc != DQ_OK)
@@ -226,18 +226,18 @@ static dq_status add_column(struct translation *t, const char *name, const json_
 /* The key `name` as a file of data spells it: pandas may label a column with a number. */
 static dq_status read_label(struct translation *t, const json_t *given, const char **out)
 {
-    const json_t *label = json_member(given, "name");
+    const json_t *label = dq_json_member(given, "name");
     struct buffer text = {0};
-    if (!json_is_text(label) && !json_is_numeric(label))
+    if (!dq_json_is_text(label) && !dq_json_is_numeric(label))
         return dq_fail(t->err, "a listed column needs a 'name' that is text or a number");
-    json_write_plain(&text, label);
+    dq_json_write_plain(&text, label);
     *out = arena_take_text(&t->arena, &text);
     return *out ? DQ_OK : dq_no_memory(t->err);
 }
 
 static dq_status add_columns(struct translation *t)
 {
-    json_t *columns = json_member(t->document, "columns"), *given = NULL;
+    json_t *columns = dq_json_member(t->document, "columns"), *given = NULL;
     const char *name = NULL;
     size_t i = 0;
     if (columns && !json_is_object(columns) && !json_is_array(columns))
@@ -248,7 +248,7 @@ static dq_status add_columns(struct translation *t)
         DQ_TRY(read_label(t, given, &name));
         DQ_TRY(add_column(t, name, given));
     }
-    if (json_array_size(t->columns) > 0 || !json_member(t->document, "dtype"))
+    if (json_array_size(t->columns) > 0 || !dq_json_member(t->document, "dtype"))
         return DQ_OK;
     given = arena_keep(&t->arena, json_pack("{sb sb}", "regex", true, "required", false));
     return given ? add_column(t, ".*", given) : dq_no_memory(t->err);
@@ -257,14 +257,14 @@ static dq_status add_columns(struct translation *t)
 static dq_status add_index(struct translation *t, const json_t *given, size_t level, size_t levels)
 {
     const char *name = "index";
-    bool is_named = json_member(given, "name") != NULL;
+    bool is_named = dq_json_member(given, "name") != NULL;
     if (is_named)
         DQ_TRY(read_label(t, given, &name));
-    else if (levels > 1 || json_object_get(json_member(t->document, "columns"), name))
+    else if (levels > 1 || json_object_get(dq_json_member(t->document, "columns"), name))
         name = arena_printf(&t->arena, "level_%zu", level); /* as reset_index would call it */
     json_t *index = is_named ? json_true() : json_integer((json_int_t)level);
     json_t *column = json_pack("{ss so}", "name", name, "index", index);
-    DQ_TRY(json_push(t->columns, column, t->err));
+    DQ_TRY(dq_json_push(t->columns, column, t->err));
     dq_status rc = describe_column(t, given, column);
     if (rc != DQ_OK)
         dq_error_prefix(t->err, "index '%s'", name);
@@ -273,11 +273,11 @@ static dq_status add_index(struct translation *t, const json_t *given, size_t le
 
 static dq_status add_indexes(struct translation *t)
 {
-    json_t *levels = json_member(t->document, "index"), *given = NULL;
+    json_t *levels = dq_json_member(t->document, "index"), *given = NULL;
     size_t i = 0;
     if (levels && !json_is_array(levels))
         return dq_fail(t->err, "'index' must be a list");
-    t->coerce |= json_is_true(json_member(json_member(t->document, "multiindex"), "coerce"));
+    t->coerce |= json_is_true(dq_json_member(dq_json_member(t->document, "multiindex"), "coerce"));
     json_array_foreach (levels, i, given)
         DQ_TRY(add_index(t, given, i, json_array_size(levels)));
     return DQ_OK;
@@ -287,17 +287,17 @@ static dq_status add_indexes(struct translation *t)
 
 static dq_status add_joint_key(struct translation *t, json_t *names, const char *spare)
 {
-    if (!json_is_array(names) && !json_is_text(names))
+    if (!json_is_array(names) && !dq_json_is_text(names))
         return dq_fail(t->err, "'unique' must be a list of columns, or a list of such lists");
     json_t *columns = json_is_array(names) ? json_incref(names) : json_pack("[O]", names);
     json_t *check = json_pack("{ss so}", "rule", "unique", "columns", columns);
-    DQ_TRY(json_push(t->checks, check, t->err));
-    return json_put_text(check, "spare", spare) ? DQ_OK : dq_no_memory(t->err);
+    DQ_TRY(dq_json_push(t->checks, check, t->err));
+    return dq_json_put_text(check, "spare", spare) ? DQ_OK : dq_no_memory(t->err);
 }
 
 static dq_status add_joint_keys(struct translation *t, const json_t *owner)
 {
-    json_t *unique = json_member(owner, "unique"), *names = NULL;
+    json_t *unique = dq_json_member(owner, "unique"), *names = NULL;
     const char *spare = NULL;
     size_t i = 0;
     DQ_TRY(read_spare(t, owner, &spare));
@@ -312,15 +312,15 @@ static dq_status add_joint_keys(struct translation *t, const json_t *owner)
 
 static dq_status add_frame_options(struct translation *t)
 {
-    const json_t *strict = json_member(t->document, "strict");
-    bool filters = json_is_word(strict, "filter");
+    const json_t *strict = dq_json_member(t->document, "strict");
+    bool filters = dq_json_is_word(strict, "filter");
     if (strict && !filters && !json_is_boolean(strict))
         return dq_fail(t->err, "'strict' must be true, false or filter");
     const char *extra = filters ? "drop" : json_is_true(strict) ? "fail" : "keep";
     json_t *nan = t->polars ? json_string("nullability") : json_true();
-    DQ_TRY(json_put(t->native, "nan_is_null", nan, t->err));
-    DQ_TRY(json_put(t->native, "extra_columns", json_string(extra), t->err));
-    DQ_TRY(json_put(t->native, "failed_cast_hides_row", json_false(), t->err));
+    DQ_TRY(dq_json_put(t->native, "nan_is_null", nan, t->err));
+    DQ_TRY(dq_json_put(t->native, "extra_columns", json_string(extra), t->err));
+    DQ_TRY(dq_json_put(t->native, "failed_cast_hides_row", json_false(), t->err));
     DQ_TRY(copy_flag(t->native, t->document, "ordered", true, t->err));
     DQ_TRY(copy_flag(t->native, t->document, "add_missing_columns", true, t->err));
     DQ_TRY(copy_flag(t->native, t->document, "drop_invalid_rows", true, t->err));
@@ -330,9 +330,9 @@ static dq_status add_frame_options(struct translation *t)
 static dq_status read_backend(struct translation *t)
 {
     static const char *const types[] = {"dataframe", "polars_dataframe", NULL};
-    const json_t *given = json_member(t->document, "schema_type");
-    const char *api = json_text(json_member(t->document, "api"));
-    const char *type = given ? json_text(given) : types[text_equal(api, "polars")];
+    const json_t *given = dq_json_member(t->document, "schema_type");
+    const char *api = dq_json_text(dq_json_member(t->document, "api"));
+    const char *type = given ? dq_json_text(given) : types[text_equal(api, "polars")];
     if (!type || !is_among(type, types))
         return dq_fail(t->err, "'schema_type' must be dataframe (pandas) or polars_dataframe");
     t->polars = strcmp(type, types[1]) == 0;
@@ -348,12 +348,12 @@ static dq_status translate_document(struct translation *t)
     DQ_TRY(translate_copy(t->native, t->document, "name", t->err));
     DQ_TRY(copy_description(t->native, t->document, t->err));
     DQ_TRY(add_frame_options(t));
-    DQ_TRY(json_put(t->native, "columns", t->columns = json_array(), t->err));
-    DQ_TRY(json_put(t->native, "checks", t->checks = json_array(), t->err));
+    DQ_TRY(dq_json_put(t->native, "columns", t->columns = json_array(), t->err));
+    DQ_TRY(dq_json_put(t->native, "checks", t->checks = json_array(), t->err));
     DQ_TRY(add_columns(t));
     DQ_TRY(add_indexes(t));
     DQ_TRY(add_joint_keys(t, t->document));
-    DQ_TRY(add_joint_keys(t, json_member(t->document, "multiindex")));
+    DQ_TRY(add_joint_keys(t, dq_json_member(t->document, "multiindex")));
     struct pandera_site frame = {.arena = &t->arena, .polars = t->polars};
     return pandera_translate_checks(&frame, t->document, NULL, t->checks, t->err);
 }
@@ -373,13 +373,15 @@ dq_status pandera_translate(const json_t *document, bool objects_hold_text, json
 static dq_status translate(const json_t *document, json_t **native, struct dq_error *err)
 {
     /* pandera 0.30 is the first for pandas 3, where text has a dtype of its own. */
-    bool before_pandas_3 = translate_version(json_member(document, "version")) < VERSION(0, 30, 0);
+    bool before_pandas_3 =
+        translate_version(dq_json_member(document, "version")) < VERSION(0, 30, 0);
     return pandera_translate(document, before_pandas_3, native, err);
 }
 
 static bool recognises(const json_t *document)
 {
-    return json_member(document, "schema_type") || json_is_object(json_member(document, "columns"));
+    return dq_json_member(document, "schema_type") ||
+           json_is_object(dq_json_member(document, "columns"));
 }
 
 const struct dialect pandera_dialect = {

@@ -70,25 +70,25 @@ bool pandera_parse_duration(struct bytes text, int64_t *nanos)
 static void format_value(struct buffer *out, const json_t *value, const char *type)
 {
     wide_int nanos = 0;
-    if (!json_is_text(value))
+    if (!dq_json_is_text(value))
         literal_format(out, value);
     else if (type && strncmp(type, "Duration", strlen("Duration")) == 0 &&
-             parse_duration(json_bytes(value), &nanos) && nanos == (int64_t)nanos)
+             parse_duration(dq_json_bytes(value), &nanos) && nanos == (int64_t)nanos)
         format_timedelta(out, (int64_t)nanos);
     else
-        json_write_plain(out, value);
+        dq_json_write_plain(out, value);
 }
 
 void pandera_check_format(struct buffer *out, const struct pandera_check *check,
                           const json_t *params, const char *type)
 {
-    const json_t *first = json_member(params, check->params[0]);
+    const json_t *first = dq_json_member(params, check->params[0]);
     bool quoted = check->arguments == PANDERA_TEXT || check->arguments == PANDERA_REGEX;
     buffer_printf(out, "%s(%s", check->name, quoted ? "'" : "");
     if (check->arguments == PANDERA_RANGE || (check->arguments == PANDERA_LENGTH && !first)) {
-        format_value(out, json_member(params, "min_value"), type);
+        format_value(out, dq_json_member(params, "min_value"), type);
         buffer_puts(out, ", ");
-        format_value(out, json_member(params, "max_value"), type);
+        format_value(out, dq_json_member(params, "max_value"), type);
     } else {
         format_value(out, first, type);
     }

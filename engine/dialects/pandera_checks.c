@@ -28,7 +28,7 @@ static json_t *native_value(const struct pandera_site *site, json_t *value)
         return json_incref(value);
     struct buffer text = {0};
     format_duration(&text, json_integer_value(value), UNIT_NANO);
-    return json_from_buffer(&text);
+    return dq_json_from_buffer(&text);
 }
 
 static dq_status add_argument(const struct pandera_site *site, const char *param, json_t *value,
@@ -37,12 +37,12 @@ static dq_status add_argument(const struct pandera_site *site, const char *param
     if (json_is_null(value))
         return DQ_OK;
     if (!json_is_array(value))
-        return json_put(check, param, native_value(site, value), err);
+        return dq_json_put(check, param, native_value(site, value), err);
     json_t *values = json_array(), *item = NULL;
     size_t i = 0;
-    DQ_TRY(json_put(check, param, values, err));
+    DQ_TRY(dq_json_put(check, param, values, err));
     json_array_foreach (value, i, item)
-        DQ_TRY(json_push(values, native_value(site, item), err));
+        DQ_TRY(dq_json_push(values, native_value(site, item), err));
     return DQ_OK;
 }
 
@@ -68,7 +68,7 @@ static dq_status add_arguments(const struct pandera_site *site, const struct pan
         return DQ_OK;
     bool ascii = site->type && site->type->ascii_patterns;
     const char *syntax = site->polars ? "rust" : ascii ? "ascii" : "python";
-    return json_put(check, "syntax", json_string(syntax), err);
+    return dq_json_put(check, "syntax", json_string(syntax), err);
 }
 
 static dq_status add_options(const struct pandera_site *site, const struct pandera_check *known,
@@ -80,22 +80,22 @@ static dq_status add_options(const struct pandera_site *site, const struct pande
     if (!ignore_na && strcmp(known->name, "unique_values_eq") != 0) {
         bool masked = site->type && site->type->masks_nulls && known->arguments == PANDERA_VALUE;
         bool passes = known->is_negative && !site->polars && !masked;
-        DQ_TRY(json_put(check, "nulls", json_string(passes ? "pass" : "fail"), err));
+        DQ_TRY(dq_json_put(check, "nulls", json_string(passes ? "pass" : "fail"), err));
     }
     if (raise_warning)
-        DQ_TRY(json_put(check, "severity", json_string("warn"), err));
+        DQ_TRY(dq_json_put(check, "severity", json_string("warn"), err));
     if (!site->type)
-        DQ_TRY(json_put(check, "each_column", json_true(), err));
-    json_t *error = json_member(options, "error");
+        DQ_TRY(dq_json_put(check, "each_column", json_true(), err));
+    json_t *error = dq_json_member(options, "error");
     if (error)
-        DQ_TRY(json_put(check, "meta", json_pack("{sO}", "error", error), err));
+        DQ_TRY(dq_json_put(check, "meta", json_pack("{sO}", "error", error), err));
     return translate_copy(check, options, "description", err);
 }
 
 static dq_status add_skipped(const char *name, const char *reason, json_t *checks,
                              struct dq_error *err)
 {
-    return json_push(checks, json_pack("{ss ss}", "name", name, "skip", reason), err);
+    return dq_json_push(checks, json_pack("{ss ss}", "name", name, "skip", reason), err);
 }
 
 static const char *reason_to_skip(const struct pandera_site *site, const struct written *written,
@@ -103,7 +103,7 @@ static const char *reason_to_skip(const struct pandera_site *site, const struct 
 {
     if (!known)
         return ONLY_A_NAME;
-    if (json_member(written->options, "groupby"))
+    if (dq_json_member(written->options, "groupby"))
         return "a check with groupby is given its groups by Python code";
     if (!site->type && strcmp(known->name, "unique_values_eq") == 0)
         return "pandera runs it on a column only";
@@ -118,7 +118,7 @@ static dq_status add_check(const struct pandera_site *site, const struct written
     if (reason)
         return add_skipped(written->name, reason, checks, err);
     json_t *check = json_pack("{ss}", "rule", known->name);
-    DQ_TRY(json_push(checks, check, err));
+    DQ_TRY(dq_json_push(checks, check, err));
     DQ_TRY(translate_known_keys(written->options, check_options, err));
     DQ_TRY(add_arguments(site, known, written->arguments, check, err));
     return add_options(site, known, written->options, check, err);
@@ -130,17 +130,17 @@ static dq_status split_options(json_t *given, struct written *written, struct dq
     const char *key = NULL;
     json_t *value = NULL;
     if (!json_is_object(given))
-        return json_put(written->arguments, "value", json_incref(given), err);
+        return dq_json_put(written->arguments, "value", json_incref(given), err);
     json_object_foreach (given, key, value) {
         json_t *into = is_among(key, check_options) ? written->options : written->arguments;
         if (strcmp(key, "options") != 0)
-            DQ_TRY(json_put(into, key, json_incref(value), err));
+            DQ_TRY(dq_json_put(into, key, json_incref(value), err));
     }
-    json_t *options = json_member(given, "options");
+    json_t *options = dq_json_member(given, "options");
     if (options && !json_is_object(options))
         return dq_fail(err, "'options' must be a mapping");
     json_object_foreach (options, key, value)
-        DQ_TRY(json_put(written->options, key, json_incref(value), err));
+        DQ_TRY(dq_json_put(written->options, key, json_incref(value), err));
     return DQ_OK;
 }
 
@@ -174,15 +174,15 @@ static dq_status translate_check(const struct pandera_site *site, const char *na
 dq_status pandera_translate_checks(const struct pandera_site *site, const json_t *owner,
                                    const char *const *options, json_t *checks, struct dq_error *err)
 {
-    json_t *listed = json_member(owner, "checks"), *given = NULL;
+    json_t *listed = dq_json_member(owner, "checks"), *given = NULL;
     const char *name = NULL;
     size_t i = 0;
     if (listed && !json_is_array(listed) && !json_is_object(listed))
         return dq_fail(err, "'checks' must be a list or a mapping");
     json_array_foreach (listed, i, given) {
-        const json_t *given_options = json_member(given, "options");
-        const char *label = json_text(json_member(given_options, "name"));
-        name = json_text(json_member(given_options, "check_name"));
+        const json_t *given_options = dq_json_member(given, "options");
+        const char *label = dq_json_text(dq_json_member(given_options, "name"));
+        name = dq_json_text(dq_json_member(given_options, "check_name"));
         if (!name && !label)
             return dq_fail(err, "check %zu has no options.check_name", i + 1);
         DQ_TRY(name ? translate_check(site, name, given, NULL, checks, err)

@@ -14,18 +14,18 @@ static const char *const column_keys[] = {
 
 /* --- Error texts */
 
-struct call {
+struct printed_call {
     const struct pandera_check *check; /* NULL if the text is no call of a built-in check */
     struct bytes arguments;
 };
 
-static struct call split_call(const json_t *error_text)
+static struct printed_call split_call(const json_t *error_text)
 {
-    struct bytes text = json_bytes(error_text);
+    struct bytes text = dq_json_bytes(error_text);
     const struct pandera_check *check = pandera_check_find(literal_take_name(&text));
     if (!check || text.size < 2 || text.data[0] != '(' || text.data[text.size - 1] != ')')
-        return (struct call){0};
-    return (struct call){check, {text.data + 1, text.size - 2}};
+        return (struct printed_call){0};
+    return (struct printed_call){check, {text.data + 1, text.size - 2}};
 }
 
 /* Each reader leaves `*out` NULL if the text is not what pandera would have printed. */
@@ -48,7 +48,7 @@ static dq_status read_value(struct bytes text, enum type_id id, json_t **out, st
     if (id == TYPE_DURATION && pandera_parse_duration(text, &nanos))
         *out = json_integer(nanos);
     else if (is_time || type_is_text(&type))
-        *out = json_from_bytes(text);
+        *out = dq_json_from_bytes(text);
     else
         return read_literal(text, out, err);
     return *out ? DQ_OK : dq_no_memory(err);
@@ -61,7 +61,7 @@ static dq_status add_value(json_t *check, const char *param, struct bytes text, 
     json_t *value = NULL;
     DQ_TRY(read_value(text, id, &value, err));
     *understood = *understood && value;
-    return value ? json_put(check, param, value, err) : DQ_OK;
+    return value ? dq_json_put(check, param, value, err) : DQ_OK;
 }
 
 static dq_status add_range(json_t *check, struct bytes text, enum type_id id, bool *understood,
@@ -85,8 +85,8 @@ static dq_status add_range(json_t *check, struct bytes text, enum type_id id, bo
     return add_value(check, "max_value", text, id, understood, err);
 }
 
-static dq_status add_arguments(json_t *check, struct call call, enum type_id id, bool *understood,
-                               struct dq_error *err)
+static dq_status add_arguments(json_t *check, struct printed_call call, enum type_id id,
+                               bool *understood, struct dq_error *err)
 {
     static const char compiled[] = "'re.compile(";
     struct bytes text = call.arguments;
@@ -119,65 +119,66 @@ static dq_status add_arguments(json_t *check, struct call call, enum type_id id,
 
 /* --- Reading */
 
-struct reading {
+struct metadata_reading {
     struct arena arena;
     bool polars;
     struct dq_error *err;
 };
 
 /* A text that cannot be read becomes a check with that name and no check_name, which is skipped. */
-static dq_status add_checks(struct reading *reading, const json_t *from, enum type_id id,
+static dq_status add_checks(struct metadata_reading *reading, const json_t *from, enum type_id id,
                             json_t *to)
 {
-    json_t *texts = json_member(from, "checks"), *checks = json_array(), *text = NULL;
+    json_t *texts = dq_json_member(from, "checks"), *checks = json_array(), *text = NULL;
     size_t i = 0;
-    DQ_TRY(json_put(to, "checks", checks, reading->err));
+    DQ_TRY(dq_json_put(to, "checks", checks, reading->err));
     if (texts && !json_is_array(texts))
         return dq_fail(reading->err, "'checks' must be a list of texts");
     json_array_foreach (texts, i, text) {
-        if (!json_is_text(text))
+        if (!dq_json_is_text(text))
             return dq_fail(reading->err, "check %zu must be text", i + 1);
-        struct call call = split_call(text);
+        struct printed_call call = split_call(text);
         bool understood = call.check != NULL;
         json_t *check = json_object();
-        DQ_TRY(json_push(checks, check, reading->err));
+        DQ_TRY(dq_json_push(checks, check, reading->err));
         if (understood)
             DQ_TRY(add_arguments(check, call, id, &understood, reading->err));
         json_t *options = understood ? json_pack("{ss}", "check_name", call.check->name)
                                      : json_pack("{sO}", "name", text);
-        DQ_TRY(json_put(check, "options", options, reading->err));
+        DQ_TRY(dq_json_put(check, "options", options, reading->err));
     }
     return DQ_OK;
 }
 
-static dq_status describe_column(struct reading *reading, const json_t *given, json_t *column)
+static dq_status describe_column(struct metadata_reading *reading, const json_t *given,
+                                 json_t *column)
 {
     struct pandera_type type = {0};
-    json_t *spelled = json_member(given, "type");
+    json_t *spelled = dq_json_member(given, "type");
     DQ_TRY(translate_known_keys(given, column_keys, reading->err));
     DQ_TRY(translate_copy(column, given, "name", reading->err));
     DQ_TRY(translate_copy(column, given, "nullable", reading->err));
     DQ_TRY(translate_copy(column, given, "unique", reading->err));
     DQ_TRY(translate_copy(column, given, "description", reading->err));
-    if (spelled && !json_is_text(spelled))
+    if (spelled && !dq_json_is_text(spelled))
         return dq_fail(reading->err, "'type' must be text");
-    if (spelled && strcmp(json_text(spelled), "None") != 0) {
-        DQ_TRY(pandera_read_type(&reading->arena, json_text(spelled), reading->polars, true, &type,
-                                 reading->err));
-        DQ_TRY(json_put(column, "dtype", json_incref(spelled), reading->err));
+    if (spelled && strcmp(dq_json_text(spelled), "None") != 0) {
+        DQ_TRY(pandera_read_type(&reading->arena, dq_json_text(spelled), reading->polars, true,
+                                 &type, reading->err));
+        DQ_TRY(dq_json_put(column, "dtype", json_incref(spelled), reading->err));
     }
     return add_checks(reading, given, type.id, column);
 }
 
 static bool has_pandas_type(const json_t *column)
 {
-    const char *type = json_text(json_member(column, "type"));
+    const char *type = dq_json_text(dq_json_member(column, "type"));
     return type && pandera_is_pandas_type(type);
 }
 
-static dq_status build_file(struct reading *reading, const json_t *document, json_t *file)
+static dq_status build_file(struct metadata_reading *reading, const json_t *document, json_t *file)
 {
-    json_t *columns = json_member(document, "columns"), *given = NULL;
+    json_t *columns = dq_json_member(document, "columns"), *given = NULL;
     size_t i = 0;
     if (!json_is_array(columns))
         return dq_fail(reading->err, "'columns' must be a list");
@@ -186,18 +187,19 @@ static dq_status build_file(struct reading *reading, const json_t *document, jso
     json_array_foreach (columns, i, given)
         reading->polars = reading->polars && !has_pandas_type(given);
     json_t *listed = json_array();
-    DQ_TRY(json_put(file, "columns", listed, reading->err));
+    DQ_TRY(dq_json_put(file, "columns", listed, reading->err));
     json_array_foreach (columns, i, given) {
         json_t *column = json_object();
-        DQ_TRY(json_push(listed, column, reading->err));
+        DQ_TRY(dq_json_push(listed, column, reading->err));
         dq_status rc = describe_column(reading, given, column);
         if (rc != DQ_OK) {
-            const char *name = json_text(json_member(given, "name"));
+            const char *name = dq_json_text(dq_json_member(given, "name"));
             dq_error_prefix(reading->err, "column '%s'", name ? name : "");
             return rc;
         }
     }
-    DQ_TRY(json_put(file, "api", json_string(reading->polars ? "polars" : "pandas"), reading->err));
+    DQ_TRY(
+        dq_json_put(file, "api", json_string(reading->polars ? "polars" : "pandas"), reading->err));
     DQ_TRY(translate_copy(file, document, "name", reading->err));
     DQ_TRY(translate_copy(file, document, "description", reading->err));
     return add_checks(reading, document, TYPE_ANY, file);
@@ -205,7 +207,7 @@ static dq_status build_file(struct reading *reading, const json_t *document, jso
 
 static dq_status translate(const json_t *document, json_t **native, struct dq_error *err)
 {
-    struct reading reading = {.err = err};
+    struct metadata_reading reading = {.err = err};
     json_t *file = arena_keep(&reading.arena, json_object());
     dq_status rc = file ? build_file(&reading, document, file) : dq_no_memory(err);
     *native = NULL;
@@ -220,12 +222,12 @@ static void look_at_checks(const json_t *owner, bool *is_pandera, bool *is_nativ
 {
     json_t *check = NULL;
     size_t i = 0;
-    json_array_foreach (json_member(owner, "checks"), i, check) {
-        struct bytes text = json_bytes(check), rest = text;
+    json_array_foreach (dq_json_member(owner, "checks"), i, check) {
+        struct bytes text = dq_json_bytes(check), rest = text;
         bool is_keyword =
             literal_take_keyword(&rest).size > 0 && !memchr(text.data, ' ', text.size - rest.size);
         *is_pandera = *is_pandera || split_call(check).check;
-        *is_native = *is_native || !json_is_text(check) || is_keyword;
+        *is_native = *is_native || !dq_json_is_text(check) || is_keyword;
     }
 }
 
@@ -238,7 +240,7 @@ static bool recognises(const json_t *document)
     bool is_pandera = false;
     bool is_native = translate_known_keys(document, schema_keys, &ignored) != DQ_OK;
     look_at_checks(document, &is_pandera, &is_native);
-    json_array_foreach (json_member(document, "columns"), i, column) {
+    json_array_foreach (dq_json_member(document, "columns"), i, column) {
         is_pandera = is_pandera || has_pandas_type(column);
         is_native = is_native || translate_known_keys(column, column_keys, &ignored) != DQ_OK;
         look_at_checks(column, &is_pandera, &is_native);
@@ -256,7 +258,7 @@ const struct dialect pandera_metadata_dialect = {
 
 static const char *rule_of(const struct schema_check *check)
 {
-    const char *name = json_text(json_member(check->entry, "name"));
+    const char *name = dq_json_text(dq_json_member(check->entry, "name"));
     return name ? name : "";
 }
 
@@ -264,12 +266,12 @@ static const char *rule_of(const struct schema_check *check)
 static json_t *check_text(const struct schema_check *check, const char *type)
 {
     const struct pandera_check *known = pandera_check_find(bytes_of(rule_of(check)));
-    const char *own = json_text(json_member(json_member(check->written, "meta"), "error"));
+    const char *own = dq_json_text(dq_json_member(dq_json_member(check->written, "meta"), "error"));
     if (check->description || own || !known)
-        return json_from_text(check->description ? check->description : own ? own : check->name);
+        return dq_json_from_text(check->description ? check->description : own ? own : check->name);
     struct buffer text = {0};
     pandera_check_format(&text, known, check->params, type);
-    return json_from_buffer(&text);
+    return dq_json_from_buffer(&text);
 }
 
 /* Options of a pandera schema are not among its checks. NULL if memory runs out. */
@@ -290,19 +292,19 @@ static json_t *check_texts(const struct schema_check *checks, size_t count, cons
 
 static json_t *column_metadata(const struct schema_column *column)
 {
-    json_t *spelled = json_member(json_member(column->written, "meta"), "dtype");
+    json_t *spelled = dq_json_member(dq_json_member(column->written, "meta"), "dtype");
     struct buffer type = {0};
     bool unique = column->unique;
     for (size_t i = 0; i < column->n_checks; i++)
         unique = unique || strcmp(rule_of(&column->checks[i]), "unique") == 0;
     if (spelled)
-        json_write_plain(&type, spelled);
+        dq_json_write_plain(&type, spelled);
     else
         type_format(&type, &column->type);
     json_t *checks = check_texts(column->checks, column->n_checks, type_name(column->type.id));
-    return json_pack("{ss so sb sb ss? so}", "name", column->name, "type", json_from_buffer(&type),
-                     "nullable", column->nullable, "unique", unique, "description",
-                     column->description, "checks", checks);
+    return json_pack("{ss so sb sb ss? so}", "name", column->name, "type",
+                     dq_json_from_buffer(&type), "nullable", column->nullable, "unique", unique,
+                     "description", column->description, "checks", checks);
 }
 
 dq_status pandera_write_metadata(const struct schema *schema, json_t **out, struct dq_error *err)
@@ -314,7 +316,7 @@ dq_status pandera_write_metadata(const struct schema *schema, json_t **out, stru
     dq_status rc = *out ? DQ_OK : dq_no_memory(err);
     for (size_t i = 0; rc == DQ_OK && i < schema->n_columns; i++) {
         if (!schema->columns[i].is_index)
-            rc = json_push(columns, column_metadata(&schema->columns[i]), err);
+            rc = dq_json_push(columns, column_metadata(&schema->columns[i]), err);
     }
     if (rc != DQ_OK) {
         json_decref(*out);

@@ -4,7 +4,7 @@
 #include <ctype.h>
 
 #include "engine/dialects/translate.h"
-#include "model/schema/type_parse.h"
+#include "model/schema/type.h"
 
 #define ARROW_SUFFIX "[pyarrow]"
 
@@ -128,7 +128,7 @@ static json_t *datetime_types(const char *spelled)
     struct buffer text = {0};
     buffer_printf(&text, "Datetime('%.*s', '%.*s')", unit_size, unit, (int)strcspn(zone, "]"),
                   zone);
-    return json_from_buffer(&text);
+    return dq_json_from_buffer(&text);
 }
 
 static json_t *decimal_type(const char *spelled)
@@ -138,7 +138,7 @@ static json_t *decimal_type(const char *spelled)
         return json_string("Decimal");
     struct buffer text = {0};
     buffer_printf(&text, "Decimal%.*s)", (int)strcspn(parameters, ")"), parameters);
-    return json_from_buffer(&text);
+    return dq_json_from_buffer(&text);
 }
 
 /* What pandas reads from Parquet as Python objects. */
@@ -181,13 +181,14 @@ dq_status pandera_read_type(struct arena *arena, const char *spelled, bool polar
     bool as_written = isupper((unsigned char)spelled[0]) && (!dtype || (polars && habit != OBJECT));
     if (!dtype && !as_written)
         return refuse(spelled, err);
-    json_t *native = as_written                   ? json_from_text(spelled)
+    json_t *native = as_written                   ? dq_json_from_text(spelled)
                      : habit == OBJECT && !polars ? object_types(objects_hold_text)
                                                   : native_types(dtype, spelled, polars);
     if (!arena_keep(arena, native))
         return dq_no_memory(err);
     struct type first = {0};
-    DQ_TRY(type_parse(arena, json_text(json_is_array(native) ? json_array_get(native, 0) : native),
+    DQ_TRY(type_parse(arena,
+                      dq_json_text(json_is_array(native) ? json_array_get(native, 0) : native),
                       &first, err));
     *out = (struct pandera_type){
         .native = native,

@@ -13,7 +13,7 @@ enum section { SECTION_NONE, SECTION_MISSING, SECTION_DTYPE, SECTION_RULES };
 /* dataframely stops at missing columns, and then at wrong types. Here they head the report. */
 static enum section section_of(const struct rule_result *rule)
 {
-    const char *kind = json_text(json_object_get(rule->definition, "rule"));
+    const char *kind = dq_json_text(json_object_get(rule->definition, "rule"));
     if (rule->status != RULE_FAILED)
         return SECTION_NONE;
     if (!kind || !rule->column || rule->failed != COUNT_UNKNOWN)
@@ -25,7 +25,7 @@ static enum section section_of(const struct rule_result *rule)
 
 static void write_heading(struct buffer *out, const struct run *run, size_t count, const char *what)
 {
-    const char *name = json_text(json_object_get(run->schema, "name"));
+    const char *name = dq_json_text(json_object_get(run->schema, "name"));
     name = name ? name : run->asset;
     buffer_printf(out, "%zu %s for schema '%s': ", count, what, name ? name : "");
 }
@@ -59,9 +59,9 @@ static void write_dtypes(struct buffer *out, const struct run *run,
     write_heading(out, run, count, "columns with invalid dtype");
     for (size_t i = 0; i < count; i++) {
         buffer_printf(out, "%s - '%s', got: ", i ? "\n" : "", rules[i]->column);
-        json_write_plain(out, rules[i]->observed);
+        dq_json_write_plain(out, rules[i]->observed);
         buffer_puts(out, ", expected: ");
-        write_class(out, json_text(json_object_get(rules[i]->definition, "type")));
+        write_class(out, dq_json_text(json_object_get(rules[i]->definition, "type")));
     }
 }
 
@@ -77,7 +77,7 @@ static void write_rule(struct buffer *out, const struct rule_result *rule)
         buffer_printf(out, ": expected %s", rule->expects);
         if (rule->observed) {
             buffer_puts(out, ", observed ");
-            json_write_plain(out, rule->observed);
+            dq_json_write_plain(out, rule->observed);
         }
     }
 }
@@ -131,7 +131,7 @@ void report_dataframely(struct buffer *out, const struct run *run)
 
 dq_status report_compose(struct run *run, struct dq_error *err)
 {
-    const char *library = json_text(json_object_get(run->schema, "library"));
+    const char *library = dq_json_text(json_object_get(run->schema, "library"));
     report_wording *word = report_dataframely;
     struct buffer text = {0};
     bool failed = false;

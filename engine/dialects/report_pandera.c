@@ -22,10 +22,10 @@ static const json_t *declared_column(const struct run *run, const char *name)
 {
     size_t i = 0, patterns = 0;
     const json_t *column = NULL, *pattern = NULL;
-    json_array_foreach (json_member(run->schema, "columns"), i, column) {
-        if (json_is_word(json_member(column, "name"), name))
+    json_array_foreach (dq_json_member(run->schema, "columns"), i, column) {
+        if (dq_json_is_word(dq_json_member(column, "name"), name))
             return column;
-        if (json_member(column, "pattern")) {
+        if (dq_json_member(column, "pattern")) {
             pattern = column;
             patterns++;
         }
@@ -41,11 +41,11 @@ static const json_t *written_check(const struct run *run, const struct rule_resu
     for (const struct rule_result *other = run->rules; other < rule; other++) {
         bool same_owner =
             strcmp(other->column ? other->column : "|", rule->column ? rule->column : "|") == 0;
-        earlier += same_owner && json_is_word(json_member(other->definition, "rule"), name);
+        earlier += same_owner && dq_json_is_word(dq_json_member(other->definition, "rule"), name);
     }
     const json_t *check = NULL;
-    json_array_foreach (json_member(owner, "checks"), i, check) {
-        if (json_is_word(json_member(check, "rule"), name) && earlier-- == 0)
+    json_array_foreach (dq_json_member(owner, "checks"), i, check) {
+        if (dq_json_is_word(dq_json_member(check, "rule"), name) && earlier-- == 0)
             return check;
     }
     return NULL;
@@ -66,10 +66,10 @@ static bool holds_time(const json_t *params)
 static const char *name_dtype(struct buffer *out, const struct rule_result *rule,
                               const json_t *column)
 {
-    const json_t *spelled = json_member(json_member(column, "meta"), "dtype");
+    const json_t *spelled = dq_json_member(dq_json_member(column, "meta"), "dtype");
     bool coerced = rule->failed != COUNT_UNKNOWN;
     buffer_puts(out, coerced ? "coerce_dtype('" : "dtype('");
-    json_write_plain(out, spelled ? spelled : json_member(rule->definition, "type"));
+    dq_json_write_plain(out, spelled ? spelled : dq_json_member(rule->definition, "type"));
     buffer_puts(out, "')");
     return coerced ? "DATATYPE_COERCION" : "WRONG_DATATYPE";
 }
@@ -79,16 +79,16 @@ static const char *name_check(struct buffer *out, const struct run *run,
                               const struct rule_result *rule)
 {
     const json_t *column = rule->column ? declared_column(run, rule->column) : NULL;
-    const char *name = json_text(json_member(rule->definition, "rule"));
+    const char *name = dq_json_text(dq_json_member(rule->definition, "rule"));
     name = name ? name : "";
     if (strcmp(name, "dtype") == 0)
         return name_dtype(out, rule, column);
-    if (strcmp(name, "missing") == 0 && json_member(column, "pattern")) {
+    if (strcmp(name, "missing") == 0 && dq_json_member(column, "pattern")) {
         buffer_printf(out, "no_regex_column_match('%s')", rule->column);
         return "INVALID_COLUMN_NAME";
     }
     if (strcmp(name, "missing") == 0 &&
-        json_is_true(json_member(run->schema, "add_missing_columns"))) {
+        json_is_true(dq_json_member(run->schema, "add_missing_columns"))) {
         buffer_puts(out, "add_missing_has_default");
         return "ADD_MISSING_COLUMN_NO_DEFAULT";
     }
@@ -100,14 +100,14 @@ static const char *name_check(struct buffer *out, const struct run *run,
         }
     }
     const json_t *written = written_check(run, rule, rule->column ? column : run->schema, name);
-    const char *own_text = json_text(json_member(json_member(written, "meta"), "error"));
+    const char *own_text = dq_json_text(dq_json_member(dq_json_member(written, "meta"), "error"));
     const struct pandera_check *check = pandera_check_find(bytes_of(name));
-    const json_t *params = written ? written : json_member(rule->definition, "params");
-    const json_t *type = json_member(column, "type");
+    const json_t *params = written ? written : dq_json_member(rule->definition, "params");
+    const json_t *type = dq_json_member(column, "type");
     if (own_text)
         buffer_puts(out, own_text);
     else if (check && (written || !holds_time(params)))
-        pandera_check_format(out, check, params, json_text(type));
+        pandera_check_format(out, check, params, dq_json_text(type));
     else
         buffer_puts(out, rule->id + (rule->column ? strlen(rule->column) + 1 : 0));
     return rule->reason && rule->failed == COUNT_UNKNOWN ? "CHECK_ERROR" : "DATAFRAME_CHECK";
@@ -128,8 +128,8 @@ static void write_failure(struct buffer *out, const struct run *run, const struc
     if (rule->failed != COUNT_UNKNOWN) {
         buffer_printf(out, " for %s row%s", format_count(rule->failed).text,
                       rule->failed == 1 ? "" : "s");
-    } else if (json_is_text(rule->observed)) {
-        buffer_printf(out, ", got %s", json_text(rule->observed));
+    } else if (dq_json_is_text(rule->observed)) {
+        buffer_printf(out, ", got %s", dq_json_text(rule->observed));
     }
     buffer_printf(out, " [%s]", reason_code);
 }
@@ -139,7 +139,7 @@ void report_pandera(struct buffer *out, const struct run *run)
     size_t failures = 0;
     for (size_t i = 0; i < run->n_rules; i++)
         failures += run->rules[i].status == RULE_FAILED;
-    const char *name = json_text(json_member(run->schema, "name"));
+    const char *name = dq_json_text(dq_json_member(run->schema, "name"));
     buffer_printf(out, "%zu check%s failed", failures, failures == 1 ? "" : "s");
     if (name)
         buffer_printf(out, " for schema '%s'", name);

@@ -4,13 +4,13 @@
 
 dq_status translate_copy(json_t *to, const json_t *from, const char *key, struct dq_error *err)
 {
-    json_t *value = json_member(from, key);
-    return value ? json_put(to, key, json_incref(value), err) : DQ_OK;
+    json_t *value = dq_json_member(from, key);
+    return value ? dq_json_put(to, key, json_incref(value), err) : DQ_OK;
 }
 
 dq_status translate_flag(const json_t *object, const char *key, bool *out, struct dq_error *err)
 {
-    const json_t *value = json_member(object, key);
+    const json_t *value = dq_json_member(object, key);
     if (value && !json_is_boolean(value))
         return dq_fail(err, "'%s' must be true or false", key);
     if (value)
@@ -20,8 +20,8 @@ dq_status translate_flag(const json_t *object, const char *key, bool *out, struc
 
 json_t *either_member(const json_t *object, const char *key, const char *older_key)
 {
-    json_t *value = json_member(object, key);
-    return value ? value : json_member(object, older_key);
+    json_t *value = dq_json_member(object, key);
+    return value ? value : dq_json_member(object, older_key);
 }
 
 bool is_among(const char *word, const char *const *words)
@@ -58,7 +58,7 @@ dq_status translate_known_keys(const json_t *object, const char *const *known, s
 
 int translate_version(const json_t *text)
 {
-    const char *at = json_text(text);
+    const char *at = dq_json_text(text);
     int parts[3] = {0};
     if (!at || !isdigit((unsigned char)*at))
         return VERSION_CURRENT;

@@ -1,4 +1,4 @@
-#include "engine/dialects/yaml.h"
+#include "engine/dialects/dialect.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -10,7 +10,7 @@
 #define SET_TAG "tag:yaml.org,2002:set"
 #define TUPLE_TAG "tag:yaml.org,2002:python/tuple"
 
-struct reader {
+struct yaml_reader {
     yaml_parser_t parser;
     yaml_event_t event; /* the current one */
     struct bytes text;
@@ -21,7 +21,7 @@ struct reader {
     struct dq_error *err;
 };
 
-struct node {
+struct yaml_item {
     json_t *value;
     int height; /* 0 for a scalar */
 };
@@ -43,7 +43,7 @@ static yaml_mark_t mark_at_offset(struct bytes text, size_t offset)
     return mark;
 }
 
-static dq_status advance(struct reader *reader)
+static dq_status advance(struct yaml_reader *reader)
 {
     yaml_parser_t *parser = &reader->parser;
     yaml_event_delete(&reader->event);
@@ -117,7 +117,7 @@ static bool resolve_number(const char *text, bool tagged_float, json_t **out)
     bool negative = text[0] == '-';
     text += negative || text[0] == '+';
     if (IS_ONE_OF(text, ".inf", ".Inf", ".INF", ".nan", ".NaN", ".NAN")) {
-        *out = json_from_double(tolower(text[1]) == 'n' ? NAN : negative ? -INFINITY : INFINITY);
+        *out = dq_json_from_double(tolower(text[1]) == 'n' ? NAN : negative ? -INFINITY : INFINITY);
         return true;
     }
     if (!isdigit((unsigned char)text[0]) && text[0] != '.')
@@ -132,9 +132,9 @@ static bool resolve_number(const char *text, bool tagged_float, json_t **out)
     bool failed = digits.failed || spelled.failed;
     *out = NULL;
     if (is_integer && !failed)
-        *out = json_from_wide(negative ? -integer : integer);
+        *out = dq_json_from_wide(negative ? -integer : integer);
     else if (is_float && !failed)
-        *out = json_from_number_text(buffer_bytes(&spelled));
+        *out = dq_json_from_number_text(buffer_bytes(&spelled));
     buffer_free(&digits);
     buffer_free(&spelled);
     return is_integer || is_float || failed;
@@ -150,7 +150,7 @@ static json_t *resolve_plain(struct bytes scalar, bool tagged_float)
         return json_true();
     if (IS_ONE_OF(text, "false", "False", "FALSE", "no", "No", "NO", "off", "Off", "OFF"))
         return json_false();
-    return resolve_number(text, tagged_float, &number) ? number : json_from_bytes(scalar);
+    return resolve_number(text, tagged_float, &number) ? number : dq_json_from_bytes(scalar);
 }
 
 static struct bytes scalar_bytes(const yaml_event_t *event)
@@ -158,7 +158,7 @@ static struct bytes scalar_bytes(const yaml_event_t *event)
     return (struct bytes){(const char *)event->data.scalar.value, event->data.scalar.length};
 }
 
-static dq_status read_scalar(struct reader *reader, struct node *out)
+static dq_status read_scalar(struct yaml_reader *reader, struct yaml_item *out)
 {
     const char *tag = (const char *)reader->event.data.scalar.tag;
     struct bytes text = scalar_bytes(&reader->event);
@@ -167,11 +167,11 @@ static dq_status read_scalar(struct reader *reader, struct node *out)
         return fail_here(reader, "the tag %s is not supported", tag);
     bool plain = !tag && reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     json_t *value = plain || typed ? resolve_plain(text, typed && !strcmp(tag, YAML_FLOAT_TAG))
-                                   : json_from_bytes(text);
+                                   : dq_json_from_bytes(text);
     out->value = arena_keep(&reader->arena, value);
     if (!out->value)
         return dq_no_memory(reader->err);
-    if (typed && json_is_text(value))
+    if (typed && dq_json_is_text(value))
         return fail_here(reader, "the value is not what its tag %s says", tag);
     reader->weight += (int64_t)text.size;
     return DQ_OK;
@@ -179,18 +179,19 @@ static dq_status read_scalar(struct reader *reader, struct node *out)
 
 /* --- Collections. Each reader starts on its node's first event and ends on its last. */
 
-static dq_status read_node(struct reader *reader, int depth, struct node *out);
+static dq_status read_node(struct yaml_reader *reader, int depth, struct yaml_item *out);
 
-static dq_status read_child(struct reader *reader, int depth, struct node *parent, json_t **out)
+static dq_status read_child(struct yaml_reader *reader, int depth, struct yaml_item *parent,
+                            json_t **out)
 {
-    struct node child = {0};
+    struct yaml_item child = {0};
     DQ_TRY(read_node(reader, depth + 1, &child));
     parent->height = DQ_MAX(parent->height, child.height + 1);
     *out = child.value;
     return DQ_OK;
 }
 
-static dq_status read_sequence(struct reader *reader, int depth, struct node *out)
+static dq_status read_sequence(struct yaml_reader *reader, int depth, struct yaml_item *out)
 {
     const char *tag = (const char *)reader->event.data.sequence_start.tag;
     if (tag && !IS_ONE_OF(tag, "!", YAML_SEQ_TAG, TUPLE_TAG))
@@ -210,7 +211,7 @@ static dq_status read_sequence(struct reader *reader, int depth, struct node *ou
 }
 
 /* `<<` takes a mapping or a list of them. The mapping's own keys win, then the earliest. */
-static dq_status merge(struct reader *reader, yaml_mark_t mark, json_t *into, json_t *from)
+static dq_status merge(struct yaml_reader *reader, yaml_mark_t mark, json_t *into, json_t *from)
 {
     size_t count = json_is_array(from) ? json_array_size(from) : 1;
     for (size_t i = 0; i < count; i++) {
@@ -227,7 +228,8 @@ static dq_status merge(struct reader *reader, yaml_mark_t mark, json_t *into, js
 }
 
 /* One key and its value. `written` holds the keys that the mapping itself has given. */
-static dq_status read_entry(struct reader *reader, int depth, struct node *out, json_t *written)
+static dq_status read_entry(struct yaml_reader *reader, int depth, struct yaml_item *out,
+                            json_t *written)
 {
     const yaml_event_t *event = &reader->event;
     yaml_mark_t mark = event->start_mark;
@@ -236,7 +238,7 @@ static dq_status read_entry(struct reader *reader, int depth, struct node *out, 
     json_t *key = NULL, *value = NULL;
     DQ_TRY(read_child(reader, depth, out, &key));
     /* A column may be called 2024 or no. */
-    const char *name = is_scalar ? scalar_bytes(event).data : json_text(key);
+    const char *name = is_scalar ? scalar_bytes(event).data : dq_json_text(key);
     if (!name)
         return fail_at(reader, mark, "a key must be a single value");
     name = arena_strdup(&reader->arena, name);
@@ -255,7 +257,7 @@ static dq_status read_entry(struct reader *reader, int depth, struct node *out, 
     return DQ_OK;
 }
 
-static dq_status read_mapping(struct reader *reader, int depth, struct node *out)
+static dq_status read_mapping(struct yaml_reader *reader, int depth, struct yaml_item *out)
 {
     const char *tag = (const char *)reader->event.data.mapping_start.tag;
     if (tag && !IS_ONE_OF(tag, "!", YAML_MAP_TAG, SET_TAG))
@@ -273,7 +275,7 @@ static dq_status read_mapping(struct reader *reader, int depth, struct node *out
     return rc;
 }
 
-static dq_status read_alias(struct reader *reader, int depth, struct node *out)
+static dq_status read_alias(struct yaml_reader *reader, int depth, struct yaml_item *out)
 {
     const char *name = (const char *)reader->event.data.alias.anchor;
     json_t *anchor = json_object_get(reader->anchors, name);
@@ -286,8 +288,8 @@ static dq_status read_alias(struct reader *reader, int depth, struct node *out)
     reader->aliased += weight;
     if (reader->aliased > YAML_ALIAS_LIMIT)
         return fail_here(reader, "aliases repeat more than %d MB", YAML_ALIAS_LIMIT >> 20);
-    if (depth + out->height > JSON_DEPTH_LIMIT)
-        return fail_here(reader, "nested deeper than %d levels", JSON_DEPTH_LIMIT);
+    if (depth + out->height > DQ_JSON_DEPTH_LIMIT)
+        return fail_here(reader, "nested deeper than %d levels", DQ_JSON_DEPTH_LIMIT);
     return DQ_OK;
 }
 
@@ -300,11 +302,11 @@ static const char *anchor_of(const yaml_event_t *event)
     return (const char *)event->data.mapping_start.anchor;
 }
 
-static dq_status read_node(struct reader *reader, int depth, struct node *out)
+static dq_status read_node(struct yaml_reader *reader, int depth, struct yaml_item *out)
 {
     yaml_event_type_t type = reader->event.type;
-    if (depth > JSON_DEPTH_LIMIT)
-        return fail_here(reader, "nested deeper than %d levels", JSON_DEPTH_LIMIT);
+    if (depth > DQ_JSON_DEPTH_LIMIT)
+        return fail_here(reader, "nested deeper than %d levels", DQ_JSON_DEPTH_LIMIT);
     if (type == YAML_ALIAS_EVENT)
         return read_alias(reader, depth, out);
     const char *anchor = anchor_of(&reader->event);
@@ -318,16 +320,16 @@ static dq_status read_node(struct reader *reader, int depth, struct node *out)
         return DQ_OK;
     json_int_t weight = reader->weight - weight_before;
     json_t *entry = json_pack("[OIi]", out->value, weight, out->height);
-    return json_put(reader->anchors, anchor, entry, reader->err);
+    return dq_json_put(reader->anchors, anchor, entry, reader->err);
 }
 
-static dq_status advance_twice(struct reader *reader)
+static dq_status advance_twice(struct yaml_reader *reader)
 {
     DQ_TRY(advance(reader));
     return advance(reader);
 }
 
-static dq_status read_stream(struct reader *reader, struct node *root)
+static dq_status read_stream(struct yaml_reader *reader, struct yaml_item *root)
 {
     DQ_TRY(advance_twice(reader)); /* past the stream's start */
     if (reader->event.type != YAML_DOCUMENT_START_EVENT)
@@ -342,8 +344,8 @@ static dq_status read_stream(struct reader *reader, struct node *root)
 
 dq_status yaml_parse(struct bytes text, json_t **out, struct dq_error *err)
 {
-    struct reader reader = {.text = text, .err = err};
-    struct node root = {0};
+    struct yaml_reader reader = {.text = text, .err = err};
+    struct yaml_item root = {0};
     *out = NULL;
     if (!yaml_parser_initialize(&reader.parser))
         return dq_no_memory(err);

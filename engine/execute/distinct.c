@@ -38,7 +38,7 @@ static dq_status add_values(struct aggregator *aggregator, const struct addition
     return DQ_OK;
 }
 
-/* Hands each partition's distinct values, with their counts, to `take`, one table at a time. */
+/* Hands each bucket's distinct values, with their counts, to `take`, one table at a time. */
 struct counting {
     const struct aggregator *aggregator;
     dq_status (*take)(const struct counting *counting, const struct key_table *counts,
@@ -47,16 +47,16 @@ struct counting {
     pthread_mutex_t lock;
 };
 
-static dq_status count_partition(void *context, struct reader *reader, struct dq_error *err)
+static dq_status count_bucket(void *context, struct bucket_reader *reader, struct dq_error *err)
 {
     struct counting *counting = context;
     struct key_table *counts = &counting->aggregator->recent[reader->worker];
     key_table_clear(counts);
-    for (struct record record; reader_next(reader, &record);) {
+    for (struct record record; bucket_next(reader, &record);) {
         struct key_entry *entry = key_table_add(counts, record.hash, record.body);
         if (!entry)
             return dq_no_memory(err);
-        if (entry->value == 0 && reader_gives_up(reader, counts->count, key_table_size(counts)))
+        if (entry->value == 0 && bucket_gives_up(reader, counts->count, key_table_size(counts)))
             return DQ_OK;
         entry->value += record.tag;
     }
@@ -98,8 +98,8 @@ static dq_status settle_values(struct aggregator *aggregator, struct dq_error *e
 {
     struct counting counting = {
         .aggregator = aggregator, .take = take_into_cells, .lock = PTHREAD_MUTEX_INITIALIZER};
-    dq_status rc = shuffle_each_partition(&aggregator->values, aggregator->values.spill->workers,
-                                          count_partition, &counting, err);
+    dq_status rc = shuffle_each_bucket(&aggregator->values, aggregator->values.spill->workers,
+                                       count_bucket, &counting, err);
     for (size_t i = 0; i < aggregator->values.spill->workers; i++)
         key_table_free(&aggregator->recent[i]);
     return rc;
@@ -163,7 +163,7 @@ dq_status distinct_save(struct buffer *out, const struct aggregator *aggregator,
                         struct dq_error *err)
 {
     struct counting counting = {aggregator, take_into_saved, out, PTHREAD_MUTEX_INITIALIZER};
-    DQ_TRY(shuffle_each_partition(&aggregator->values, 1, count_partition, &counting, err));
+    DQ_TRY(shuffle_each_bucket(&aggregator->values, 1, count_bucket, &counting, err));
     saved_put_count(out, 0);
     return DQ_OK;
 }

@@ -4,7 +4,7 @@
 
 static dq_status open_judges(struct execution *execution, struct dq_error *err)
 {
-    const struct setting *setting = &execution->setting;
+    const struct task_setting *setting = &execution->setting;
     execution->judges = ARENA_NEW(&execution->arena, struct judge, setting->spill.workers);
     if (!execution->judges)
         return dq_no_memory(err);
@@ -114,7 +114,7 @@ static dq_status add_extras(const struct execution *execution, struct run *run,
 
 dq_status execution_finish(struct execution *execution, struct run *run, struct dq_error *err)
 {
-    const struct setting *setting = &execution->setting;
+    const struct task_setting *setting = &execution->setting;
     const struct tally *tally = &execution->judges->tally;
     struct rule_result *results = ARENA_NEW(&run->arena, struct rule_result, execution->n_tasks);
     if (!results)

@@ -14,7 +14,7 @@ struct judge {
 };
 
 struct execution {
-    struct setting setting;
+    struct task_setting setting;
     struct execute_options options;
     bool is_share;
     size_t first_piece; /* added to the piece numbers that evidence sees */

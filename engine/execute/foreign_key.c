@@ -1,5 +1,5 @@
 /* Rows whose key is not in another source. Both sides' keys go into one shuffle, the parent's under
- * lower piece numbers, so that each partition yields all its parents before any child. */
+ * lower piece numbers, so that each bucket yields all its parents before any child. */
 #include "engine/execute/key_records.h"
 #include "engine/expr/cast.h"
 #include "engine/expr/value.h"
@@ -138,10 +138,10 @@ static dq_status record_lookup(struct task *task, const struct source_request *r
     const struct rule *rule = task->rule;
     struct fingerprint fingerprint;
     DQ_TRY(source_fingerprint(request, &fingerprint, err));
-    task->lookup =
-        json_pack("{so so so ss sI}", "rule", json_from_text(rule->result.id), "path",
-                  json_from_text(rule->parent.path), "table", json_from_text(rule->parent.table),
-                  "hash", fingerprint.hash, "size", (json_int_t)fingerprint.size);
+    task->lookup = json_pack("{so so so ss sI}", "rule", dq_json_from_text(rule->result.id), "path",
+                             dq_json_from_text(rule->parent.path), "table",
+                             dq_json_from_text(rule->parent.table), "hash", fingerprint.hash,
+                             "size", (json_int_t)fingerprint.size);
     return task->lookup ? DQ_OK : dq_no_memory(err);
 }
 
@@ -172,18 +172,18 @@ static dq_status open_parent(struct task *task, struct source_request *request, 
     return rc == DQ_IO ? DQ_INVALID : rc; /* the rule fails; the run goes on */
 }
 
-static dq_status mark_orphans(struct key_worker *worker, struct reader *reader,
+static dq_status mark_orphans(struct key_worker *worker, struct bucket_reader *reader,
                               struct dq_error *err)
 {
     struct key_table *parents = &worker->table;
-    for (struct record record; reader_next(reader, &record);) {
+    for (struct record record; bucket_next(reader, &record);) {
         if (record.piece >= FIRST_CHILD_PIECE) {
             record.piece -= FIRST_CHILD_PIECE;
             if (!key_table_find(parents, record.hash, record.body))
                 marks_set(&worker->task->failing, record_row(worker->task, &record));
         } else if (!key_table_add(parents, record.hash, record.body)) {
             return dq_no_memory(err);
-        } else if (reader_gives_up(reader, parents->count, key_table_size(parents))) {
+        } else if (bucket_gives_up(reader, parents->count, key_table_size(parents))) {
             break;
         }
     }

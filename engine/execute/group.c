@@ -1,4 +1,4 @@
-/* Row tests with aggregates over the row's group. Each row goes to its group's partition with the
+/* Row tests with aggregates over the row's group. Each row goes to its group's bucket with the
  * columns that the test reads, and is judged there: one scan numbers the groups, one aggregates
  * them, and one tests the rows.
  *
@@ -65,7 +65,7 @@ static uint32_t take_group(const struct key_worker *worker, struct record *recor
     return (uint32_t)(key_table_find(groups, record->hash, take_key(record)) - groups->entries);
 }
 
-/* Some of a partition's rows, as columns again. */
+/* Some of a bucket's rows, as columns again. */
 struct regrouped {
     struct chunk chunk;
     uint32_t groups[BATCH_ROWS];
@@ -73,8 +73,8 @@ struct regrouped {
     struct bytes encoded[BATCH_ROWS];
 };
 
-static dq_status next_rows(struct key_worker *worker, struct reader *reader, struct regrouped *out,
-                           struct dq_error *err)
+static dq_status next_rows(struct key_worker *worker, struct bucket_reader *reader,
+                           struct regrouped *out, struct dq_error *err)
 {
     const struct plan *plan = worker->task->setting->plan;
     const struct carried *carried = worker->task->state;
@@ -82,7 +82,7 @@ static dq_status next_rows(struct key_worker *worker, struct reader *reader, str
     size_t count = 0;
     arena_reset(arena);
     evaluator_reset(worker->evaluator);
-    for (struct record record; count < BATCH_ROWS && reader_next(reader, &record); count++) {
+    for (struct record record; count < BATCH_ROWS && bucket_next(reader, &record); count++) {
         out->groups[count] = take_group(worker, &record);
         out->row_numbers[count] = record_row(worker->task, &record);
         out->encoded[count] = record.body;
@@ -128,7 +128,7 @@ static dq_status test_rows(const struct task *task, const struct regrouped *rows
 }
 
 /* A test of aggregates alone has one verdict for all of a group's rows. */
-static dq_status test_groups(struct key_worker *worker, struct reader *reader,
+static dq_status test_groups(struct key_worker *worker, struct bucket_reader *reader,
                              const struct vector *by_group, struct dq_error *err)
 {
     const struct task *task = worker->task;
@@ -138,26 +138,26 @@ static dq_status test_groups(struct key_worker *worker, struct reader *reader,
     bool has_nulls = result.valid && memchr(result.valid, 0, result.length);
     if (!has_nulls && !memchr(result.booleans, 0, result.length))
         return DQ_OK;
-    for (struct record record; reader_next(reader, &record);)
+    for (struct record record; bucket_next(reader, &record);)
         mark_row(task, &result, take_group(worker, &record), record_row(task, &record));
     return DQ_OK;
 }
 
-static dq_status aggregate_and_test(struct key_worker *worker, struct reader *reader,
+static dq_status aggregate_and_test(struct key_worker *worker, struct bucket_reader *reader,
                                     struct aggregation *aggregation, struct dq_error *err)
 {
     worker->scratch.size = 0;
     struct regrouped *rows = buffer_extend(&worker->scratch, sizeof *rows);
     if (!rows)
         return dq_no_memory(err);
-    reader_rewind(reader);
+    bucket_rewind(reader);
     do {
         DQ_TRY(next_rows(worker, reader, rows, err));
         DQ_TRY(aggregation_add(aggregation, &rows->chunk, NULL, rows->groups, err));
     } while (rows->chunk.batch.rows > 0);
     const struct vector *by_group = NULL;
     DQ_TRY(aggregation_finish(aggregation, &by_group, err));
-    reader_rewind(reader);
+    bucket_rewind(reader);
     const struct expr *test = worker->task->rule->test;
     if (!expr_reads_rows(test) && !expr_uses_row_number(test))
         return test_groups(worker, reader, by_group, err);
@@ -169,23 +169,23 @@ static dq_status aggregate_and_test(struct key_worker *worker, struct reader *re
     }
 }
 
-static dq_status number_groups(struct key_worker *worker, struct reader *reader,
+static dq_status number_groups(struct key_worker *worker, struct bucket_reader *reader,
                                struct dq_error *err)
 {
     struct key_table *groups = &worker->table;
     size_t group_size = aggregation_group_size(worker->task->rule->test);
-    for (struct record record; reader_next(reader, &record);) {
+    for (struct record record; bucket_next(reader, &record);) {
         size_t known = groups->count;
         if (!key_table_add(groups, record.hash, take_key(&record)))
             return dq_no_memory(err);
         if (groups->count > known &&
-            reader_gives_up(reader, groups->count, key_table_size(groups) + known * group_size))
+            bucket_gives_up(reader, groups->count, key_table_size(groups) + known * group_size))
             break;
     }
     return reader->status;
 }
 
-static dq_status judge_groups(struct key_worker *worker, struct reader *reader,
+static dq_status judge_groups(struct key_worker *worker, struct bucket_reader *reader,
                               struct dq_error *err)
 {
     DQ_TRY(number_groups(worker, reader, err));

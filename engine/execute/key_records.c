@@ -80,7 +80,7 @@ struct resolving {
     struct key_worker *workers;
 };
 
-static dq_status resolve_partition(void *context, struct reader *reader, struct dq_error *err)
+static dq_status resolve_bucket(void *context, struct bucket_reader *reader, struct dq_error *err)
 {
     const struct resolving *resolving = context;
     /* On a copy, because neighbouring workers share cache lines. */
@@ -101,8 +101,7 @@ dq_status keys_resolve(struct task *task, key_resolver *resolve, struct dq_error
         return dq_no_memory(err);
     for (size_t i = 0; i < count; i++)
         resolving.workers[i].task = task;
-    dq_status rc =
-        shuffle_each_partition(&task->records, count, resolve_partition, &resolving, err);
+    dq_status rc = shuffle_each_bucket(&task->records, count, resolve_bucket, &resolving, err);
     for (size_t i = 0; i < count; i++) {
         struct key_worker *worker = &resolving.workers[i];
         key_table_free(&worker->table);

@@ -26,7 +26,7 @@ DQ_CHECKED dq_status keys_add(struct shuffle *records, const struct chunk *chunk
 /* A `start` hook that prepares the task's records. */
 dq_status keys_start(struct task *task, bool *used, struct dq_error *err);
 
-/* What one worker reuses from partition to partition. */
+/* What one worker reuses from bucket to bucket. */
 struct key_worker {
     struct task *task;
     struct key_table table;
@@ -35,8 +35,8 @@ struct key_worker {
     struct evaluator *evaluator;
 };
 
-typedef dq_status key_resolver(struct key_worker *worker, struct reader *reader,
+typedef dq_status key_resolver(struct key_worker *worker, struct bucket_reader *reader,
                                struct dq_error *err);
 
-/* Runs `resolve`, which sets the task's marks, on each partition, then frees the records. */
+/* Runs `resolve`, which sets the task's marks, on each bucket, then frees the records. */
 DQ_CHECKED dq_status keys_resolve(struct task *task, key_resolver *resolve, struct dq_error *err);

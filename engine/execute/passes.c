@@ -170,7 +170,7 @@ static dq_status sum_piece_rows(struct execution *execution, struct dq_error *er
 
 static dq_status run_pass(struct execution *execution, enum pass_kind kind, struct dq_error *err)
 {
-    const struct setting *setting = &execution->setting;
+    const struct task_setting *setting = &execution->setting;
     const struct plan *plan = setting->plan;
     bool judges = kind == PASS_JUDGE;
     bool *needed = ARENA_NEW(&execution->arena, bool, plan->n_columns);
@@ -231,7 +231,7 @@ static dq_status merge_judges(struct execution *execution, struct dq_error *err)
 
 dq_status execution_read(struct execution *execution, struct dq_error *err)
 {
-    const struct setting *setting = &execution->setting;
+    const struct task_setting *setting = &execution->setting;
     bool counts = shaping_uses_row_number(setting->plan), surveys = false;
     if (counts && execution->is_share)
         return dq_fail(err, "a column that is parsed with row_number() cannot be distributed");

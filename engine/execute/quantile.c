@@ -66,11 +66,11 @@ static struct target aim(const struct expr_aggregate *aggregate, int64_t count)
     return (struct target){.rank = (int64_t)rank, .weight = weight, .above = UINT64_MAX};
 }
 
-static dq_status count_digits(void *context, struct reader *reader, struct dq_error *err)
+static dq_status count_digits(void *context, struct bucket_reader *reader, struct dq_error *err)
 {
     (void)err;
     const struct selection selection = *(const struct selection *)context;
-    for (struct record record; reader_next(reader, &record);) {
+    for (struct record record; bucket_next(reader, &record);) {
         uint64_t digit = (record.hash ^ selection.targets[record.tag].found) >> selection.shift;
         if (digit >> selection.bits == 0)
             selection.histograms[((size_t)record.tag << selection.bits) + digit]++;
@@ -78,11 +78,11 @@ static dq_status count_digits(void *context, struct reader *reader, struct dq_er
     return DQ_OK;
 }
 
-static dq_status find_above(void *context, struct reader *reader, struct dq_error *err)
+static dq_status find_above(void *context, struct bucket_reader *reader, struct dq_error *err)
 {
     (void)err;
     const struct selection *selection = context;
-    for (struct record record; reader_next(reader, &record);) {
+    for (struct record record; bucket_next(reader, &record);) {
         struct target *target = &selection->targets[record.tag];
         uint64_t candidate = record.hash > target->found ? record.hash : UINT64_MAX;
         target->above = DQ_MIN(target->above, candidate);
@@ -117,10 +117,10 @@ static dq_status select_values(const struct shuffle *values, struct selection *s
 {
     for (selection->shift = 64; selection->shift > 0;) {
         selection->shift -= selection->bits;
-        DQ_TRY(shuffle_each_partition(values, 1, count_digits, selection, err));
+        DQ_TRY(shuffle_each_bucket(values, 1, count_digits, selection, err));
         choose_digits(selection, n_groups);
     }
-    return shuffle_each_partition(values, 1, find_above, selection, err);
+    return shuffle_each_bucket(values, 1, find_above, selection, err);
 }
 
 static double interpolate(const struct target *target)

@@ -6,7 +6,7 @@
 #include "engine/io/files.h"
 
 enum {
-    STAGING_LIMIT = 1 << 20,  /* sorting this much by partition stays in a core's cache */
+    STAGING_LIMIT = 1 << 20,  /* sorting this much by bucket stays in a core's cache */
     WORTH_THREADS = 1 << 18,  /* bytes of records; fewer are read faster than a thread starts */
     FEWEST_KEYS_TO_SPLIT = 64 /* however small the budget, splitting must come to an end */
 };
@@ -17,7 +17,7 @@ struct block {
     size_t piece, sequence;
     char *data;     /* NULL if it is in the scratch file */
     int64_t offset; /* there */
-    uint32_t starts[PARTITIONS + 1];
+    uint32_t starts[BUCKETS + 1];
 };
 
 void spill_init(struct spill *spill, size_t memory, size_t workers, struct progress *progress)
@@ -52,7 +52,7 @@ static bool spill_claim(struct spill *spill, size_t size)
 /* Moves the block's records to the scratch file. */
 static dq_status spill_block(struct spill *spill, struct block *block, struct dq_error *err)
 {
-    size_t size = block->starts[PARTITIONS];
+    size_t size = block->starts[BUCKETS];
     pthread_mutex_lock(&spill->lock);
     dq_status rc = spill->fd < 0 ? file_open_scratch(&spill->fd, err) : DQ_OK;
     if (rc == DQ_OK)
@@ -87,7 +87,7 @@ static void free_blocks(struct spill *spill, struct buffer *list)
     struct block **blocks = list_blocks(list, &count);
     for (size_t i = 0; i < count; i++) {
         if (blocks[i]->data)
-            atomic_fetch_sub(&spill->held, blocks[i]->starts[PARTITIONS]);
+            atomic_fetch_sub(&spill->held, blocks[i]->starts[BUCKETS]);
         free(blocks[i]->data);
         free(blocks[i]);
     }
@@ -109,29 +109,29 @@ void shuffle_free(struct shuffle *shuffle)
     *shuffle = (struct shuffle){0};
 }
 
-static size_t partition_of(uint64_t hash)
+static size_t bucket_of(uint64_t hash)
 {
-    return hash >> (64 - PARTITION_BITS);
+    return hash >> (64 - BUCKET_BITS);
 }
 
-/* A counting sort, which keeps the order within each partition. */
-static void sort_by_partition(struct bytes staged, struct block *block)
+/* A counting sort, which keeps the order within each bucket. */
+static void sort_by_bucket(struct bytes staged, struct block *block)
 {
     const char *end = staged.data + staged.size;
-    uint32_t sizes[PARTITIONS] = {0};
-    char *places[PARTITIONS];
+    uint32_t sizes[BUCKETS] = {0};
+    char *places[BUCKETS];
     struct record record;
     for (const char *at = staged.data, *next; at < end; at = next) {
         next = record_read(at, &record);
-        sizes[partition_of(record.hash)] += (uint32_t)(next - at);
+        sizes[bucket_of(record.hash)] += (uint32_t)(next - at);
     }
-    for (size_t i = 0; i < PARTITIONS; i++) {
+    for (size_t i = 0; i < BUCKETS; i++) {
         places[i] = block->data + block->starts[i];
         block->starts[i + 1] = block->starts[i] + sizes[i];
     }
     for (const char *at = staged.data, *next; at < end; at = next) {
         next = record_read(at, &record);
-        char **place = &places[partition_of(record.hash)];
+        char **place = &places[bucket_of(record.hash)];
         char *to = *place;
         *place += next - at;
         if (next - at == RECORD_HEAD) /* a constant size needs no call */
@@ -159,7 +159,7 @@ static dq_status add_block(struct spill *spill, struct lane *lane, size_t piece,
     block->piece = piece;
     block->sequence = lane->blocks.size;
     block->data = data;
-    sort_by_partition(buffer_bytes(&lane->staged), block);
+    sort_by_bucket(buffer_bytes(&lane->staged), block);
     lane->staged.size = 0;
     return spill_claim(spill, size) ? DQ_OK : spill_block(spill, block, err);
 }
@@ -203,17 +203,17 @@ dq_status shuffle_seal(struct shuffle *shuffle, struct dq_error *err)
         qsort(blocks, count, sizeof *blocks, compare_blocks);
     shuffle->size = 0;
     for (size_t i = 0; i < count; i++)
-        shuffle->size += blocks[i]->starts[PARTITIONS];
+        shuffle->size += blocks[i]->starts[BUCKETS];
     return DQ_OK;
 }
 
-static size_t slice_size(const struct block *block, size_t partition)
+static size_t slice_size(const struct block *block, size_t bucket)
 {
-    return block->starts[partition + 1] - block->starts[partition];
+    return block->starts[bucket + 1] - block->starts[bucket];
 }
 
-/* The cache holds the partition's first spilled slices, as many as the allowance has room for. */
-static dq_status load_slice(struct reader *reader, const struct block *block, size_t size)
+/* The cache holds the bucket's first spilled slices, as many as the allowance has room for. */
+static dq_status load_slice(struct bucket_reader *reader, const struct block *block, size_t size)
 {
     const struct spill *spill = reader->shuffle->spill;
     size_t start = reader->cache_at;
@@ -228,22 +228,22 @@ static dq_status load_slice(struct reader *reader, const struct block *block, si
     if (!data)
         return dq_no_memory(reader->err);
     reader->at = data;
-    return file_read_at(spill->fd, SCRATCH_NAME, block->offset + block->starts[reader->partition],
+    return file_read_at(spill->fd, SCRATCH_NAME, block->offset + block->starts[reader->bucket],
                         data, size, reader->err);
 }
 
-bool reader_advance(struct reader *reader)
+bool bucket_advance(struct bucket_reader *reader)
 {
     size_t count = 0;
     struct block **blocks = list_blocks(&reader->shuffle->blocks, &count);
     while (reader->status == DQ_OK && reader->next_block < count) {
         const struct block *block = blocks[reader->next_block++];
-        size_t size = slice_size(block, reader->partition);
+        size_t size = slice_size(block, reader->bucket);
         if (size == 0)
             continue;
         reader->status = progress_check(reader->shuffle->spill->progress, reader->err);
         if (block->data)
-            reader->at = block->data + block->starts[reader->partition];
+            reader->at = block->data + block->starts[reader->bucket];
         else if (reader->status == DQ_OK)
             reader->status = load_slice(reader, block, size);
         reader->piece = block->piece;
@@ -253,33 +253,33 @@ bool reader_advance(struct reader *reader)
     return false;
 }
 
-void reader_rewind(struct reader *reader)
+void bucket_rewind(struct bucket_reader *reader)
 {
     reader->at = reader->end = NULL;
     reader->next_block = reader->cache_at = 0;
 }
 
-bool reader_gives_up(struct reader *reader, size_t keys, size_t bytes)
+bool bucket_gives_up(struct bucket_reader *reader, size_t keys, size_t bytes)
 {
     reader->crowded = keys >= FEWEST_KEYS_TO_SPLIT && reader->span > 0 &&
                       bytes > spill_allowance(reader->shuffle->spill);
     return reader->crowded;
 }
 
-struct reading {
+struct bucket_reading {
     const struct shuffle *shuffle;
-    partition_task *task;
+    bucket_task *task;
     void *context;
-    struct reader *readers; /* one for each worker */
+    struct bucket_reader *readers; /* one for each worker */
 };
 
-static dq_status read_range(const struct reading *reading, struct reader *reader, uint64_t least,
-                            uint64_t span)
+static dq_status read_range(const struct bucket_reading *reading, struct bucket_reader *reader,
+                            uint64_t least, uint64_t span)
 {
     reader->least = least;
     reader->span = span;
     reader->crowded = false;
-    reader_rewind(reader);
+    bucket_rewind(reader);
     DQ_TRY(reading->task(reading->context, reader, reader->err));
     if (reader->status != DQ_OK || !reader->crowded)
         return reader->status;
@@ -287,37 +287,37 @@ static dq_status read_range(const struct reading *reading, struct reader *reader
     return read_range(reading, reader, least + span / 2 + 1, span / 2);
 }
 
-static dq_status read_partition(void *context, size_t worker, size_t partition,
-                                struct dq_error *err)
+static dq_status read_bucket(void *context, size_t worker, size_t bucket, struct dq_error *err)
 {
-    const struct reading *reading = context;
-    struct reader reader = {.shuffle = reading->shuffle,
-                            .worker = worker,
-                            .partition = partition,
-                            .cache = reading->readers[worker].cache,
-                            .passing = reading->readers[worker].passing,
-                            .err = err};
+    const struct bucket_reading *reading = context;
+    struct bucket_reader reader = {.shuffle = reading->shuffle,
+                                   .worker = worker,
+                                   .bucket = bucket,
+                                   .cache = reading->readers[worker].cache,
+                                   .passing = reading->readers[worker].passing,
+                                   .err = err};
     size_t count = 0;
     struct block **blocks = list_blocks(&reading->shuffle->blocks, &count);
     for (size_t i = 0; i < count; i++)
-        reader.size += slice_size(blocks[i], partition);
+        reader.size += slice_size(blocks[i], bucket);
     if (reader.size == 0)
         return DQ_OK;
     reader.cache.size = 0;
-    dq_status rc = read_range(reading, &reader, (uint64_t)partition << (64 - PARTITION_BITS),
-                              UINT64_MAX >> PARTITION_BITS);
-    reading->readers[worker] = reader; /* its buffers serve the worker's next partition */
+    dq_status rc = read_range(reading, &reader, (uint64_t)bucket << (64 - BUCKET_BITS),
+                              UINT64_MAX >> BUCKET_BITS);
+    reading->readers[worker] = reader; /* its buffers serve the worker's next bucket */
     return rc;
 }
 
-dq_status shuffle_each_partition(const struct shuffle *shuffle, size_t workers,
-                                 partition_task *task, void *context, struct dq_error *err)
+dq_status shuffle_each_bucket(const struct shuffle *shuffle, size_t workers, bucket_task *task,
+                              void *context, struct dq_error *err)
 {
     workers = shuffle->size < WORTH_THREADS ? 1 : workers;
-    struct reading reading = {shuffle, task, context, calloc(workers, sizeof(struct reader))};
+    struct bucket_reading reading = {shuffle, task, context,
+                                     calloc(workers, sizeof(struct bucket_reader))};
     if (!reading.readers)
         return dq_no_memory(err);
-    dq_status rc = parallel_for(PARTITIONS, workers, read_partition, &reading, err);
+    dq_status rc = parallel_for(BUCKETS, workers, read_bucket, &reading, err);
     for (size_t i = 0; i < workers; i++) {
         buffer_free(&reading.readers[i].cache);
         buffer_free(&reading.readers[i].passing);

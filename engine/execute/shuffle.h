@@ -1,7 +1,7 @@
-/* Records split into partitions by hash, in memory while a budget lasts and on disk after that.
+/* Records split into buckets by hash, in memory while a budget lasts and on disk after that.
  * Keys, groups, distinct values and quantiles all go through here.
  *
- * Each worker writes through its own lane. A partition is read back in the order of the pieces,
+ * Each worker writes through its own lane. A bucket is read back in the order of the pieces,
  * and within a piece in the order of writing, so no result depends on threads or on the budget. */
 #pragma once
 
@@ -10,7 +10,7 @@
 #include "engine/io/parallel.h"
 #include "model/base/buffer.h"
 
-enum { PARTITION_BITS = 8, PARTITIONS = 1 << PARTITION_BITS, RECORD_TAG_LIMIT = INT32_MAX };
+enum { BUCKET_BITS = 8, BUCKETS = 1 << BUCKET_BITS, RECORD_TAG_LIMIT = INT32_MAX };
 
 /* The memory and the scratch file that several shuffles share. */
 struct spill {
@@ -26,11 +26,11 @@ struct spill {
 void spill_init(struct spill *spill, size_t memory, size_t workers, struct progress *progress);
 void spill_close(struct spill *spill);
 
-/* The bytes that one worker may use for its tables while it reads a partition. */
+/* The bytes that one worker may use for its tables while it reads a bucket. */
 size_t spill_allowance(const struct spill *spill);
 
 struct record {
-    uint64_t hash; /* its upper bits choose the partition */
+    uint64_t hash; /* its upper bits choose the bucket */
     uint32_t tag;  /* the writer's own number, up to RECORD_TAG_LIMIT: a row, a count or a group */
     struct bytes body;
     size_t piece; /* set when reading */
@@ -42,7 +42,7 @@ enum { RECORD_HEAD = sizeof(uint64_t) + sizeof(uint32_t) };
 
 struct lane {
     struct buffer staged; /* records, in the order of writing */
-    struct buffer blocks; /* of struct block *: records that are sorted by partition */
+    struct buffer blocks; /* of struct block *: records that are sorted by bucket */
     struct buffer body;   /* for the writer to build a record's body in */
     char apart[64];       /* keeps two workers' lanes out of one cache line */
 };
@@ -85,24 +85,24 @@ DQ_CHECKED dq_status shuffle_flush(struct shuffle *shuffle, size_t worker, size_
 /* Ends the writing. */
 DQ_CHECKED dq_status shuffle_seal(struct shuffle *shuffle, struct dq_error *err);
 
-/* Reads the records of one partition whose hashes are from `least` to `least + span`. */
-struct reader {
+/* Reads the records of one bucket whose hashes are from `least` to `least + span`. */
+struct bucket_reader {
     const struct shuffle *shuffle;
-    size_t worker, partition;
+    size_t worker, bucket;
     uint64_t least, span;
-    size_t size; /* the whole partition's bytes */
+    size_t size; /* the whole bucket's bytes */
 
     const char *at, *end;
     size_t piece, next_block;
     struct buffer cache, passing; /* spilled records: those kept for the next scan, and the rest */
     size_t cache_at;
     bool crowded;
-    dq_status status; /* why reader_next returned false before the end */
+    dq_status status; /* why bucket_next returned false before the end */
     struct dq_error *err;
 };
 
-bool reader_advance(struct reader *reader);
-void reader_rewind(struct reader *reader);
+bool bucket_advance(struct bucket_reader *reader);
+void bucket_rewind(struct bucket_reader *reader);
 
 /* Reads one stored record and returns where the next starts. */
 static inline const char *record_read(const char *at, struct record *out)
@@ -123,10 +123,10 @@ static inline const char *record_read(const char *at, struct record *out)
 }
 
 /* The record's body is valid until the next call. */
-static inline bool reader_next(struct reader *reader, struct record *out)
+static inline bool bucket_next(struct bucket_reader *reader, struct record *out)
 {
     do {
-        if (reader->at == reader->end && !reader_advance(reader))
+        if (reader->at == reader->end && !bucket_advance(reader))
             return false;
         reader->at = record_read(reader->at, out);
     } while (out->hash - reader->least > reader->span);
@@ -136,11 +136,10 @@ static inline bool reader_next(struct reader *reader, struct record *out)
 
 /* Whether `keys` distinct keys in `bytes` of tables are more than a worker may hold. If so, the
  * task should return DQ_OK at once: it is then called for each half of the range of hashes. */
-bool reader_gives_up(struct reader *reader, size_t keys, size_t bytes);
+bool bucket_gives_up(struct bucket_reader *reader, size_t keys, size_t bytes);
 
-typedef dq_status partition_task(void *context, struct reader *reader, struct dq_error *err);
+typedef dq_status bucket_task(void *context, struct bucket_reader *reader, struct dq_error *err);
 
-/* Runs `task` on every partition that has records, on at most `workers` threads. */
-DQ_CHECKED dq_status shuffle_each_partition(const struct shuffle *shuffle, size_t workers,
-                                            partition_task *task, void *context,
-                                            struct dq_error *err);
+/* Runs `task` on every bucket that has records, on at most `workers` threads. */
+DQ_CHECKED dq_status shuffle_each_bucket(const struct shuffle *shuffle, size_t workers,
+                                         bucket_task *task, void *context, struct dq_error *err);

@@ -191,7 +191,7 @@ static dq_status start(struct task *task, bool *used, struct dq_error *err)
     return rc;
 }
 
-struct loading {
+struct table_filling {
     struct task *task;
     sqlite3_stmt *insert;
     struct buffer text;
@@ -199,7 +199,7 @@ struct loading {
 
 static dq_status insert_rows(void *context, const struct chunk *chunk, struct dq_error *err)
 {
-    struct loading *loading = context;
+    struct table_filling *loading = context;
     struct task *task = loading->task;
     const uint8_t *rows = NULL;
     DQ_TRY(task_rows(task, chunk, &rows, err));
@@ -236,9 +236,9 @@ static dq_status prepare_insert(const struct task *task, sqlite3_stmt **out, str
 
 static dq_status load(struct task *task, struct dq_error *err)
 {
-    const struct setting *setting = task->setting;
+    const struct task_setting *setting = task->setting;
     struct sandbox *sandbox = task->state;
-    struct loading loading = {.task = task};
+    struct table_filling loading = {.task = task};
     bool *needed = ARENA_NEW(&task->arena, bool, setting->plan->n_columns);
     if (!needed)
         return dq_no_memory(err);
@@ -269,11 +269,11 @@ static json_t *returned_value(sqlite3_stmt *query, int column)
     if (type == SQLITE_INTEGER)
         return json_integer(sqlite3_column_int64(query, column));
     if (type == SQLITE_FLOAT)
-        return json_from_double(sqlite3_column_double(query, column));
+        return dq_json_from_double(sqlite3_column_double(query, column));
     const char *data = sqlite3_column_blob(query, column);
     size_t size = (size_t)sqlite3_column_bytes(query, column);
     if (size <= LONGEST_OBSERVED_TEXT)
-        return json_from_bytes((struct bytes){data ? data : "", data ? size : 0});
+        return dq_json_from_bytes((struct bytes){data ? data : "", data ? size : 0});
     return json_sprintf("(%s bytes)", format_count((int64_t)size).text);
 }
 
@@ -286,9 +286,9 @@ static dq_status observe_row(struct task *task, sqlite3_stmt *query, struct dq_e
         task->observed = json_array();
     bool failed = json_array_append_new(task->observed, row) != 0;
     for (int i = 0; !failed && i < sqlite3_column_count(query); i++) {
-        json_t *name = json_from_text(sqlite3_column_name(query, i));
-        failed = !json_text(name) ||
-                 json_object_set_new(row, json_text(name), returned_value(query, i)) != 0;
+        json_t *name = dq_json_from_text(sqlite3_column_name(query, i));
+        failed = !dq_json_text(name) ||
+                 json_object_set_new(row, dq_json_text(name), returned_value(query, i)) != 0;
         json_decref(name);
     }
     return failed ? dq_no_memory(err) : DQ_OK;

@@ -64,7 +64,7 @@ static dq_status list_reads(struct task *task, bool *used, struct dq_error *err)
 
 static dq_status start_primitive(struct task *task, bool *used, struct dq_error *err)
 {
-    struct setting *setting = task->setting;
+    struct task_setting *setting = task->setting;
     bool test_needs_frame = task->ops == &frame_row_ops || task->ops == &frame_ops;
     struct aggregation_request request = {.first = test_needs_frame ? task->rule->test : NULL,
                                           .second = task->rule->observed,
@@ -77,7 +77,7 @@ static dq_status start_primitive(struct task *task, bool *used, struct dq_error 
     return list_reads(task, used, err);
 }
 
-dq_status task_start(struct task *task, const struct rule *rule, struct setting *setting,
+dq_status task_start(struct task *task, const struct rule *rule, struct task_setting *setting,
                      bool is_share, struct dq_error *err)
 {
     const struct primitive_ops *ops = choose_ops(rule);
@@ -158,7 +158,7 @@ dq_status task_rows(const struct task *task, const struct chunk *chunk, const ui
     return task->rule->filter ? chunk_where(chunk, task->rule->filter, *out, out, err) : DQ_OK;
 }
 
-dq_status marks_init(struct marks *marks, const struct setting *setting, struct dq_error *err)
+dq_status marks_init(struct marks *marks, const struct task_setting *setting, struct dq_error *err)
 {
     size_t rows = (size_t)setting->piece_starts[setting->source->n_pieces];
     marks->words = calloc(rows / 64 + 1, sizeof *marks->words);

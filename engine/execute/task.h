@@ -4,7 +4,7 @@
 #include "engine/execute/aggregation.h"
 
 /* What all tasks of one execution share. */
-struct setting {
+struct task_setting {
     const struct plan *plan;
     const struct source *source;
     int64_t timeout;       /* as in struct execute_options */
@@ -20,7 +20,7 @@ struct marks {
 struct task {
     const struct rule *rule;
     const struct primitive_ops *ops; /* NULL if the rule does not run */
-    struct setting *setting;
+    struct task_setting *setting;
     const size_t *reads; /* every column that it needs */
     size_t n_reads;
     const char *skipped;
@@ -69,8 +69,8 @@ extern const struct primitive_ops cast_ops, row_ops, frame_row_ops, frame_ops; /
 extern const struct primitive_ops unique_ops, foreign_key_ops, group_ops, order_ops, sql_ops;
 
 /* Chooses the primitive and starts it. In a share, rules that need all rows are skipped. */
-DQ_CHECKED dq_status task_start(struct task *task, const struct rule *rule, struct setting *setting,
-                                bool is_share, struct dq_error *err);
+DQ_CHECKED dq_status task_start(struct task *task, const struct rule *rule,
+                                struct task_setting *setting, bool is_share, struct dq_error *err);
 void task_free(struct task *task);
 
 static inline bool task_is_live(const struct task *task)
@@ -101,7 +101,7 @@ DQ_CHECKED dq_status task_rows(const struct task *task, const struct chunk *chun
 DQ_CHECKED dq_status task_conclude(struct task *task, struct run *run, struct rule_result *result,
                                    struct dq_error *err);
 
-DQ_CHECKED dq_status marks_init(struct marks *marks, const struct setting *setting,
+DQ_CHECKED dq_status marks_init(struct marks *marks, const struct task_setting *setting,
                                 struct dq_error *err);
 
 static inline void marks_set(const struct marks *marks, int64_t row_number)

@@ -13,7 +13,7 @@ struct sieve {
     size_t mask;
 };
 
-/* The hash's upper bits chose the partition, and its lowest choose a slot in the table. */
+/* The hash's upper bits chose the bucket, and its lowest choose a slot in the table. */
 static inline struct sieve_word *sieve_word(struct sieve sieve, uint64_t hash)
 {
     return &sieve.words[hash >> 26 & sieve.mask];
@@ -24,8 +24,8 @@ static inline uint64_t sieve_bits(uint64_t hash)
     return UINT64_C(1) << (hash >> 20 & 63) | UINT64_C(1) << (hash >> 14 & 63);
 }
 
-static dq_status fill_sieve(struct key_worker *worker, struct reader *reader, struct sieve *out,
-                            struct dq_error *err)
+static dq_status fill_sieve(struct key_worker *worker, struct bucket_reader *reader,
+                            struct sieve *out, struct dq_error *err)
 {
     size_t most = spill_allowance(reader->shuffle->spill) / 2 / sizeof(struct sieve_word);
     size_t wanted = DQ_MIN(reader->size / RECORD_HEAD * BITS_PER_KEY / 64, most), n_words = 1;
@@ -37,26 +37,26 @@ static dq_status fill_sieve(struct key_worker *worker, struct reader *reader, st
     if (!sieve.words)
         return dq_no_memory(err);
     memset(sieve.words, 0, n_words * sizeof *sieve.words);
-    for (struct record record; reader_next(reader, &record);) {
+    for (struct record record; bucket_next(reader, &record);) {
         struct sieve_word *word = sieve_word(sieve, record.hash);
         uint64_t bits = sieve_bits(record.hash);
         word->twice |= bits & -(uint64_t)((word->once & bits) == bits);
         word->once |= bits;
     }
-    reader_rewind(reader);
+    bucket_rewind(reader);
     *out = sieve;
     return DQ_OK;
 }
 
 /* Records come in the source's order, and a key's entry holds 1 + the row that last had it. */
-static dq_status mark_repeats(struct key_worker *worker, struct reader *reader,
+static dq_status mark_repeats(struct key_worker *worker, struct bucket_reader *reader,
                               struct dq_error *err)
 {
     const struct task *task = worker->task;
     struct key_table *table = &worker->table;
     struct sieve sieve;
     DQ_TRY(fill_sieve(worker, reader, &sieve, err));
-    for (struct record record; reader_next(reader, &record);) {
+    for (struct record record; bucket_next(reader, &record);) {
         if (~sieve_word(sieve, record.hash)->twice & sieve_bits(record.hash))
             continue;
         struct key_entry *entry = key_table_add(table, record.hash, record.body);
@@ -64,7 +64,7 @@ static dq_status mark_repeats(struct key_worker *worker, struct reader *reader,
             return dq_no_memory(err);
         int64_t row = record_row(task, &record), earlier = entry->value - 1;
         entry->value = row + 1;
-        if (earlier < 0 && reader_gives_up(reader, table->count, key_table_size(table)))
+        if (earlier < 0 && bucket_gives_up(reader, table->count, key_table_size(table)))
             return DQ_OK;
         if (earlier >= 0 && task->rule->spare != SPARE_FIRST)
             marks_set(&task->failing, earlier);

@@ -113,10 +113,11 @@ static const struct expr_binding *find_binding(const struct binder *binder,
 static dq_status bind_named(struct binder *binder, const struct expr_binding *binding,
                             const json_t *value, struct node **out)
 {
-    if (!json_is_text(value))
+    if (!dq_json_is_text(value))
         return dq_fail(binder->err, "{%s} must be %s", binding->name,
                        binding->kind == BIND_COLUMNS ? "a column's name here" : "an expression");
-    return (binding->kind == BIND_COLUMNS ? bind_column : bind_text)(binder, json_text(value), out);
+    return (binding->kind == BIND_COLUMNS ? bind_column : bind_text)(binder, dq_json_text(value),
+                                                                     out);
 }
 
 static dq_status bind_parameter(struct binder *binder, const struct syntax *syntax,

@@ -2,13 +2,13 @@
 #include "engine/expr/cast.h"
 #include "engine/expr/convert.h"
 
-struct reader {
+struct constant_reader {
     struct arena *arena;
     struct buffer scratch;
     struct dq_error *err;
 };
 
-static dq_status refuse(struct reader *reader, const struct type *to)
+static dq_status refuse(struct constant_reader *reader, const struct type *to)
 {
     const char *name = type_text(reader->arena, to);
     return name ? dq_fail(reader->err, "expected a value of type %s", name)
@@ -16,12 +16,12 @@ static dq_status refuse(struct reader *reader, const struct type *to)
 }
 
 /* The value in the type that it has as written; false if that is of another kind than `to`. */
-static bool read_as_written(struct reader *reader, const json_t *json, const struct type *to,
-                            struct type *type, union value *value)
+static bool read_as_written(struct constant_reader *reader, const json_t *json,
+                            const struct type *to, struct type *type, union value *value)
 {
     if (type_is_numeric(to)) {
         reader->scratch.size = 0;
-        json_write_number(&reader->scratch, json);
+        dq_json_write_number(&reader->scratch, json);
         *type = *plain_type(TYPE_FLOAT64);
         return type_is_float(to) ? parse_double(buffer_bytes(&reader->scratch), &value->real)
                                  : read_number(buffer_bytes(&reader->scratch), type, value);
@@ -31,27 +31,27 @@ static bool read_as_written(struct reader *reader, const json_t *json, const str
         value->boolean = json_is_true(json);
         return json_is_boolean(json);
     }
-    if (!json_is_text(json))
+    if (!dq_json_is_text(json))
         return false;
     if (type_is_temporal(to))
-        return read_temporal(json_bytes(json), to, type, &value->integer);
+        return read_temporal(dq_json_bytes(json), to, type, &value->integer);
     *type = *plain_type(TYPE_STRING);
-    value->text = json_bytes(json);
+    value->text = dq_json_bytes(json);
     value->text.data = arena_copy(reader->arena, value->text.data, value->text.size);
     reader->scratch.failed |= !value->text.data;
     return value->text.data != NULL;
 }
 
-static dq_status convert_one(struct reader *reader, const struct vector *in, const struct type *to,
-                             struct vector *out)
+static dq_status convert_one(struct constant_reader *reader, const struct vector *in,
+                             const struct type *to, struct vector *out)
 {
     struct conversion how = {.from = in->type, .to = to, .style = CONVERT_IMPLICIT};
     DQ_TRY(conversion_prepare(reader->arena, &how, reader->err));
     return conversion_run(&how, reader->arena, &reader->scratch, in, out, reader->err);
 }
 
-static dq_status read_flat(struct reader *reader, const json_t *json, const struct type *to,
-                           struct vector *out)
+static dq_status read_flat(struct constant_reader *reader, const json_t *json,
+                           const struct type *to, struct vector *out)
 {
     struct type type;
     union value *value = ARENA_NEW(reader->arena, union value, 1);
@@ -68,10 +68,10 @@ static dq_status read_flat(struct reader *reader, const json_t *json, const stru
                                                                          : refuse(reader, to);
 }
 
-static dq_status read_value(struct reader *reader, const json_t *json, const struct type *to,
-                            struct vector *out);
+static dq_status read_value(struct constant_reader *reader, const json_t *json,
+                            const struct type *to, struct vector *out);
 
-static dq_status read_list(struct reader *reader, const json_t *json, struct vector *out)
+static dq_status read_list(struct constant_reader *reader, const json_t *json, struct vector *out)
 {
     const struct type *to = out->type, *element = &to->fields[0].type;
     size_t count = json_array_size(json);
@@ -90,7 +90,7 @@ static dq_status read_list(struct reader *reader, const json_t *json, struct vec
                        reader->err);
 }
 
-static dq_status read_struct(struct reader *reader, const json_t *json, struct vector *out)
+static dq_status read_struct(struct constant_reader *reader, const json_t *json, struct vector *out)
 {
     const struct type *to = out->type;
     size_t known = 0;
@@ -102,8 +102,8 @@ static dq_status read_struct(struct reader *reader, const json_t *json, struct v
     return json_is_object(json) && known == json_object_size(json) ? DQ_OK : refuse(reader, to);
 }
 
-static dq_status read_value(struct reader *reader, const json_t *json, const struct type *to,
-                            struct vector *out)
+static dq_status read_value(struct constant_reader *reader, const json_t *json,
+                            const struct type *to, struct vector *out)
 {
     DQ_TRY(vector_nulls(reader->arena, to, 1, out, reader->err));
     if (!json || json_is_null(json))
@@ -119,7 +119,7 @@ static dq_status read_value(struct reader *reader, const json_t *json, const str
 dq_status cast_constant(struct arena *arena, const json_t *value, const struct type *to,
                         size_t length, struct vector *out, struct dq_error *err)
 {
-    struct reader reader = {.arena = arena, .err = err};
+    struct constant_reader reader = {.arena = arena, .err = err};
     struct vector one;
     dq_status rc = read_value(&reader, value, to, &one);
     buffer_free(&reader.scratch);

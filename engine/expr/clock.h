@@ -1,6 +1,7 @@
 /* The values of the temporal types as a wall clock shows them, and lengths of time. */
 #pragma once
 
+#include "engine/expr/cast.h"
 #include "engine/expr/zone.h"
 #include "model/schema/type.h"
 
@@ -49,3 +50,10 @@ struct period {
 
 /* polars' spelling (1d12h, 3mo), SQL's (2 days 3 hours), or a unit alone (month). */
 bool parse_period(struct bytes text, struct period *out);
+
+/* --- The formats of strptime and strftime, with English names. cast.h declares the reader. */
+
+/* Refuses a directive that is not known. `*has_offset` tells whether one is a UTC offset. */
+DQ_CHECKED dq_status time_format_check(const char *format, bool *has_offset, struct dq_error *err);
+
+void format_moment_as(struct buffer *out, struct moment moment, const char *format);

@@ -69,12 +69,12 @@ dq_status build_json(struct binder *binder, const json_t *json, struct node **ou
     if (json_is_array(json))
         return build_json_list(binder, json, out);
     struct buffer written = {0};
-    (json_is_numeric(json) ? json_write_number : json_write_plain)(&written, json);
+    (dq_json_is_numeric(json) ? dq_json_write_number : dq_json_write_plain)(&written, json);
     union value value = {.text.size = written.size};
     if (!(value.text.data = arena_take_text(binder->arena, &written)))
         return dq_no_memory(binder->err);
-    return json_is_numeric(json) ? build_number(binder, value.text, out)
-                                 : build_constant(binder, plain_type(TYPE_STRING), &value, out);
+    return dq_json_is_numeric(json) ? build_number(binder, value.text, out)
+                                    : build_constant(binder, plain_type(TYPE_STRING), &value, out);
 }
 
 dq_status constant_items(struct binder *binder, struct node *list)

@@ -5,9 +5,9 @@
 #include <math.h>
 #include <strings.h>
 
-#include "engine/expr/time_format.h"
+#include "engine/expr/clock.h"
 #include "engine/expr/value_set.h"
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 
 /* --- From numbers. A Boolean is 0 or 1, and a time is its ticks. */
 

@@ -5,9 +5,9 @@
 
 #include "engine/expr/clock.h"
 #include "engine/expr/lexer.h"
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 
-enum level { LOOSEST, OR, AND, NOT, IS, COMPARISON, JOIN, SUM, PRODUCT, SIGN };
+enum precedence { LOOSEST, OR, AND, NOT, IS, COMPARISON, JOIN, SUM, PRODUCT, SIGN };
 
 struct parser {
     struct arena *arena;
@@ -18,7 +18,7 @@ struct parser {
     struct dq_error *err;
 };
 
-static const struct syntax *parse(struct parser *parser, enum level above);
+static const struct syntax *parse(struct parser *parser, enum precedence above);
 
 void syntax_locate_error(const char *text, const char *at, struct dq_error *err)
 {
@@ -358,7 +358,7 @@ static const struct syntax *add_interval(struct parser *parser, struct syntax *s
 
 static const struct infix {
     const char *spelling, *function;
-    enum level level;
+    enum precedence level;
 } infixes[] = {
     {"OR", "OR", OR},
     {"AND", "AND", AND},
@@ -407,7 +407,7 @@ static const struct syntax *parse_infix(struct parser *parser, const struct infi
 }
 
 /* Takes every operator that binds more tightly than `above`. */
-static const struct syntax *parse(struct parser *parser, enum level above)
+static const struct syntax *parse(struct parser *parser, enum precedence above)
 {
     if (parser->status != DQ_OK)
         return NULL;

@@ -1,7 +1,7 @@
 /* The types of CAST. */
 #include "engine/expr/lexer.h"
 #include "engine/expr/syntax.h"
-#include "model/schema/type_parse.h"
+#include "model/schema/type.h"
 
 static const struct {
     const char *sql, *type;

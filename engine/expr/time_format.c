@@ -1,12 +1,10 @@
-#include "engine/expr/time_format.h"
+#include "engine/expr/clock.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
 
-#include "engine/expr/clock.h"
-
-enum part {
+enum format_part {
     YEAR,
     SHORT_YEAR,
     MONTH,
@@ -38,7 +36,7 @@ static const char *const zone_names[] = {"UTC", "GMT"};
 
 static const struct directive {
     const char *code;
-    enum part part;
+    enum format_part part;
     int least, greatest;
     int fewest, width;        /* digits; for names, `width` is how many letters, or 0 for all */
     const char *const *names; /* from `least` on */
@@ -106,7 +104,7 @@ dq_status time_format_check(const char *format, bool *has_offset, struct dq_erro
 
 /* --- Reading. As in Python, a number takes fewer digits if the rest of the format then fits. */
 
-struct reading {
+struct time_reading {
     int parts[PARTS];
     bool given[PARTS];
     struct bytes rest; /* what the format left unread */
@@ -118,17 +116,17 @@ struct place {
     const char *format, *after;
 };
 
-static bool read_format(struct reading *reading, struct place place, struct bytes text);
+static bool read_format(struct time_reading *reading, struct place place, struct bytes text);
 
-static bool read_on(struct reading *reading, enum part part, int value, struct place place,
-                    struct bytes text)
+static bool read_on(struct time_reading *reading, enum format_part part, int value,
+                    struct place place, struct bytes text)
 {
     reading->parts[part] = value;
     reading->given[part] = true;
     return read_format(reading, place, text);
 }
 
-static bool read_number(struct reading *reading, const struct directive *directive,
+static bool read_number(struct time_reading *reading, const struct directive *directive,
                         struct place place, struct bytes text)
 {
     int digits = 0, value = 0, width = directive->width;
@@ -147,7 +145,7 @@ static bool read_number(struct reading *reading, const struct directive *directi
     return false;
 }
 
-static bool read_name(struct reading *reading, const struct directive *directive,
+static bool read_name(struct time_reading *reading, const struct directive *directive,
                       struct place place, struct bytes text)
 {
     for (int value = directive->least; value <= directive->greatest; value++) {
@@ -174,7 +172,7 @@ static bool take_pair(struct bytes *text, bool after_colon, int limit, int *out)
     return true;
 }
 
-static bool read_offset(struct reading *reading, struct place place, struct bytes text)
+static bool read_offset(struct time_reading *reading, struct place place, struct bytes text)
 {
     if (bytes_take_char(&text, 'Z'))
         return read_on(reading, OFFSET, 0, place, text);
@@ -189,7 +187,7 @@ static bool read_offset(struct reading *reading, struct place place, struct byte
     return read_on(reading, OFFSET, sign * (hours * 3600 + minutes * 60 + seconds), place, text);
 }
 
-static bool read_directive(struct reading *reading, struct place place, struct bytes text)
+static bool read_directive(struct time_reading *reading, struct place place, struct bytes text)
 {
     enum { STEP_LIMIT = 1000 };
     const struct directive *directive = find_directive(place.format + 1);
@@ -205,7 +203,7 @@ static bool read_directive(struct reading *reading, struct place place, struct b
     return (directive->names ? read_name : read_number)(reading, directive, place, text);
 }
 
-static bool read_format(struct reading *reading, struct place place, struct bytes text)
+static bool read_format(struct time_reading *reading, struct place place, struct bytes text)
 {
     for (; *place.format; place.format++) {
         if (place.format[0] == '%' && place.format[1] != '%')
@@ -227,7 +225,7 @@ static bool read_format(struct reading *reading, struct place place, struct byte
     return !place.after || read_format(reading, (struct place){place.after, NULL}, text);
 }
 
-static bool day_by_iso_week(const struct reading *reading, int64_t *days)
+static bool day_by_iso_week(const struct time_reading *reading, int64_t *days)
 {
     const int *parts = reading->parts;
     int64_t fourth = days_from_civil((struct civil_date){parts[ISO_YEAR], 1, 4});
@@ -236,7 +234,7 @@ static bool day_by_iso_week(const struct reading *reading, int64_t *days)
            iso_week_of(*days).year == parts[ISO_YEAR];
 }
 
-static bool day_of_reading(const struct reading *reading, int64_t *days)
+static bool day_of_reading(const struct time_reading *reading, int64_t *days)
 {
     const int *parts = reading->parts;
     const bool *given = reading->given;
@@ -263,7 +261,7 @@ static bool day_of_reading(const struct reading *reading, int64_t *days)
 
 bool parse_moment_as(struct bytes text, const char *format, struct moment *out)
 {
-    struct reading reading = {.parts = {[YEAR] = 1900, [MONTH] = 1, [DAY] = 1}};
+    struct time_reading reading = {.parts = {[YEAR] = 1900, [MONTH] = 1, [DAY] = 1}};
     const int *parts = reading.parts;
     const bool *given = reading.given;
     int64_t days = 0;
@@ -282,7 +280,7 @@ bool parse_moment_as(struct bytes text, const char *format, struct moment *out)
 
 /* --- Writing */
 
-static int64_t part_of(struct moment moment, enum part part)
+static int64_t part_of(struct moment moment, enum format_part part)
 {
     int64_t days = moment_days(moment), second = moment_second_of_day(moment);
     struct civil_date date = civil_from_days(days);

@@ -1,10 +1,10 @@
-#include "engine/formats/detect.h"
+#include "engine/formats/reader.h"
 
 #include <ctype.h>
 #include <strings.h>
 #include <sys/stat.h>
 
-#include "engine/io/sqlite_header.h"
+#include "engine/io/sqlite_link.h"
 #include "engine/sources/fingerprint.h"
 #include "engine/sources/listing.h"
 
@@ -25,7 +25,7 @@ enum { FORMAT_CSV, FORMAT_JSON, FORMAT_PARQUET, FORMAT_SQLITE };
 
 static const struct format formats[] = {
     [FORMAT_CSV] = {"CSV", NULL, " csv tsv ", .open_text = csv_open},
-    [FORMAT_JSON] = {"JSON", NULL, " json jsonl ndjson ", .open_text = json_open},
+    [FORMAT_JSON] = {"JSON", NULL, " json jsonl ndjson ", .open_text = jsonl_open},
     [FORMAT_PARQUET] = {"Parquet", "PAR1", " parquet parq pq ", .open_file = parquet_open},
     [FORMAT_SQLITE] = {"SQLite", "SQLite format 3", " sqlite sqlite3 db ",
                        .open_file = sqlite_open},

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "engine/io/files.h"
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 
 void window_seek(struct window *window, int64_t start, int64_t end)
 {

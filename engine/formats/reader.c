@@ -8,7 +8,7 @@ static dq_status append_note(struct source *source, json_t *note, struct dq_erro
 {
     if (!source->notes)
         source->notes = arena_keep(&source->arena, json_array());
-    return json_push(source->notes, note, err);
+    return dq_json_push(source->notes, note, err);
 }
 
 dq_status source_add_note(struct source *source, struct dq_error *err, const char *format, ...)
@@ -18,7 +18,7 @@ dq_status source_add_note(struct source *source, struct dq_error *err, const cha
     va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    return append_note(source, json_from_text(text), err);
+    return append_note(source, dq_json_from_text(text), err);
 }
 
 dq_status source_copy_notes(struct source *source, const struct source *from, struct dq_error *err)

@@ -1,13 +1,14 @@
 /* What the formats' readers share. */
 #pragma once
 
+#include "engine/batch/source.h"
 #include "engine/formats/input.h"
 
 /* A format's entry for one file that holds text. Its columns are `untyped` and yield cells, as
  * engine/formats/cells/cells.h describes. Borrows `input`. */
 typedef dq_status text_opener(const struct input *input, const struct source_request *request,
                               struct source **out, struct dq_error *err);
-text_opener csv_open, json_open;
+text_opener csv_open, jsonl_open;
 
 /* Yields cells too. */
 source_opener sqlite_open;
@@ -48,3 +49,20 @@ const struct column_hint *hint_find(const struct hint_index *index, const char *
 
 /* Whether no message or note may quote the values of the column `name`. */
 bool hint_is_sensitive(const struct hint_index *index, const char *name);
+
+/* --- Turns a source that yields cells into one that yields the types of the request's hints. */
+
+/* Takes over `cells`, whatever happens. Its vectors of other types are cast to their column's. */
+DQ_CHECKED dq_status typed_open(struct source *cells, const struct source_request *request,
+                                struct source **out, struct dq_error *err);
+
+/* --- The table of formats: which reader a file gets. */
+
+/* Opens one file. The source borrows `path`, `arena` and `spool`. A format has fixed columns unless
+ * its rows name their own, so that a column which none names may just be null in all. */
+DQ_CHECKED dq_status format_open(const char *path, const struct source_request *request,
+                                 struct arena *arena, struct spool *spool, struct source **out,
+                                 bool *has_fixed_columns, struct dq_error *err);
+
+/* False too if the file cannot be read. */
+bool file_is_sqlite(const char *path);

@@ -13,7 +13,7 @@
 
 enum { COPY_BLOCK = 128 * 1024 };
 
-struct copying {
+struct spooling {
     const char *name, *encoding;
     struct spool *spool;
     struct progress *progress;
@@ -42,7 +42,7 @@ static dq_status spool_write(struct spool *spool, struct bytes bytes, struct dq_
 }
 
 /* A small gzip file can hold an endless record, which is refused before it fills the disk. */
-static dq_status write_text(struct copying *copy, struct bytes text, struct dq_error *err)
+static dq_status write_text(struct spooling *copy, struct bytes text, struct dq_error *err)
 {
     bool ends_one = gzdirect(copy->from) || memchr(text.data, '\n', text.size) ||
                     memchr(text.data, '\r', text.size) || memchr(text.data, '}', text.size);
@@ -53,14 +53,14 @@ static dq_status write_text(struct copying *copy, struct bytes text, struct dq_e
     return spool_write(copy->spool, text, err);
 }
 
-static dq_status fail_conversion(const struct copying *copy, struct dq_error *err)
+static dq_status fail_conversion(const struct spooling *copy, struct dq_error *err)
 {
     return dq_fail(err, "%s: line %lld: the text is not %s; check --encoding", copy->name,
                    (long long)copy->lines + 1, copy->encoding);
 }
 
 /* Leaves in `raw` only the start of a character that the block cut. */
-static dq_status write_converted(struct copying *copy, struct dq_error *err)
+static dq_status write_converted(struct spooling *copy, struct dq_error *err)
 {
     char *from = copy->raw;
     for (int cause = E2BIG; cause == E2BIG;) {
@@ -77,7 +77,7 @@ static dq_status write_converted(struct copying *copy, struct dq_error *err)
     return DQ_OK;
 }
 
-static dq_status check_decompression(const struct copying *copy, struct dq_error *err)
+static dq_status check_decompression(const struct spooling *copy, struct dq_error *err)
 {
     int code = Z_OK;
     gzerror(copy->from, &code);
@@ -92,7 +92,7 @@ static dq_status check_decompression(const struct copying *copy, struct dq_error
                    code == Z_BUF_ERROR ? "truncated" : "damaged");
 }
 
-static dq_status copy_blocks(struct copying *copy, struct dq_error *err)
+static dq_status copy_blocks(struct spooling *copy, struct dq_error *err)
 {
     for (;;) {
         int got = gzread(copy->from, copy->raw + copy->held, (unsigned)(COPY_BLOCK - copy->held));
@@ -109,7 +109,7 @@ static dq_status copy_blocks(struct copying *copy, struct dq_error *err)
     }
 }
 
-static dq_status convert_blocks(struct copying *copy, struct dq_error *err)
+static dq_status convert_blocks(struct spooling *copy, struct dq_error *err)
 {
     copy->converter = iconv_open("UTF-8", copy->encoding);
     if ((intptr_t)copy->converter == -1)
@@ -145,7 +145,7 @@ dq_status input_prepare(const char *path, const char *encoding, struct spool *sp
         close(fd);
         return DQ_OK;
     }
-    struct copying *copy = calloc(1, sizeof *copy);
+    struct spooling *copy = calloc(1, sizeof *copy);
     if (!copy || !(copy->from = gzdopen(fd, "rb"))) {
         free(copy);
         close(fd);

@@ -1,12 +1,10 @@
-#include "engine/io/aside.h"
+#include "engine/io/files.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <sys/file.h>
 #include <unistd.h>
-
-#include "engine/io/files.h"
 
 static void remove_asides(const char *folder)
 {

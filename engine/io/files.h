@@ -3,6 +3,7 @@
 
 #include "model/base/arena.h"
 #include "model/base/buffer.h"
+#include "model/base/status.h"
 
 /* Appends the whole file to `out`; more than `limit` bytes is an error. */
 DQ_CHECKED dq_status file_read(const char *path, size_t limit, struct buffer *out,
@@ -50,3 +51,9 @@ DQ_CHECKED dq_status path_make_folders(const char *path, struct dq_error *err);
 /* "/a" and "b.v2" of "/a/b.v2.json"; NULL if memory runs out. */
 const char *path_folder(struct arena *arena, const char *path);
 const char *path_stem(struct arena *arena, const char *path);
+
+/* --- Clearing away the half-written Parquet files of writers that were killed. */
+
+/* Creates the folder of `path`, and removes such files from it unless someone is writing there.
+ * The caller closes `*claim` once its own file is in place: until then no one removes any. */
+DQ_CHECKED dq_status aside_claim_folder(const char *path, int *claim, struct dq_error *err);

@@ -6,7 +6,7 @@
 
 enum { WORKER_LIMIT = 256 };
 
-struct job {
+struct work_queue {
     size_t count;
     parallel_task *task;
     void *context;
@@ -14,7 +14,7 @@ struct job {
 };
 
 struct worker {
-    struct job *job;
+    struct work_queue *job;
     size_t number, failed_item;
     pthread_t thread;
     dq_status status;
@@ -42,7 +42,7 @@ size_t parallel_workers(size_t threads)
 static void *work(void *argument)
 {
     struct worker *worker = argument;
-    struct job *job = worker->job;
+    struct work_queue *job = worker->job;
     for (size_t item; (item = atomic_fetch_add(&job->next, 1)) < job->count;) {
         worker->status = job->task(job->context, worker->number, item, &worker->error);
         if (worker->status != DQ_OK) {
@@ -70,7 +70,7 @@ dq_status parallel_for(size_t count, size_t workers, parallel_task *task, void *
                        struct dq_error *err)
 {
     workers = DQ_MAX(DQ_MIN(workers, count), 1);
-    struct job job = {.count = count, .task = task, .context = context};
+    struct work_queue job = {.count = count, .task = task, .context = context};
     struct worker *crew = calloc(workers, sizeof *crew);
     if (!crew)
         return dq_no_memory(err);

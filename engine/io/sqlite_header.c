@@ -1,4 +1,4 @@
-#include "engine/io/sqlite_header.h"
+#include "engine/io/sqlite_link.h"
 
 #include <sqlite3.h>
 #include <stdbool.h>

@@ -68,7 +68,7 @@ static json_t *value_to_json(sqlite3_stmt *statement, int column)
     if (type == SQLITE_INTEGER)
         return json_integer(sqlite3_column_int64(statement, column));
     const char *text = (const char *)sqlite3_column_text(statement, column);
-    return text ? json_from_text(text) : NULL;
+    return text ? dq_json_from_text(text) : NULL;
 }
 
 static dq_status collect(const struct sqlite_link *link, sqlite3_stmt *statement, json_t *rows,
@@ -105,7 +105,7 @@ dq_status link_rows(const struct sqlite_link *link, struct arena *arena, const j
 
 const char *rows_text(const json_t *rows, size_t row, size_t column)
 {
-    return json_text(json_array_get(json_array_get(rows, row), column));
+    return dq_json_text(json_array_get(json_array_get(rows, row), column));
 }
 
 int64_t rows_number(const json_t *rows, size_t row, size_t column)
@@ -117,6 +117,6 @@ void sql_put_names(struct buffer *out, const json_t *names)
 {
     for (size_t i = 0; i < json_array_size(names); i++) {
         buffer_puts(out, i ? ", " : "");
-        buffer_put_name(out, json_text(json_array_get(names, i)));
+        buffer_put_name(out, dq_json_text(json_array_get(names, i)));
     }
 }

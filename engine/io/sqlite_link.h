@@ -37,3 +37,12 @@ int64_t rows_number(const json_t *rows, size_t row, size_t column);
 
 /* Appends an array of names, quoted, with commas between. */
 void sql_put_names(struct buffer *out, const json_t *names);
+
+/* --- What a file's first bytes say of it as a SQLite database. */
+
+enum sqlite_kind { NOT_SQLITE, SQLITE_WITH_JOURNAL, SQLITE_WITH_LOG };
+
+/* NOT_SQLITE too if the file cannot be read. Ask this before opening any source directly: closing a
+ * descriptor drops all of the process's locks on its file, and so those of the caller's own
+ * connections. SQLite's file layer, which this goes through, knows to wait with that. */
+enum sqlite_kind sqlite_kind_of(const char *path);

@@ -90,7 +90,7 @@ static const struct {
 
 static bool is_whole(const json_t *value)
 {
-    double number = json_to_double(value);
+    double number = dq_json_to_double(value);
     return isfinite(number) && number == floor(number);
 }
 
@@ -106,7 +106,7 @@ static const struct param_type {
 } param_types[] = {
     {"integer", "a whole number", MEMBER_NUMBER, is_whole},
     {"number", "a number", MEMBER_NUMBER, NULL},
-    {"string", "text", MEMBER_ANY, json_is_text},
+    {"string", "text", MEMBER_ANY, dq_json_is_text},
     {"boolean", "true or false", MEMBER_FLAG, NULL},
     {"value", "a single value", MEMBER_ANY, is_scalar},
     {"list", "a list", MEMBER_LIST, NULL},
@@ -152,20 +152,21 @@ static dq_status check_value(const char *name, const json_t *declaration, const 
                              struct dq_error *err)
 {
     const struct param_type *type = NULL;
-    const json_t *least = json_member(declaration, "min"), *most = json_member(declaration, "max");
-    const json_t *choices = json_member(declaration, "choices");
+    const json_t *least = dq_json_member(declaration, "min"),
+                 *most = dq_json_member(declaration, "max");
+    const json_t *choices = dq_json_member(declaration, "choices");
     DQ_TRY(find_param_type(declaration, &type, err));
     if (!value)
         return DQ_OK;
     if (!member_is(value, type->kind) || (type->holds && !type->holds(value)))
         return dq_fail(err, "'%s' must be %s", name, type->words);
-    if (json_member(declaration, "looser") && json_is_numeric(value) &&
-        isnan(json_to_double(value)))
+    if (dq_json_member(declaration, "looser") && dq_json_is_numeric(value) &&
+        isnan(dq_json_to_double(value)))
         return dq_fail(err, "'%s' is a bound, so it cannot be NaN", name);
-    if (least && !(json_to_double(value) >= json_to_double(least)))
-        return dq_fail(err, "'%s' must be at least %g", name, json_to_double(least));
-    if (most && !(json_to_double(value) <= json_to_double(most)))
-        return dq_fail(err, "'%s' must be at most %g", name, json_to_double(most));
+    if (least && !(dq_json_to_double(value) >= dq_json_to_double(least)))
+        return dq_fail(err, "'%s' must be at least %g", name, dq_json_to_double(least));
+    if (most && !(dq_json_to_double(value) <= dq_json_to_double(most)))
+        return dq_fail(err, "'%s' must be at most %g", name, dq_json_to_double(most));
     return choices ? check_choices(name, choices, value, err) : DQ_OK;
 }
 
@@ -181,7 +182,7 @@ static dq_status check_declaration(const char *name, const json_t *declaration,
     if (!is_name(name) || members_include(check_members, name))
         return dq_fail(err, "a parameter cannot have this name");
     DQ_TRY(members_check(declaration, param_members, NULL, err));
-    return check_value("default", declaration, json_member(declaration, "default"), err);
+    return check_value("default", declaration, dq_json_member(declaration, "default"), err);
 }
 
 static dq_status check_type_word(const char *word, struct dq_error *err)
@@ -200,7 +201,7 @@ static dq_status check_templates(const json_t *holder, struct dq_error *err)
 {
     const json_t *types = json_object_get(holder, "types");
     for (size_t i = 0; i < json_array_size(types); i++)
-        DQ_TRY(check_type_word(json_text(json_array_get(types, i)), err));
+        DQ_TRY(check_type_word(dq_json_text(json_array_get(types, i)), err));
     enum entry_primitive primitive = entry_primitive(holder);
     bool has_test = primitive < ENTRY_KEY || primitive > ENTRY_ORDER;
     if (has_test != (member_text(holder, "expr") != NULL))
@@ -211,7 +212,8 @@ static dq_status check_templates(const json_t *holder, struct dq_error *err)
 
 dq_status entry_check(const json_t *entry, struct dq_error *err)
 {
-    const json_t *cases = json_member(entry, "cases"), *expects = json_member(entry, "expects");
+    const json_t *cases = dq_json_member(entry, "cases"),
+                 *expects = dq_json_member(entry, "expects");
     const char *name = NULL;
     json_t *declaration = NULL;
     DQ_TRY(members_check(entry, entry_members, NULL, err));
@@ -249,7 +251,7 @@ enum entry_primitive entry_primitive(const json_t *entry_or_case)
 static bool types_include(const json_t *types, const struct type *type)
 {
     for (size_t i = 0; i < json_array_size(types); i++) {
-        const char *word = json_text(json_array_get(types, i));
+        const char *word = dq_json_text(json_array_get(types, i));
         if (strcmp(word, type_name(type->id)) == 0)
             return true;
         for (size_t j = 0; j < DQ_COUNT(families); j++) {
@@ -272,12 +274,12 @@ const json_t *entry_case(const json_t *entry, const struct type *type)
 
 dq_status entry_check_type(const json_t *entry, const struct type *type, struct dq_error *err)
 {
-    const json_t *types = json_member(entry, "types");
+    const json_t *types = dq_json_member(entry, "types");
     if (!types || type->id == TYPE_ANY || type->id == TYPE_NULL || types_include(types, type))
         return DQ_OK;
     struct buffer listed = {0};
     for (size_t i = 0; i < json_array_size(types); i++)
-        buffer_printf(&listed, "%s%s", i ? " or " : "", json_text(json_array_get(types, i)));
+        buffer_printf(&listed, "%s%s", i ? " or " : "", dq_json_text(json_array_get(types, i)));
     dq_error_set(err, "the rule is for %s columns, not %s", buffer_text(&listed),
                  type_name(type->id));
     buffer_free(&listed);
@@ -336,13 +338,13 @@ dq_status entry_read_params(const json_t *entry, const json_t *given, json_t *pa
     const char *name = NULL;
     json_t *declaration = NULL;
     json_object_foreach (json_object_get(entry, "params"), name, declaration) {
-        json_t *value = json_member(given, name);
+        json_t *value = dq_json_member(given, name);
         if (!value && member_flag(declaration, "required", false))
             return dq_fail(err, "the parameter '%s' is missing", name);
         DQ_TRY(check_value(name, declaration, value, err));
-        value = value ? value : json_member(declaration, "default");
+        value = value ? value : dq_json_member(declaration, "default");
         if (value)
-            DQ_TRY(json_put(params, name, bound_value(declaration, value), err));
+            DQ_TRY(dq_json_put(params, name, bound_value(declaration, value), err));
     }
     return DQ_OK;
 }
@@ -351,7 +353,7 @@ dq_status entry_read_params(const json_t *entry, const json_t *given, json_t *pa
 static void describe_value(struct buffer *out, const json_t *declaration, const json_t *value)
 {
     bool names = param_is(declaration, "columns") || param_is(declaration, "column");
-    void (*write)(struct buffer *, const json_t *) = names ? json_write_plain : literal_format;
+    void (*write)(struct buffer *, const json_t *) = names ? dq_json_write_plain : literal_format;
     if (!json_is_array(value)) {
         write(out, value);
         return;
@@ -410,12 +412,12 @@ void entry_describe(struct buffer *out, const json_t *entry, const json_t *param
     const json_t *expects = json_object_get(entry, "expects");
     const json_t *declarations = json_object_get(entry, "params");
     size_t start = out->size;
-    if (json_is_text(expects))
-        describe_part(out, json_text(expects), declarations, params);
+    if (dq_json_is_text(expects))
+        describe_part(out, dq_json_text(expects), declarations, params);
     for (size_t i = 0; i < json_array_size(expects); i++) {
         size_t before = out->size;
         buffer_puts(out, before > start ? ", " : "");
-        if (!describe_part(out, json_text(json_array_get(expects, i)), declarations, params))
+        if (!describe_part(out, dq_json_text(json_array_get(expects, i)), declarations, params))
             out->size = before;
     }
     if (out->size == start)

@@ -32,7 +32,7 @@ static bool wants_text(const struct schema_check *check)
 {
     const json_t *types = json_object_get(check->entry, "types");
     return check->column && !check->inner && json_array_size(types) == 1 &&
-           json_is_word(json_array_get(types, 0), "text");
+           dq_json_is_word(json_array_get(types, 0), "text");
 }
 
 /* Adds to `names` the columns that these checks can only read as text. */
@@ -41,7 +41,7 @@ static dq_status find_texts(const struct schema_check *checks, size_t count, jso
 {
     for (size_t i = 0; i < count; i++) {
         if (wants_text(&checks[i]))
-            DQ_TRY(json_put(names, checks[i].column, json_true(), err));
+            DQ_TRY(dq_json_put(names, checks[i].column, json_true(), err));
     }
     return DQ_OK;
 }
@@ -65,7 +65,7 @@ static dq_status hint_declared(struct arena *arena, const struct schema_column *
 dq_status schema_hints(struct arena *arena, const struct schema *schema,
                        struct source_request *request, struct dq_error *err)
 {
-    const json_t *timeless = json_member(schema->document, "times_as_text");
+    const json_t *timeless = dq_json_member(schema->document, "times_as_text");
     size_t room = schema->n_columns + schema->n_checks + json_array_size(timeless);
     struct column_hint *hints = ARENA_NEW(arena, struct column_hint, room);
     json_t *texts = arena_keep(arena, json_object()), *unused = NULL;
@@ -81,7 +81,7 @@ dq_status schema_hints(struct arena *arena, const struct schema *schema,
             hints[request->n_hints++] = (struct column_hint){.name = name, .type.id = TYPE_STRING};
     }
     for (size_t i = 0; i < json_array_size(timeless); i++) {
-        name = json_text(json_array_get(timeless, i));
+        name = dq_json_text(json_array_get(timeless, i));
         if (!schema_find_column(schema, name) && !json_object_get(texts, name))
             hints[request->n_hints++] = (struct column_hint){.name = name, .times_as_text = true};
     }

@@ -1,8 +1,8 @@
 /* The rules of a plan, in the report's order, and the verdicts that need no row. */
 #include <stdlib.h>
 
+#include "engine/rules/plan.h"
 #include "engine/rules/planner.h"
-#include "engine/rules/tags.h"
 #include "engine/rules/template.h"
 #include "model/base/members.h"
 
@@ -84,8 +84,8 @@ dq_status rule_note_read(struct planner *planner, struct rule *rule, size_t slot
     /* A required column weighs more than an optional one, which leaves the run whole. */
     if (read->state != SLOT_READY && (planner->blocker == NO_SLOT || read->state != SLOT_ABSENT))
         planner->blocker = slot;
-    json_t *name = json_from_text(planner->plan->columns[slot].name);
-    return json_push(rule->result.columns, name, planner->err);
+    json_t *name = dq_json_from_text(planner->plan->columns[slot].name);
+    return dq_json_push(rule->result.columns, name, planner->err);
 }
 
 void rule_settle(struct rule *rule, enum rule_status status, const char *reason)
@@ -132,7 +132,7 @@ static dq_status supply_column(struct planner *planner, const char *name, struct
 
 static int64_t supplied_count(const json_t *verdict, const char *key)
 {
-    const json_t *count = json_member(verdict, key);
+    const json_t *count = dq_json_member(verdict, key);
     return json_is_integer(count) ? DQ_MAX(json_integer_value(count), COUNT_UNKNOWN)
                                   : COUNT_UNKNOWN;
 }
@@ -149,7 +149,7 @@ static dq_status supply(struct planner *planner, const json_t *verdict, size_t s
                 member_text(verdict, "reason"));
     rule->result.failed = supplied_count(verdict, "failed");
     rule->result.tested = supplied_count(verdict, "tested");
-    rule->result.observed = json_member(verdict, "observed");
+    rule->result.observed = dq_json_member(verdict, "observed");
     return DQ_OK;
 }
 
@@ -167,7 +167,8 @@ static dq_status describe(struct planner *planner, const struct schema_check *ch
     result->definition = arena_keep(plan_arena(planner), json_object());
     if (json_object_update(result->definition, check->definition) != 0)
         return dq_no_memory(planner->err);
-    return json_put(result->definition, "column", json_from_text(result->column), planner->err);
+    return dq_json_put(result->definition, "column", dq_json_from_text(result->column),
+                       planner->err);
 }
 
 static dq_status reduce(struct planner *planner, const struct schema_check *check, size_t slot,
@@ -290,7 +291,7 @@ static dq_status complete(struct planner *planner)
     for (struct rule *rule = plan->rules; rule < plan->rules + plan->n_rules; rule++) {
         if (!plan->reads_rows && rule->primitive != PRIMITIVE_SETTLED)
             rule_settle(rule, RULE_SKIPPED, "no rows are read at depth schema");
-        DQ_TRY(json_hash(rule->result.definition, &rule->result.definition_hash, planner->err));
+        DQ_TRY(dq_json_hash(rule->result.definition, &rule->result.definition_hash, planner->err));
     }
     return find_key(planner);
 }

@@ -4,6 +4,7 @@
 
 #include "engine/batch/source.h"
 #include "engine/expr/expr.h"
+#include "model/base/json.h"
 #include "model/run/run.h"
 #include "model/schema/schema.h"
 
@@ -97,3 +98,26 @@ void plan_free(struct plan *plan);
  * its column and check. Sets what only a plan can tell of each check: `id`, `reads` and
  * `more_rows_are_stricter`. */
 DQ_CHECKED dq_status plan_rehearse(struct schema *schema, struct dq_error *err);
+
+/* --- Tags are texts "key:value". Spaces around either side mean nothing; case counts. */
+
+/* `tags` is a list of texts, or NULL. */
+DQ_CHECKED dq_status tags_check(const json_t *tags, struct dq_error *err);
+
+/* Whether `tags` hold any, or all, of `wanted`. */
+bool tags_select(const json_t *wanted, bool all, const json_t *tags);
+
+/* --- The columns that carry supplied verdicts: they travel with the data, but are no part of it.
+ */
+
+/* `supplied` is as in struct plan_options. */
+static inline bool holds_verdicts(const json_t *supplied, const char *column)
+{
+    const char *id = NULL;
+    json_t *verdict = NULL;
+    json_object_foreach ((json_t *)supplied, id, verdict) {
+        if (dq_json_is_word(dq_json_member(verdict, "column"), column))
+            return true;
+    }
+    return false;
+}

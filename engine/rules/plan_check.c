@@ -29,10 +29,10 @@ static dq_status bind_column_facts(struct reduction *r)
     struct buffer text = {0};
     if (type)
         type_format(&text, type);
-    DQ_TRY(
-        reduction_bind(r, "column_type", BIND_VALUE, type ? json_from_buffer(&text) : json_null()));
+    DQ_TRY(reduction_bind(r, "column_type", BIND_VALUE,
+                          type ? dq_json_from_buffer(&text) : json_null()));
     DQ_TRY(reduction_bind(r, "column_kind", BIND_VALUE,
-                          json_from_text(type ? type_name(type->id) : NULL)));
+                          dq_json_from_text(type ? type_name(type->id) : NULL)));
     return reduction_bind(r, "column_position", BIND_VALUE,
                           source == NO_COLUMN ? json_null()
                                               : json_integer(planner->table_positions[source]));
@@ -56,7 +56,7 @@ static dq_status bind_all(struct reduction *r)
              r->planner->rehearsal ? NULL : r->planner->table_columns);
     if (!r->column)
         return DQ_OK;
-    DQ_TRY(reduction_bind(r, "column", BIND_COLUMNS, json_from_text(r->column)));
+    DQ_TRY(reduction_bind(r, "column", BIND_COLUMNS, dq_json_from_text(r->column)));
     return bind_column_facts(r);
 }
 
@@ -142,7 +142,7 @@ dq_status reduction_set_columns(struct reduction *r, const json_t *names)
     size_t *slots = NULL;
     DQ_TRY(reduction_new_columns(r, json_array_size(names), &slots));
     for (size_t i = 0; i < json_array_size(names); i++)
-        DQ_TRY(add_column(r, json_text(json_array_get(names, i)), &slots[i]));
+        DQ_TRY(add_column(r, dq_json_text(json_array_get(names, i)), &slots[i]));
     return DQ_OK;
 }
 

@@ -1,8 +1,8 @@
 /* Which source column each declared one stands for, and how it is shaped. */
 #include "engine/expr/cast.h"
 #include "engine/expr/regex.h"
+#include "engine/rules/plan.h"
 #include "engine/rules/planner.h"
-#include "engine/rules/supplied.h"
 #include "model/base/members.h"
 
 size_t planner_find_slot(const struct planner *planner, const char *name)
@@ -42,7 +42,7 @@ static dq_status index_source(struct planner *planner)
         planner->table_positions[i] = json_array_size(planner->table_columns);
         if (json_object_set_new_nocheck(positions, column->name, json_integer(i)) ||
             (!planner->claimed[i] &&
-             json_array_append_new(planner->table_columns, json_from_text(column->name))))
+             json_array_append_new(planner->table_columns, dq_json_from_text(column->name))))
             return dq_no_memory(planner->err);
     }
     planner->source_scope = (struct expr_scope){.columns = fields,
@@ -180,7 +180,7 @@ static dq_status shape_parsed(struct planner *planner, size_t slot, const char *
 
 static enum type_id type_of_value(const json_t *value)
 {
-    if (json_is_numeric(value))
+    if (dq_json_is_numeric(value))
         return json_is_integer(value) ? TYPE_INT64 : TYPE_FLOAT64;
     return json_is_boolean(value) ? TYPE_BOOLEAN : value ? TYPE_STRING : TYPE_NULL;
 }

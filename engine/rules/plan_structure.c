@@ -14,8 +14,9 @@ static dq_status add_structure(struct planner *planner, const char *column, cons
     result->definition = arena_keep(plan_arena(planner), json_pack("{ss}", "rule", name));
     if (!expects || !result->definition)
         return dq_no_memory(planner->err);
-    return column ? json_put(result->definition, "column", json_from_text(column), planner->err)
-                  : DQ_OK;
+    return column
+               ? dq_json_put(result->definition, "column", dq_json_from_text(column), planner->err)
+               : DQ_OK;
 }
 
 static const char *expected_types(struct planner *planner, const struct match *match)
@@ -33,11 +34,11 @@ static dq_status define_dtype(struct planner *planner, const struct schema_colum
 {
     json_t *definition = rule->result.definition;
     rule->drops = declared->drops;
-    DQ_TRY(json_put(definition, "type", json_from_text(rule->result.expects), planner->err));
+    DQ_TRY(dq_json_put(definition, "type", dq_json_from_text(rule->result.expects), planner->err));
     if (declared->cast || planner->options->cast)
-        DQ_TRY(json_put(definition, "cast", json_true(), planner->err));
+        DQ_TRY(dq_json_put(definition, "cast", json_true(), planner->err));
     if (declared->drops)
-        DQ_TRY(json_put(definition, "drops", json_true(), planner->err));
+        DQ_TRY(dq_json_put(definition, "drops", json_true(), planner->err));
     return schema_define_reading(declared, definition, planner->err);
 }
 
@@ -45,7 +46,8 @@ static dq_status fail_dtype(struct planner *planner, const struct slot *slot, st
 {
     rule_settle(rule, RULE_FAILED, slot->reason ? slot->reason : "it has another type");
     const char *found = slot->found ? type_text(plan_arena(planner), slot->found) : "";
-    rule->result.observed = found ? arena_keep(plan_arena(planner), json_from_text(found)) : NULL;
+    rule->result.observed =
+        found ? arena_keep(plan_arena(planner), dq_json_from_text(found)) : NULL;
     return rule->result.observed ? DQ_OK : dq_no_memory(planner->err);
 }
 
@@ -125,8 +127,8 @@ static dq_status add_missing(struct planner *planner, const struct match *match,
         return DQ_OK;
     DQ_TRY(add_structure(planner, declared->name, "missing", "present", &rule));
     if (declared->pattern)
-        DQ_TRY(json_put(rule->result.definition, "pattern", json_from_text(declared->pattern),
-                        planner->err));
+        DQ_TRY(dq_json_put(rule->result.definition, "pattern", dq_json_from_text(declared->pattern),
+                           planner->err));
     if (slot->state != SLOT_MISSING)
         return DQ_OK;
     bool may_be_misspelt = !slot->found && !declared->pattern && ++*n_failed <= SUGGESTION_LIMIT;
@@ -160,11 +162,11 @@ static dq_status add_extra(struct planner *planner, size_t source)
 static dq_status define_order(struct planner *planner, json_t *definition)
 {
     const struct schema *schema = planner->schema;
-    DQ_TRY(json_put(definition, "columns", json_array(), planner->err));
+    DQ_TRY(dq_json_put(definition, "columns", json_array(), planner->err));
     for (size_t i = 0; i < schema->n_columns; i++) {
         if (!schema->columns[i].is_index &&
             json_array_append_new(json_object_get(definition, "columns"),
-                                  json_from_text(schema->columns[i].name)))
+                                  dq_json_from_text(schema->columns[i].name)))
             return dq_no_memory(planner->err);
     }
     return DQ_OK;

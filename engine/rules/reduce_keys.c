@@ -54,7 +54,7 @@ dq_status reduce_key(struct reduction *r)
 dq_status reduce_foreign_key(struct reduction *r)
 {
     const json_t *references = json_object_get(r->check->params, "references");
-    const json_t *theirs = json_member(references, "columns"),
+    const json_t *theirs = dq_json_member(references, "columns"),
                  *ours = entry_key_names(r->check->entry, r->check->params);
     struct rule *rule = r->rule;
     if (ours && json_array_size(ours) == 0)
@@ -68,7 +68,7 @@ dq_status reduce_foreign_key(struct reduction *r)
         return dq_no_memory(r->err);
     for (size_t i = 0; i < rule->n_columns; i++)
         names[i] =
-            theirs || ours ? json_text(json_array_get(theirs ? theirs : ours, i)) : r->column;
+            theirs || ours ? dq_json_text(json_array_get(theirs ? theirs : ours, i)) : r->column;
     rule->parent.path = member_text(references, "source");
     rule->parent.table = member_text(references, "table");
     rule->parent.columns = names;

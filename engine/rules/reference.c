@@ -10,7 +10,8 @@ static bool fill(json_t *object, json_t *defaults)
     json_t *value = NULL;
     bool filled = object && defaults;
     json_object_foreach (defaults, key, value)
-        filled = filled && (json_member(object, key) || json_object_set(object, key, value) == 0);
+        filled =
+            filled && (dq_json_member(object, key) || json_object_set(object, key, value) == 0);
     json_decref(defaults);
     return filled;
 }
@@ -65,9 +66,9 @@ void reference_describe_param(struct buffer *out, const json_t *declaration)
     buffer_puts(out, member_text(declaration, "type"));
     buffer_puts(out, member_flag(declaration, "required", false) ? ", required" : "");
     for (size_t i = 0; i < DQ_COUNT(limits); i++) {
-        if (json_member(declaration, limits[i][0])) {
+        if (dq_json_member(declaration, limits[i][0])) {
             buffer_printf(out, ", %s ", limits[i][1]);
-            literal_format(out, json_member(declaration, limits[i][0]));
+            literal_format(out, dq_json_member(declaration, limits[i][0]));
         }
     }
 }
@@ -75,7 +76,7 @@ void reference_describe_param(struct buffer *out, const json_t *declaration)
 json_t *reference_example_check(const json_t *entry)
 {
     json_t *check = json_pack("{sO}", "rule", json_object_get(entry, "name"));
-    json_t *params = json_member(json_object_get(entry, "example"), "params");
+    json_t *params = dq_json_member(json_object_get(entry, "example"), "params");
     if (check && params && json_object_update(check, params) != 0) {
         json_decref(check);
         return NULL;
@@ -101,7 +102,7 @@ static void write_cell(struct buffer *out, struct buffer *text, bool is_code)
 static void write_value(struct buffer *out, const json_t *value)
 {
     struct buffer text = {0};
-    json_write(&text, value, JSON_LAYOUT_COMPACT);
+    dq_json_write(&text, value, DQ_JSON_COMPACT);
     write_cell(out, &text, true);
 }
 
@@ -125,7 +126,7 @@ static void write_params(struct buffer *out, const json_t *entry)
 
 static void write_example(struct buffer *out, const json_t *entry)
 {
-    const json_t *example = json_member(entry, "example");
+    const json_t *example = dq_json_member(entry, "example");
     if (!example)
         return;
     json_t *check = reference_example_check(entry);
@@ -143,12 +144,12 @@ static void write_example(struct buffer *out, const json_t *entry)
 static void write_entry(struct buffer *out, const json_t *entry)
 {
     static const char *const places[] = {"a column", "the frame", "a column or the frame"};
-    const json_t *types = json_member(entry, "types");
+    const json_t *types = dq_json_member(entry, "types");
     struct buffer text = {0};
     buffer_printf(out, "\n### %s\n\n", member_text(entry, "name"));
     buffer_printf(&text, "%s On %s", member_text(entry, "doc"), places[entry_scope(entry)]);
     for (size_t i = 0; i < json_array_size(types); i++)
-        buffer_printf(&text, "%s%s", i ? ", " : ": ", json_text(json_array_get(types, i)));
+        buffer_printf(&text, "%s%s", i ? ", " : ": ", dq_json_text(json_array_get(types, i)));
     if (member_text(entry, "library"))
         buffer_printf(&text, ". From %s", member_text(entry, "library"));
     write_cell(out, &text, false);

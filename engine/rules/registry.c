@@ -32,7 +32,7 @@ static dq_status file_entry(json_t *by_name, const json_t *entry, struct dq_erro
     const char *name = member_text(entry, "name");
     if (json_object_get(by_name, name))
         return dq_fail(err, "the rule '%s' is defined twice", name);
-    return json_put(by_name, name, json_incref((json_t *)entry), err);
+    return dq_json_put(by_name, name, json_incref((json_t *)entry), err);
 }
 
 /* Tests check the built-in entries, so a run does not. */
@@ -42,7 +42,7 @@ static dq_status parse_builtin(struct registry *registry, size_t pack, struct dq
     json_t *document = NULL;
     if (registry->parsed >> pack & 1)
         return DQ_OK;
-    DQ_TRY(json_parse(bytes_of(builtin_packs[pack]), &document, err));
+    DQ_TRY(dq_json_parse(bytes_of(builtin_packs[pack]), &document, err));
     const json_t *entries = json_object_get(document, "rules");
     dq_status rc = DQ_OK;
     for (size_t i = 0; rc == DQ_OK && i < json_array_size(entries); i++)
@@ -135,7 +135,7 @@ dq_status registry_add_entries(struct registry *registry, const json_t *entries,
 static dq_status add_pack_text(struct registry *registry, struct bytes text, struct dq_error *err)
 {
     json_t *pack = NULL;
-    DQ_TRY(json_parse(text, &pack, err));
+    DQ_TRY(dq_json_parse(text, &pack, err));
     if (!arena_keep(registry->arena, pack))
         return dq_no_memory(err);
     DQ_TRY(members_check(pack, pack_members, NULL, err));

@@ -1,4 +1,4 @@
-#include "engine/rules/tags.h"
+#include "engine/rules/plan.h"
 
 #include <ctype.h>
 
@@ -8,7 +8,7 @@ struct tag {
 
 static struct tag tag_at(const json_t *tags, size_t position)
 {
-    const char *text = json_text(json_array_get(tags, position));
+    const char *text = dq_json_text(json_array_get(tags, position));
     const char *colon = text ? strchr(text, ':') : NULL;
     if (!colon)
         return (struct tag){bytes_of(""), bytes_of("")};
@@ -20,7 +20,7 @@ dq_status tags_check(const json_t *tags, struct dq_error *err)
 {
     for (size_t i = 0; i < json_array_size(tags); i++) {
         struct tag tag = tag_at(tags, i);
-        const char *text = json_text(json_array_get(tags, i));
+        const char *text = dq_json_text(json_array_get(tags, i));
         if (tag.key.size == 0 || tag.value.size == 0)
             return dq_fail(err, "the tag '%s' is not written key:value", text ? text : "");
     }

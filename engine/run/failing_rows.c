@@ -31,7 +31,7 @@ static dq_status find_same_data(const struct run *run, struct progress *progress
 {
     enum source_state state = SOURCE_NONE;
     DQ_TRY(source_check(&run->source, progress, &state, err));
-    const char *path = json_text(json_array_get(run->source.paths, 0));
+    const char *path = dq_json_text(json_array_get(run->source.paths, 0));
     if (state == SOURCE_NONE || !run->schema)
         return dq_fail(err, "run %lld has no source to read again", (long long)run->id);
     if (state != SOURCE_UNCHANGED && (*copy = quarantine_path(run)))
@@ -69,7 +69,7 @@ dq_status visit_failing_rows(const struct run *run, const char *rule_id, struct 
         .source = {.paths = &copy, .n_paths = 1},
         .asset = run->asset,
         .filter = provenance_filter(run),
-        .plan.cast = json_is_true(json_member(run->options, "cast")),
+        .plan.cast = json_is_true(dq_json_member(run->options, "cast")),
         .execute = {.progress = progress, .visit = visit_batch, .context = &search},
     };
     struct arena arena = {0};

@@ -13,7 +13,7 @@ struct choice {
     const char *bits;
 };
 
-struct sieve {
+struct row_sieve {
     struct arena arena;
     struct plan plan; /* only columns: the shaped ones, then the source's others */
     struct field *fields;
@@ -33,7 +33,7 @@ dq_status filter_check(const struct row_filter *filter, struct dq_error *err)
     if (!filter->keep_latest)
         return DQ_OK;
     dq_status rc = members_check(filter->keep_latest, members, NULL, err);
-    if (rc == DQ_OK && json_array_size(json_member(filter->keep_latest, "key")) == 0)
+    if (rc == DQ_OK && json_array_size(dq_json_member(filter->keep_latest, "key")) == 0)
         rc = dq_fail(err, "'key' names no column");
     if (rc != DQ_OK)
         dq_error_prefix(err, "keep_latest");
@@ -50,13 +50,13 @@ bool plan_already_fails(const struct plan *plan)
     return false;
 }
 
-static void offer_column(struct sieve *sieve, struct shaped_column column)
+static void offer_column(struct row_sieve *sieve, struct shaped_column column)
 {
     sieve->fields[sieve->plan.n_columns] = (struct field){column.name, column.type};
     sieve->plan.columns[sieve->plan.n_columns++] = column;
 }
 
-static dq_status offer_columns(struct sieve *sieve, const struct plan *plan,
+static dq_status offer_columns(struct row_sieve *sieve, const struct plan *plan,
                                const struct source *source, struct dq_error *err)
 {
     size_t room = plan->n_columns + source->n_columns;
@@ -81,7 +81,7 @@ static dq_status offer_columns(struct sieve *sieve, const struct plan *plan,
     return DQ_OK;
 }
 
-static dq_status bind_where(struct sieve *sieve, const char *text, struct dq_error *err)
+static dq_status bind_where(struct row_sieve *sieve, const char *text, struct dq_error *err)
 {
     struct expr_scope scope = {.columns = sieve->fields, .n_columns = sieve->plan.n_columns};
     const struct expr_aggregate *aggregates = NULL;
@@ -95,7 +95,7 @@ static dq_status bind_where(struct sieve *sieve, const char *text, struct dq_err
     return DQ_OK;
 }
 
-static dq_status bind_column(struct sieve *sieve, const char *name, size_t *out,
+static dq_status bind_column(struct row_sieve *sieve, const char *name, size_t *out,
                              struct dq_error *err)
 {
     struct nearest nearest = {.typed = name};
@@ -109,17 +109,17 @@ static dq_status bind_column(struct sieve *sieve, const char *name, size_t *out,
     return nearest_fail(&nearest, "column", err);
 }
 
-static dq_status bind_latest(struct sieve *sieve, const json_t *wanted, struct dq_error *err)
+static dq_status bind_latest(struct row_sieve *sieve, const json_t *wanted, struct dq_error *err)
 {
     struct latest *latest = &sieve->latest;
-    const json_t *names = json_member(wanted, "key");
+    const json_t *names = dq_json_member(wanted, "key");
     size_t *key = ARENA_NEW(&sieve->arena, size_t, json_array_size(names));
     if (!key)
         return dq_no_memory(err);
     latest->key = key;
     latest->n_key = json_array_size(names);
     for (size_t i = 0; i < latest->n_key; i++)
-        DQ_TRY(bind_column(sieve, json_text(json_array_get(names, i)), &key[i], err));
+        DQ_TRY(bind_column(sieve, dq_json_text(json_array_get(names, i)), &key[i], err));
     DQ_TRY(bind_column(sieve, member_text(wanted, "by"), &latest->by, err));
     const struct field *by = &sieve->fields[latest->by];
     if (!latest_can_order(&by->type))
@@ -127,7 +127,8 @@ static dq_status bind_latest(struct sieve *sieve, const json_t *wanted, struct d
     return DQ_OK;
 }
 
-static dq_status bind(struct sieve *sieve, const struct row_filter *filter, struct dq_error *err)
+static dq_status bind(struct row_sieve *sieve, const struct row_filter *filter,
+                      struct dq_error *err)
 {
     dq_status rc = filter->where ? bind_where(sieve, filter->where, err) : DQ_OK;
     const char *part = rc == DQ_OK ? "keep_latest" : "where";
@@ -140,14 +141,14 @@ static dq_status bind(struct sieve *sieve, const struct row_filter *filter, stru
 
 static void choose(void *context, size_t piece, int64_t row)
 {
-    struct sieve *sieve = context;
+    struct row_sieve *sieve = context;
     int64_t number = sieve->piece_starts[piece] + row;
     ((uint8_t *)sieve->bits.data)[number / 8] |= (uint8_t)(1 << number % 8);
     sieve->chosen++;
 }
 
 /* `out` is 1 where the filter has all the values that it reads. */
-static void find_readable(const struct sieve *sieve, const struct batch *batch, uint8_t *out)
+static void find_readable(const struct row_sieve *sieve, const struct batch *batch, uint8_t *out)
 {
     memset(out, 1, batch->rows);
     for (size_t i = 0; batch->rows > 0 && i < batch->n_columns; i++) {
@@ -159,7 +160,7 @@ static void find_readable(const struct sieve *sieve, const struct batch *batch, 
 
 static dq_status sift(void *context, const struct chunk *chunk, struct dq_error *err)
 {
-    struct sieve *sieve = context;
+    struct row_sieve *sieve = context;
     size_t rows = chunk->batch.rows;
     int64_t end = sieve->piece_starts[chunk->piece + 1] = chunk->row_number + (int64_t)rows;
     while (sieve->bits.size <= (size_t)end / 8 && !sieve->bits.failed)
@@ -179,7 +180,7 @@ static dq_status sift(void *context, const struct chunk *chunk, struct dq_error 
     return sieve->latest.key ? latest_add(&sieve->latest, chunk, matches, err) : DQ_OK;
 }
 
-static dq_status choose_rows(struct sieve *sieve, const struct source *source,
+static dq_status choose_rows(struct row_sieve *sieve, const struct source *source,
                              const struct execute_options *options, struct dq_error *err)
 {
     if (options->progress)
@@ -230,7 +231,7 @@ static dq_status take_chosen(const struct derivation *at, struct batch *batch,
     return DQ_OK;
 }
 
-static dq_status fill_source(struct sieve *sieve, struct derived_source *filtered,
+static dq_status fill_source(struct row_sieve *sieve, struct derived_source *filtered,
                              const struct execute_options *options, struct run *run,
                              struct dq_error *err)
 {
@@ -246,10 +247,10 @@ static dq_status fill_source(struct sieve *sieve, struct derived_source *filtere
     filtered->context = choice;
     filtered->base.rows = sieve->chosen;
     json_int_t read = choice->piece_starts[pieces];
-    return json_put(run->extra, "filtered",
-                    json_pack("{sI sI sI}", "read", read, "where", read - sieve->matching,
-                              "keep_latest", (json_int_t)(sieve->matching - sieve->chosen)),
-                    err);
+    return dq_json_put(run->extra, "filtered",
+                       json_pack("{sI sI sI}", "read", read, "where", read - sieve->matching,
+                                 "keep_latest", (json_int_t)(sieve->matching - sieve->chosen)),
+                       err);
 }
 
 dq_status filter_apply(const struct row_filter *filter, const struct plan *plan,
@@ -258,7 +259,7 @@ dq_status filter_apply(const struct row_filter *filter, const struct plan *plan,
 {
     *out = NULL;
     DQ_TRY(filter_check(filter, err));
-    struct sieve sieve = {0};
+    struct row_sieve sieve = {0};
     dq_status rc = offer_columns(&sieve, plan, source, err);
     if (rc == DQ_OK)
         rc = bind(&sieve, filter, err);

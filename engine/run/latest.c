@@ -140,16 +140,16 @@ struct election {
     void *context;
 };
 
-static dq_status elect(void *context, struct reader *reader, struct dq_error *err)
+static dq_status elect(void *context, struct bucket_reader *reader, struct dq_error *err)
 {
     const struct election *election = context;
     struct latest *latest = election->latest;
     struct key_table *keys = &latest->keys;
     key_table_clear(keys);
     latest->leaders.size = 0;
-    for (struct record record; reader_next(reader, &record);) {
+    for (struct record record; bucket_next(reader, &record);) {
         DQ_TRY(compete(latest, &record, err));
-        if (reader_gives_up(reader, keys->count, key_table_size(keys) + latest->leaders.size))
+        if (bucket_gives_up(reader, keys->count, key_table_size(keys) + latest->leaders.size))
             return DQ_OK;
     }
     for (size_t i = 0; i < keys->count; i++) {
@@ -163,6 +163,6 @@ dq_status latest_visit_winners(struct latest *latest, winner_visitor *visit, voi
                                struct dq_error *err)
 {
     DQ_TRY(shuffle_seal(&latest->records, err));
-    return shuffle_each_partition(&latest->records, 1, elect,
-                                  &(struct election){latest, visit, context}, err);
+    return shuffle_each_bucket(&latest->records, 1, elect,
+                               &(struct election){latest, visit, context}, err);
 }

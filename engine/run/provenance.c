@@ -11,7 +11,7 @@ static dq_status record_paths(const struct source_request *source, struct run *r
     for (size_t i = 0; i < source->n_paths; i++) {
         const char *absolute = NULL;
         DQ_TRY(path_absolute(&run->arena, NULL, source->paths[i], &absolute, err));
-        if (json_array_append_new(run->source.paths, json_from_text(absolute)) != 0)
+        if (json_array_append_new(run->source.paths, dq_json_from_text(absolute)) != 0)
             return dq_no_memory(err);
     }
     return DQ_OK;
@@ -25,18 +25,18 @@ dq_status provenance_record(const struct validate_request *request, struct run *
     json_t *reader = run->source.options = arena_keep(&run->arena, json_object());
     const json_t *latest = request->filter.keep_latest;
     bool tagged = json_array_size(plan->tags) > 0;
-    if (!reader || !json_put_text(reader, "table", source->table) ||
-        !json_put_text(reader, "query", source->query) ||
-        !json_put_text(reader, "delimiter", source->delimiter) ||
-        !json_put_text(reader, "encoding", source->encoding) ||
-        !json_put_text(run->options, "dialect", request->dialect) ||
-        !json_put_text(run->options, "where", request->filter.where) ||
+    if (!reader || !dq_json_put_text(reader, "table", source->table) ||
+        !dq_json_put_text(reader, "query", source->query) ||
+        !dq_json_put_text(reader, "delimiter", source->delimiter) ||
+        !dq_json_put_text(reader, "encoding", source->encoding) ||
+        !dq_json_put_text(run->options, "dialect", request->dialect) ||
+        !dq_json_put_text(run->options, "where", request->filter.where) ||
         (latest && json_object_set_new(run->options, "keep_latest", json_deep_copy(latest))) ||
-        !json_put_text(run->options, "depth", plan->structure_only ? "schema" : NULL) ||
-        !json_put_text(run->options, "tag_mode",
-                       !tagged          ? NULL
-                       : plan->all_tags ? "all"
-                                        : "any") ||
+        !dq_json_put_text(run->options, "depth", plan->structure_only ? "schema" : NULL) ||
+        !dq_json_put_text(run->options, "tag_mode",
+                          !tagged          ? NULL
+                          : plan->all_tags ? "all"
+                                           : "any") ||
         (tagged && json_object_set_new(run->options, "tags", json_deep_copy(plan->tags))) ||
         (plan->cast && json_object_set_new(run->options, "cast", json_true())))
         return dq_no_memory(err);
@@ -53,25 +53,25 @@ dq_status provenance_source(struct arena *arena, const struct source_record *rec
     if (!paths)
         return dq_no_memory(err);
     for (size_t i = 0; i < count; i++) {
-        paths[i] = json_text(json_array_get(record->paths, i));
+        paths[i] = dq_json_text(json_array_get(record->paths, i));
         if (!paths[i] || paths[i][0] != '/')
             return dq_fail(err, "the recorded source is not an absolute path");
     }
     *out = (struct source_request){
         .paths = paths,
         .n_paths = count,
-        .table = json_text(json_member(record->options, "table")),
-        .query = json_text(json_member(record->options, "query")),
-        .delimiter = json_text(json_member(record->options, "delimiter")),
-        .encoding = json_text(json_member(record->options, "encoding")),
+        .table = dq_json_text(dq_json_member(record->options, "table")),
+        .query = dq_json_text(dq_json_member(record->options, "query")),
+        .delimiter = dq_json_text(dq_json_member(record->options, "delimiter")),
+        .encoding = dq_json_text(dq_json_member(record->options, "encoding")),
     };
     return DQ_OK;
 }
 
 struct row_filter provenance_filter(const struct run *run)
 {
-    return (struct row_filter){json_text(json_member(run->options, "where")),
-                               json_member(run->options, "keep_latest")};
+    return (struct row_filter){dq_json_text(dq_json_member(run->options, "where")),
+                               dq_json_member(run->options, "keep_latest")};
 }
 
 dq_status source_check(const struct source_record *source, struct progress *progress,

@@ -9,10 +9,10 @@
 
 static dq_status refuse_sensitive(const struct run *run, struct dq_error *err)
 {
-    const json_t *columns = json_member(run->schema, "columns");
+    const json_t *columns = dq_json_member(run->schema, "columns");
     for (size_t i = 0; i < json_array_size(columns); i++) {
         const json_t *column = json_array_get(columns, i);
-        if (json_is_true(json_member(column, "sensitive")))
+        if (json_is_true(dq_json_member(column, "sensitive")))
             return dq_fail(err, "the column '%s' is sensitive", member_text(column, "name"));
     }
     return DQ_OK;
@@ -23,7 +23,7 @@ static dq_status copy_unchanged(const struct source_request *request, const char
 {
     struct source *cells = NULL;
     struct fingerprint now;
-    DQ_TRY(partition_open(request, &cells, err));
+    DQ_TRY(file_set_open(request, &cells, err));
     dq_status rc = source_copy_to_parquet(cells, NULL, path, request->progress, err);
     source_close(cells);
     DQ_TRY(rc);
@@ -45,11 +45,11 @@ dq_status quarantine_keep(const char *folder, const struct source_request *reque
     if (rc == DQ_OK && access(path, F_OK) != 0)
         rc = copy_unchanged(request, run->source.hash, path, &why);
     if (rc == DQ_OK)
-        return json_put(run->extra, "quarantine",
-                        json_pack("{so s{sO sO ss}}", "path", json_from_text(path), "source",
-                                  "paths", run->source.paths, "options", run->source.options,
-                                  "hash", run->source.hash),
-                        err);
+        return dq_json_put(run->extra, "quarantine",
+                           json_pack("{so s{sO sO ss}}", "path", dq_json_from_text(path), "source",
+                                     "paths", run->source.paths, "options", run->source.options,
+                                     "hash", run->source.hash),
+                           err);
     if (rc == DQ_INVALID || rc == DQ_IO)
         return run_add_note(run, err, "not quarantined: %s", why.message);
     *err = why;
@@ -58,15 +58,16 @@ dq_status quarantine_keep(const char *folder, const struct source_request *reque
 
 const char *quarantine_path(const struct run *run)
 {
-    const char *path = json_text(json_member(json_member(run->extra, "quarantine"), "path"));
+    const char *path =
+        dq_json_text(dq_json_member(dq_json_member(run->extra, "quarantine"), "path"));
     return path && access(path, R_OK) == 0 ? path : NULL;
 }
 
 struct source_record quarantine_origin(const struct run *run)
 {
-    const json_t *source = json_member(json_member(run->extra, "quarantine"), "source");
-    return (struct source_record){.paths = json_member(source, "paths"),
-                                  .options = json_member(source, "options"),
+    const json_t *source = dq_json_member(dq_json_member(run->extra, "quarantine"), "source");
+    return (struct source_record){.paths = dq_json_member(source, "paths"),
+                                  .options = dq_json_member(source, "options"),
                                   .size = COUNT_UNKNOWN,
-                                  .hash = json_text(json_member(source, "hash"))};
+                                  .hash = dq_json_text(dq_json_member(source, "hash"))};
 }

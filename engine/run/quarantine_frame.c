@@ -1,7 +1,7 @@
 #include "engine/run/quarantine_frame.h"
 
 #include "engine/io/files.h"
-#include "engine/rules/supplied.h"
+#include "engine/rules/plan.h"
 #include "engine/sources/copy.h"
 
 static bool has_sensitive_column(const struct schema *schema)
@@ -44,7 +44,7 @@ static dq_status adopt_as_source(struct run *run, const char *path, struct dq_er
     DQ_TRY(path_absolute(&run->arena, NULL, path, &path, err));
     DQ_TRY(source_fingerprint(&(struct source_request){.paths = &path, .n_paths = 1}, &fingerprint,
                               err));
-    run->source.paths = arena_keep(&run->arena, json_pack("[o]", json_from_text(path)));
+    run->source.paths = arena_keep(&run->arena, json_pack("[o]", dq_json_from_text(path)));
     run->source.hash = arena_strdup(&run->arena, fingerprint.hash);
     run->source.size = fingerprint.size;
     return run->source.paths && run->source.hash ? DQ_OK : dq_no_memory(err);

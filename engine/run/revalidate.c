@@ -124,8 +124,8 @@ static dq_status note_copy(const struct repeat *repeat, struct run *run, struct 
                                   "the source has changed since run %lld; to validate the "
                                   "rejected data, name its quarantined copy as the source: %s",
                                   (long long)repeat->finished->id, repeat->copy);
-    return json_put(run->extra, "quarantine",
-                    json_incref(json_member(repeat->finished->extra, "quarantine")), err);
+    return dq_json_put(run->extra, "quarantine",
+                       json_incref(dq_json_member(repeat->finished->extra, "quarantine")), err);
 }
 
 static dq_status choose_schema(struct repeat *repeat, struct dq_error *err)
@@ -135,12 +135,12 @@ static dq_status choose_schema(struct repeat *repeat, struct dq_error *err)
     struct validate_request *request = &repeat->request;
     if (basis)
         request->filter = provenance_filter(basis);
-    request->plan.cast = basis && json_is_true(json_member(basis->options, "cast"));
+    request->plan.cast = basis && json_is_true(dq_json_member(basis->options, "cast"));
     request->schema_path = asked->schema_path || !basis ? asked->schema_path : basis->schema_path;
     if (asked->schema_path)
         return DQ_OK;
     if (request->schema_path && !asked->recorded_schema && !is_gone(request->schema_path)) {
-        request->dialect = json_text(json_member(basis->options, "dialect"));
+        request->dialect = dq_json_text(dq_json_member(basis->options, "dialect"));
         return DQ_OK;
     }
     if (!repeat->with_schema || !repeat->with_schema->schema)
@@ -164,7 +164,7 @@ static dq_status note_schema(const struct repeat *repeat, struct run *run, struc
                             (long long)before->id);
     }
     /* The file's dialect stays on record for when the file is read again. */
-    json_t *dialect = json_member(before->options, "dialect");
+    json_t *dialect = dq_json_member(before->options, "dialect");
     json_object_del(run->options, "dialect");
     if (dialect && json_object_set(run->options, "dialect", dialect) != 0)
         return dq_no_memory(err);

@@ -23,7 +23,7 @@ static dq_status keep_name(struct run *run, const char *name, const char **out,
 {
     if (!name)
         return DQ_OK;
-    *out = json_text(arena_keep(&run->arena, json_from_text(name)));
+    *out = dq_json_text(arena_keep(&run->arena, dq_json_from_text(name)));
     return *out ? DQ_OK : dq_no_memory(err);
 }
 

@@ -5,9 +5,9 @@
 #include "engine/batch/derived.h"
 #include "engine/batch/scan.h"
 #include "engine/formats/cells/cells.h"
-#include "engine/formats/cells/typed.h"
 #include "engine/formats/parquet/writer.h"
-#include "engine/io/aside.h"
+#include "engine/formats/reader.h"
+#include "engine/io/files.h"
 #include "engine/sources/file_set.h"
 
 /* The second name is for cells that were separated by semicolons, a hint of decimal commas. */
@@ -246,7 +246,7 @@ dq_status source_open_or_restore(const struct source_request *request, struct so
     source_close(*out);
     *out = NULL;
     struct source *copy = NULL;
-    DQ_TRY(partition_open(request, &copy, err));
+    DQ_TRY(file_set_open(request, &copy, err));
     struct derived_source *cells = derived_source_new(copy, restore_batch);
     if (!cells) {
         source_close(copy);

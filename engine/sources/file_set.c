@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "engine/formats/cells/cells.h"
-#include "engine/formats/detect.h"
+#include "engine/formats/reader.h"
 #include "engine/sources/hive.h"
 #include "model/base/hash.h"
 
-struct part {
+struct member_file {
     const char *path; /* as it is shown */
     struct source *source;
     bool has_fixed_columns;
@@ -15,21 +15,21 @@ struct part {
     size_t first_piece;
 };
 
-struct partition {
+struct file_set {
     struct source base;
     struct spool spool;
     struct hint_index hints;
     json_t *names; /* of the columns */
-    struct part *parts;
+    struct member_file *parts;
     size_t n_parts;
 };
 
 /* Holds one file open at a time. */
-struct partition_cursor {
+struct file_set_cursor {
     struct cursor base;
-    const struct partition *partition;
+    const struct file_set *set;
     const bool *wanted;
-    const struct part *part;
+    const struct member_file *part;
     struct cursor *inner;
     bool *inner_wanted;
     size_t *inner_columns; /* for each column, its number in the part, or NAME_UNKNOWN */
@@ -38,26 +38,26 @@ struct partition_cursor {
 };
 
 /* A file's own reader names it by its real path. */
-static dq_status conceal(const struct partition *partition, dq_status rc, struct dq_error *err)
+static dq_status conceal(const struct file_set *set, dq_status rc, struct dq_error *err)
 {
-    if (rc != DQ_OK && partition->hints.names)
-        hive_conceal(err->message, &partition->hints);
+    if (rc != DQ_OK && set->hints.names)
+        hive_conceal(err->message, &set->hints);
     return rc;
 }
 
 static dq_status open_cursor(const struct source *base, const bool *wanted, struct cursor **out,
                              struct dq_error *err)
 {
-    struct partition_cursor *cursor = malloc(sizeof *cursor);
+    struct file_set_cursor *cursor = malloc(sizeof *cursor);
     if (!cursor)
         return dq_no_memory(err);
-    *cursor = (struct partition_cursor){
-        .base = {base}, .partition = (const struct partition *)base, .wanted = wanted};
+    *cursor = (struct file_set_cursor){
+        .base = {base}, .set = (const struct file_set *)base, .wanted = wanted};
     *out = &cursor->base;
     return DQ_OK;
 }
 
-static void leave_part(struct partition_cursor *cursor)
+static void leave_part(struct file_set_cursor *cursor)
 {
     if (cursor->inner)
         cursor->part->source->ops->close_cursor(cursor->inner);
@@ -67,29 +67,29 @@ static void leave_part(struct partition_cursor *cursor)
 
 static void close_cursor(struct cursor *base)
 {
-    struct partition_cursor *cursor = (struct partition_cursor *)base;
+    struct file_set_cursor *cursor = (struct file_set_cursor *)base;
     leave_part(cursor);
     arena_free(&cursor->part_arena);
     arena_free(&cursor->batch_arena);
     free(cursor);
 }
 
-static dq_status enter_part(struct partition_cursor *cursor, const struct part *part,
+static dq_status enter_part(struct file_set_cursor *cursor, const struct member_file *part,
                             struct dq_error *err)
 {
-    const struct partition *partition = cursor->partition;
+    const struct file_set *set = cursor->set;
     const struct source *source = part->source;
     leave_part(cursor);
     cursor->part = part;
     cursor->parts_opened++;
     cursor->inner_wanted = ARENA_NEW(&cursor->part_arena, bool, source->n_columns);
-    cursor->inner_columns = ARENA_RAW(&cursor->part_arena, size_t, partition->base.n_columns);
+    cursor->inner_columns = ARENA_RAW(&cursor->part_arena, size_t, set->base.n_columns);
     if (!cursor->inner_wanted || !cursor->inner_columns)
         return dq_no_memory(err);
-    for (size_t i = 0; i < partition->base.n_columns; i++)
+    for (size_t i = 0; i < set->base.n_columns; i++)
         cursor->inner_columns[i] = NAME_UNKNOWN;
     for (size_t i = 0; i < source->n_columns; i++) {
-        size_t column = name_find(partition->names, bytes_of(source->columns[i].name));
+        size_t column = name_find(set->names, bytes_of(source->columns[i].name));
         cursor->inner_columns[column] = i;
         cursor->inner_wanted[i] = cursor->wanted[column];
     }
@@ -98,16 +98,16 @@ static dq_status enter_part(struct partition_cursor *cursor, const struct part *
 
 static dq_status seek(struct cursor *base, size_t piece, struct dq_error *err)
 {
-    struct partition_cursor *cursor = (struct partition_cursor *)base;
-    const struct part *part = cursor->partition->parts;
-    for (size_t count = cursor->partition->n_parts; count > 1; count -= count / 2) {
+    struct file_set_cursor *cursor = (struct file_set_cursor *)base;
+    const struct member_file *part = cursor->set->parts;
+    for (size_t count = cursor->set->n_parts; count > 1; count -= count / 2) {
         if (part[count / 2].first_piece <= piece)
             part += count / 2;
     }
     dq_status rc = part == cursor->part && cursor->inner ? DQ_OK : enter_part(cursor, part, err);
     if (rc == DQ_OK)
         rc = part->source->ops->seek(cursor->inner, piece - part->first_piece, err);
-    return conceal(cursor->partition, rc, err);
+    return conceal(cursor->set, rc, err);
 }
 
 /* A column that the file lacks: its folder's value in every row, else nulls. */
@@ -115,11 +115,11 @@ static dq_status fill_column(struct arena *arena, const json_t *value, size_t ro
                              struct vector *out, struct dq_error *err)
 {
     static const struct type null = {.id = TYPE_NULL};
-    if (!json_is_text(value))
+    if (!dq_json_is_text(value))
         return vector_nulls(arena, &null, rows, out, err);
     struct cells cells;
     DQ_TRY(cells_new(arena, rows, &cells, err));
-    DQ_TRY(cells_copy(arena, cells, 0, CELL_BARE, json_bytes(value), err));
+    DQ_TRY(cells_copy(arena, cells, 0, CELL_BARE, dq_json_bytes(value), err));
     for (size_t i = 1; i < rows; i++) {
         cells.kinds[i] = CELL_BARE;
         cells.texts[i] = cells.texts[0];
@@ -129,7 +129,7 @@ static dq_status fill_column(struct arena *arena, const json_t *value, size_t ro
 }
 
 /* Each file numbers its dictionaries on its own. */
-static dq_status renumber_dictionaries(struct partition_cursor *cursor, struct vector *vector,
+static dq_status renumber_dictionaries(struct file_set_cursor *cursor, struct vector *vector,
                                        struct dq_error *err)
 {
     vector->dictionary_id = hash_mix(vector->dictionary_id ^ hash_mix(cursor->parts_opened));
@@ -147,10 +147,9 @@ static dq_status renumber_dictionaries(struct partition_cursor *cursor, struct v
 
 static dq_status next(struct cursor *base, struct batch *batch, struct dq_error *err)
 {
-    struct partition_cursor *cursor = (struct partition_cursor *)base;
+    struct file_set_cursor *cursor = (struct file_set_cursor *)base;
     const struct source *source = base->source;
-    DQ_TRY(conceal(cursor->partition, cursor->part->source->ops->next(cursor->inner, batch, err),
-                   err));
+    DQ_TRY(conceal(cursor->set, cursor->part->source->ops->next(cursor->inner, batch, err), err));
     if (batch->rows == 0)
         return DQ_OK;
     arena_reset(&cursor->batch_arena);
@@ -176,10 +175,10 @@ static dq_status next(struct cursor *base, struct batch *batch, struct dq_error 
 
 static void close_source(struct source *base)
 {
-    struct partition *partition = (struct partition *)base;
-    for (size_t i = 0; i < partition->n_parts; i++)
-        source_close(partition->parts[i].source);
-    spool_close(&partition->spool);
+    struct file_set *set = (struct file_set *)base;
+    for (size_t i = 0; i < set->n_parts; i++)
+        source_close(set->parts[i].source);
+    spool_close(&set->spool);
 }
 
 /* A column while the files' columns are being matched. */
@@ -220,11 +219,11 @@ static void merge_type(struct merged_column *merged, const struct column_hint *h
 }
 
 /* Notes which of the parts before `end` is the first to lack the column. */
-static void pass_parts(const struct partition *partition, struct merged_column *merged, size_t end)
+static void pass_parts(const struct file_set *set, struct merged_column *merged, size_t end)
 {
     for (size_t i = merged->next_part; i < end && !merged->column.absent_from; i++) {
-        if (partition->parts[i].has_fixed_columns)
-            merged->column.absent_from = partition->parts[i].path;
+        if (set->parts[i].has_fixed_columns)
+            merged->column.absent_from = set->parts[i].path;
     }
     merged->next_part = end + 1;
 }
@@ -245,52 +244,51 @@ static dq_status find_column(json_t *names, struct buffer *columns,
     return name_put(names, bytes_of(from->name), json_object_size(names), err);
 }
 
-static dq_status merge_column(struct partition *partition, struct buffer *columns, size_t part,
+static dq_status merge_column(struct file_set *set, struct buffer *columns, size_t part,
                               const struct source_column *from, struct dq_error *err)
 {
-    const char *path = partition->parts[part].path;
+    const char *path = set->parts[part].path;
     struct merged_column *merged = NULL;
-    DQ_TRY(find_column(partition->names, columns, from, &merged, err));
-    if (json_object_size(partition->names) > SOURCE_COLUMN_LIMIT)
+    DQ_TRY(find_column(set->names, columns, from, &merged, err));
+    if (json_object_size(set->names) > SOURCE_COLUMN_LIMIT)
         return dq_fail(err, "%s: more than the limit of %d columns", path, SOURCE_COLUMN_LIMIT);
     if (merged->next_part > part)
         return dq_fail(err, "%s: two columns are named '%s'", path, from->name);
-    pass_parts(partition, merged, part);
+    pass_parts(set, merged, part);
     merged->column.untyped |= from->untyped;
     merged->column.suggests_decimal_comma |= from->suggests_decimal_comma;
-    merge_type(merged, hint_find(&partition->hints, from->name), from->type, path);
+    merge_type(merged, hint_find(&set->hints, from->name), from->type, path);
     return DQ_OK;
 }
 
-static dq_status merge_part(struct partition *partition, struct buffer *columns, size_t number,
+static dq_status merge_part(struct file_set *set, struct buffer *columns, size_t number,
                             struct dq_error *err)
 {
-    const struct part *part = &partition->parts[number];
+    const struct member_file *part = &set->parts[number];
     for (size_t i = 0; i < part->source->n_columns; i++) {
-        DQ_TRY(merge_column(partition, columns, number, &part->source->columns[i], err));
+        DQ_TRY(merge_column(set, columns, number, &part->source->columns[i], err));
         json_object_del(part->folder_values, part->source->columns[i].name);
     }
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (part->folder_values, key, value) {
         struct source_column column = {.name = key, .untyped = true};
-        DQ_TRY(merge_column(partition, columns, number, &column, err));
+        DQ_TRY(merge_column(set, columns, number, &column, err));
     }
     return DQ_OK;
 }
 
-static dq_status merge_parts(struct partition *partition, struct buffer *columns,
-                             struct dq_error *err)
+static dq_status merge_parts(struct file_set *set, struct buffer *columns, struct dq_error *err)
 {
-    struct source *source = &partition->base;
-    for (size_t i = 0; i < partition->n_parts; i++)
-        DQ_TRY(merge_part(partition, columns, i, err));
+    struct source *source = &set->base;
+    for (size_t i = 0; i < set->n_parts; i++)
+        DQ_TRY(merge_part(set, columns, i, err));
     struct merged_column *merged = (struct merged_column *)columns->data;
     source->n_columns = columns->size / sizeof *merged;
     if (!(source->columns = ARENA_NEW(&source->arena, struct source_column, source->n_columns)))
         return dq_no_memory(err);
     for (size_t i = 0; merged && i < source->n_columns; i++) {
-        pass_parts(partition, &merged[i], partition->n_parts);
+        pass_parts(set, &merged[i], set->n_parts);
         source->columns[i] = merged[i].column;
         if (merged[i].column.untyped && merged[i].column.type.id == TYPE_NULL)
             source->columns[i].type.id = TYPE_ANY;
@@ -298,67 +296,67 @@ static dq_status merge_parts(struct partition *partition, struct buffer *columns
     return DQ_OK;
 }
 
-static dq_status open_part(struct partition *partition, const struct source_request *request,
+static dq_status open_part(struct file_set *set, const struct source_request *request,
                            const struct listed_file *file, struct dq_error *err)
 {
-    struct source *source = &partition->base;
-    struct part *part = &partition->parts[partition->n_parts++];
+    struct source *source = &set->base;
+    struct member_file *part = &set->parts[set->n_parts++];
     char *shown = arena_strdup(&source->arena, file->path);
-    *part = (struct part){.path = shown, .first_piece = source->n_pieces};
+    *part = (struct member_file){.path = shown, .first_piece = source->n_pieces};
     if (!shown)
         return dq_no_memory(err);
-    hive_conceal(shown, &partition->hints);
+    hive_conceal(shown, &set->hints);
     DQ_TRY(progress_check(request->progress, err));
-    DQ_TRY(format_open(file->path, request, &source->arena, &partition->spool, &part->source,
+    DQ_TRY(format_open(file->path, request, &source->arena, &set->spool, &part->source,
                        &part->has_fixed_columns, err));
     source->n_pieces += part->source->n_pieces;
     if (part->source->rows < 0 || source->rows < 0 ||
         __builtin_add_overflow(source->rows, part->source->rows, &source->rows))
         source->rows = -1;
     DQ_TRY(source_copy_notes(source, part->source, err));
-    return hive_values(&source->arena, file, &partition->hints, &part->folder_values, err);
+    return hive_values(&source->arena, file, &set->hints, &part->folder_values, err);
 }
 
-static dq_status use_spare_threads(struct partition *partition,
-                                   const struct source_request *request, struct dq_error *err)
+static dq_status use_spare_threads(struct file_set *set, const struct source_request *request,
+                                   struct dq_error *err)
 {
-    size_t share = parallel_workers(request->threads) / DQ_MAX(partition->base.n_pieces, 1);
-    for (size_t i = 0; share > 1 && !request->structure_only && i < partition->n_parts; i++) {
-        struct source *source = partition->parts[i].source;
+    size_t share = parallel_workers(request->threads) / DQ_MAX(set->base.n_pieces, 1);
+    for (size_t i = 0; share > 1 && !request->structure_only && i < set->n_parts; i++) {
+        struct source *source = set->parts[i].source;
         if (source->ops->read_ahead)
-            DQ_TRY(source->ops->read_ahead(source, &partition->hints, share - 1, err));
+            DQ_TRY(source->ops->read_ahead(source, &set->hints, share - 1, err));
     }
     return DQ_OK;
 }
 
-static dq_status open_parts(struct partition *partition, const struct source_request *request,
+static dq_status open_parts(struct file_set *set, const struct source_request *request,
                             struct dq_error *err)
 {
-    struct arena *arena = &partition->base.arena;
+    struct arena *arena = &set->base.arena;
     struct file_list list;
-    DQ_TRY(hint_index_build(arena, request, &partition->hints, err));
+    DQ_TRY(hint_index_build(arena, request, &set->hints, err));
     DQ_TRY(list_files(arena, request, &list, err));
-    partition->parts = ARENA_NEW(arena, struct part, list.count);
-    partition->names = arena_keep(arena, json_object());
-    if (!partition->parts || !partition->names)
+    set->parts = ARENA_NEW(arena, struct member_file, list.count);
+    set->names = arena_keep(arena, json_object());
+    if (!set->parts || !set->names)
         return dq_no_memory(err);
     for (size_t i = 0; i < list.count; i++)
-        DQ_TRY(open_part(partition, request, &list.files[i], err));
+        DQ_TRY(open_part(set, request, &list.files[i], err));
     struct buffer columns = {0}; /* of struct merged_column */
-    dq_status rc = merge_parts(partition, &columns, err);
+    dq_status rc = merge_parts(set, &columns, err);
     buffer_free(&columns);
-    return rc == DQ_OK ? use_spare_threads(partition, request, err) : rc;
+    return rc == DQ_OK ? use_spare_threads(set, request, err) : rc;
 }
 
-dq_status partition_open(const struct source_request *request, struct source **out,
-                         struct dq_error *err)
+dq_status file_set_open(const struct source_request *request, struct source **out,
+                        struct dq_error *err)
 {
     static const struct source_ops ops = {open_cursor,  seek,         next,
                                           close_cursor, close_source, NULL};
-    struct partition *partition = malloc(sizeof *partition);
-    if (!partition)
+    struct file_set *set = malloc(sizeof *set);
+    if (!set)
         return dq_no_memory(err);
-    *partition = (struct partition){.base.ops = &ops};
-    dq_status rc = conceal(partition, open_parts(partition, request, err), err);
-    return source_finish(&partition->base, rc, out);
+    *set = (struct file_set){.base.ops = &ops};
+    dq_status rc = conceal(set, open_parts(set, request, err), err);
+    return source_finish(&set->base, rc, out);
 }

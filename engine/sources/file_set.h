@@ -5,5 +5,5 @@
 
 /* Its vectors are as each file yields them: cells, a type other than the column's, or Null where
  * a file lacks the column. A column that only cells fill has the type Any. */
-DQ_CHECKED dq_status partition_open(const struct source_request *request, struct source **out,
-                                    struct dq_error *err);
+DQ_CHECKED dq_status file_set_open(const struct source_request *request, struct source **out,
+                                   struct dq_error *err);

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "engine/formats/detect.h"
+#include "engine/formats/reader.h"
 #include "engine/io/files.h"
 #include "engine/sources/listing.h"
 #include "engine/sources/sqlite_query.h"

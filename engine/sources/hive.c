@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "engine/io/files.h"
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 
 /* In place. A % that two hexadecimal digits do not follow stands for itself, as does %00. */
 static void percent_decode(char *text)

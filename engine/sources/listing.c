@@ -6,7 +6,7 @@
 
 enum { FOLDER_DEPTH_LIMIT = 32 };
 
-struct found_file {
+struct walked_file {
     struct listed_file file;
     dev_t device;
     ino_t inode;
@@ -14,7 +14,7 @@ struct found_file {
 
 struct walk {
     struct arena *arena;
-    struct buffer found; /* of struct found_file */
+    struct buffer found; /* of struct walked_file */
     size_t root_size;    /* of the named folder's path, with its slash */
 };
 
@@ -63,7 +63,7 @@ static dq_status add_path(struct walk *walk, const char *path, int depth, struct
         return add_folder(walk, path, depth, err);
     if (depth > 0 && !S_ISREG(about.st_mode))
         return dq_fail(err, "%s: not a regular file", path);
-    struct found_file found = {
+    struct walked_file found = {
         {path, depth > 0 ? path + walk->root_size : NULL}, about.st_dev, about.st_ino};
     buffer_append(&walk->found, &found, sizeof found);
     return buffer_status(&walk->found, err);
@@ -71,14 +71,14 @@ static dq_status add_path(struct walk *walk, const char *path, int depth, struct
 
 static int by_identity(const void *left, const void *right)
 {
-    const struct found_file *a = left, *b = right;
+    const struct walked_file *a = left, *b = right;
     if (a->device != b->device)
         return a->device < b->device ? -1 : 1;
     return (a->inode > b->inode) - (a->inode < b->inode);
 }
 
 /* Sorts `found`. A file that is read twice would repeat every key. */
-static dq_status refuse_repeats(struct found_file *found, size_t count, struct dq_error *err)
+static dq_status refuse_repeats(struct walked_file *found, size_t count, struct dq_error *err)
 {
     qsort(found, count, sizeof *found, by_identity);
     for (size_t i = 1; i < count; i++) {
@@ -98,7 +98,7 @@ static dq_status list_into(struct walk *walk, const struct source_request *reque
         if (walk->found.size == before)
             return dq_fail(err, "%s: the folder holds no data files", request->paths[i]);
     }
-    struct found_file *found = (struct found_file *)walk->found.data;
+    struct walked_file *found = (struct walked_file *)walk->found.data;
     size_t count = walk->found.size / sizeof *found;
     if (count == 0)
         return dq_fail(err, "no data was given");

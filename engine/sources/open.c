@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "engine/formats/cells/typed.h"
+#include "engine/formats/reader.h"
 #include "engine/sources/file_set.h"
 
 dq_status source_open(const struct source_request *request, struct source **out,
@@ -12,7 +12,7 @@ dq_status source_open(const struct source_request *request, struct source **out,
     if (request->stream)
         return arrow_open(request, out, err);
     struct source *files = NULL;
-    DQ_TRY(partition_open(request, &files, err));
+    DQ_TRY(file_set_open(request, &files, err));
     return typed_open(files, request, out, err);
 }
 

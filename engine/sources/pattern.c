@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "engine/io/files.h"
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 
 static const char marker[] = "{partition}";
 enum { MARKER_SIZE = sizeof marker - 1 };

@@ -5,7 +5,7 @@
 #include "engine/formats/cells/cells.h"
 #include "engine/formats/reader.h"
 #include "engine/sources/sqlite_query.h"
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 
 enum { BATCH_CELLS = 256 * 1024, BATCH_BYTES = 8 << 20 };
 

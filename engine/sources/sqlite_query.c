@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "engine/io/sqlite_header.h"
+#include "engine/io/sqlite_link.h"
 #include "model/base/nearest.h"
 
 enum { DEFAULT_TIMEOUT = 60, TABLES_NAMED = 12 };

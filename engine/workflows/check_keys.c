@@ -16,7 +16,7 @@ static json_t *values_of(const struct orphans *orphans, const struct batch *batc
     json_t *values = json_array();
     for (size_t i = 0; values && i < json_array_size(names); i++) {
         size_t at = 0;
-        while (strcmp(orphans->plan->columns[at].name, json_text(json_array_get(names, i))) != 0)
+        while (strcmp(orphans->plan->columns[at].name, dq_json_text(json_array_get(names, i))) != 0)
             at++;
         json_t *value = vector_to_json(&batch->columns[at], row);
         if (json_array_size(names) == 1) {
@@ -43,11 +43,11 @@ static bool holds(const json_t *values, const json_t *value)
 static dq_status list_orphan(const struct orphans *orphans, const json_t *key,
                              const struct batch *batch, size_t row, struct dq_error *err)
 {
-    json_t *ids = json_member(key, orphans->table->has_rowid ? "rowids" : "primary_keys");
-    json_t *values = json_member(key, "values");
+    json_t *ids = dq_json_member(key, orphans->table->has_rowid ? "rowids" : "primary_keys");
+    json_t *values = dq_json_member(key, "values");
     if (json_array_size(ids) == ORPHANS_LISTED)
         return DQ_OK;
-    json_t *value = values_of(orphans, batch, row, json_member(key, "columns"));
+    json_t *value = values_of(orphans, batch, row, dq_json_member(key, "columns"));
     bool failed =
         json_array_append_new(ids, values_of(orphans, batch, row, orphans->table->identity)) != 0 ||
         (!holds(values, value) && json_array_append(values, value) != 0);
@@ -97,9 +97,9 @@ static dq_status finish_lists(const struct orphans *orphans, struct run *run, st
     for (size_t i = 0; i < run->n_rules; i++) {
         json_t *key = find_key(orphans->keys, run->rules[i].id);
         if (key)
-            DQ_TRY(json_put(key, "count", count_to_json(run->rules[i].failed), err));
+            DQ_TRY(dq_json_put(key, "count", count_to_json(run->rules[i].failed), err));
     }
-    return json_put(run->extra, "foreign_keys", json_incref(orphans->keys), err);
+    return dq_json_put(run->extra, "foreign_keys", json_incref(orphans->keys), err);
 }
 
 static dq_status find_orphans(struct orphans *orphans, struct validation *validation,

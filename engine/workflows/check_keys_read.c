@@ -1,11 +1,11 @@
 /* From a database's declarations to a query and a schema for each child table. */
-#include "engine/formats/detect.h"
+#include "engine/formats/reader.h"
 #include "engine/io/sqlite_link.h"
 #include "engine/sources/sqlite_query.h"
 #include "engine/workflows/check_keys.h"
 #include "model/base/members.h"
 
-struct reading {
+struct key_reading {
     struct arena *arena;
     struct sqlite_link link;
     struct child_table *table;
@@ -25,7 +25,7 @@ static json_t *column_of(struct arena *arena, const json_t *rows, size_t column)
     return values;
 }
 
-static dq_status read_primary_key(struct reading *reading, const char *table, json_t **out)
+static dq_status read_primary_key(struct key_reading *reading, const char *table, json_t **out)
 {
     const json_t *rows = NULL;
     DQ_TRY(link_rows(&reading->link, reading->arena, &rows, reading->err,
@@ -33,16 +33,16 @@ static dq_status read_primary_key(struct reading *reading, const char *table, js
     return (*out = column_of(reading->arena, rows, 0)) ? DQ_OK : dq_no_memory(reading->err);
 }
 
-static dq_status select_columns(struct reading *reading, const json_t *names)
+static dq_status select_columns(struct key_reading *reading, const json_t *names)
 {
     for (size_t i = 0; i < json_array_size(names); i++)
-        DQ_TRY(json_put(reading->selected, json_text(json_array_get(names, i)), json_true(),
-                        reading->err));
+        DQ_TRY(dq_json_put(reading->selected, dq_json_text(json_array_get(names, i)), json_true(),
+                           reading->err));
     return DQ_OK;
 }
 
 /* The rowid has three names, any of which a column may have taken. */
-static dq_status choose_identity(struct reading *reading)
+static dq_status choose_identity(struct key_reading *reading)
 {
     struct child_table *table = reading->table;
     const json_t *rows = NULL;
@@ -66,7 +66,7 @@ static void write_verdict(struct buffer *out, const json_t *ours, const char *pa
     buffer_puts(out, ", CASE WHEN ");
     for (size_t i = 0; i < json_array_size(ours); i++) {
         buffer_puts(out, i ? " AND c." : "c.");
-        buffer_put_name(out, json_text(json_array_get(ours, i)));
+        buffer_put_name(out, dq_json_text(json_array_get(ours, i)));
         buffer_puts(out, " IS NOT NULL");
     }
     buffer_puts(out, theirs ? " THEN EXISTS (SELECT 1 FROM " : " THEN 0");
@@ -74,9 +74,9 @@ static void write_verdict(struct buffer *out, const json_t *ours, const char *pa
         buffer_put_name(out, parent);
     for (size_t i = 0; i < json_array_size(theirs); i++) {
         buffer_puts(out, i ? " AND p." : " p WHERE p.");
-        buffer_put_name(out, json_text(json_array_get(theirs, i)));
+        buffer_put_name(out, dq_json_text(json_array_get(theirs, i)));
         buffer_puts(out, " = +c.");
-        buffer_put_name(out, json_text(json_array_get(ours, i)));
+        buffer_put_name(out, dq_json_text(json_array_get(ours, i)));
     }
     buffer_puts(out, theirs ? ") END AS " : " END AS ");
 }
@@ -84,7 +84,7 @@ static void write_verdict(struct buffer *out, const json_t *ours, const char *pa
 static void put_plain_names(struct buffer *out, const json_t *names)
 {
     for (size_t i = 0; i < json_array_size(names); i++)
-        buffer_printf(out, "%s%s", i ? ", " : "", json_text(json_array_get(names, i)));
+        buffer_printf(out, "%s%s", i ? ", " : "", dq_json_text(json_array_get(names, i)));
 }
 
 /* "a, b -> parent(x, y)" */
@@ -99,7 +99,7 @@ static const char *name_key(struct arena *arena, const json_t *ours, const char 
     return arena_take_text(arena, &name);
 }
 
-static dq_status add_rule(struct reading *reading, const char *rule, json_t *ours,
+static dq_status add_rule(struct key_reading *reading, const char *rule, json_t *ours,
                           const char *parent, json_t *theirs)
 {
     struct child_table *table = reading->table;
@@ -108,8 +108,8 @@ static dq_status add_rule(struct reading *reading, const char *rule, json_t *our
     buffer_put_name(&expr, rule);
     buffer_puts(&expr, " AS Int64) = 1");
     json_t *check = json_pack("{ss ss so}", "name", rule, "description", "The parent has the key.",
-                              "expr", json_from_buffer(&expr));
-    if (json_array_append_new(json_member(table->schema, "checks"), check) != 0 ||
+                              "expr", dq_json_from_buffer(&expr));
+    if (json_array_append_new(dq_json_member(table->schema, "checks"), check) != 0 ||
         json_array_append_new(table->keys, json_pack("{ss ss sO ss sO}", "rule", rule, "child",
                                                      table->name, "columns", ours, "parent", parent,
                                                      "parent_columns", theirs)) != 0)
@@ -126,7 +126,7 @@ static bool is_known(const struct child_table *table, const char *rule)
     return false;
 }
 
-static dq_status read_key(struct reading *reading, int64_t id)
+static dq_status read_key(struct key_reading *reading, int64_t id)
 {
     struct child_table *table = reading->table;
     struct arena *arena = reading->arena;
@@ -157,7 +157,7 @@ static dq_status read_key(struct reading *reading, int64_t id)
 }
 
 /* Only keys are selected: nothing says which of the other columns are sensitive. */
-static dq_status write_query(struct reading *reading)
+static dq_status write_query(struct key_reading *reading)
 {
     struct buffer query = {.failed = reading->verdicts.failed};
     const char *name = NULL;
@@ -175,7 +175,8 @@ static dq_status write_query(struct reading *reading)
     return reading->table->query ? DQ_OK : dq_no_memory(reading->err);
 }
 
-static dq_status read_table(struct reading *reading, const char *name, struct child_table *table)
+static dq_status read_table(struct key_reading *reading, const char *name,
+                            struct child_table *table)
 {
     struct arena *arena = reading->arena;
     *table = (struct child_table){
@@ -196,7 +197,7 @@ static dq_status read_table(struct reading *reading, const char *name, struct ch
     return write_query(reading);
 }
 
-static dq_status read_tables(struct reading *reading, struct keyed_database *out)
+static dq_status read_tables(struct key_reading *reading, struct keyed_database *out)
 {
     const json_t *names = NULL;
     DQ_TRY(link_rows(&reading->link, reading->arena, &names, reading->err,
@@ -221,7 +222,7 @@ dq_status keyed_database_read(struct arena *arena, const char *path, struct keye
     }
     struct sqlite_query query;
     dq_status rc = sqlite_query_open(&query, path, &request, err);
-    struct reading reading = {.arena = arena, .link = query.link, .err = err};
+    struct key_reading reading = {.arena = arena, .link = query.link, .err = err};
     if (rc == DQ_OK)
         rc = read_tables(&reading, out);
     buffer_free(&reading.verdicts);

@@ -157,7 +157,7 @@ static dq_status check_spacing(struct gate *gate)
 static dq_status block_source(struct gate *gate, const char *partition,
                               const struct source_record *source, enum source_state state)
 {
-    const char *path = json_text(json_array_get(source->paths, 0));
+    const char *path = dq_json_text(json_array_get(source->paths, 0));
     const char *others = json_array_size(source->paths) > 1 ? ", or another of its files," : "";
     const char *what = state == SOURCE_UNREACHABLE ? "cannot be read"
                        : source->hash              ? "has changed since it was validated"
@@ -170,14 +170,14 @@ static dq_status block_source(struct gate *gate, const char *partition,
 
 static dq_status check_lookup(struct gate *gate, const char *partition, const json_t *lookup)
 {
-    json_t *path = json_member(lookup, "path"), *table = json_member(lookup, "table");
+    json_t *path = dq_json_member(lookup, "path"), *table = dq_json_member(lookup, "table");
     struct source_record parent = {
         .paths = arena_keep(gate->arena, json_pack("[O*]", path)),
         .options = arena_keep(gate->arena, json_pack("{sO*}", "table", table)),
-        .hash = json_text(json_member(lookup, "hash")),
+        .hash = dq_json_text(dq_json_member(lookup, "hash")),
     };
     struct buffer name = {0};
-    json_write(&name, lookup, JSON_LAYOUT_SORTED);
+    dq_json_write(&name, lookup, DQ_JSON_SORTED);
     const char *key = arena_take_text(gate->arena, &name);
     if (!parent.paths || !parent.options || !key)
         return dq_no_memory(gate->err);
@@ -198,13 +198,13 @@ static dq_status check_sources(struct gate *gate, const struct run *run, const c
     if (run->status != RUN_ERROR || run->source.hash)
         DQ_TRY(source_check(&run->source, gate->progress, &state, gate->err));
     DQ_TRY(block_source(gate, partition, &run->source, state));
-    const json_t *lookups = json_member(run->extra, "lookups");
+    const json_t *lookups = dq_json_member(run->extra, "lookups");
     for (size_t i = 0; i < json_array_size(lookups); i++)
         DQ_TRY(check_lookup(gate, partition, json_array_get(lookups, i)));
     return DQ_OK;
 }
 
-static dq_status check_partition(struct gate *gate, const struct partition *partition)
+static dq_status check_partition(struct gate *gate, const struct partition_state *partition)
 {
     if (partition->status == RUN_SKIPPED)
         return block(gate, partition->label, "skipped", NULL, "its newest run was skipped");

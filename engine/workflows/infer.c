@@ -1,4 +1,4 @@
-#include "engine/workflows/infer.h"
+#include "engine/workflows/profile.h"
 
 #include <math.h>
 #include <strings.h>
@@ -60,7 +60,7 @@ static bool has_categories(const struct profile *profile, const struct profiled_
     bool fits = column->distinct > 1 && column->values && column->column->type.id != TYPE_ENUM &&
                 profile->rows - column->nulls >= ROWS_PER_CATEGORY * column->distinct;
     for (size_t i = 0; fits && i < json_array_size(column->values); i++)
-        fits = is_plain_word(json_bytes(json_array_get(column->values, i)));
+        fits = is_plain_word(dq_json_bytes(json_array_get(column->values, i)));
     return fits;
 }
 
@@ -68,9 +68,10 @@ static json_t *categories_check(const json_t *values)
 {
     struct buffer check = {0};
     for (size_t i = 0; i < json_array_size(values); i++)
-        buffer_printf(&check, "%s'%s'", i ? ", " : "is_in=[", json_text(json_array_get(values, i)));
+        buffer_printf(&check, "%s'%s'", i ? ", " : "is_in=[",
+                      dq_json_text(json_array_get(values, i)));
     buffer_putc(&check, ']');
-    return json_from_buffer(&check);
+    return dq_json_from_buffer(&check);
 }
 
 /* Like Jansson's functions, these return nonzero if memory runs out. */
@@ -80,7 +81,7 @@ static int add_checks(json_t *entry, const struct profile *profile,
     const struct type *type = &column->column->type;
     json_t *checks = json_array();
     int failed = !checks;
-    double least = json_to_double(column->min), greatest = json_to_double(column->max);
+    double least = dq_json_to_double(column->min), greatest = dq_json_to_double(column->max);
     if (type_is_numeric(type) && least >= 0)
         failed |= json_array_append_new(checks, json_string("min=0"));
     if (type_is_float(type) && isfinite(least) && isfinite(greatest))
@@ -109,7 +110,7 @@ static int add_type(json_t *entry, const struct source_column *column)
         buffer_puts(&type, "Any");
     else
         type_format(&type, &column->type);
-    return json_object_set_new(entry, "type", json_from_buffer(&type));
+    return json_object_set_new(entry, "type", dq_json_from_buffer(&type));
 }
 
 static int add_column(json_t *columns, const struct profile *profile,
@@ -122,7 +123,7 @@ static int add_column(json_t *columns, const struct profile *profile,
                  {"nullable", column->nulls > 0, true},
                  {"required", column->column->absent_from != NULL, false},
                  {"cast", column->column->other_type_in != NULL, true}};
-    json_t *entry = json_pack("{so}", "name", json_from_text(column->column->name));
+    json_t *entry = json_pack("{so}", "name", dq_json_from_text(column->column->name));
     int failed = add_type(entry, column->column);
     for (size_t i = 0; i < DQ_COUNT(flags); i++) {
         if (flags[i].is_set)
@@ -136,7 +137,7 @@ json_t *infer_schema(const struct profile *profile, const char *name)
 {
     json_t *schema = json_object(), *columns = json_array();
     const struct profiled_column *key = find_key(profile);
-    int failed = name ? json_object_set_new(schema, "name", json_from_text(name)) : 0;
+    int failed = name ? json_object_set_new(schema, "name", dq_json_from_text(name)) : 0;
     for (size_t i = 0; i < profile->n_columns; i++) {
         const struct profiled_column *column = &profile->columns[i];
         if (!is_left_out(column->column))

@@ -101,22 +101,22 @@ static dq_status keep_value(struct profile *profile, struct profiled_column *col
         column->values = arena_keep(&profile->arena, json_array());
     size_t place = 0;
     while (place < json_array_size(column->values) &&
-           bytes_compare(json_bytes(json_array_get(column->values, place)), value.texts[0]) < 0)
+           bytes_compare(dq_json_bytes(json_array_get(column->values, place)), value.texts[0]) < 0)
         place++;
     int failed = json_array_insert_new(column->values, place, vector_to_json(&value, 0));
     return failed ? dq_no_memory(err) : DQ_OK;
 }
 
-static dq_status count_partition(void *context, struct reader *reader, struct dq_error *err)
+static dq_status count_bucket(void *context, struct bucket_reader *reader, struct dq_error *err)
 {
     struct profiling *profiling = context;
     struct key_table *values = &profiling->workers[reader->worker].values;
     key_table_clear(values);
-    for (struct record record; reader_next(reader, &record);) {
+    for (struct record record; bucket_next(reader, &record);) {
         struct key_entry *entry = key_table_add(values, record.hash, record.body);
         if (!entry)
             return dq_no_memory(err);
-        if (entry->value++ == 0 && reader_gives_up(reader, values->count, key_table_size(values)))
+        if (entry->value++ == 0 && bucket_gives_up(reader, values->count, key_table_size(values)))
             return DQ_OK;
     }
     dq_status rc = DQ_OK;
@@ -181,8 +181,8 @@ static dq_status read_everything(struct profiling *profiling, struct dq_error *e
     DQ_TRY(scan_source(profile->source, &scan, err));
     DQ_TRY(merge_workers(profiling, err));
     DQ_TRY(shuffle_seal(&profiling->shuffle, err));
-    return shuffle_each_partition(&profiling->shuffle, profiling->n_workers, count_partition,
-                                  profiling, err);
+    return shuffle_each_bucket(&profiling->shuffle, profiling->n_workers, count_bucket, profiling,
+                               err);
 }
 
 dq_status profile_read(const struct source_request *request, size_t memory, struct profile *out,
@@ -218,9 +218,10 @@ static json_t *column_to_json(const struct profiled_column *column)
 {
     struct buffer type = {0};
     type_format(&type, &column->column->type);
-    return json_pack("{so so sI sI sO? sO?}", "name", json_from_text(column->column->name), "type",
-                     json_from_buffer(&type), "nulls", (json_int_t)column->nulls, "distinct",
-                     (json_int_t)column->distinct, "min", column->min, "max", column->max);
+    return json_pack("{so so sI sI sO? sO?}", "name", dq_json_from_text(column->column->name),
+                     "type", dq_json_from_buffer(&type), "nulls", (json_int_t)column->nulls,
+                     "distinct", (json_int_t)column->distinct, "min", column->min, "max",
+                     column->max);
 }
 
 json_t *profile_to_json(const struct profile *profile)

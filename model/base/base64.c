@@ -1,4 +1,4 @@
-#include "model/base/base64.h"
+#include "model/base/encodings.h"
 
 static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 

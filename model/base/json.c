@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 
 #define EXACT_MARK '\xff'
 
@@ -22,7 +22,7 @@ static json_t *exact_number(struct bytes number)
     return json;
 }
 
-bool json_number_is_plain(struct bytes number)
+bool dq_json_number_is_plain(struct bytes number)
 {
     size_t digits = 0;
     bool point = false;
@@ -39,16 +39,16 @@ bool json_number_is_plain(struct bytes number)
     return digits <= 15 || (!point && parse_int64(number, &ignored));
 }
 
-json_t *json_from_number_text(struct bytes number)
+json_t *dq_json_from_number_text(struct bytes number)
 {
     int64_t integer = 0;
     double real = 0;
     if (parse_int64(number, &integer))
         return json_integer(integer);
-    if (!parse_double(number, &real) || json_number_is_plain(number))
+    if (!parse_double(number, &real) || dq_json_number_is_plain(number))
         return json_real(real);
     if (!isfinite(real))
-        return json_from_double(real);
+        return dq_json_from_double(real);
     struct buffer shortest = {0};
     format_double(&shortest, real);
     bool survives = bytes_equal(buffer_bytes(&shortest), number);
@@ -57,21 +57,21 @@ json_t *json_from_number_text(struct bytes number)
     return json;
 }
 
-json_t *json_from_double(double value)
+json_t *dq_json_from_double(double value)
 {
     if (isfinite(value))
         return json_real(value);
     return exact_number(bytes_of(isnan(value) ? "nan" : value < 0 ? "-inf" : "inf"));
 }
 
-json_t *json_from_wide(wide_int value)
+json_t *dq_json_from_wide(wide_int value)
 {
     if (value >= INT64_MIN && value <= INT64_MAX)
         return json_integer((int64_t)value);
-    return json_from_decimal(value, 0);
+    return dq_json_from_decimal(value, 0);
 }
 
-json_t *json_from_decimal(wide_int digits, int scale)
+json_t *dq_json_from_decimal(wide_int digits, int scale)
 {
     struct buffer text = {0};
     format_decimal(&text, digits, scale);
@@ -80,7 +80,7 @@ json_t *json_from_decimal(wide_int digits, int scale)
     return json;
 }
 
-json_t *json_from_bytes(struct bytes text)
+json_t *dq_json_from_bytes(struct bytes text)
 {
     size_t valid = utf8_valid_prefix(text);
     if (valid == text.size)
@@ -97,50 +97,50 @@ json_t *json_from_bytes(struct bytes text)
     return json;
 }
 
-json_t *json_from_text(const char *text)
+json_t *dq_json_from_text(const char *text)
 {
-    return text ? json_from_bytes(bytes_of(text)) : json_null();
+    return text ? dq_json_from_bytes(bytes_of(text)) : json_null();
 }
 
-json_t *json_from_buffer(struct buffer *text)
+json_t *dq_json_from_buffer(struct buffer *text)
 {
-    json_t *json = text->failed ? NULL : json_from_bytes(buffer_bytes(text));
+    json_t *json = text->failed ? NULL : dq_json_from_bytes(buffer_bytes(text));
     buffer_free(text);
     return json;
 }
 
-bool json_is_text(const json_t *json)
+bool dq_json_is_text(const json_t *json)
 {
     return json_is_string(json) && !is_exact_number(json);
 }
 
-bool json_is_numeric(const json_t *json)
+bool dq_json_is_numeric(const json_t *json)
 {
     return json_is_number(json) || is_exact_number(json);
 }
 
-bool json_is_word(const json_t *json, const char *word)
+bool dq_json_is_word(const json_t *json, const char *word)
 {
-    return json_is_text(json) && bytes_are(json_bytes(json), word);
+    return dq_json_is_text(json) && bytes_are(dq_json_bytes(json), word);
 }
 
-bool json_same(const json_t *a, const json_t *b)
+bool dq_json_same(const json_t *a, const json_t *b)
 {
     return a == b || json_equal(a, b);
 }
 
-const char *json_text(const json_t *json)
+const char *dq_json_text(const json_t *json)
 {
-    return json_is_text(json) ? json_string_value(json) : NULL;
+    return dq_json_is_text(json) ? json_string_value(json) : NULL;
 }
 
-struct bytes json_bytes(const json_t *json)
+struct bytes dq_json_bytes(const json_t *json)
 {
-    const char *text = json_text(json);
+    const char *text = dq_json_text(json);
     return (struct bytes){text, text ? json_string_length(json) : 0};
 }
 
-double json_to_double(const json_t *json)
+double dq_json_to_double(const json_t *json)
 {
     double value = NAN;
     if (json_is_number(json))
@@ -150,7 +150,7 @@ double json_to_double(const json_t *json)
     return value;
 }
 
-void json_write_number(struct buffer *out, const json_t *json)
+void dq_json_write_number(struct buffer *out, const json_t *json)
 {
     if (json_is_integer(json))
         format_wide(out, json_integer_value(json));
@@ -160,23 +160,23 @@ void json_write_number(struct buffer *out, const json_t *json)
         buffer_puts(out, json_string_value(json) + 1);
 }
 
-json_t *json_member(const json_t *object, const char *key)
+json_t *dq_json_member(const json_t *object, const char *key)
 {
     json_t *member = json_object_get(object, key);
     return json_is_null(member) ? NULL : member;
 }
 
-dq_status json_put(json_t *object, const char *key, json_t *value, struct dq_error *err)
+dq_status dq_json_put(json_t *object, const char *key, json_t *value, struct dq_error *err)
 {
     return json_object_set_new(object, key, value) == 0 ? DQ_OK : dq_no_memory(err);
 }
 
-dq_status json_push(json_t *array, json_t *value, struct dq_error *err)
+dq_status dq_json_push(json_t *array, json_t *value, struct dq_error *err)
 {
     return json_array_append_new(array, value) == 0 ? DQ_OK : dq_no_memory(err);
 }
 
-bool json_put_text(json_t *object, const char *key, const char *text)
+bool dq_json_put_text(json_t *object, const char *key, const char *text)
 {
-    return !text || json_object_set_new(object, key, json_from_text(text)) == 0;
+    return !text || json_object_set_new(object, key, dq_json_from_text(text)) == 0;
 }

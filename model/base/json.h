@@ -2,7 +2,7 @@
  *
  * A number that an int64 or a double would change (a long decimal, an integer past 2^63, Infinity,
  * NaN) is held as its text, in a string that starts with a byte that UTF-8 forbids. So read with
- * json_parse, write with json_write, and ask json_is_text and json_is_numeric, never
+ * dq_json_parse, write with dq_json_write, and ask dq_json_is_text and dq_json_is_numeric, never
  * json_is_string and json_is_number. */
 #pragma once
 
@@ -11,68 +11,69 @@
 #include "model/base/buffer.h"
 #include "model/base/number.h"
 
-enum { JSON_DEPTH_LIMIT = 128 };
+enum { DQ_JSON_DEPTH_LIMIT = 128 };
 
 /* Parses any JSON value, after an optional byte order mark. A repeated key is an error. The
  * message starts "line L, column C". The caller owns `*out`. */
-DQ_CHECKED dq_status json_parse(struct bytes text, json_t **out, struct dq_error *err);
+DQ_CHECKED dq_status dq_json_parse(struct bytes text, json_t **out, struct dq_error *err);
 
-enum json_layout {
-    JSON_LAYOUT_COMPACT,
-    JSON_LAYOUT_SORTED, /* compact with sorted keys: the same text for equal values */
-    JSON_LAYOUT_PRETTY, /* indented; an object or array that is short stays on one line */
+enum dq_json_layout {
+    DQ_JSON_COMPACT,
+    DQ_JSON_SORTED, /* compact with sorted keys: the same text for equal values */
+    DQ_JSON_PRETTY, /* indented; an object or array that is short stays on one line */
 };
 
 /* Always valid JSON: infinity is 1e999, NaN is "NaN", a NULL pointer is null. */
-void json_write(struct buffer *out, const json_t *json, enum json_layout layout);
+void dq_json_write(struct buffer *out, const json_t *json, enum dq_json_layout layout);
 
 /* Quoted and escaped. `text` is valid UTF-8. */
-void json_write_string(struct buffer *out, struct bytes text);
+void dq_json_write_string(struct buffer *out, struct bytes text);
 
 /* For people: text as it is, anything else as compact JSON. Not escaped for a terminal. */
-void json_write_plain(struct buffer *out, const json_t *json);
+void dq_json_write_plain(struct buffer *out, const json_t *json);
 
 /* A hash of the value that ignores the order of keys. */
-DQ_CHECKED dq_status json_hash(const json_t *json, uint64_t *hash, struct dq_error *err);
+DQ_CHECKED dq_status dq_json_hash(const json_t *json, uint64_t *hash, struct dq_error *err);
 
 /* Constructors; NULL only when memory runs out. */
-json_t *json_from_number_text(struct bytes number); /* JSON's syntax, Infinity or NaN */
-json_t *json_from_double(double value);
-json_t *json_from_wide(wide_int value);
-json_t *json_from_decimal(wide_int digits, int scale); /* keeps its zeros: 19.90 */
-json_t *json_from_bytes(struct bytes text);    /* a byte that is not UTF-8 becomes the text \xNN */
-json_t *json_from_text(const char *text);      /* the same; NULL becomes null */
-json_t *json_from_buffer(struct buffer *text); /* the same, and frees the buffer */
+json_t *dq_json_from_number_text(struct bytes number); /* JSON's syntax, Infinity or NaN */
+json_t *dq_json_from_double(double value);
+json_t *dq_json_from_wide(wide_int value);
+json_t *dq_json_from_decimal(wide_int digits, int scale); /* keeps its zeros: 19.90 */
+json_t *dq_json_from_bytes(struct bytes text); /* a byte that is not UTF-8 becomes the text \xNN */
+json_t *dq_json_from_text(const char *text);   /* the same; NULL becomes null */
+json_t *dq_json_from_buffer(struct buffer *text); /* the same, and frees the buffer */
 
 /* Whether an int64 or a double surely holds this number's value as it is written. */
-bool json_number_is_plain(struct bytes number);
+bool dq_json_number_is_plain(struct bytes number);
 
-bool json_is_text(const json_t *json);
-bool json_is_numeric(const json_t *json);
+bool dq_json_is_text(const json_t *json);
+bool dq_json_is_numeric(const json_t *json);
 
 /* Whether it is a string of exactly this text. */
-bool json_is_word(const json_t *json, const char *word);
+bool dq_json_is_word(const json_t *json, const char *word);
 
 /* json_equal, but NULL equals NULL. */
-bool json_same(const json_t *a, const json_t *b);
+bool dq_json_same(const json_t *a, const json_t *b);
 
 /* The text of a string, else NULL. */
-const char *json_text(const json_t *json);
-struct bytes json_bytes(const json_t *json);
+const char *dq_json_text(const json_t *json);
+struct bytes dq_json_bytes(const json_t *json);
 
 /* The nearest double to a number; NaN for anything else. */
-double json_to_double(const json_t *json);
+double dq_json_to_double(const json_t *json);
 
 /* A number's exact text, or "inf", "-inf" or "nan". */
-void json_write_number(struct buffer *out, const json_t *json);
+void dq_json_write_number(struct buffer *out, const json_t *json);
 
 /* The member `key`, or NULL if it is absent or null or `object` is no object. */
-json_t *json_member(const json_t *object, const char *key);
+json_t *dq_json_member(const json_t *object, const char *key);
 
 /* Each takes over `value`, even if it fails. A NULL container or value means that making it ran
  * out of memory. */
-DQ_CHECKED dq_status json_put(json_t *object, const char *key, json_t *value, struct dq_error *err);
-DQ_CHECKED dq_status json_push(json_t *array, json_t *value, struct dq_error *err);
+DQ_CHECKED dq_status dq_json_put(json_t *object, const char *key, json_t *value,
+                                 struct dq_error *err);
+DQ_CHECKED dq_status dq_json_push(json_t *array, json_t *value, struct dq_error *err);
 
 /* Sets nothing if `text` is NULL. False if memory runs out. */
-DQ_CHECKED bool json_put_text(json_t *object, const char *key, const char *text);
+DQ_CHECKED bool dq_json_put_text(json_t *object, const char *key, const char *text);

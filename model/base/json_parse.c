@@ -43,7 +43,7 @@ static bool is_well_formed(struct bytes token)
 static void note_number(struct blanking *state, struct bytes text, struct bytes token)
 {
     size_t ordinal = state->seen++;
-    if (json_number_is_plain(token) || !is_well_formed(token))
+    if (dq_json_number_is_plain(token) || !is_well_formed(token))
         return;
     if (state->copy.size == 0)
         buffer_append(&state->copy, text.data, text.size);
@@ -78,7 +78,7 @@ static dq_status fail_too_deep(struct bytes text, size_t at, struct dq_error *er
         column = text.data[i] == '\n' ? 1 : column + 1;
     }
     return dq_fail(err, "line %zu, column %zu: nested more than %d deep", line, column,
-                   JSON_DEPTH_LIMIT);
+                   DQ_JSON_DEPTH_LIMIT);
 }
 
 static dq_status blank_numbers(struct blanking *state, struct bytes text, struct dq_error *err)
@@ -96,7 +96,7 @@ static dq_status blank_numbers(struct blanking *state, struct bytes text, struct
             at = end;
         } else {
             depth += (c == '[' || c == '{') - (c == ']' || c == '}');
-            if (depth > JSON_DEPTH_LIMIT)
+            if (depth > DQ_JSON_DEPTH_LIMIT)
                 return fail_too_deep(text, at, err);
             at++;
         }
@@ -112,7 +112,7 @@ static json_t *restore_numbers(struct blanking *state, json_t *json)
     if (state->restored == state->numbers.size / sizeof *numbers)
         return json_incref(json);
     if (json_is_number(json) && numbers[state->restored].ordinal == state->seen++)
-        return json_from_number_text(numbers[state->restored++].text);
+        return dq_json_from_number_text(numbers[state->restored++].text);
     for (size_t i = 0; i < json_array_size(json); i++) {
         if (json_array_set_new(json, i, restore_numbers(state, json_array_get(json, i))) != 0)
             return NULL;
@@ -170,7 +170,7 @@ static dq_status parse_blanked(struct blanking *state, struct bytes text, json_t
     return *out ? DQ_OK : dq_no_memory(err);
 }
 
-dq_status json_parse(struct bytes text, json_t **out, struct dq_error *err)
+dq_status dq_json_parse(struct bytes text, json_t **out, struct dq_error *err)
 {
     *out = NULL;
     if (text.size >= 3 && memcmp(text.data, "\xEF\xBB\xBF", 3) == 0)

@@ -7,12 +7,12 @@
 
 enum { PRETTY_WIDTH = 100 };
 
-struct style {
+struct writing_style {
     bool sorted, spaced;
     int indent; /* of the current line; negative: stay on it */
 };
 
-void json_write_string(struct buffer *out, struct bytes text)
+void dq_json_write_string(struct buffer *out, struct bytes text)
 {
     buffer_putc(out, '"');
     for (size_t i = 0; i < text.size; i++) {
@@ -33,13 +33,13 @@ void json_write_string(struct buffer *out, struct bytes text)
 
 static void write_scalar(struct buffer *out, const json_t *json)
 {
-    double real = json_to_double(json);
-    if (json_is_text(json))
-        json_write_string(out, json_bytes(json));
-    else if (!json_is_numeric(json))
+    double real = dq_json_to_double(json);
+    if (dq_json_is_text(json))
+        dq_json_write_string(out, dq_json_bytes(json));
+    else if (!dq_json_is_numeric(json))
         buffer_puts(out, json_is_true(json) ? "true" : json_is_false(json) ? "false" : "null");
     else if (isfinite(real))
-        json_write_number(out, json);
+        dq_json_write_number(out, json);
     else
         buffer_puts(out, isnan(real) ? "\"NaN\"" : real < 0 ? "-1e999" : "1e999");
 }
@@ -55,15 +55,15 @@ static void list_keys(struct buffer *keys, const json_t *object, bool sorted)
         qsort(keys->data, keys->size / sizeof(char *), sizeof(char *), text_order);
 }
 
-static void write_value(struct buffer *out, const json_t *json, struct style style);
+static void write_value(struct buffer *out, const json_t *json, struct writing_style style);
 
-static void write_container(struct buffer *out, const json_t *json, struct style style)
+static void write_container(struct buffer *out, const json_t *json, struct writing_style style)
 {
     struct buffer keys = {0};
     list_keys(&keys, json, style.sorted);
     out->failed |= keys.failed;
     size_t count = json_array_size(json) + keys.size / sizeof(char *);
-    struct style inner = style;
+    struct writing_style inner = style;
     inner.indent += style.indent < 0 ? 0 : 2;
     buffer_putc(out, json_is_array(json) ? '[' : '{');
     for (size_t i = 0; i < count; i++) {
@@ -73,7 +73,7 @@ static void write_container(struct buffer *out, const json_t *json, struct style
             buffer_printf(out, "\n%*s", inner.indent, "");
         const char *key = keys.data ? ((const char **)keys.data)[i] : NULL;
         if (key) {
-            json_write_string(out, bytes_of(key));
+            dq_json_write_string(out, bytes_of(key));
             buffer_puts(out, style.spaced ? ": " : ":");
         }
         write_value(out, key ? json_object_get(json, key) : json_array_get(json, i), inner);
@@ -84,7 +84,7 @@ static void write_container(struct buffer *out, const json_t *json, struct style
     buffer_free(&keys);
 }
 
-static void write_value(struct buffer *out, const json_t *json, struct style style)
+static void write_value(struct buffer *out, const json_t *json, struct writing_style style)
 {
     if (!json_is_array(json) && !json_is_object(json)) {
         write_scalar(out, json);
@@ -92,7 +92,7 @@ static void write_value(struct buffer *out, const json_t *json, struct style sty
     }
     size_t start = out->size;
     if (style.indent >= 0) {
-        write_container(out, json, (struct style){.spaced = true, .indent = -1});
+        write_container(out, json, (struct writing_style){.spaced = true, .indent = -1});
         if (out->size - start + (size_t)style.indent <= PRETTY_WIDTH)
             return;
         out->size = start;
@@ -100,29 +100,29 @@ static void write_value(struct buffer *out, const json_t *json, struct style sty
     write_container(out, json, style);
 }
 
-void json_write(struct buffer *out, const json_t *json, enum json_layout layout)
+void dq_json_write(struct buffer *out, const json_t *json, enum dq_json_layout layout)
 {
-    bool pretty = layout == JSON_LAYOUT_PRETTY;
+    bool pretty = layout == DQ_JSON_PRETTY;
     write_value(out, json,
-                (struct style){.sorted = layout == JSON_LAYOUT_SORTED,
-                               .spaced = pretty,
-                               .indent = pretty ? 0 : -1});
+                (struct writing_style){.sorted = layout == DQ_JSON_SORTED,
+                                       .spaced = pretty,
+                                       .indent = pretty ? 0 : -1});
 }
 
-void json_write_plain(struct buffer *out, const json_t *json)
+void dq_json_write_plain(struct buffer *out, const json_t *json)
 {
-    if (json_is_text(json))
+    if (dq_json_is_text(json))
         buffer_append(out, json_string_value(json), json_string_length(json));
-    else if (json_is_numeric(json))
-        json_write_number(out, json);
+    else if (dq_json_is_numeric(json))
+        dq_json_write_number(out, json);
     else
-        json_write(out, json, JSON_LAYOUT_COMPACT);
+        dq_json_write(out, json, DQ_JSON_COMPACT);
 }
 
-dq_status json_hash(const json_t *json, uint64_t *hash, struct dq_error *err)
+dq_status dq_json_hash(const json_t *json, uint64_t *hash, struct dq_error *err)
 {
     struct buffer text = {0};
-    json_write(&text, json, JSON_LAYOUT_SORTED);
+    dq_json_write(&text, json, DQ_JSON_SORTED);
     *hash = hash_bytes(buffer_bytes(&text));
     dq_status rc = buffer_status(&text, err);
     buffer_free(&text);

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "model/base/calendar.h"
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 
 enum { ARGUMENT_LIMIT = 8 };
 
@@ -81,7 +81,7 @@ static dq_status take_number(struct bytes *text, json_t **out, struct dq_error *
     if (rc == DQ_OK && (is_bare_point || !parse_double(buffer_bytes(&number), &value)))
         rc = expected("a number", start, err);
     if (rc == DQ_OK)
-        rc = give(json_from_number_text(buffer_bytes(&number)), out, err);
+        rc = give(dq_json_from_number_text(buffer_bytes(&number)), out, err);
     buffer_free(&number);
     return rc;
 }
@@ -129,7 +129,7 @@ static dq_status take_string(struct bytes *text, bool raw, json_t **out, struct 
             buffer_putc(&value, c);
     }
     if (sound)
-        return give(json_from_buffer(&value), out, err);
+        return give(dq_json_from_buffer(&value), out, err);
     buffer_free(&value);
     return expected("a closed string with valid escapes", start, err);
 }
@@ -141,11 +141,11 @@ static dq_status take_item(struct bytes *text, int depth, json_t *into, struct d
     struct bytes start = *text;
     DQ_TRY(take_value(text, depth, &first, err));
     if (json_is_array(into))
-        return json_push(into, first, err);
-    dq_status rc = json_is_text(first) && literal_take_char(text, ':')
+        return dq_json_push(into, first, err);
+    dq_status rc = dq_json_is_text(first) && literal_take_char(text, ':')
                        ? take_value(text, depth, &value, err)
                        : expected("'key': value", start, err);
-    if (rc == DQ_OK && json_object_set_new(into, json_text(first), value))
+    if (rc == DQ_OK && json_object_set_new(into, dq_json_text(first), value))
         rc = dq_no_memory(err);
     json_decref(first);
     return rc;
@@ -258,7 +258,7 @@ static dq_status take_clock(struct bytes *text, struct bytes name, json_t **out,
     if (is_time || bytes_are(name, "datetime"))
         format_clock(&value, is_time ? parts : parts + 3);
     buffer_puts(&value, call.utc ? "+00:00" : "");
-    return give(json_from_buffer(&value), out, err);
+    return give(dq_json_from_buffer(&value), out, err);
 }
 
 /* Decimal('1.5'), float('inf'), np.int64(3), frozenset({1}): the one argument is the value. */
@@ -269,9 +269,9 @@ static dq_status take_wrapped(struct bytes *text, int depth, bool is_number, jso
     if (!is_number && literal_take_char(text, ')'))
         return give(json_array(), out, err);
     DQ_TRY(take_value(text, depth, &inner, err));
-    struct bytes digits = json_bytes(inner);
+    struct bytes digits = dq_json_bytes(inner);
     dq_status rc = literal_take_char(text, ')') ? DQ_OK : expected("')'", *text, err);
-    if (rc == DQ_OK && is_number && json_is_text(inner))
+    if (rc == DQ_OK && is_number && dq_json_is_text(inner))
         rc = take_number(&digits, out, err);
     else if (rc == DQ_OK)
         *out = json_incref(inner);
@@ -297,7 +297,7 @@ static dq_status take_named(struct bytes *text, int depth, json_t **out, struct 
     if (bytes_are(name, "True") || bytes_are(name, "False"))
         return give(json_boolean(bytes_are(name, "True")), out, err);
     if (bytes_are(name, "inf") || bytes_are(name, "nan"))
-        return give(json_from_double(bytes_are(name, "inf") ? INFINITY : NAN), out, err);
+        return give(dq_json_from_double(bytes_are(name, "inf") ? INFINITY : NAN), out, err);
     if (bytes_are(name, "r") && (peek(text) == '\'' || peek(text) == '"'))
         return take_string(text, true, out, err);
     bool is_call = literal_take_char(text, '('), is_number = is_any_word(name, numbers);
@@ -310,8 +310,8 @@ static dq_status take_named(struct bytes *text, int depth, json_t **out, struct 
 
 static dq_status take_value(struct bytes *text, int depth, json_t **out, struct dq_error *err)
 {
-    if (depth++ == JSON_DEPTH_LIMIT)
-        return dq_fail(err, "a literal is nested more than %d deep", JSON_DEPTH_LIMIT);
+    if (depth++ == DQ_JSON_DEPTH_LIMIT)
+        return dq_fail(err, "a literal is nested more than %d deep", DQ_JSON_DEPTH_LIMIT);
     char c = peek(text);
     if (c == '\'' || c == '"')
         return take_string(text, false, out, err);
@@ -377,10 +377,10 @@ static void format_dict(struct buffer *out, const json_t *dict)
 
 void literal_format(struct buffer *out, const json_t *value)
 {
-    if (json_is_text(value)) {
-        format_string(out, json_bytes(value));
-    } else if (json_is_numeric(value)) {
-        json_write_number(out, value);
+    if (dq_json_is_text(value)) {
+        format_string(out, dq_json_bytes(value));
+    } else if (dq_json_is_numeric(value)) {
+        dq_json_write_number(out, value);
     } else if (json_is_object(value)) {
         format_dict(out, value);
     } else if (json_is_array(value)) {

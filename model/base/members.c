@@ -11,11 +11,11 @@ bool member_is(const json_t *value, enum member_kind kind)
 {
     switch (kind) {
     case MEMBER_TEXT:
-        return json_is_text(value) && strlen(json_text(value)) == json_string_length(value);
+        return dq_json_is_text(value) && strlen(dq_json_text(value)) == json_string_length(value);
     case MEMBER_FLAG:
         return json_is_boolean(value);
     case MEMBER_NUMBER:
-        return json_is_numeric(value);
+        return dq_json_is_numeric(value);
     case MEMBER_TEXTS:
         for (size_t i = 0; i < json_array_size(value); i++) {
             if (!member_is(json_array_get(value, i), MEMBER_TEXT))
@@ -81,7 +81,7 @@ static dq_status check_member(const json_t *value, const struct member *member,
     if (!member_is(value, member->kind))
         return dq_fail(err, "'%s' must be %s", member->key, kind_words[member->kind]);
     if (member->choices)
-        return choice_find(member->choices, json_text(value), member->key, &position, err);
+        return choice_find(member->choices, dq_json_text(value), member->key, &position, err);
     return DQ_OK;
 }
 
@@ -97,18 +97,18 @@ dq_status members_check(const json_t *object, const struct member *members, cons
             return unknown_key(key, members, more, err);
     }
     for (; members->key; members++)
-        DQ_TRY(check_member(json_member(object, members->key), members, err));
+        DQ_TRY(check_member(dq_json_member(object, members->key), members, err));
     return DQ_OK;
 }
 
 const char *member_text(const json_t *object, const char *key)
 {
-    return json_text(json_object_get(object, key));
+    return dq_json_text(json_object_get(object, key));
 }
 
 bool member_flag(const json_t *object, const char *key, bool fallback)
 {
-    const json_t *value = json_member(object, key);
+    const json_t *value = dq_json_member(object, key);
     return value ? json_is_true(value) : fallback;
 }
 

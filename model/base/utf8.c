@@ -1,4 +1,4 @@
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 
 size_t utf8_decode(struct bytes text, uint32_t *code_point)
 {

@@ -1,7 +1,7 @@
 /* What the exports share. */
 #include "model/export/export.h"
 
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 
 static bool steers_display(uint32_t c)
 {
@@ -24,12 +24,12 @@ size_t export_character(struct buffer *out, struct bytes text, const char *allow
 void export_cell_text(struct buffer *out, const json_t *cell)
 {
     bool is_marker = json_object_size(cell) == 1;
-    if (is_marker && json_is_true(json_member(cell, "masked")))
+    if (is_marker && json_is_true(dq_json_member(cell, "masked")))
         buffer_puts(out, "(sensitive)");
-    else if (is_marker && json_is_true(json_member(cell, "unknown")))
+    else if (is_marker && json_is_true(dq_json_member(cell, "unknown")))
         buffer_puts(out, "(unknown)");
-    else if (is_marker && json_is_text(json_member(cell, "unreadable")))
-        json_write_plain(out, json_member(cell, "unreadable"));
+    else if (is_marker && dq_json_is_text(dq_json_member(cell, "unreadable")))
+        dq_json_write_plain(out, dq_json_member(cell, "unreadable"));
     else
-        json_write_plain(out, cell);
+        dq_json_write_plain(out, cell);
 }

@@ -23,8 +23,8 @@ static void write_text(struct buffer *out, struct bytes text)
 
 static void write_cell(struct buffer *out, const json_t *value)
 {
-    if (json_is_numeric(value) || json_is_boolean(value)) {
-        json_write_plain(out, value);
+    if (dq_json_is_numeric(value) || json_is_boolean(value)) {
+        dq_json_write_plain(out, value);
     } else if (value && !json_is_null(value)) {
         struct buffer text = {0};
         export_cell_text(&text, value);
@@ -54,15 +54,15 @@ void export_csv_header(struct buffer *out, const struct run *run)
 
 void export_csv_row(struct buffer *out, const json_t *row)
 {
-    const json_t *values = json_member(row, "values");
+    const json_t *values = dq_json_member(row, "values");
     for (size_t i = 0; i < json_array_size(values); i++) {
         write_cell(out, json_array_get(values, i));
         buffer_putc(out, ',');
     }
-    write_cell(out, json_member(row, "file"));
+    write_cell(out, dq_json_member(row, "file"));
     buffer_putc(out, ',');
-    write_cell(out, json_member(row, "line"));
+    write_cell(out, dq_json_member(row, "line"));
     buffer_putc(out, ',');
-    write_cell(out, json_member(row, "row"));
+    write_cell(out, dq_json_member(row, "row"));
     buffer_putc(out, '\n');
 }

@@ -67,10 +67,10 @@ static void write_summary(struct buffer *out, const struct run *run)
     buffer_putc(out, '\n');
     write_item(out, "Error", run->error);
     for (size_t i = 0; i < json_array_size(run->source.paths); i++)
-        write_item(out, "Source", json_text(json_array_get(run->source.paths, i)));
+        write_item(out, "Source", dq_json_text(json_array_get(run->source.paths, i)));
     write_item(out, "Content hash", run->source.hash);
     for (size_t i = 0; i < json_array_size(run->notes); i++)
-        write_item(out, "Note", json_text(json_array_get(run->notes, i)));
+        write_item(out, "Note", dq_json_text(json_array_get(run->notes, i)));
 }
 
 static void write_cause(struct buffer *out, const struct rule_result *rule)
@@ -97,7 +97,7 @@ static void write_values(struct buffer *out, const json_t *values)
         export_cell_text(&text, json_object_get(entry, "value"));
         buffer_puts(out, i ? ", " : "- Commonest values: ");
         write_buffer_as_code(out, &text);
-        buffer_printf(out, " (%.0f%%)", 100 * json_to_double(json_member(entry, "share")));
+        buffer_printf(out, " (%.0f%%)", 100 * dq_json_to_double(dq_json_member(entry, "share")));
     }
     buffer_puts(out, json_array_size(values) > 0 ? "\n" : "");
 }
@@ -109,7 +109,7 @@ static void write_keys(struct buffer *out, const struct run *run, const struct k
     buffer_puts(out, "- Failing keys (");
     for (size_t i = 0; i < json_array_size(run->key); i++) {
         buffer_puts(out, i ? ", " : "");
-        write_code(out, json_text(json_array_get(json_array_get(run->key, i), 0)));
+        write_code(out, dq_json_text(json_array_get(json_array_get(run->key, i), 0)));
     }
     for (size_t i = 0; i < DQ_MIN(keys->count, (size_t)KEYS_NAMED); i++) {
         buffer_puts(out, i ? ", " : "): ");
@@ -156,15 +156,17 @@ static void write_command(struct buffer *out, const struct run *run)
     struct buffer command = {0};
     buffer_puts(&command, "dqview validate");
     for (size_t i = 0; i < json_array_size(run->source.paths); i++)
-        write_shell_word(&command, " ", json_text(json_array_get(run->source.paths, i)));
+        write_shell_word(&command, " ", dq_json_text(json_array_get(run->source.paths, i)));
     write_shell_word(&command, " --schema ", run->schema_path);
-    write_shell_word(&command, " --dialect ", json_text(json_member(run->options, "dialect")));
-    write_shell_word(&command, " --table ", json_text(json_member(run->source.options, "table")));
+    write_shell_word(&command, " --dialect ",
+                     dq_json_text(dq_json_member(run->options, "dialect")));
+    write_shell_word(&command, " --table ",
+                     dq_json_text(dq_json_member(run->source.options, "table")));
     write_shell_word(&command, " --delimiter ",
-                     json_text(json_member(run->source.options, "delimiter")));
+                     dq_json_text(dq_json_member(run->source.options, "delimiter")));
     write_shell_word(&command, " --encoding ",
-                     json_text(json_member(run->source.options, "encoding")));
-    buffer_puts(&command, json_is_true(json_member(run->options, "cast")) ? " --cast" : "");
+                     dq_json_text(dq_json_member(run->source.options, "encoding")));
+    buffer_puts(&command, json_is_true(dq_json_member(run->options, "cast")) ? " --cast" : "");
     buffer_puts(&command, " --no-record");
     buffer_puts(out, "\n## To check a fix\n\n");
     write_buffer_as_code(out, &command);

@@ -69,7 +69,7 @@ bool rule_is_extra_column(const char *id)
 
 bool run_forbids_extra_columns(const struct run *run)
 {
-    return json_is_word(json_member(run->schema, "extra_columns"), "fail");
+    return dq_json_is_word(dq_json_member(run->schema, "extra_columns"), "fail");
 }
 
 struct bytes rule_stem(const char *id)

@@ -36,7 +36,7 @@ dq_status run_add_note(struct run *run, struct dq_error *err, const char *format
     va_end(args);
     if (size < 0)
         return dq_no_memory(err);
-    int failed = json_array_append_new(run->notes, json_from_text(note));
+    int failed = json_array_append_new(run->notes, dq_json_from_text(note));
     free(note);
     return failed ? dq_no_memory(err) : DQ_OK;
 }
@@ -53,7 +53,7 @@ struct rule_result *run_find_rule(const struct run *run, const char *id)
 bool rule_reads(const struct rule_result *rule, const char *column)
 {
     for (size_t i = 0; i < json_array_size(rule->columns); i++) {
-        if (json_is_word(json_array_get(rule->columns, i), column))
+        if (dq_json_is_word(json_array_get(rule->columns, i), column))
             return true;
     }
     return text_equal(rule->column, column);

@@ -12,7 +12,7 @@ json_t *time_to_json(int64_t seconds)
 {
     struct buffer text = {0};
     format_datetime(&text, seconds, UNIT_SECOND, true);
-    return json_from_buffer(&text);
+    return dq_json_from_buffer(&text);
 }
 
 static json_t *or_empty(json_t *array)
@@ -23,18 +23,19 @@ static json_t *or_empty(json_t *array)
 static json_t *rule_to_json(const struct rule_result *rule)
 {
     const struct rule_evidence *evidence = rule->evidence;
-    return json_pack("{so ss so so sO? so so sO* so sO*}", "id", json_from_text(rule->id), "status",
-                     rule_status_name(rule->status), "failed", count_to_json(rule->failed),
-                     "tested", count_to_json(rule->tested), "observed", rule->observed, "reason",
-                     json_from_text(rule->reason), "cause", or_empty(rule->cause), "second_cause",
-                     rule->second_cause, "expects", json_from_text(rule->expects), "values",
+    return json_pack("{so ss so so sO? so so sO* so sO*}", "id", dq_json_from_text(rule->id),
+                     "status", rule_status_name(rule->status), "failed",
+                     count_to_json(rule->failed), "tested", count_to_json(rule->tested), "observed",
+                     rule->observed, "reason", dq_json_from_text(rule->reason), "cause",
+                     or_empty(rule->cause), "second_cause", rule->second_cause, "expects",
+                     dq_json_from_text(rule->expects), "values",
                      evidence ? evidence->values : NULL);
 }
 
 static json_t *column_to_json(const struct column_profile *column)
 {
-    return json_pack("{so so so sO? sO?}", "name", json_from_text(column->name), "type",
-                     json_from_text(column->type), "nulls", count_to_json(column->nulls), "min",
+    return json_pack("{so so so sO? sO?}", "name", dq_json_from_text(column->name), "type",
+                     dq_json_from_text(column->type), "nulls", count_to_json(column->nulls), "min",
                      column->min, "max", column->max);
 }
 
@@ -46,7 +47,7 @@ static bool add_details(json_t *json, const struct run *run)
         failed |= json_array_append_new(rules, rule_to_json(&run->rules[i]));
     for (size_t i = 0; i < run->n_columns; i++)
         failed |= json_array_append_new(columns, column_to_json(&run->columns[i]));
-    failed |= json_object_set_new(json, "report", json_from_text(run->report));
+    failed |= json_object_set_new(json, "report", dq_json_from_text(run->report));
     failed |= json_object_set_new(json, "rules", rules);
     failed |= json_object_set_new(json, "columns", columns);
     return !failed;
@@ -55,20 +56,20 @@ static bool add_details(json_t *json, const struct run *run)
 static json_t *source_to_json(const struct source_record *source)
 {
     return json_pack("{sO? sO* so so}", "paths", source->paths, "options", source->options, "size",
-                     count_to_json(source->size), "hash", json_from_text(source->hash));
+                     count_to_json(source->size), "hash", dq_json_from_text(source->hash));
 }
 
 json_t *run_to_json(const struct run *run, enum run_detail detail)
 {
     json_t *json = json_pack(
         "{so so so so ss sb sb so so so so sO? sI so so so so}", "run",
-        run->id ? json_integer(run->id) : json_null(), "asset", json_from_text(run->asset),
-        "partition", json_from_text(run->partition), "time", time_to_json(run->time), "status",
+        run->id ? json_integer(run->id) : json_null(), "asset", dq_json_from_text(run->asset),
+        "partition", dq_json_from_text(run->partition), "time", time_to_json(run->time), "status",
         run_status_name(run->status), "success", run->status <= RUN_WARNED, "partial", run->partial,
         "rows", count_to_json(run->rows), "failed_rows", count_to_json(run->failed_rows), "error",
-        json_from_text(run->error), "notes", or_empty(run->notes), "labels", run->labels,
-        "duration_ms", (json_int_t)run->duration_ms, "version", json_from_text(run->version),
-        "source", source_to_json(&run->source), "schema_path", json_from_text(run->schema_path),
+        dq_json_from_text(run->error), "notes", or_empty(run->notes), "labels", run->labels,
+        "duration_ms", (json_int_t)run->duration_ms, "version", dq_json_from_text(run->version),
+        "source", source_to_json(&run->source), "schema_path", dq_json_from_text(run->schema_path),
         "metadata", run->metadata ? json_incref(run->metadata) : json_object());
     bool whole = json && (!run->extra || json_object_update_missing(json, run->extra) == 0) &&
                  (detail == RUN_SUMMARY || add_details(json, run));

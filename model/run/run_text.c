@@ -35,7 +35,7 @@ void rule_describe(struct buffer *out, const struct rule_result *rule)
     }
     if (rule->observed && !json_is_null(rule->observed)) {
         buffer_puts(out, out->size > start ? "; observed " : "observed ");
-        json_write_plain(out, rule->observed);
+        dq_json_write_plain(out, rule->observed);
     }
     if (rule->reason)
         buffer_printf(out, "%s%s", out->size > start ? "; " : "", rule->reason);
@@ -43,9 +43,9 @@ void rule_describe(struct buffer *out, const struct rule_result *rule)
 
 static void describe_value(struct buffer *out, const json_t *value)
 {
-    const char *quote = json_is_text(value) ? "'" : "";
+    const char *quote = dq_json_is_text(value) ? "'" : "";
     buffer_puts(out, quote);
-    json_write_plain(out, value);
+    dq_json_write_plain(out, value);
     buffer_puts(out, quote);
 }
 
@@ -55,7 +55,7 @@ void cause_describe(struct buffer *out, const json_t *cause)
         const json_t *term = json_array_get(cause, i);
         const json_t *value = json_object_get(term, "value");
         buffer_puts(out, i ? " and " : "");
-        json_write_plain(out, json_object_get(term, "column"));
+        dq_json_write_plain(out, json_object_get(term, "column"));
         if (json_is_null(value)) {
             buffer_puts(out, " is null");
         } else if (value) {
@@ -63,9 +63,9 @@ void cause_describe(struct buffer *out, const json_t *cause)
             describe_value(out, value);
         } else {
             buffer_puts(out, " from ");
-            json_write_plain(out, json_object_get(term, "min"));
+            dq_json_write_plain(out, json_object_get(term, "min"));
             buffer_puts(out, " to ");
-            json_write_plain(out, json_object_get(term, "max"));
+            dq_json_write_plain(out, json_object_get(term, "max"));
         }
     }
 }

@@ -47,8 +47,8 @@ static bool set_flag(json_t *object, const char *key, bool flag)
 
 static bool define_conversion(const struct schema_column *column, json_t *definition)
 {
-    return json_put_text(definition, "parse", column->parse_meaning) &&
-           json_put_text(definition, "format", column->format) &&
+    return dq_json_put_text(definition, "parse", column->parse_meaning) &&
+           dq_json_put_text(definition, "format", column->format) &&
            set_flag(definition, "lenient", column->casts_leniently);
 }
 

@@ -8,7 +8,7 @@ static const char *const aspects[] = {"params", "severity", "mostly", "where",
 static const char *sorted_text(struct differ *differ, const json_t *json)
 {
     struct buffer text = {0};
-    json_write(&text, json, JSON_LAYOUT_SORTED);
+    dq_json_write(&text, json, DQ_JSON_SORTED);
     return differ_take(differ, &text);
 }
 
@@ -43,7 +43,7 @@ static bool holds_all(struct differ *differ, const json_t *outer, const json_t *
 static bool read_digits(const json_t *number, int scale, wide_int *digits)
 {
     struct buffer text = {0};
-    json_write_number(&text, number);
+    dq_json_write_number(&text, number);
     bool fits = !text.failed && parse_decimal(buffer_bytes(&text), scale, digits, NULL);
     buffer_free(&text);
     return fits;
@@ -57,8 +57,8 @@ static bool is_below(const json_t *a, const json_t *b)
         return is_below(json_object_iter_value(member),
                         json_object_get(b, json_object_iter_key(member)));
     }
-    if (json_to_double(a) != json_to_double(b))
-        return json_to_double(a) < json_to_double(b);
+    if (dq_json_to_double(a) != dq_json_to_double(b))
+        return dq_json_to_double(a) < dq_json_to_double(b);
     wide_int a_digits = 0, b_digits = 0;
     for (int scale = DECIMAL_MAX_PRECISION; scale >= 0; scale--) {
         if (read_digits(a, scale, &a_digits) && read_digits(b, scale, &b_digits))
@@ -72,14 +72,14 @@ static bool covers(struct differ *differ, const json_t *declaration, const json_
                    const json_t *b)
 {
     const json_t *looser = json_object_get(declaration, "looser");
-    bool means_all_columns = json_is_word(json_object_get(declaration, "type"), "columns") &&
+    bool means_all_columns = dq_json_is_word(json_object_get(declaration, "type"), "columns") &&
                              (json_array_size(a) == 0 || json_array_size(b) == 0);
-    if (json_is_word(looser, "lower") || json_is_word(looser, "higher"))
-        return !a || (b && (json_is_word(looser, "lower") ? is_below(a, b) : is_below(b, a)));
-    if (json_is_word(looser, "more") || json_is_word(looser, "fewer"))
-        return !means_all_columns &&
-               (json_is_word(looser, "more") ? holds_all(differ, a, b) : holds_all(differ, b, a));
-    return looser && json_is_true(a) == json_is_word(looser, "true");
+    if (dq_json_is_word(looser, "lower") || dq_json_is_word(looser, "higher"))
+        return !a || (b && (dq_json_is_word(looser, "lower") ? is_below(a, b) : is_below(b, a)));
+    if (dq_json_is_word(looser, "more") || dq_json_is_word(looser, "fewer"))
+        return !means_all_columns && (dq_json_is_word(looser, "more") ? holds_all(differ, a, b)
+                                                                      : holds_all(differ, b, a));
+    return looser && json_is_true(a) == dq_json_is_word(looser, "true");
 }
 
 /* In its one spelling; a definition leaves out what has its default. */
@@ -96,7 +96,7 @@ static void compare_param(struct differ *differ, const struct schema_check *befo
     const json_t *declaration = json_object_get(declarations, name);
     const json_t *old = plain_param(before, name), *new = plain_param(after, name);
     struct buffer what = {0};
-    if (json_same(old, new))
+    if (dq_json_same(old, new))
         return;
     buffer_puts(&what, after->name);
     if (json_object_size(declarations) > 1)
@@ -139,8 +139,8 @@ static void compare_modifiers(struct differ *differ, const struct schema_check *
                           json_object_get(after->definition, "mostly"),
                           after->mostly < before->mostly ? STRICTNESS_LOOSER : STRICTNESS_STRICTER);
     bool counts_rows = after->more_rows_are_stricter && after->mostly == 1;
-    if (!json_same(json_object_get(before->definition, "where"),
-                   json_object_get(after->definition, "where")))
+    if (!dq_json_same(json_object_get(before->definition, "where"),
+                      json_object_get(after->definition, "where")))
         differ_add(differ, label(differ, after, "where"), before->where, after->where,
                    strictness_of_sets(counts_rows && !before->where, counts_rows && !after->where));
     if (!schema_find_column(differ->after, after->column))

@@ -92,3 +92,19 @@ const char *type_name(enum type_id id);
 /* As polars prints it: Datetime(time_unit='us', time_zone='UTC'). */
 void type_format(struct buffer *out, const struct type *type);
 const char *type_text(struct arena *arena, const struct type *type); /* NULL: out of memory */
+
+/* --- A type that outlives the schema or source that it came from. */
+
+DQ_CHECKED dq_status type_copy(struct arena *arena, const struct type *type, struct type *out,
+                               struct dq_error *err);
+
+/* --- Types as polars prints them, with or without keywords: docs/schema.md. */
+
+/* Reads the type that starts `*text` and moves past it. What `*out` points to is in `arena`. An
+ * unknown name is refused with the nearest one. */
+DQ_CHECKED dq_status type_take(struct arena *arena, struct bytes *text, struct type *out,
+                               struct dq_error *err);
+
+/* The same for text that holds one type and nothing else. */
+DQ_CHECKED dq_status type_parse(struct arena *arena, const char *text, struct type *out,
+                                struct dq_error *err);

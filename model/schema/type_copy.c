@@ -1,4 +1,4 @@
-#include "model/schema/type_copy.h"
+#include "model/schema/type.h"
 
 static dq_status own_name(struct arena *arena, const char *name, const char **out,
                           struct dq_error *err)

@@ -1,9 +1,9 @@
-#include "model/schema/type_parse.h"
+#include "model/schema/type.h"
 
 #include "model/base/literal.h"
 #include "model/base/nearest.h"
 
-struct parser {
+struct type_parser {
     struct arena *arena;
     struct bytes text;
     int depth;
@@ -11,20 +11,20 @@ struct parser {
 };
 
 /* One parameter of a type. `value` is the argument, unless `take` reads it from the text. */
-struct parameter {
+struct type_parameter {
     enum type_id id;
     const char *keyword;
-    dq_status (*set)(struct parser *parser, const json_t *value, struct type *type);
-    dq_status (*take)(struct parser *parser, struct type *type);
+    dq_status (*set)(struct type_parser *parser, const json_t *value, struct type *type);
+    dq_status (*take)(struct type_parser *parser, struct type *type);
 };
 
-static dq_status take_type(struct parser *parser, struct type *out);
+static dq_status take_type(struct type_parser *parser, struct type *out);
 
-static dq_status set_unit(struct parser *parser, const json_t *value, struct type *type)
+static dq_status set_unit(struct type_parser *parser, const json_t *value, struct type *type)
 {
     static const char *const units[] = {"s", "ms", "us", "ns"};
-    for (size_t i = 0; json_is_text(value) && i < DQ_COUNT(units); i++) {
-        if (strcmp(json_text(value), units[i]) == 0) {
+    for (size_t i = 0; dq_json_is_text(value) && i < DQ_COUNT(units); i++) {
+        if (strcmp(dq_json_text(value), units[i]) == 0) {
             type->unit = UNIT_SECOND + i;
             return DQ_OK;
         }
@@ -32,9 +32,9 @@ static dq_status set_unit(struct parser *parser, const json_t *value, struct typ
     return dq_fail(parser->err, "the time unit must be 's', 'ms', 'us' or 'ns'");
 }
 
-static dq_status set_zone(struct parser *parser, const json_t *value, struct type *type)
+static dq_status set_zone(struct type_parser *parser, const json_t *value, struct type *type)
 {
-    type->zone = json_text(value);
+    type->zone = dq_json_text(value);
     if (!type->zone && !json_is_null(value))
         return dq_fail(parser->err, "the time zone must be a quoted name or None");
     return DQ_OK;
@@ -46,7 +46,7 @@ static bool is_between(const json_t *value, json_int_t least, json_int_t greates
            json_integer_value(value) <= greatest;
 }
 
-static dq_status set_precision(struct parser *parser, const json_t *value, struct type *type)
+static dq_status set_precision(struct type_parser *parser, const json_t *value, struct type *type)
 {
     if (!json_is_null(value) && !is_between(value, 1, DECIMAL_MAX_PRECISION))
         return dq_fail(parser->err, "the precision must be None or from 1 to 38");
@@ -54,7 +54,7 @@ static dq_status set_precision(struct parser *parser, const json_t *value, struc
     return DQ_OK;
 }
 
-static dq_status set_scale(struct parser *parser, const json_t *value, struct type *type)
+static dq_status set_scale(struct type_parser *parser, const json_t *value, struct type *type)
 {
     if (!is_between(value, 0, DECIMAL_MAX_PRECISION))
         return dq_fail(parser->err, "the scale must be from 0 to 38");
@@ -62,21 +62,21 @@ static dq_status set_scale(struct parser *parser, const json_t *value, struct ty
     return DQ_OK;
 }
 
-static dq_status set_categories(struct parser *parser, const json_t *value, struct type *type)
+static dq_status set_categories(struct type_parser *parser, const json_t *value, struct type *type)
 {
     const char **categories = ARENA_NEW(parser->arena, const char *, json_array_size(value));
     if (!categories)
         return dq_no_memory(parser->err);
     bool texts = json_is_array(value);
     for (size_t i = 0; texts && i < json_array_size(value); i++)
-        texts = (categories[i] = json_text(json_array_get(value, i))) != NULL;
+        texts = (categories[i] = dq_json_text(json_array_get(value, i))) != NULL;
     type->categories = categories;
     type->n_categories = json_array_size(value);
     return texts ? DQ_OK : dq_fail(parser->err, "the categories must be a list of quoted texts");
 }
 
 /* Each further dimension of a shape is one more Array around the element. */
-static dq_status set_shape(struct parser *parser, const json_t *value, struct type *type)
+static dq_status set_shape(struct type_parser *parser, const json_t *value, struct type *type)
 {
     size_t dimensions = json_is_array(value) ? json_array_size(value) : 1;
     if (dimensions == 0 || parser->depth + dimensions > TYPE_DEPTH_LIMIT || type->n_fields == 0)
@@ -97,7 +97,7 @@ static dq_status set_shape(struct parser *parser, const json_t *value, struct ty
     return DQ_OK;
 }
 
-static dq_status take_element(struct parser *parser, struct type *type)
+static dq_status take_element(struct type_parser *parser, struct type *type)
 {
     struct field *element = ARENA_NEW(parser->arena, struct field, 1);
     if (!element)
@@ -108,22 +108,22 @@ static dq_status take_element(struct parser *parser, struct type *type)
     return take_type(parser, &element->type);
 }
 
-static dq_status take_literal(struct parser *parser, json_t **value)
+static dq_status take_literal(struct type_parser *parser, json_t **value)
 {
     DQ_TRY(literal_take(&parser->text, value, parser->err));
     return arena_keep(parser->arena, *value) ? DQ_OK : dq_no_memory(parser->err);
 }
 
-static dq_status malformed_struct(struct parser *parser)
+static dq_status malformed_struct(struct type_parser *parser)
 {
     return dq_fail(parser->err, "a Struct is written Struct({'name': Int64, ...})");
 }
 
-static dq_status take_field(struct parser *parser, struct buffer *fields)
+static dq_status take_field(struct type_parser *parser, struct buffer *fields)
 {
     json_t *name = NULL;
     DQ_TRY(take_literal(parser, &name));
-    struct field field = {.name = json_text(name)};
+    struct field field = {.name = dq_json_text(name)};
     if (!field.name || !literal_take_char(&parser->text, ':'))
         return malformed_struct(parser);
     DQ_TRY(take_type(parser, &field.type));
@@ -132,7 +132,7 @@ static dq_status take_field(struct parser *parser, struct buffer *fields)
     return DQ_OK;
 }
 
-static dq_status take_fields(struct parser *parser, struct type *type)
+static dq_status take_fields(struct type_parser *parser, struct type *type)
 {
     struct buffer fields = {0};
     dq_status rc = literal_take_char(&parser->text, '{') ? DQ_OK : malformed_struct(parser);
@@ -144,7 +144,7 @@ static dq_status take_fields(struct parser *parser, struct type *type)
 }
 
 /* A Categorical's ordering or set of categories does not change what it accepts. */
-static dq_status skip_arguments(struct parser *parser, struct type *type)
+static dq_status skip_arguments(struct type_parser *parser, struct type *type)
 {
     (void)type;
     for (size_t open = 0; parser->text.size > 0; bytes_skip(&parser->text, 1)) {
@@ -157,7 +157,7 @@ static dq_status skip_arguments(struct parser *parser, struct type *type)
 }
 
 /* Each type's parameters, in their positional order. */
-static const struct parameter parameters[] = {
+static const struct type_parameter parameters[] = {
     {TYPE_DATETIME, "time_unit", .set = set_unit},
     {TYPE_DATETIME, "time_zone", .set = set_zone},
     {TYPE_DURATION, "time_unit", .set = set_unit},
@@ -171,11 +171,11 @@ static const struct parameter parameters[] = {
     {TYPE_STRUCT, "fields", .take = take_fields},
 };
 
-static dq_status take_argument(struct parser *parser, size_t position, struct type *type)
+static dq_status take_argument(struct type_parser *parser, size_t position, struct type *type)
 {
     struct bytes keyword = literal_take_keyword(&parser->text);
     for (size_t i = 0; i < DQ_COUNT(parameters); i++) {
-        const struct parameter *parameter = &parameters[i];
+        const struct type_parameter *parameter = &parameters[i];
         if (parameter->id != type->id)
             continue;
         if (keyword.size ? !bytes_are(keyword, parameter->keyword) : position-- > 0)
@@ -193,7 +193,7 @@ static dq_status take_argument(struct parser *parser, size_t position, struct ty
 }
 
 /* With brackets, what is not given takes polars' default; a bare name takes anything. */
-static dq_status take_arguments(struct parser *parser, struct type *type)
+static dq_status take_arguments(struct type_parser *parser, struct type *type)
 {
     type->scale = 0;
     if (type->id == TYPE_DATETIME || type->id == TYPE_DURATION)
@@ -210,7 +210,7 @@ static dq_status take_arguments(struct parser *parser, struct type *type)
     return DQ_OK;
 }
 
-static dq_status find_id(struct parser *parser, struct bytes name, enum type_id *id)
+static dq_status find_id(struct type_parser *parser, struct bytes name, enum type_id *id)
 {
     static const struct {
         const char *name;
@@ -233,7 +233,7 @@ static dq_status find_id(struct parser *parser, struct bytes name, enum type_id 
     return nearest_fail(&nearest, "type", parser->err);
 }
 
-static dq_status take_type(struct parser *parser, struct type *out)
+static dq_status take_type(struct type_parser *parser, struct type *out)
 {
     if (++parser->depth > TYPE_DEPTH_LIMIT)
         return dq_fail(parser->err, "a type is nested more than %d deep", TYPE_DEPTH_LIMIT);
@@ -254,7 +254,7 @@ static dq_status take_type(struct parser *parser, struct type *out)
 
 dq_status type_take(struct arena *arena, struct bytes *text, struct type *out, struct dq_error *err)
 {
-    struct parser parser = {.arena = arena, .text = *text, .err = err};
+    struct type_parser parser = {.arena = arena, .text = *text, .err = err};
     DQ_TRY(take_type(&parser, out));
     *text = parser.text;
     return DQ_OK;

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "model/run/rule_match.h"
-#include "model/triage/compare_notes.h"
 #include "model/triage/fates.h"
 
 static bool ran(const struct run *run)
@@ -14,13 +13,13 @@ static bool ran(const struct run *run)
 
 static enum answer data_changed(const struct run *before, const struct run *after)
 {
-    const json_t *lookups = json_member(before->extra, "lookups");
-    const json_t *now = json_member(after->extra, "lookups");
+    const json_t *lookups = dq_json_member(before->extra, "lookups");
+    const json_t *now = dq_json_member(after->extra, "lookups");
     for (size_t i = 0; i < json_array_size(lookups) * json_array_size(now); i++) {
         const json_t *a = json_array_get(lookups, i / json_array_size(now));
         const json_t *b = json_array_get(now, i % json_array_size(now));
-        if (json_same(json_member(a, "rule"), json_member(b, "rule")) &&
-            !json_same(json_member(a, "hash"), json_member(b, "hash")))
+        if (dq_json_same(dq_json_member(a, "rule"), dq_json_member(b, "rule")) &&
+            !dq_json_same(dq_json_member(a, "hash"), dq_json_member(b, "hash")))
             return ANSWER_YES;
     }
     if (before->source.hash && after->source.hash)
@@ -173,14 +172,14 @@ static const struct column_profile *find_column(const struct run *run, const cha
 
 static bool same_profile(const struct column_profile *a, const struct column_profile *b)
 {
-    return text_equal(a->type, b->type) && a->nulls == b->nulls && json_same(a->min, b->min) &&
-           json_same(a->max, b->max);
+    return text_equal(a->type, b->type) && a->nulls == b->nulls && dq_json_same(a->min, b->min) &&
+           dq_json_same(a->max, b->max);
 }
 
 /* An imported run may name columns, and knows nothing else of them. */
 static bool is_profiled(const struct run *run)
 {
-    return run->n_columns > 0 && !json_member(run->extra, "imported");
+    return run->n_columns > 0 && !dq_json_member(run->extra, "imported");
 }
 
 static dq_status compare_columns(struct arena *arena, struct comparison *all, struct dq_error *err)

@@ -1,11 +1,9 @@
 /* Only the notes on losses hold counts, so that a summary can list each other note once. */
-#include "model/triage/compare_notes.h"
+#include "model/triage/fates.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#include "model/triage/fates.h"
 
 /* A failed allocation sticks, as in a buffer. */
 struct notes {
@@ -20,7 +18,7 @@ DQ_PRINTF(2, 3) static void note(struct notes *notes, const char *format, ...)
     va_start(args, format);
     int size = vasprintf(&text, format, args);
     va_end(args);
-    json_t *json = size < 0 ? NULL : json_from_text(text);
+    json_t *json = size < 0 ? NULL : dq_json_from_text(text);
     if (size >= 0)
         free(text);
     for (size_t i = 0; i < json_array_size(notes->texts); i++) {
@@ -177,7 +175,7 @@ dq_status comparison_annotate(struct arena *arena, struct comparison *comparison
 static void copy_notes(struct notes *notes, const json_t *texts, size_t from)
 {
     for (size_t i = from; i < json_array_size(texts); i++)
-        note(notes, "%s", json_text(json_array_get(texts, i)));
+        note(notes, "%s", dq_json_text(json_array_get(texts, i)));
 }
 
 dq_status comparison_annotate_sum(struct arena *arena, struct comparison *summary,

@@ -47,9 +47,9 @@ static void describe_bound(struct buffer *out, const char *name, const json_t *b
     if (before == after || json_equal(before, after))
         return;
     buffer_printf(out, "%s ", name);
-    json_write_plain(out, before);
+    dq_json_write_plain(out, before);
     buffer_printf(out, " %s ", arrow);
-    json_write_plain(out, after);
+    dq_json_write_plain(out, after);
     buffer_puts(out, ", ");
 }
 
@@ -105,7 +105,7 @@ static json_t *fates_to_json(const struct rule_change *rule)
 
 static json_t *rule_change_to_json(const struct rule_change *rule)
 {
-    return json_pack("{so ss so so so}", "id", json_from_text(rule->id), "change",
+    return json_pack("{so ss so so so}", "id", dq_json_from_text(rule->id), "change",
                      change_name(rule->change), "before", count_to_json(rule->failed_before),
                      "after", count_to_json(rule->failed_after), "rows", fates_to_json(rule));
 }
@@ -114,13 +114,13 @@ static json_t *profile_to_json(const struct column_profile *column)
 {
     if (!column)
         return json_null();
-    return json_pack("{so so sO? sO?}", "type", json_from_text(column->type), "nulls",
+    return json_pack("{so so sO? sO?}", "type", dq_json_from_text(column->type), "nulls",
                      count_to_json(column->nulls), "min", column->min, "max", column->max);
 }
 
 static json_t *column_change_to_json(const struct column_change *column)
 {
-    return json_pack("{so so so}", "name", json_from_text(column->name), "before",
+    return json_pack("{so so so}", "name", dq_json_from_text(column->name), "before",
                      profile_to_json(column->before), "after", profile_to_json(column->after));
 }
 

@@ -21,3 +21,13 @@ bool fates_were_watched(const struct comparison *comparison);
 /* Sets the rule's fates. There is no obstacle. */
 DQ_CHECKED dq_status fates_follow(struct arena *arena, const struct comparison *comparison,
                                   struct rule_change *rule, struct dq_error *err);
+
+/* --- The sentences that keep a comparison from misleading. */
+
+/* Sets the losses and the notes of two runs' finished comparison. */
+DQ_CHECKED dq_status comparison_annotate(struct arena *arena, struct comparison *comparison,
+                                         struct dq_error *err);
+
+/* Renews a summary's notes after `one` was added to it. */
+DQ_CHECKED dq_status comparison_annotate_sum(struct arena *arena, struct comparison *summary,
+                                             const struct comparison *one, struct dq_error *err);

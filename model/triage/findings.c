@@ -5,7 +5,7 @@
 #include "model/triage/label.h"
 
 struct search {
-    const struct partition *partition;
+    const struct partition_state *partition;
     const struct surroundings *around;
     struct findings *out;
 };
@@ -84,7 +84,7 @@ static struct incident *add_finding(struct search *search, enum incident_kind ki
 }
 
 /* What a changed rule expects now; NULL if it was removed. */
-static const char *expects_now(const struct partition *partition, const char *rule)
+static const char *expects_now(const struct partition_state *partition, const char *rule)
 {
     const struct verdict *now = partition_verdict(partition, rule);
     if (!now || now->superseded)
@@ -128,7 +128,7 @@ static void find_in_verdict(struct search *search, const struct verdict *verdict
     streak->until = verdict->failing_until;
 }
 
-static const struct verdict *verdict_on(const struct partition *partition,
+static const struct verdict *verdict_on(const struct partition_state *partition,
                                         const struct streak *streak)
 {
     for (size_t i = 0; i < partition->n_verdicts; i++) {
@@ -143,7 +143,7 @@ static const struct verdict *verdict_on(const struct partition *partition,
 }
 
 /* Whether the partition was judged without a rule that was failing before it at the time. */
-static bool escapes(const struct partition *partition, const struct streak *streak)
+static bool escapes(const struct partition_state *partition, const struct streak *streak)
 {
     if (!streak->rule || partition->schema_since == 0 || verdict_on(partition, streak))
         return false;
@@ -177,7 +177,7 @@ static void find_escape(struct search *search, const struct streak *streak)
 /* Whether the partition says too little about a rule to end its incident. */
 static bool is_silent(const struct search *search, const struct streak *streak)
 {
-    const struct partition *partition = search->partition;
+    const struct partition_state *partition = search->partition;
     if (streak->kind != INCIDENT_RULE && streak->kind != INCIDENT_RULE_CHANGED)
         return false;
     if (partition->schema_since == 0)
@@ -200,7 +200,7 @@ static void keep_watching(struct streak *next, const struct streak *streak)
 
 static void follow_streak(struct search *search, const struct streak *streak)
 {
-    const struct partition *partition = search->partition;
+    const struct partition_state *partition = search->partition;
     if (escapes(partition, streak)) {
         find_escape(search, streak);
         return;
@@ -218,7 +218,7 @@ static void follow_streak(struct search *search, const struct streak *streak)
 
 static void find_in_partition(struct search *search)
 {
-    const struct partition *partition = search->partition;
+    const struct partition_state *partition = search->partition;
     for (size_t i = 0; i < partition->n_verdicts; i++)
         find_in_verdict(search, &partition->verdicts[i]);
     if (partition->error) {
@@ -238,7 +238,7 @@ static void find_in_partition(struct search *search)
         follow_streak(search, &search->around->streaks.items[i]);
 }
 
-static enum mark mark_of(const struct partition *partition, const struct findings *findings)
+static enum mark mark_of(const struct partition_state *partition, const struct findings *findings)
 {
     enum mark mark = partition->status == RUN_WARNED ? MARK_WARNED : MARK_PASSED;
     if (partition->partial || partition->status == RUN_SKIPPED)
@@ -316,7 +316,7 @@ static dq_status find_gaps(struct arena *arena, struct search *search, struct dq
     return add_gap(arena, search, &whole, (struct accepted_gap){0, from, to}, err);
 }
 
-dq_status findings_of(struct arena *arena, const struct partition *partition,
+dq_status findings_of(struct arena *arena, const struct partition_state *partition,
                       const struct surroundings *around, struct findings *out, struct dq_error *err)
 {
     /* A verdict adds at most two streaks; an earlier streak, an error and thinness add one. */

@@ -65,7 +65,7 @@ struct findings {
 int64_t usual_rows_if_thin(int64_t rows, const int64_t *window, size_t count);
 
 /* The result borrows from the arguments. */
-DQ_CHECKED dq_status findings_of(struct arena *arena, const struct partition *partition,
+DQ_CHECKED dq_status findings_of(struct arena *arena, const struct partition_state *partition,
                                  const struct surroundings *around, struct findings *out,
                                  struct dq_error *err);
 

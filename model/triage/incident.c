@@ -82,23 +82,23 @@ void incident_describe(struct buffer *out, const struct incident *incident)
 json_t *waiver_to_json(const struct waiver *waiver)
 {
     return json_pack("{sI so so so so so so so}", "id", (json_int_t)waiver->id, "asset",
-                     json_from_text(waiver->asset), "from", json_from_text(waiver->first), "to",
-                     json_from_text(waiver->last), "rule", json_from_text(waiver->rule), "reason",
-                     json_from_text(waiver->reason), "by", json_from_text(waiver->who), "time",
-                     time_to_json(waiver->time));
+                     dq_json_from_text(waiver->asset), "from", dq_json_from_text(waiver->first),
+                     "to", dq_json_from_text(waiver->last), "rule", dq_json_from_text(waiver->rule),
+                     "reason", dq_json_from_text(waiver->reason), "by",
+                     dq_json_from_text(waiver->who), "time", time_to_json(waiver->time));
 }
 
 json_t *incident_to_json(const struct incident *incident)
 {
     struct buffer description = {0};
     incident_describe(&description, incident);
-    return json_pack("{so ss so so so sI so so so so so}", "asset", json_from_text(incident->asset),
-                     "kind", incident_kind_name(incident->kind), "rule",
-                     json_from_text(incident->rule), "first", json_from_text(incident->first),
-                     "last", json_from_text(incident->last), "partitions",
-                     (json_int_t)incident->partitions, "failed", count_to_json(incident->failed),
-                     "cause", incident->cause ? json_incref(incident->cause) : json_array(), "run",
-                     incident->run ? json_integer(incident->run) : json_null(), "description",
-                     json_from_buffer(&description), "waiver",
-                     incident->waiver.id ? waiver_to_json(&incident->waiver) : json_null());
+    return json_pack(
+        "{so ss so so so sI so so so so so}", "asset", dq_json_from_text(incident->asset), "kind",
+        incident_kind_name(incident->kind), "rule", dq_json_from_text(incident->rule), "first",
+        dq_json_from_text(incident->first), "last", dq_json_from_text(incident->last), "partitions",
+        (json_int_t)incident->partitions, "failed", count_to_json(incident->failed), "cause",
+        incident->cause ? json_incref(incident->cause) : json_array(), "run",
+        incident->run ? json_integer(incident->run) : json_null(), "description",
+        dq_json_from_buffer(&description), "waiver",
+        incident->waiver.id ? waiver_to_json(&incident->waiver) : json_null());
 }

@@ -18,12 +18,13 @@ const char *mark_name(enum mark mark)
     return names[mark];
 }
 
-struct partition partition_unseen(const char *label)
+struct partition_state partition_unseen(const char *label)
 {
-    return (struct partition){.label = label, .rows = COUNT_UNKNOWN, .failed_rows = COUNT_UNKNOWN};
+    return (struct partition_state){
+        .label = label, .rows = COUNT_UNKNOWN, .failed_rows = COUNT_UNKNOWN};
 }
 
-const struct verdict *partition_verdict(const struct partition *partition, const char *rule)
+const struct verdict *partition_verdict(const struct partition_state *partition, const char *rule)
 {
     /* Superseded verdicts come last. */
     for (size_t i = 0; i < partition->n_verdicts; i++) {
@@ -129,7 +130,7 @@ static void add_leftover(struct absorption *step, const struct verdict *earlier,
     step->verdicts[step->count++] = verdict;
 }
 
-static dq_status absorb_rules(struct arena *arena, struct partition *partition,
+static dq_status absorb_rules(struct arena *arena, struct partition_state *partition,
                               struct absorption *step, struct dq_error *err)
 {
     const struct run *run = step->run;
@@ -156,8 +157,8 @@ static dq_status absorb_rules(struct arena *arena, struct partition *partition,
     return DQ_OK;
 }
 
-dq_status partition_absorb(struct arena *arena, struct partition *partition, const struct run *run,
-                           int64_t schema, struct dq_error *err)
+dq_status partition_absorb(struct arena *arena, struct partition_state *partition,
+                           const struct run *run, int64_t schema, struct dq_error *err)
 {
     partition->run = run->id;
     partition->time = run->time;

@@ -34,7 +34,7 @@ enum mark {
 
 const char *mark_name(enum mark mark);
 
-struct partition {
+struct partition_state {
     const char *label; /* NULL for an asset's unnamed partition */
     enum mark mark;
     bool thin;    /* even if `mark` tells of something worse */
@@ -57,12 +57,12 @@ struct partition {
 };
 
 /* A partition that no run has seen. */
-struct partition partition_unseen(const char *label);
+struct partition_state partition_unseen(const char *label);
 
 /* Takes in the partition's next run, whose schema has the number `schema`. A rule that the run did
  * not evaluate keeps its verdict. The result borrows from `run` and `arena`. */
-DQ_CHECKED dq_status partition_absorb(struct arena *arena, struct partition *partition,
+DQ_CHECKED dq_status partition_absorb(struct arena *arena, struct partition_state *partition,
                                       const struct run *run, int64_t schema, struct dq_error *err);
 
 /* The verdict on `rule`: a superseded one only if there is no other; NULL if there is none. */
-const struct verdict *partition_verdict(const struct partition *partition, const char *rule);
+const struct verdict *partition_verdict(const struct partition_state *partition, const char *rule);

@@ -42,7 +42,7 @@ static void assert_same_answers(int64_t version)
     json_t *answers = NULL, *answer = NULL;
     const char *path = test_printf("tests/compatibility/history-%d.json", (int)version);
     const char *question = NULL;
-    assert_ok(json_parse(test_read(path), &answers, &err));
+    assert_ok(dq_json_parse(test_read(path), &answers, &err));
     assert_true(json_object_size(arena_keep(test_arena(), answers)) > 0);
     json_object_foreach (answers, question, answer) {
         struct outcome outcome = test_shell("words='%s'; dqview $words --format json", question);
@@ -143,7 +143,7 @@ static void a_new_run_is_compared_with_the_first_history(void)
     struct outcome outcome = test_shell("dqview revalidate orders 2026-12-01T01 --source fixed.csv"
                                         " --recorded-schema >&2; dqview diff 3 9 --format json");
     assert_still_says(outcome_json(outcome), test_json("{'schema_changed': false}"), "diff");
-    assert_still_says(json_array_get(json_member(outcome_json(outcome), "rules"), 0),
+    assert_still_says(json_array_get(dq_json_member(outcome_json(outcome), "rules"), 0),
                       test_json("{'id': 'amount|min_exclusive', 'change': 'improved',"
                                 " 'rows': {'fixed': 1, 'gone': 1}}"),
                       "the rule");

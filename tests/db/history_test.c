@@ -74,7 +74,7 @@ static const char *text_of(const struct run *run)
         json_pack("[oOOOOOOO]", run_to_json(run, RUN_WHOLE), run->options, run->schema, run->key,
                   rule->columns, rule->definition, rule->evidence->rows, run->extra);
     struct buffer text = {0};
-    json_write(&text, json, JSON_LAYOUT_COMPACT);
+    dq_json_write(&text, json, DQ_JSON_COMPACT);
     json_decref(json);
     key_set_pack(&text, &rule->evidence->keys);
     key_set_pack(&text, &run->gone);

@@ -1,9 +1,9 @@
 /* The tables that recording keeps up are always those that a rebuild from scratch gives. */
 #include <stdlib.h>
 
+#include "db/bookkeeping.h"
 #include "db/prune.h"
 #include "db/sql.h"
-#include "db/summaries.h"
 #include "tests/support/histories.h"
 
 static void dump_rows(struct history *history, const char *select, struct buffer *out)

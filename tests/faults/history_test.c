@@ -117,7 +117,7 @@ static void pruning_gives_the_space_back(void)
     assert_true(history_size() <= one_run);
     json_t *runs = outcome_json(test_shell(FAST " runs --format json"));
     assert_int_equal(json_array_size(runs), 1);
-    assert_json(json_member(json_array_get(runs, 0), "run"), "21");
+    assert_json(dq_json_member(json_array_get(runs, 0), "run"), "21");
     assert_no_litter();
 }
 

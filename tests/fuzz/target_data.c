@@ -2,7 +2,7 @@
 #include "engine/batch/scan.h"
 #include "engine/dialects/dialects.h"
 #include "engine/sources/file_set.h"
-#include "engine/workflows/infer.h"
+#include "engine/workflows/profile.h"
 #include "tests/fuzz/targets.h"
 
 /* A few bytes of Parquet can rightly hold billions of rows. */
@@ -49,7 +49,7 @@ static bool names_pick_another_header(struct source_request request, const struc
     request.n_hints = profile->n_columns;
     struct dq_error ignored;
     struct source *source = NULL;
-    bool differs = partition_open(&request, &source, &ignored) == DQ_OK &&
+    bool differs = file_set_open(&request, &source, &ignored) == DQ_OK &&
                    source->n_columns != profile->n_columns;
     source_close(source);
     arena_free(&arena);

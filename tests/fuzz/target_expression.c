@@ -1,7 +1,7 @@
 /* An input is an expression over FUZZ_TABLE or, after a slash, a regex in every dialect. */
 #include "engine/dialects/dialects.h"
 #include "engine/expr/regex.h"
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 #include "tests/fuzz/targets.h"
 
 struct table {

@@ -102,7 +102,7 @@ void fuzz_render(const struct run *run)
 {
     struct buffer text = {0};
     json_t *json = run_to_json(run, RUN_WHOLE);
-    json_write(&text, json, JSON_LAYOUT_PRETTY);
+    dq_json_write(&text, json, DQ_JSON_PRETTY);
     json_decref(json);
     export_markdown(&text, run);
     export_junit(&text, run);

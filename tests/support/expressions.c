@@ -1,7 +1,7 @@
 #include "tests/support/expressions.h"
 
 #include "engine/expr/cast.h"
-#include "model/schema/type_parse.h"
+#include "model/schema/type.h"
 
 struct vector test_vector(const char *type, const char *values)
 {

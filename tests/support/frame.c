@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/expr/cast.h"
-#include "model/schema/type_parse.h"
+#include "model/schema/type.h"
 
 struct frame_cursor {
     struct cursor cursor;
@@ -221,10 +221,10 @@ json_t *frame_observe(struct frame *frame, const char *aggregate)
 static const char *run_text(const struct run *run)
 {
     struct buffer text = {0};
-    json_write(&text, arena_keep(test_arena(), run_to_json(run, RUN_WHOLE)), JSON_LAYOUT_SORTED);
+    dq_json_write(&text, arena_keep(test_arena(), run_to_json(run, RUN_WHOLE)), DQ_JSON_SORTED);
     for (size_t i = 0; i < run->n_rules; i++) {
         if (run->rules[i].evidence)
-            json_write(&text, run->rules[i].evidence->rows, JSON_LAYOUT_SORTED);
+            dq_json_write(&text, run->rules[i].evidence->rows, DQ_JSON_SORTED);
     }
     return arena_take_text(test_arena(), &text);
 }

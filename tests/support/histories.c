@@ -37,7 +37,7 @@ static void add_made_rule(struct run *run, char *word)
         .tested = skipped ? COUNT_UNKNOWN : run->rows,
     };
     if (!rule_is_extra_column(id))
-        json_array_append_new(json_member(run->schema, "checks"), json_string(definition));
+        json_array_append_new(dq_json_member(run->schema, "checks"), json_string(definition));
 }
 
 struct run *test_made_run(const char *partition, int64_t rows, const char *rules)

@@ -3,7 +3,7 @@
 #include <sqlite3.h>
 
 #include "engine/batch/scan.h"
-#include "engine/workflows/materialize/read_back.h"
+#include "engine/workflows/materialize/materialize.h"
 
 void project_write_schema(const char *columns)
 {
@@ -26,11 +26,12 @@ struct outcome project_materialize(const char *arguments, int code, const char *
     const char *summary = "";
     for (size_t i = 0; i < json_array_size(printed); i++) {
         const json_t *run = json_array_get(printed, i);
-        const char *partition = json_text(json_member(run, "partition"));
-        summary = test_printf("%s%s%s%s%s %s%s", summary, i ? "; " : "",
-                              json_text(json_member(run, "asset")), partition ? "/" : "",
-                              partition ? partition : "", json_text(json_member(run, "status")),
-                              json_member(run, "stored") ? " stored" : "");
+        const char *partition = dq_json_text(dq_json_member(run, "partition"));
+        summary =
+            test_printf("%s%s%s%s%s %s%s", summary, i ? "; " : "",
+                        dq_json_text(dq_json_member(run, "asset")), partition ? "/" : "",
+                        partition ? partition : "", dq_json_text(dq_json_member(run, "status")),
+                        dq_json_member(run, "stored") ? " stored" : "");
     }
     if (outcome.code != code || strcmp(summary, runs) != 0)
         fail_with(test_printf("exit %d, '%s', not exit %d, '%s': %s", outcome.code, summary, code,

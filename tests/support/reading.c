@@ -3,7 +3,7 @@
 #include <sqlite3.h>
 
 #include "engine/batch/scan.h"
-#include "model/schema/type_parse.h"
+#include "model/schema/type.h"
 
 static void parse_hints(const char *text, struct source_request *request)
 {
@@ -26,7 +26,7 @@ static json_t *value_at(const struct vector *vector, size_t row)
     if (!vector->unreadable || !vector->unreadable[row])
         return vector_to_json(vector, row);
     assert_true(vector_is_null(vector, row));
-    return json_pack("{so}", "unreadable", json_from_bytes(vector->originals[row]));
+    return json_pack("{so}", "unreadable", dq_json_from_bytes(vector->originals[row]));
 }
 
 static dq_status add_rows(void *context, size_t worker, size_t piece, const struct batch *batch,
@@ -34,7 +34,7 @@ static dq_status add_rows(void *context, size_t worker, size_t piece, const stru
 {
     (void)worker, (void)piece, (void)err;
     struct table_read *read = context;
-    json_t *file = json_from_text(batch->file);
+    json_t *file = dq_json_from_text(batch->file);
     assert_true(batch->rows <= BATCH_ROWS);
     for (size_t row = 0; row < batch->rows; row++) {
         json_t *values = json_array();
@@ -62,7 +62,7 @@ static dq_status read_opened(const struct source *source, struct table_read *rea
     DQ_TRY(scan_source(source, &(struct scan){wanted, 1, .visit = add_rows, .context = read}, err));
     for (size_t i = 0; i < json_array_size(source->notes); i++)
         read->notes =
-            test_printf("%s%s\n", read->notes, json_text(json_array_get(source->notes, i)));
+            test_printf("%s%s\n", read->notes, dq_json_text(json_array_get(source->notes, i)));
     return DQ_OK;
 }
 

@@ -22,9 +22,10 @@ const struct rule_result *test_rule(const struct run *run, const char *id)
 
 json_t *test_rule_json(const json_t *holder, const char *id)
 {
-    const json_t *rules = json_member(holder, "rules");
+    const json_t *rules = dq_json_member(holder, "rules");
     for (size_t i = 0; i < json_array_size(rules); i++) {
-        if (bytes_equal(json_bytes(json_member(json_array_get(rules, i), "id")), bytes_of(id)))
+        if (bytes_equal(dq_json_bytes(dq_json_member(json_array_get(rules, i), "id")),
+                        bytes_of(id)))
             return json_array_get(rules, i);
     }
     fail_with(test_printf("there is no rule %s", id), __FILE__, __LINE__);
@@ -32,7 +33,7 @@ json_t *test_rule_json(const json_t *holder, const char *id)
 
 int64_t test_number(const json_t *object, const char *key)
 {
-    if (!json_is_integer(json_member(object, key)))
+    if (!json_is_integer(dq_json_member(object, key)))
         fail_with(test_printf("%s is no whole number", key), __FILE__, __LINE__);
-    return json_integer_value(json_member(object, key));
+    return json_integer_value(dq_json_member(object, key));
 }

@@ -21,7 +21,7 @@ const char *test_write_rows(const json_t *rows)
 {
     struct buffer text = {0};
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        json_write(&text, json_array_get(rows, i), JSON_LAYOUT_COMPACT);
+        dq_json_write(&text, json_array_get(rows, i), DQ_JSON_COMPACT);
         buffer_putc(&text, '\n');
     }
     return test_write("rows.jsonl", arena_take_text(test_arena(), &text));

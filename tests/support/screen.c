@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 
 static struct {
     struct browser *browser;

@@ -47,7 +47,7 @@ void check_contains(const char *text, const char *part, bool wanted, const char 
 static const char *sorted_text(const json_t *json)
 {
     struct buffer text = {0};
-    json_write(&text, json, JSON_LAYOUT_SORTED);
+    dq_json_write(&text, json, DQ_JSON_SORTED);
     const char *kept = test_printf("%s", buffer_text(&text));
     buffer_free(&text);
     return kept;
@@ -97,7 +97,7 @@ static json_t *parse_kept(const char *text)
 {
     struct dq_error err;
     json_t *json = NULL;
-    if (json_parse(bytes_of(text), &json, &err) != DQ_OK)
+    if (dq_json_parse(bytes_of(text), &json, &err) != DQ_OK)
         fail_with(test_printf("%s in:\n%s", err.message, text), __FILE__, __LINE__);
     return arena_keep(&arena, json);
 }

@@ -140,7 +140,7 @@ static dq_status write_document(struct job *job, struct dq_error *err)
     const struct compared_runs *runs = &out->runs;
     json_t *json = arena_keep(&job->arena, runs->before ? comparison_to_json(&runs->comparison)
                                                         : run_to_json(runs->after, RUN_WHOLE));
-    json_write(&out->text, json, JSON_LAYOUT_PRETTY);
+    dq_json_write(&out->text, json, DQ_JSON_PRETTY);
     buffer_putc(&out->text, '\n');
     buffer_puts(&out->contents, runs->before ? "the comparison" : "the run");
     return json ? DQ_OK : dq_no_memory(err);

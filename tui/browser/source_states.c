@@ -6,15 +6,15 @@
 /* A finding lasts many times what it cost, so large sources are not hashed again and again. */
 enum { LEAST_LIFE_MS = 5000, LIFE_PER_COST = 200 };
 
-struct finding {
+struct known_source {
     int64_t run, expires_ms;
     enum source_state state;
     bool known;
 };
 
-static struct finding *find(const struct sources *sources, int64_t run)
+static struct known_source *find(const struct sources *sources, int64_t run)
 {
-    struct finding *findings = (struct finding *)sources->findings.data;
+    struct known_source *findings = (struct known_source *)sources->findings.data;
     for (size_t i = sources->findings.size / sizeof *findings; i-- > 0;) {
         if (findings[i].run == run)
             return &findings[i];
@@ -24,7 +24,7 @@ static struct finding *find(const struct sources *sources, int64_t run)
 
 static dq_status check(struct job *job, struct history *history, struct dq_error *err)
 {
-    struct finding *finding = job->data;
+    struct known_source *finding = job->data;
     struct run *run = NULL;
     DQ_TRY(history_load_run(history, finding->run, HISTORY_RESULTS, &run, err));
     dq_status rc = source_check(&run->source, &job->progress, &finding->state, err);
@@ -36,7 +36,7 @@ static dq_status check(struct job *job, struct history *history, struct dq_error
 static void remember(struct job *job, struct browser *browser)
 {
     struct sources *sources = &browser->sources;
-    struct finding *finding = job->data, *earlier = find(sources, finding->run);
+    struct known_source *finding = job->data, *earlier = find(sources, finding->run);
     int64_t cost = browser->now_ms - job->started_ms;
     finding->known &= job->status == DQ_OK;
     finding->expires_ms = browser->now_ms + DQ_MAX(LEAST_LIFE_MS, cost * LIFE_PER_COST);
@@ -61,11 +61,11 @@ static int64_t run_in_sight(const struct view *view, size_t number)
 static void start_check(struct browser *browser, int64_t run)
 {
     static const struct job_ops ops = {
-        .size = sizeof(struct finding), .work = check, .finish = remember};
+        .size = sizeof(struct known_source), .work = check, .finish = remember};
     struct job *job = browser->sources.job = job_new(&ops);
     browser->failed |= !job;
     if (job) {
-        ((struct finding *)job->data)->run = run;
+        ((struct known_source *)job->data)->run = run;
         job_start(&browser->jobs, job, browser->now_ms);
     }
 }
@@ -78,9 +78,9 @@ void sources_advance(struct browser *browser)
     int64_t next = 0;
     for (size_t i = 0; wanted && i <= view->table.rows_drawn; i++) {
         int64_t run = run_in_sight(view, i);
-        if (sources->job && ((const struct finding *)sources->job->data)->run == run)
+        if (sources->job && ((const struct known_source *)sources->job->data)->run == run)
             return;
-        const struct finding *finding = find(sources, run);
+        const struct known_source *finding = find(sources, run);
         if (!next && (!finding || finding->expires_ms < browser->last_key_ms))
             next = run;
     }
@@ -101,7 +101,7 @@ void source_state(const struct browser *browser, int64_t run, struct styled *out
         [SOURCE_CHANGED] = {"changed", STYLE_CHANGE | STYLE_BOLD},
         [SOURCE_UNREACHABLE] = {"unreachable", STYLE_DIM},
     };
-    const struct finding *finding = find(&browser->sources, run);
+    const struct known_source *finding = find(&browser->sources, run);
     if (finding && finding->known)
         styled_add(out, states[finding->state].style, states[finding->state].word);
     else

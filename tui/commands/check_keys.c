@@ -24,7 +24,7 @@ static dq_status print_some(const char *heading, const json_t *values, struct dq
     struct buffer line = {0};
     for (size_t i = 0; i < DQ_MIN(json_array_size(values), MOST_SHOWN); i++) {
         buffer_puts(&line, i ? ", " : "");
-        json_write(&line, json_array_get(values, i), JSON_LAYOUT_COMPACT);
+        dq_json_write(&line, json_array_get(values, i), DQ_JSON_COMPACT);
     }
     if (line.size > 0)
         print_line(TONE_PLAIN, "    %s: %s%s", heading, printable(&line),
@@ -36,18 +36,18 @@ static dq_status print_some(const char *heading, const json_t *values, struct dq
 
 static dq_status print_keys(const struct run *run, struct dq_error *err)
 {
-    const json_t *keys = json_member(run->extra, "foreign_keys");
+    const json_t *keys = dq_json_member(run->extra, "foreign_keys");
     print_run_headline(run);
     for (size_t i = 0; i < json_array_size(keys); i++) {
         const json_t *key = json_array_get(keys, i);
-        int64_t count = json_integer_value(json_member(key, "count"));
+        int64_t count = json_integer_value(dq_json_member(key, "count"));
         if (count == 0)
             continue;
-        print_line(TONE_BAD, "  %s: %s orphan%s", json_text(json_member(key, "rule")),
+        print_line(TONE_BAD, "  %s: %s orphan%s", dq_json_text(dq_json_member(key, "rule")),
                    format_count(count).text, count == 1 ? "" : "s");
-        DQ_TRY(print_some("row ids", json_member(key, "rowids"), err));
-        DQ_TRY(print_some("primary keys", json_member(key, "primary_keys"), err));
-        DQ_TRY(print_some("values", json_member(key, "values"), err));
+        DQ_TRY(print_some("row ids", dq_json_member(key, "rowids"), err));
+        DQ_TRY(print_some("primary keys", dq_json_member(key, "primary_keys"), err));
+        DQ_TRY(print_some("values", dq_json_member(key, "values"), err));
     }
     return DQ_OK;
 }

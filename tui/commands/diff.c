@@ -1,6 +1,6 @@
 #include "db/queries.h"
 #include "tui/commands/print.h"
-#include "tui/commands/print_comparison.h"
+#include "tui/commands/print_run.h"
 #include "tui/commands/with_history.h"
 
 static dq_status find_run(struct history *history, const char *argument, int64_t *id,

@@ -19,16 +19,17 @@ static json_t *verdict_to_json(const struct label_range *range, const struct gat
     json_t *blockers = json_array();
     for (size_t i = 0; blockers && i < verdict->n_blockers; i++) {
         const struct gate_blocker *blocker = &verdict->blockers[i];
-        json_t *json = json_pack("{so ss so so}", "partition", json_from_text(blocker->partition),
-                                 "kind", blocker->kind, "rule", json_from_text(blocker->rule),
-                                 "description", json_from_text(blocker->description));
+        json_t *json =
+            json_pack("{so ss so so}", "partition", dq_json_from_text(blocker->partition), "kind",
+                      blocker->kind, "rule", dq_json_from_text(blocker->rule), "description",
+                      dq_json_from_text(blocker->description));
         if (json_array_append_new(blockers, json) != 0) {
             json_decref(blockers);
             return NULL;
         }
     }
-    return json_pack("{so so so sb sI sI so}", "asset", json_from_text(range->asset), "from",
-                     json_from_text(range->first), "to", json_from_text(range->last), "open",
+    return json_pack("{so so so sb sI sI so}", "asset", dq_json_from_text(range->asset), "from",
+                     dq_json_from_text(range->first), "to", dq_json_from_text(range->last), "open",
                      verdict->n_blockers == 0, "partitions", (json_int_t)verdict->partitions,
                      "waived", (json_int_t)verdict->waived, "blockers", blockers);
 }

@@ -16,7 +16,7 @@ static dq_status note_outcome(void *context, enum import_outcome outcome, const 
     if (why)
         print_note("%s: %s", outcome == IMPORT_BROKEN ? "dqview" : "note: passed over", why);
     if (run && outcomes->runs)
-        return json_push(outcomes->runs, run_to_json(run, RUN_WHOLE), err);
+        return dq_json_push(outcomes->runs, run_to_json(run, RUN_WHOLE), err);
     if (run)
         print_run_headline(run);
     return DQ_OK;

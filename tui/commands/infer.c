@@ -1,4 +1,4 @@
-#include "engine/workflows/infer.h"
+#include "engine/workflows/profile.h"
 #include "tui/commands/print.h"
 #include "tui/commands/profile.h"
 

@@ -36,16 +36,17 @@ static void print_left_out(const json_t *count, const char *why)
 
 static void print_fate(const struct run *run)
 {
-    const json_t *filtered = json_member(run->extra, "filtered");
-    const json_t *stored = json_member(run->extra, "stored");
-    const char *path = json_text(json_member(stored, "path"));
-    const char *copy = json_text(json_member(json_member(run->extra, "quarantine"), "path"));
-    int64_t rows = json_integer_value(json_member(stored, "rows"));
-    print_left_out(json_member(filtered, "where"), "by where");
-    print_left_out(json_member(filtered, "keep_latest"), "by keep_latest");
+    const json_t *filtered = dq_json_member(run->extra, "filtered");
+    const json_t *stored = dq_json_member(run->extra, "stored");
+    const char *path = dq_json_text(dq_json_member(stored, "path"));
+    const char *copy =
+        dq_json_text(dq_json_member(dq_json_member(run->extra, "quarantine"), "path"));
+    int64_t rows = json_integer_value(dq_json_member(stored, "rows"));
+    print_left_out(dq_json_member(filtered, "where"), "by where");
+    print_left_out(dq_json_member(filtered, "keep_latest"), "by keep_latest");
     if (stored)
-        print_left_out(json_member(run->extra, "dropped_rows"), "as invalid");
-    if (json_member(stored, "view"))
+        print_left_out(dq_json_member(run->extra, "dropped_rows"), "as invalid");
+    if (dq_json_member(stored, "view"))
         print_line(TONE_DIM, "  stored the view in %s", path);
     else if (stored)
         print_line(TONE_DIM, "  stored %s row%s in %s", format_count(rows).text,
@@ -58,7 +59,7 @@ static dq_status present(struct session *session, const struct run *run, struct 
 {
     print_run_notes(run);
     if (format_is(session->call, "json"))
-        return json_push(session->runs, run_to_json(run, RUN_WHOLE), err);
+        return dq_json_push(session->runs, run_to_json(run, RUN_WHOLE), err);
     if (run->status == RUN_ERROR)
         return DQ_OK;
     DQ_TRY(print_run_verdict(run, err));

@@ -80,8 +80,9 @@ dq_status option_labels(const struct invocation *call, struct arena *arena, cons
         size_t key_size = strcspn(label, "=");
         if (key_size == 0 || !label[key_size])
             return dq_fail(err, "--label takes KEY=VALUE, not '%s'", label);
-        const json_t *key = arena_keep(arena, json_from_bytes((struct bytes){label, key_size}));
-        if (json_object_set_new(labels, json_text(key), json_from_text(label + key_size + 1)) != 0)
+        const json_t *key = arena_keep(arena, dq_json_from_bytes((struct bytes){label, key_size}));
+        if (json_object_set_new(labels, dq_json_text(key),
+                                dq_json_from_text(label + key_size + 1)) != 0)
             return dq_no_memory(err);
     }
     return labels ? DQ_OK : dq_no_memory(err);

@@ -12,7 +12,7 @@ enum { WIDEST_INNER_CELL = 60 };
 
 static int output_errno; /* of the first write to stdout that failed */
 
-struct cell {
+struct printed_cell {
     size_t start, size, width;
     enum tone tone;
 };
@@ -134,7 +134,7 @@ dq_status print_json(json_t *json, struct dq_error *err)
     if (!json)
         return dq_no_memory(err);
     struct buffer text = {0};
-    json_write(&text, json, JSON_LAYOUT_PRETTY);
+    dq_json_write(&text, json, DQ_JSON_PRETTY);
     buffer_putc(&text, '\n');
     json_decref(json);
     return print_buffer(&text, err);
@@ -143,7 +143,7 @@ dq_status print_json(json_t *json, struct dq_error *err)
 /* Makes a cell of the text that was added since `start`. */
 static void end_cell(struct listing *listing, size_t start, enum tone tone)
 {
-    struct cell cell = {.start = start, .size = listing->text.size - start, .tone = tone};
+    struct printed_cell cell = {.start = start, .size = listing->text.size - start, .tone = tone};
     cell.width = text_width((struct bytes){buffer_text(&listing->text) + start, cell.size});
     buffer_append(&listing->cells, &cell, sizeof cell);
 }
@@ -168,7 +168,7 @@ void listing_json(struct listing *listing, const json_t *value)
 {
     struct buffer plain = {0};
     if (value)
-        json_write_plain(&plain, value);
+        dq_json_write_plain(&plain, value);
     size_t start = listing->text.size;
     text_escape(&listing->text, buffer_bytes(&plain));
     listing->text.failed |= plain.failed;
@@ -177,8 +177,8 @@ void listing_json(struct listing *listing, const json_t *value)
 }
 
 /* The last column is never cut or padded. */
-static void print_row(struct listing *listing, const struct cell *cells, const size_t *widths,
-                      size_t columns)
+static void print_row(struct listing *listing, const struct printed_cell *cells,
+                      const size_t *widths, size_t columns)
 {
     struct buffer line = {0};
     size_t gap = 0;
@@ -204,7 +204,7 @@ static void print_row(struct listing *listing, const struct cell *cells, const s
 /* The headings are the last row of cells. */
 static void print_rows(struct listing *listing, size_t *widths, size_t columns)
 {
-    const struct cell *cells = (const struct cell *)listing->cells.data;
+    const struct printed_cell *cells = (const struct printed_cell *)listing->cells.data;
     size_t count = listing->cells.size / sizeof *cells;
     bool has_headings = false;
     for (size_t i = 0; i < count; i++) {

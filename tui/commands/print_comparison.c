@@ -1,4 +1,4 @@
-#include "tui/commands/print_comparison.h"
+#include "tui/commands/print_run.h"
 
 #include "tui/commands/print.h"
 #include "tui/widgets/text.h"
@@ -109,7 +109,7 @@ dq_status print_comparison(const struct comparison *comparison, struct dq_error 
         if (i == 0)
             print_blank_line();
         print_line(TONE_WARN, "%s %s", text_sign(SIGN_WARNED),
-                   json_text(json_array_get(comparison->notes, i)));
+                   dq_json_text(json_array_get(comparison->notes, i)));
     }
     return DQ_OK;
 }

@@ -1,4 +1,4 @@
-#include "tui/commands/print_incidents.h"
+#include "tui/commands/print_run.h"
 
 #include "model/base/calendar.h"
 #include "tui/commands/print.h"

@@ -29,7 +29,7 @@ static void note_missing_columns(const struct run *run)
 {
     for (size_t i = 0, named = 0; i < run->n_rules && named < MOST_NAMED; i++) {
         const struct rule_result *rule = &run->rules[i];
-        if (rule->reason && json_is_word(json_member(rule->definition, "rule"), "missing")) {
+        if (rule->reason && dq_json_is_word(dq_json_member(rule->definition, "rule"), "missing")) {
             print_note("note: %s: %s", rule->id, rule->reason);
             named++;
         }

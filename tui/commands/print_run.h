@@ -1,6 +1,8 @@
 /* A run for people and for programs, as validate, revalidate, materialize and show print it. */
 #pragma once
 
+#include "db/queries.h"
+#include "model/triage/compare.h"
 #include "tui/commands/command.h"
 
 enum exit_code run_exit_code(const struct run *run);
@@ -17,3 +19,14 @@ DQ_CHECKED dq_status print_run_verdict(const struct run *run, struct dq_error *e
 /* In the invocation's format: text (the verdict), json, markdown or junit. */
 DQ_CHECKED dq_status print_run(const struct invocation *call, const struct run *run,
                                struct dq_error *err);
+
+/* Before and after as text, for one pair of runs or a summary of several. */
+DQ_CHECKED dq_status print_comparison(const struct comparison *comparison, struct dq_error *err);
+
+/* --- Incidents as status and waive print them. */
+
+/* Under a heading for each asset. */
+DQ_CHECKED dq_status print_incidents(const struct incident_list *incidents, struct dq_error *err);
+
+/* An array, owned by the caller; NULL if memory runs out. */
+json_t *incidents_to_json(const struct incident_list *incidents);

@@ -31,7 +31,7 @@ dq_status command_profile(const struct invocation *call, profile_printer *print,
     dq_status rc = profile_read(&request, resources.memory, &profile, err);
     progress_bar_stop(bar);
     for (size_t i = 0; rc == DQ_OK && i < json_array_size(profile.source->notes); i++)
-        print_note("note: %s", json_text(json_array_get(profile.source->notes, i)));
+        print_note("note: %s", dq_json_text(json_array_get(profile.source->notes, i)));
     if (rc == DQ_OK)
         rc = print(call, &profile, err);
     profile_free(&profile);

@@ -1,7 +1,6 @@
 #include "db/queries.h"
 #include "engine/run/validate.h"
 #include "tui/commands/print.h"
-#include "tui/commands/print_comparison.h"
 #include "tui/commands/print_run.h"
 
 static const struct option_spec options[] = {
@@ -69,7 +68,7 @@ static dq_status present(struct sweep *sweep, const struct run *run, int64_t pre
 {
     print_run_notes(run);
     if (format_is(sweep->call, "json"))
-        return json_push(sweep->runs, run_to_json(run, RUN_WHOLE), err);
+        return dq_json_push(sweep->runs, run_to_json(run, RUN_WHOLE), err);
     if (run->status == RUN_ERROR)
         return DQ_OK;
     bool alone = sweep->partitions.count == 1;

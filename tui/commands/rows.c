@@ -23,9 +23,9 @@ static dq_status start_listing(struct row_printer *printer, const json_t *first,
     const char **headings = ARENA_NEW(&printer->arena, const char *, run->n_columns + 2);
     if (!headings)
         return dq_no_memory(err);
-    headings[0] = json_member(first, "line") ? ">LINE" : ">ROW";
+    headings[0] = dq_json_member(first, "line") ? ">LINE" : ">ROW";
     for (size_t i = 0; i < run->n_columns; i++) {
-        bool right = json_is_numeric(run->columns[i].min) || run->columns[i].name[0] == '>';
+        bool right = dq_json_is_numeric(run->columns[i].min) || run->columns[i].name[0] == '>';
         headings[i + 1] =
             arena_printf(&printer->arena, "%s%s", right ? ">" : "", run->columns[i].name);
         if (!headings[i + 1])
@@ -35,7 +35,7 @@ static dq_status start_listing(struct row_printer *printer, const json_t *first,
     const json_t *paths = run->source.paths;
     printer->names_files =
         json_array_size(paths) > 1 ||
-        (paths && !json_equal(json_array_get(paths, 0), json_member(first, "file")));
+        (paths && !json_equal(json_array_get(paths, 0), dq_json_member(first, "file")));
     return DQ_OK;
 }
 
@@ -44,10 +44,10 @@ static void list_value(struct listing *listing, const json_t *value)
 {
     struct buffer text = {0};
     export_cell_text(&text, value);
-    bool quoted = json_is_text(value) &&
+    bool quoted = dq_json_is_text(value) &&
                   (text.size == 0 || text.data[0] == ' ' || text.data[text.size - 1] == ' ' ||
                    strcmp(printable(&text), "null") == 0);
-    if (!quoted && json_is_text(value))
+    if (!quoted && dq_json_is_text(value))
         listing_json(listing, value);
     else
         listing_cell(listing, json_is_null(value) ? TONE_DIM : TONE_PLAIN, quoted ? "\"%s\"" : "%s",
@@ -62,8 +62,8 @@ static dq_status list_row(struct row_printer *printer, const json_t *row, struct
         DQ_TRY(start_listing(printer, row, err));
     else if (printer->printed % PAGE_ROWS == 0)
         DQ_TRY(listing_print(&printer->listing, err));
-    const json_t *place = json_member(row, json_member(row, "line") ? "line" : "row");
-    const char *file = printer->names_files ? json_text(json_member(row, "file")) : NULL;
+    const json_t *place = dq_json_member(row, dq_json_member(row, "line") ? "line" : "row");
+    const char *file = printer->names_files ? dq_json_text(dq_json_member(row, "file")) : NULL;
     const char *slash = file ? strrchr(file, '/') : NULL;
     if (!place)
         listing_count(&printer->listing, COUNT_UNKNOWN);
@@ -71,7 +71,7 @@ static dq_status list_row(struct row_printer *printer, const json_t *row, struct
         listing_cell(&printer->listing, TONE_DIM, "%s%s%lld", slash ? slash + 1 : "",
                      slash ? ":" : "", (long long)json_integer_value(place));
     for (size_t i = 0; i < printer->run->n_columns; i++)
-        list_value(&printer->listing, json_array_get(json_member(row, "values"), i));
+        list_value(&printer->listing, json_array_get(dq_json_member(row, "values"), i));
     return DQ_OK;
 }
 
@@ -82,7 +82,7 @@ static json_t *row_to_json(const struct run *run, const json_t *row)
     int failed = 0;
     for (size_t i = 0; i < run->n_columns; i++)
         failed |= json_object_set(values, run->columns[i].name,
-                                  json_array_get(json_member(row, "values"), i));
+                                  json_array_get(dq_json_member(row, "values"), i));
     if (json_object_set_new(named, "values", values) == 0 && !failed)
         return named;
     json_decref(named);
@@ -101,7 +101,7 @@ static dq_status print_row(void *context, const json_t *row, struct dq_error *er
         json_t *named = row_to_json(printer->run, row);
         text.failed = !named;
         buffer_puts(&text, printer->printed ? ",\n  " : "[\n  ");
-        json_write(&text, named, JSON_LAYOUT_COMPACT);
+        dq_json_write(&text, named, DQ_JSON_COMPACT);
         json_decref(named);
     } else {
         DQ_TRY(list_row(printer, row, err));

@@ -53,7 +53,7 @@ static dq_status print_params(const json_t *entry, struct dq_error *err)
 static dq_status print_fact(const char *label, const json_t *value, struct dq_error *err)
 {
     struct buffer text = {0};
-    json_write_plain(&text, value);
+    dq_json_write_plain(&text, value);
     dq_status rc = buffer_status(&text, err);
     if (rc == DQ_OK && value)
         print_line(TONE_PLAIN, "%-10s %s", label, printable(&text));
@@ -63,14 +63,14 @@ static dq_status print_fact(const char *label, const json_t *value, struct dq_er
 
 static dq_status print_example(struct arena *arena, const json_t *entry, struct dq_error *err)
 {
-    const json_t *example = json_member(entry, "example");
+    const json_t *example = dq_json_member(entry, "example");
     const json_t *check = arena_keep(arena, reference_example_check(entry));
     if (!check)
         return dq_no_memory(err);
     print_blank_line();
     DQ_TRY(print_fact("example", check, err));
-    DQ_TRY(print_fact("passes", json_member(example, "passes"), err));
-    return print_fact("fails", json_member(example, "fails"), err);
+    DQ_TRY(print_fact("passes", dq_json_member(example, "passes"), err));
+    return print_fact("fails", dq_json_member(example, "fails"), err);
 }
 
 static dq_status explain(struct arena *arena, const json_t *entry, struct dq_error *err)
@@ -82,10 +82,10 @@ static dq_status explain(struct arena *arena, const json_t *entry, struct dq_err
     print_line(TONE_PLAIN, "%s", member_text(entry, "doc"));
     print_blank_line();
     for (size_t i = 0; i < DQ_COUNT(facts); i++)
-        DQ_TRY(print_fact(facts[i], json_member(entry, facts[i]), err));
+        DQ_TRY(print_fact(facts[i], dq_json_member(entry, facts[i]), err));
     if (json_object_size(json_object_get(entry, "params")) > 0)
         DQ_TRY(print_params(entry, err));
-    return json_member(entry, "example") ? print_example(arena, entry, err) : DQ_OK;
+    return dq_json_member(entry, "example") ? print_example(arena, entry, err) : DQ_OK;
 }
 
 /* The entries that were asked for, as reference_list gives them. */
@@ -96,7 +96,7 @@ static dq_status select_entries(const struct invocation *call, struct arena *are
     const json_t *packs = option_list(call, "pack"), *entry = NULL;
     json_t *entries = NULL;
     for (size_t i = 0; i < json_array_size(packs); i++)
-        DQ_TRY(registry_add_pack(&registry, json_text(json_array_get(packs, i)), err));
+        DQ_TRY(registry_add_pack(&registry, dq_json_text(json_array_get(packs, i)), err));
     if (call->n_arguments > 0)
         DQ_TRY(registry_require(&registry, call->arguments[0], &entry, err));
     else

@@ -48,7 +48,7 @@ static dq_status write_run(struct history *history, int64_t id, struct buffer *t
     struct run *run = NULL;
     DQ_TRY(history_load_run(history, id, HISTORY_SUMMARY, &run, err));
     json_t *json = run_to_json(run, RUN_SUMMARY);
-    json_write(text, json, JSON_LAYOUT_COMPACT);
+    dq_json_write(text, json, DQ_JSON_COMPACT);
     text->failed |= !json;
     json_decref(json);
     run_free(run);

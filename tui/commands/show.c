@@ -20,15 +20,15 @@ static dq_status print_facts(const struct run *run, struct dq_error *err)
     add_fact(&listing, "ran", printable(&time));
     buffer_free(&time);
     for (size_t i = 0; i < json_array_size(run->source.paths); i++)
-        add_fact(&listing, "source", json_text(json_array_get(run->source.paths, i)));
+        add_fact(&listing, "source", dq_json_text(json_array_get(run->source.paths, i)));
     add_fact(&listing, "schema", run->schema_path);
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (run->labels, key, value) {
-        add_fact(&listing, key, json_text(value));
+        add_fact(&listing, key, dq_json_text(value));
     }
     for (size_t i = 0; i < json_array_size(run->notes); i++)
-        add_fact(&listing, "note", json_text(json_array_get(run->notes, i)));
+        add_fact(&listing, "note", dq_json_text(json_array_get(run->notes, i)));
     return listing_print(&listing, err);
 }
 

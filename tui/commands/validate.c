@@ -72,12 +72,12 @@ static dq_status write_report(const char *path, const struct run *run, const cha
     json_t *json = run ? run_to_json(run, RUN_WHOLE) : json_object();
     if (failure &&
         json_object_update_new(json, json_pack("{ss sb so}", "status", "error", "success", false,
-                                               "error", json_from_text(failure))) != 0) {
+                                               "error", dq_json_from_text(failure))) != 0) {
         json_decref(json);
         json = NULL;
     }
     struct buffer text = {.failed = !json};
-    json_write(&text, json, JSON_LAYOUT_PRETTY);
+    dq_json_write(&text, json, DQ_JSON_PRETTY);
     buffer_putc(&text, '\n');
     dq_status rc = buffer_status(&text, err);
     if (rc == DQ_OK)

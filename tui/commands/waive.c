@@ -1,5 +1,5 @@
 #include "tui/commands/print.h"
-#include "tui/commands/print_incidents.h"
+#include "tui/commands/print_run.h"
 #include "tui/commands/with_history.h"
 #include "tui/widgets/text.h"
 

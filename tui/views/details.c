@@ -23,9 +23,9 @@ static void add_lookups(struct facts *facts, const json_t *lookups)
     for (size_t i = 0; i < json_array_size(lookups); i++) {
         const json_t *lookup = json_array_get(lookups, i);
         struct buffer text = {0};
-        json_write_plain(&text, json_member(lookup, "path"));
+        dq_json_write_plain(&text, dq_json_member(lookup, "path"));
         buffer_puts(&text, ", for ");
-        json_write_plain(&text, json_member(lookup, "rule"));
+        dq_json_write_plain(&text, dq_json_member(lookup, "rule"));
         styled_take(facts_add(facts, i ? NULL : "Looked up"), STYLE_PLAIN, &text);
     }
 }
@@ -51,7 +51,7 @@ static dq_status load_details(struct page *page, struct history *history, struct
     add_members(facts, "Options", run->options);
     add_members(facts, "Labels", run->labels);
     add_items(facts, "Notes", run->notes);
-    add_lookups(facts, json_member(run->extra, "lookups"));
+    add_lookups(facts, dq_json_member(run->extra, "lookups"));
     json_t *rest = arena_keep(&page->arena, json_copy(run->extra));
     if (run->extra && !rest)
         return dq_no_memory(err);
@@ -75,7 +75,7 @@ static dq_status load_metadata(struct page *page, struct history *history, struc
     DQ_TRY(page_load_run(page, history, HISTORY_RESULTS, err));
     struct buffer text = {0};
     if (page->run->metadata)
-        json_write(&text, page->run->metadata, JSON_LAYOUT_PRETTY);
+        dq_json_write(&text, page->run->metadata, DQ_JSON_PRETTY);
     else
         buffer_puts(&text, "This run recorded no metadata.");
     facts_lines(&page->facts, buffer_bytes(&text));

@@ -110,7 +110,7 @@ static void describe_field(const void *context, size_t index, struct row *row)
     row_text(row, index < sample->n_key ? STYLE_BOLD : STYLE_PLAIN, column->name);
     write_type(row_cell(row), STYLE_DIM, column->type);
     write_sample_value(row_cell(row), sample, view_subject(context)->row, index);
-    styled_add(&row->text, STYLE_DIM, json_member(value, "unreadable") ? "  (unreadable)" : "");
+    styled_add(&row->text, STYLE_DIM, dq_json_member(value, "unreadable") ? "  (unreadable)" : "");
 }
 
 static struct table_source fields(const struct view *view)

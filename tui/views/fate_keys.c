@@ -23,7 +23,7 @@ const struct fate_count *find_fate(const struct comparison *comparison,
 
 const char *key_column_name(const struct run *run, size_t position)
 {
-    return label_text(json_text(json_array_get(json_array_get(run->key, position), 0)));
+    return label_text(dq_json_text(json_array_get(json_array_get(run->key, position), 0)));
 }
 
 json_t *key_values(const char *key)
@@ -32,7 +32,7 @@ json_t *key_values(const char *key)
     struct dq_error ignored;
     json_t *values = NULL;
     buffer_printf(&text, "[%s]", key);
-    bool read = json_parse(buffer_bytes(&text), &values, &ignored) == DQ_OK;
+    bool read = dq_json_parse(buffer_bytes(&text), &values, &ignored) == DQ_OK;
     buffer_free(&text);
     return read ? values : NULL;
 }
@@ -72,7 +72,7 @@ static void describe(const void *context, size_t index, struct row *row)
     for (size_t i = 0; i < DQ_MIN(json_array_size(values), json_array_size(keys->runs.after->key));
          i++) {
         const json_t *value = json_array_get(values, i);
-        write_value(row_ordered_cell(row, json_to_double(value)), STYLE_PLAIN, value);
+        write_value(row_ordered_cell(row, dq_json_to_double(value)), STYLE_PLAIN, value);
     }
     json_decref(values);
 }

@@ -8,7 +8,7 @@
 enum { RULE_LIMIT = 64, LEAST_LABEL = 16, MOST_LABEL = 32, MOST_CELL = 3, FIXED_LINES = 4 };
 
 /* The part of the map that is in sight. */
-struct window {
+struct visible_span {
     struct partition_list shown;
     size_t first; /* of all partitions */
     size_t label_width, cell_width, width;
@@ -25,7 +25,7 @@ dq_status heat_map_choose_rules(struct heat_map *map, struct arena *arena, struc
     if (!map->rules)
         return dq_no_memory(err);
     for (size_t i = map->partitions.count; i-- > 0;) {
-        const struct partition *partition = &map->partitions.items[i];
+        const struct partition_state *partition = &map->partitions.items[i];
         for (size_t j = 0; j < partition->n_verdicts && map->n_rules < RULE_LIMIT; j++) {
             const struct verdict *verdict = &partition->verdicts[j];
             bool wanted = is_failing(verdict);
@@ -39,9 +39,9 @@ dq_status heat_map_choose_rules(struct heat_map *map, struct arena *arena, struc
 }
 
 /* The window moves by half its width, so that the map holds still under a moving cursor. */
-static struct window choose_window(const struct heat_map *map, size_t cursor, size_t width)
+static struct visible_span choose_window(const struct heat_map *map, size_t cursor, size_t width)
 {
-    struct window window = {.label_width = LEAST_LABEL};
+    struct visible_span window = {.label_width = LEAST_LABEL};
     for (size_t i = 0; i < map->n_rules; i++)
         window.label_width = DQ_MAX(window.label_width, strlen(map->rules[i]));
     window.label_width = DQ_MIN(window.label_width, DQ_MIN(width * 3 / 10, MOST_LABEL)) + 1;
@@ -55,7 +55,7 @@ static struct window choose_window(const struct heat_map *map, size_t cursor, si
     return window;
 }
 
-static void start_line(struct styled *out, const struct window *window, unsigned style,
+static void start_line(struct styled *out, const struct visible_span *window, unsigned style,
                        const char *label)
 {
     styled_newline(out);
@@ -76,9 +76,9 @@ static void tick_text(const char *label, bool by_month, struct phrase *tick)
              by_month ? date.month : date.day);
 }
 
-static void write_axis(struct styled *out, const struct window *window)
+static void write_axis(struct styled *out, const struct visible_span *window)
 {
-    const struct partition *shown = window->shown.items;
+    const struct partition_state *shown = window->shown.items;
     int64_t start = 0, end = 0;
     bool by_month = label_time(shown[0].label, &start) &&
                     label_time(shown[window->shown.count - 1].label, &end) &&
@@ -102,7 +102,7 @@ static void write_axis(struct styled *out, const struct window *window)
     }
 }
 
-static void write_rows(struct styled *out, const struct window *window)
+static void write_rows(struct styled *out, const struct visible_span *window)
 {
     struct styled trend = {0};
     write_rows_trend(&trend, window->shown);
@@ -131,7 +131,7 @@ static const char *heat_of(const struct verdict *verdict)
     return text_is_unicode() ? levels[level].unicode : levels[level].ascii;
 }
 
-static void write_rule(struct styled *out, const struct window *window, const char *rule)
+static void write_rule(struct styled *out, const struct visible_span *window, const char *rule)
 {
     start_line(out, window, STYLE_PLAIN, rule);
     for (size_t i = 0; i < window->shown.count; i++) {
@@ -152,7 +152,7 @@ static void write_rule(struct styled *out, const struct window *window, const ch
 }
 
 /* The status covers the `hidden` rules too, which have no line of their own. */
-static void write_marks(struct styled *out, const struct window *window, size_t hidden)
+static void write_marks(struct styled *out, const struct visible_span *window, size_t hidden)
 {
     char label[64];
     snprintf(label, sizeof label, "status, +%s", text_counted((int64_t)hidden, "rule").text);
@@ -165,7 +165,7 @@ static void write_marks(struct styled *out, const struct window *window, size_t 
 
 static bool schema_changes_at(const struct heat_map *map, size_t at)
 {
-    const struct partition *all = map->partitions.items;
+    const struct partition_state *all = map->partitions.items;
     for (size_t i = at; all[at].schema && i-- > 0;) {
         if (all[i].schema)
             return all[i].schema != all[at].schema;
@@ -175,7 +175,7 @@ static bool schema_changes_at(const struct heat_map *map, size_t at)
 
 /* The cursor, and the partitions whose schema is not that of the one before. */
 static void write_pointers(struct styled *out, const struct heat_map *map,
-                           const struct window *window, size_t cursor)
+                           const struct visible_span *window, size_t cursor)
 {
     bool changes = false;
     for (size_t i = 0; i < window->shown.count; i++)
@@ -195,7 +195,7 @@ void heat_map_write(const struct heat_map *map, size_t cursor, struct area room,
 {
     if (map->partitions.count < 2 || room.height <= FIXED_LINES || room.width < 2 * LEAST_LABEL)
         return;
-    struct window window = choose_window(map, cursor, room.width);
+    struct visible_span window = choose_window(map, cursor, room.width);
     write_axis(out, &window);
     write_rows(out, &window);
     /* The rules that fail under the cursor are the last to give way. */

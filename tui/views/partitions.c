@@ -11,7 +11,7 @@ static size_t place_of(const struct heat_map *map, size_t index)
     return map->partitions.count - 1 - index;
 }
 
-static const struct partition *partition_at(const struct view *view, size_t index)
+static const struct partition_state *partition_at(const struct view *view, size_t index)
 {
     return &map_of(view)->partitions.items[place_of(map_of(view), index)];
 }
@@ -30,7 +30,7 @@ static dq_status load(struct page *page, struct history *history, struct dq_erro
     return heat_map_choose_rules(map, &page->arena, err);
 }
 
-static void write_trouble(struct styled *out, const struct partition *partition)
+static void write_trouble(struct styled *out, const struct partition_state *partition)
 {
     size_t start = out->text.size;
     if (partition->error)
@@ -52,7 +52,7 @@ static void write_trouble(struct styled *out, const struct partition *partition)
 static void describe(const void *context, size_t index, struct row *row)
 {
     const struct view *view = context;
-    const struct partition *partition = partition_at(view, index);
+    const struct partition_state *partition = partition_at(view, index);
     bool ran = partition->runs > 0;
     row_sign(row, mark_sign(partition->mark));
     styled_add(row_ordered_cell(row, -(double)index), STYLE_PLAIN, label_text(partition->label));
@@ -118,7 +118,7 @@ static void status(const struct view *view, struct styled *out)
 
 static struct subject subject_at(const struct view *view, size_t index)
 {
-    const struct partition *partition = partition_at(view, index);
+    const struct partition_state *partition = partition_at(view, index);
     return (struct subject){.view = partition->runs > 0 ? &run_view : NULL,
                             .asset = view_subject(view)->asset,
                             .has_partition = true,

@@ -100,7 +100,7 @@ void write_json(struct styled *out, unsigned style, const json_t *value)
 {
     struct buffer text = {0};
     if (value)
-        json_write_plain(&text, value);
+        dq_json_write_plain(&text, value);
     styled_take(out, style, &text);
 }
 
@@ -133,8 +133,8 @@ void write_value(struct styled *out, unsigned style, const json_t *value)
 {
     struct buffer text = {0};
     export_cell_text(&text, value);
-    bool absent = !value || json_is_null(value) || json_member(value, "masked") ||
-                  json_member(value, "unknown");
+    bool absent = !value || json_is_null(value) || dq_json_member(value, "masked") ||
+                  dq_json_member(value, "unknown");
     bool quoted =
         !absent && (text.size == 0 || text.data[0] == ' ' || text.data[0] == '"' ||
                     text.data[text.size - 1] == ' ' || bytes_are(buffer_bytes(&text), "null"));
@@ -150,7 +150,7 @@ void write_rows_trend(struct styled *out, struct partition_list partitions)
     for (size_t i = 0; i < partitions.count; i++)
         most = DQ_MAX(most, partitions.items[i].rows);
     for (size_t i = 0; i < partitions.count; i++) {
-        const struct partition *partition = &partitions.items[i];
+        const struct partition_state *partition = &partitions.items[i];
         if (partition->runs == 0 || partition->rows == COUNT_UNKNOWN)
             styled_add(out, STYLE_PLAIN, " ");
         else
@@ -159,7 +159,7 @@ void write_rows_trend(struct styled *out, struct partition_list partitions)
     }
 }
 
-const struct verdict *telling_verdict(const struct partition *partition, const char *rule)
+const struct verdict *telling_verdict(const struct partition_state *partition, const char *rule)
 {
     for (size_t i = 0; i < partition->n_verdicts; i++) {
         if (partition->verdicts[i].superseded && strcmp(partition->verdicts[i].rule, rule) == 0)
@@ -173,8 +173,8 @@ static double measure_of(const struct verdict *verdict)
 {
     if (!verdict || verdict->status == RULE_SKIPPED)
         return NAN;
-    if (isfinite(json_to_double(verdict->observed)))
-        return json_to_double(verdict->observed);
+    if (isfinite(dq_json_to_double(verdict->observed)))
+        return dq_json_to_double(verdict->observed);
     if (verdict->failed >= 0 && verdict->tested > 0)
         return (double)verdict->failed / (double)verdict->tested;
     return verdict->status != RULE_PASSED;
@@ -185,8 +185,8 @@ void write_rule_trend(struct styled *out, struct partition_list partitions, cons
     double least = INFINITY, most = -INFINITY;
     for (size_t i = 0; i < partitions.count; i++) {
         const struct verdict *verdict = telling_verdict(&partitions.items[i], rule);
-        least =
-            fmin(least, verdict && !json_is_numeric(verdict->observed) ? 0 : measure_of(verdict));
+        least = fmin(least,
+                     verdict && !dq_json_is_numeric(verdict->observed) ? 0 : measure_of(verdict));
         most = fmax(most, measure_of(verdict));
     }
     const struct verdict *earlier = NULL;

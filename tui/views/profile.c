@@ -8,7 +8,7 @@ static dq_status load(struct page *page, struct history *history, struct dq_erro
 
 static void add_bound(struct row *row, const struct column_profile *column, const json_t *bound)
 {
-    struct styled *cell = row_ordered_cell(row, json_to_double(bound));
+    struct styled *cell = row_ordered_cell(row, dq_json_to_double(bound));
     if (column->sensitive)
         styled_add(cell, STYLE_DIM, "(sensitive)");
     else if (bound && !json_is_null(bound))

@@ -1,7 +1,7 @@
 /* A rule's failing rows as a table, and what they have in common. */
 #include <math.h>
 
-#include "model/schema/type_parse.h"
+#include "model/schema/type.h"
 #include "tui/views/views.h"
 
 enum { MOST_CELL_WIDTH = 40, COMMONEST_SHOWN = 5 };
@@ -17,8 +17,8 @@ static bool is_named(const json_t *list, const char *name)
         if (json_is_array(item))
             item = json_array_get(item, 0);
         else if (json_is_object(item))
-            item = json_member(item, "column");
-        if (text_equal(json_text(item), name))
+            item = dq_json_member(item, "column");
+        if (text_equal(dq_json_text(item), name))
             return true;
     }
     return false;
@@ -71,8 +71,9 @@ const struct sample_table *sample_new(struct arena *arena, const struct run *run
                 continue;
             order[sample->n_shown] = i;
             scales[sample->n_shown] = decimal_scale(arena, column);
-            columns[sample->n_shown++] = (struct column){
-                column->name, json_is_numeric(column->min) ? COLUMN_RIGHT : 0, 0, MOST_CELL_WIDTH};
+            columns[sample->n_shown++] =
+                (struct column){column->name, dq_json_is_numeric(column->min) ? COLUMN_RIGHT : 0, 0,
+                                MOST_CELL_WIDTH};
             sample->n_key += rank == RANK_KEY;
         }
     }
@@ -82,7 +83,7 @@ const struct sample_table *sample_new(struct arena *arena, const struct run *run
 
 const json_t *sample_value(const struct sample_table *sample, size_t row, size_t position)
 {
-    const json_t *values = json_member(json_array_get(sample->rows, row), "values");
+    const json_t *values = dq_json_member(json_array_get(sample->rows, row), "values");
     return json_array_get(values, sample->order[position]);
 }
 
@@ -103,8 +104,8 @@ void write_sample_value(struct styled *out, const struct sample_table *sample, s
     int scale = sample->scales[position];
     wide_int digits = 0;
     bool exact = false;
-    if (scale > 0 && json_is_numeric(value))
-        json_write_number(&text, value);
+    if (scale > 0 && dq_json_is_numeric(value))
+        dq_json_write_number(&text, value);
     if (text.size > 0 && parse_decimal(buffer_bytes(&text), scale, &digits, &exact) && exact) {
         text.size = 0;
         format_decimal(&text, digits, scale);
@@ -118,13 +119,13 @@ void write_sample_value(struct styled *out, const struct sample_table *sample, s
 void write_sample_place(struct styled *out, const struct sample_table *sample, size_t index)
 {
     const json_t *row = json_array_get(sample->rows, index);
-    const char *unit = json_member(row, "line") ? "line" : "row";
-    const char *file = json_text(json_member(row, "file"));
-    if (json_member(row, unit))
+    const char *unit = dq_json_member(row, "line") ? "line" : "row";
+    const char *file = dq_json_text(dq_json_member(row, "file"));
+    if (dq_json_member(row, unit))
         styled_printf(out, STYLE_DIM, "%s %s", unit,
-                      text_count(json_integer_value(json_member(row, unit))).text);
+                      text_count(json_integer_value(dq_json_member(row, unit))).text);
     const json_t *paths = sample->run->source.paths;
-    const char *only = json_array_size(paths) == 1 ? json_text(json_array_get(paths, 0)) : NULL;
+    const char *only = json_array_size(paths) == 1 ? dq_json_text(json_array_get(paths, 0)) : NULL;
     if (file && !(only && strcmp(basename(only), basename(file)) == 0))
         styled_printf(out, STYLE_DIM, " of %s", file);
 }
@@ -134,7 +135,7 @@ static void describe(const void *context, size_t index, struct row *row)
     const struct sample_table *sample = context;
     for (size_t i = 0; i < sample->n_shown; i++) {
         const json_t *value = sample_value(sample, index, i);
-        write_sample_value(row_ordered_cell(row, json_to_double(value)), sample, index, i);
+        write_sample_value(row_ordered_cell(row, dq_json_to_double(value)), sample, index, i);
     }
     write_sample_place(row_ordered_cell(row, (double)index), sample, index);
 }
@@ -178,7 +179,7 @@ static void write_commonest(struct styled *out, const json_t *values)
         styled_span(out, span_slice(span_of(&value), 0, size));
         styled_printf(out, STYLE_DIM, "%s ",
                       size < value.text.size ? text_sign(SIGN_ELLIPSIS) : "");
-        write_share(out, json_to_double(json_member(entry, "share")));
+        write_share(out, dq_json_to_double(dq_json_member(entry, "share")));
         out->text.failed |= styled_failed(&value);
         styled_free(&value);
     }
@@ -202,7 +203,7 @@ void write_findings(struct styled *out, const struct rule_result *rule)
     }
     /* Values that hardly repeat say nothing that the rows do not. */
     const json_t *values = rule->evidence ? rule->evidence->values : NULL;
-    double commonest = json_to_double(json_member(json_array_get(values, 0), "share"));
+    double commonest = dq_json_to_double(dq_json_member(json_array_get(values, 0), "share"));
     if (commonest >= 0.05 && commonest * (double)rule->failed > 1.5)
         write_commonest(out, values);
 }

@@ -5,7 +5,7 @@ enum { TREND_PARTITIONS = 120 };
 
 struct trend {
     const struct verdict *latest, *latest_failure;
-    const struct partition *failed_in;
+    const struct partition_state *failed_in;
     int64_t failures;
 };
 
@@ -15,7 +15,7 @@ struct trends {
     size_t n_rules;
 };
 
-static void tally(struct trend *trend, const struct partition *partition,
+static void tally(struct trend *trend, const struct partition_state *partition,
                   const struct verdict *verdict)
 {
     if (!trend->latest)
@@ -33,7 +33,7 @@ static void tally(struct trend *trend, const struct partition *partition,
 static void gather(struct partition_list partitions, json_t *positions, struct buffer *found)
 {
     for (size_t i = partitions.count; i-- > 0;) {
-        const struct partition *partition = &partitions.items[i];
+        const struct partition_state *partition = &partitions.items[i];
         for (size_t j = 0; j < partition->n_verdicts && !found->failed; j++) {
             const char *rule = partition->verdicts[j].rule;
             if (!json_object_get(positions, rule)) {
@@ -93,7 +93,7 @@ static void describe(const void *context, size_t index, struct row *row)
     row_text(row, STYLE_PLAIN, latest->rule);
     row_count(row, STYLE_BAD, trend->failures);
     if (latest->observed && !json_is_null(latest->observed))
-        write_json(row_ordered_cell(row, json_to_double(latest->observed)), STYLE_PLAIN,
+        write_json(row_ordered_cell(row, dq_json_to_double(latest->observed)), STYLE_PLAIN,
                    latest->observed);
     else
         row_percent(row, latest->failed, latest->tested);

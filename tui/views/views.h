@@ -84,7 +84,7 @@ void write_run_status(const struct view *view, struct styled *out);
 void write_value(struct styled *out, unsigned style, const json_t *value);
 
 /* A failure that was silenced by changing its rule, before the pass that followed. */
-const struct verdict *telling_verdict(const struct partition *partition, const char *rule);
+const struct verdict *telling_verdict(const struct partition_state *partition, const char *rule);
 
 /* Sparklines, a column for each partition: of its rows, or how the rule failed or what it saw. */
 void write_rows_trend(struct styled *out, struct partition_list partitions);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 
 void canvas_reset(struct canvas *canvas, int width, int height)
 {

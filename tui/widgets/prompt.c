@@ -3,7 +3,7 @@
 #include <glob.h>
 #include <stdlib.h>
 
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 #include "tui/widgets/press.h"
 
 enum { HINT_NAMES = 40 };

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <wctype.h>
 
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 
 /* Gives `style` to the text that has none yet. */
 static void paint(struct styled *out, unsigned style)

@@ -4,7 +4,7 @@
 enum { GUTTER = 1, GAP = 2, LEAST_WRAPPED = 16, LEAST_CUT = 6 };
 
 /* A column on the screen. */
-struct slot {
+struct column_slot {
     size_t column;
     int x, width;
 };
@@ -142,7 +142,7 @@ static size_t count_frozen(const struct table *table, int width)
 }
 
 /* Steps to the next column in sight. Start with a zeroed slot. */
-static bool next_slot(const struct painter *painter, struct slot *slot)
+static bool next_slot(const struct painter *painter, struct column_slot *slot)
 {
     const struct table *table = painter->table;
     if (slot->x == 0) {
@@ -168,7 +168,7 @@ static bool next_slot(const struct painter *painter, struct slot *slot)
 /* The first column that is not wholly in sight, and no further left than those that scroll. */
 static size_t first_cut_column(const struct painter *painter)
 {
-    struct slot slot = {0};
+    struct column_slot slot = {0};
     while (next_slot(painter, &slot) && slot.width == painter->table->sizes[slot.column].fitted)
         continue;
     return slot.column;
@@ -207,7 +207,8 @@ static void highlight_matches(const struct painter *painter, struct span text, s
     }
 }
 
-static void draw_text(const struct painter *painter, struct slot slot, int y, struct span text)
+static void draw_text(const struct painter *painter, struct column_slot slot, int y,
+                      struct span text)
 {
     int spare = slot.width - (int)text_width(text_prefix(text.text, slot.width + 2));
     bool right = painter->table->source.columns[slot.column].flags & COLUMN_RIGHT;
@@ -220,7 +221,7 @@ static void draw_headings(const struct painter *painter)
 {
     struct table *table = painter->table;
     struct area area = painter->area;
-    for (struct slot slot = {0}; next_slot(painter, &slot);) {
+    for (struct column_slot slot = {0}; next_slot(painter, &slot);) {
         row_clear(&table->row);
         write_heading(table, slot.column, &table->row.text);
         draw_text(painter, slot, area.y, span_of(&table->row.text));
@@ -233,8 +234,8 @@ static void draw_headings(const struct painter *painter)
 }
 
 /* Returns the lines drawn. */
-static int draw_wrapped(const struct painter *painter, struct slot slot, int y, struct span text,
-                        int skipped)
+static int draw_wrapped(const struct painter *painter, struct column_slot slot, int y,
+                        struct span text, int skipped)
 {
     int lines = 0;
     while (text.text.size > 0 && y + lines < painter->area.y + painter->area.height) {
@@ -245,7 +246,8 @@ static int draw_wrapped(const struct painter *painter, struct slot slot, int y, 
     return DQ_MAX(lines, 1);
 }
 
-static void draw_graphic(const struct painter *painter, struct slot slot, int y, struct span text)
+static void draw_graphic(const struct painter *painter, struct column_slot slot, int y,
+                         struct span text)
 {
     draw_text(painter, slot, y, span_last(text, slot.width));
     if (slot.width > 1 && text_width(text.text) > (size_t)slot.width)
@@ -260,7 +262,7 @@ static void draw_cursor(const struct painter *painter, int y)
     if (painter->focus == TABLE_FOLLOWED)
         canvas_text(painter->canvas, painter->area.x, y, 1, STYLE_ACCENT | STYLE_BOLD,
                     text_sign(SIGN_RIGHT));
-    for (struct slot slot = {0}; next_slot(painter, &slot);) {
+    for (struct column_slot slot = {0}; next_slot(painter, &slot);) {
         if (table->source.columns[slot.column].flags & COLUMN_GRAPHIC || slot.width == 0)
             continue;
         bool picked = !table->source.picks_cells || slot.column == table->column;
@@ -279,7 +281,7 @@ static int draw_row(const struct painter *painter, size_t position, int y)
     const struct row *row = table_row(table, table->shown[position]);
     bool current = position == table->cursor;
     int lines = 1;
-    for (struct slot slot = {0}; next_slot(painter, &slot) && slot.column < row_size(row);) {
+    for (struct column_slot slot = {0}; next_slot(painter, &slot) && slot.column < row_size(row);) {
         unsigned flags = table->source.columns[slot.column].flags;
         struct span text = row_span(row, slot.column);
         if (row_cell_at(row, slot.column).spans)

@@ -9,7 +9,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "model/base/base64.h"
+#include "model/base/encodings.h"
 #include "tui/widgets/press.h"
 
 enum { ESCAPE_DELAY_MS = 25 };

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <wchar.h>
 
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 
 /* As many combining marks as a curses cell holds. */
 enum { MARKS_PER_CHARACTER = 4 };

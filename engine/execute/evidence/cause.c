@@ -29,7 +29,7 @@ struct cause_search {
 };
 
 /* Some rows of a sample, each of which stands for `weight` rows of the data. */
-struct side {
+struct cause_side {
     const struct row_table *table;
     uint32_t *rows;
     size_t count;
@@ -37,7 +37,7 @@ struct side {
 };
 
 struct segment {
-    struct side failing, passing;
+    struct cause_side failing, passing;
 };
 
 struct term {
@@ -170,7 +170,8 @@ static struct value_count *slot_of(struct value_count *slots, uint64_t identity)
 
 static void offer_values(struct contest *contest, size_t column)
 {
-    const struct side *failing = &contest->segment->failing, *passing = &contest->segment->passing;
+    const struct cause_side *failing = &contest->segment->failing,
+                            *passing = &contest->segment->passing;
     const struct sampled_column *cells = &failing->table->columns[column];
     struct value_count slots[SLOTS] = {{0}};
     uint32_t most = 0;
@@ -192,7 +193,8 @@ static void offer_values(struct contest *contest, size_t column)
 
 static void offer_ranges(struct contest *contest, const struct column_shape *shape, size_t column)
 {
-    const struct side *failing = &contest->segment->failing, *passing = &contest->segment->passing;
+    const struct cause_side *failing = &contest->segment->failing,
+                            *passing = &contest->segment->passing;
     size_t failing_in[BINS + 1] = {0}, passing_in[BINS + 1] = {0};
     for (size_t i = 0; i < failing->count; i++)
         failing_in[bin_of(shape, number_at(failing->table, column, failing->rows[i]))]++;
@@ -216,7 +218,7 @@ static void offer_ranges(struct contest *contest, const struct column_shape *sha
 static void find_ends(struct term *term, const struct column_shape *shape,
                       const struct segment *segment)
 {
-    const struct side *failing = &segment->failing, *passing = &segment->passing;
+    const struct cause_side *failing = &segment->failing, *passing = &segment->passing;
     double below = -INFINITY, above = INFINITY, least = NAN, greatest = NAN;
     for (size_t i = 0; i < passing->count; i++) {
         double number = number_at(passing->table, term->column, passing->rows[i]);
@@ -272,7 +274,8 @@ static bool term_holds(const struct term *term, const struct row_table *failing,
 }
 
 /* Moves the rows for which the term holds to the front, and makes them the whole side. */
-static void narrow(struct side *side, const struct term *term, const struct row_table *failing)
+static void narrow(struct cause_side *side, const struct term *term,
+                   const struct row_table *failing)
 {
     size_t kept = 0;
     for (size_t i = 0; i < side->count; i++) {
@@ -287,7 +290,7 @@ static void narrow(struct side *side, const struct term *term, const struct row_
 
 static json_t *term_to_json(const struct term *term, const struct row_table *failing)
 {
-    json_t *name = json_from_text(failing->plan->columns[term->column].name);
+    json_t *name = dq_json_from_text(failing->plan->columns[term->column].name);
     json_t *value = row_table_cell_json(failing, term->column, term->row);
     if (!term->is_range)
         return json_pack("{so so}", "column", name, "value", value);
@@ -333,7 +336,7 @@ static uint64_t group_of(const struct rule *rule, const struct row_table *failin
     return group;
 }
 
-static void list_failing(struct side *side, const struct rule *rule)
+static void list_failing(struct cause_side *side, const struct rule *rule)
 {
     bool grouped = rule->n_columns > 0 && rule->primitive != PRIMITIVE_CAST &&
                    rule->primitive != PRIMITIVE_ORDER;
@@ -347,9 +350,10 @@ static void list_failing(struct side *side, const struct rule *rule)
     }
 }
 
-static struct side rest_of(struct side all, struct side part)
+static struct cause_side rest_of(struct cause_side all, struct cause_side part)
 {
-    return (struct side){all.table, all.rows + part.count, all.count - part.count, all.weight};
+    return (struct cause_side){all.table, all.rows + part.count, all.count - part.count,
+                               all.weight};
 }
 
 dq_status cause_find(const struct cause_search *search, struct arena *scratch,

@@ -9,7 +9,7 @@
 /* The budgets count packed bytes. Compressed in the history, the two come to about 2 MB. */
 enum { ROWS_SHOWN = 100, VALUES_SHOWN = 5, ROWS_BUDGET = 1500000, KEYS_BUDGET = 4000000 };
 
-struct findings {
+struct keeping {
     struct evidence *evidence;
     struct run *run;
     struct arena arena, scratch; /* `scratch` lasts for one rule */
@@ -35,8 +35,8 @@ static dq_status profile_column(const struct shaped_column *column, const struct
     if (column->sensitive || !extent->has_values)
         return DQ_OK;
     DQ_TRY(extent_to_json(extent, &column->type, arena, &out->min, &out->max, err));
-    out->min = arena_keep(arena, json_shortened(json_incref(out->min)));
-    out->max = arena_keep(arena, json_shortened(json_incref(out->max)));
+    out->min = arena_keep(arena, value_shortened(json_incref(out->min)));
+    out->max = arena_keep(arena, value_shortened(json_incref(out->max)));
     return out->min && out->max ? DQ_OK : dq_no_memory(err);
 }
 
@@ -84,7 +84,7 @@ static size_t rows_within(const struct sample *rows, size_t budget, size_t *size
     return count;
 }
 
-static dq_status settle_samples(struct findings *findings, struct dq_error *err)
+static dq_status settle_samples(struct keeping *findings, struct dq_error *err)
 {
     struct evidence *evidence = findings->evidence;
     size_t count = evidence->plan->n_rules;
@@ -143,8 +143,8 @@ static size_t occurrences(const uint64_t *identities, size_t rows, size_t row)
 }
 
 /* A value that was drawn once is not common, unless there are only a few failing rows. */
-static dq_status show_values(struct findings *findings, const struct row_table *table,
-                             size_t column, json_t **out, struct dq_error *err)
+static dq_status show_values(struct keeping *findings, const struct row_table *table, size_t column,
+                             json_t **out, struct dq_error *err)
 {
     size_t *counts = ARENA_RAW(&findings->scratch, size_t, table->rows);
     *out = arena_keep(&findings->run->arena, json_array());
@@ -174,7 +174,7 @@ static bool find_subject(const struct row_table *table, const struct rule_result
 {
     const char *name = rule->column;
     if (!name && json_array_size(rule->columns) == 1)
-        name = json_text(json_array_get(rule->columns, 0));
+        name = dq_json_text(json_array_get(rule->columns, 0));
     for (*column = 0; name && *column < table->plan->n_columns; ++*column) {
         if (strcmp(table->plan->columns[*column].name, name) == 0)
             return table->columns[*column].identities != NULL;
@@ -183,7 +183,7 @@ static bool find_subject(const struct row_table *table, const struct rule_result
 }
 
 /* The baseline is unpacked only once a rule needs it. */
-static dq_status prepare_search(struct findings *findings, struct dq_error *err)
+static dq_status prepare_search(struct keeping *findings, struct dq_error *err)
 {
     struct evidence *evidence = findings->evidence;
     if (findings->search)
@@ -195,7 +195,7 @@ static dq_status prepare_search(struct findings *findings, struct dq_error *err)
                             &findings->search, err);
 }
 
-static dq_status explain_rule(struct findings *findings, size_t rule, struct dq_error *err)
+static dq_status explain_rule(struct keeping *findings, size_t rule, struct dq_error *err)
 {
     const struct plan *plan = findings->evidence->plan;
     const struct rule_samples *samples = &findings->evidence->rules[rule];
@@ -224,7 +224,7 @@ dq_status evidence_finish(struct evidence *evidence, struct run *run, struct dq_
     DQ_TRY(evidence_key(&run->arena, plan, &run->key, err));
     if (evidence->watched.keys)
         DQ_TRY(watch_list_gone(&evidence->watched, &run->arena, &run->gone, err));
-    struct findings findings = {.evidence = evidence, .run = run};
+    struct keeping findings = {.evidence = evidence, .run = run};
     dq_status rc = settle_samples(&findings, err);
     for (size_t i = 0; rc == DQ_OK && i < plan->n_rules; i++) {
         if (run->rules[i].failed > 0 && sample_count(&evidence->rules[i].rows) > 0)

@@ -4,7 +4,7 @@
 
 #include "model/base/hash.h"
 
-enum cell_kind { CELL_WHOLE, CELL_SHORTENED, CELL_UNREADABLE };
+enum packed_kind { CELL_WHOLE, CELL_SHORTENED, CELL_UNREADABLE };
 
 static void append_shortened(struct buffer *out, struct bytes text)
 {
@@ -15,17 +15,17 @@ static void append_shortened(struct buffer *out, struct bytes text)
     buffer_puts(out, size < text.size ? "…" : "");
 }
 
-json_t *json_shortened(json_t *json)
+json_t *value_shortened(json_t *json)
 {
-    if (json_bytes(json).size <= LONGEST_KEPT_VALUE)
+    if (dq_json_bytes(json).size <= LONGEST_KEPT_VALUE)
         return json;
     struct buffer text = {0};
-    append_shortened(&text, json_bytes(json));
+    append_shortened(&text, dq_json_bytes(json));
     json_decref(json);
-    return json_from_buffer(&text);
+    return dq_json_from_buffer(&text);
 }
 
-static void pack_stand_in(struct buffer *out, enum cell_kind kind, struct bytes text)
+static void pack_stand_in(struct buffer *out, enum packed_kind kind, struct bytes text)
 {
     uint32_t size = 0;
     buffer_append(out, (char[]){0, (char)kind}, 2);
@@ -176,7 +176,7 @@ static json_t *masked_json(void)
 
 static json_t *unreadable_json(struct bytes original)
 {
-    return json_pack("{so}", "unreadable", json_from_bytes(original));
+    return json_pack("{so}", "unreadable", dq_json_from_bytes(original));
 }
 
 json_t *row_table_cell_json(const struct row_table *table, size_t column, size_t row)
@@ -186,7 +186,7 @@ json_t *row_table_cell_json(const struct row_table *table, size_t column, size_t
         return masked_json();
     if (cells->unreadable[row])
         return unreadable_json(cells->stand_ins[row]);
-    return cells->stand_ins[row].data ? json_from_bytes(cells->stand_ins[row])
+    return cells->stand_ins[row].data ? dq_json_from_bytes(cells->stand_ins[row])
                                       : vector_to_json(&cells->values, row);
 }
 
@@ -197,7 +197,7 @@ static json_t *row_json(struct bytes file, bool is_line, int64_t place, json_t *
         json_decref(values);
         return NULL;
     }
-    return json_pack("{so sI so}", "file", file.size ? json_from_bytes(file) : json_null(),
+    return json_pack("{so sI so}", "file", file.size ? dq_json_from_bytes(file) : json_null(),
                      is_line ? "line" : "row", (json_int_t)place, "values", values);
 }
 

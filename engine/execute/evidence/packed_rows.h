@@ -48,4 +48,4 @@ json_t *row_table_row_json(const struct row_table *table, size_t row);
 json_t *batch_row_json(const struct plan *plan, const struct batch *batch, size_t row);
 
 /* Takes over `json`, and gives it back cut to LONGEST_KEPT_VALUE if it is text. */
-json_t *json_shortened(json_t *json);
+json_t *value_shortened(json_t *json);

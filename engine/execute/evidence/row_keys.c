@@ -91,8 +91,8 @@ static dq_status spelled_value_hash(const struct shaped_column *column, struct b
         *hash = hash_bytes((struct bytes){value.data + 1, value.size - 2});
     } else {
         json_t *text = NULL;
-        DQ_TRY(json_parse(value, &text, err));
-        *hash = hash_bytes(json_bytes(text));
+        DQ_TRY(dq_json_parse(value, &text, err));
+        *hash = hash_bytes(dq_json_bytes(text));
         json_decref(text);
     }
     return DQ_OK;
@@ -175,7 +175,7 @@ static json_t *key_class(const struct shaped_column *column)
         buffer_printf(&class, "%s%s", type_name(type->id), type->zone ? " in UTC" : "");
     else
         type_format(&class, type);
-    return json_from_buffer(&class);
+    return dq_json_from_buffer(&class);
 }
 
 dq_status evidence_key(struct arena *arena, const struct plan *plan, json_t **out,
@@ -185,7 +185,7 @@ dq_status evidence_key(struct arena *arena, const struct plan *plan, json_t **ou
     for (size_t part = 0; part < plan->n_key; part++) {
         const struct shaped_column *column = key_column(plan, part);
         if (json_array_append_new(
-                *out, json_pack("[oo]", json_from_text(column->name), key_class(column))) != 0)
+                *out, json_pack("[oo]", dq_json_from_text(column->name), key_class(column))) != 0)
             return dq_no_memory(err);
     }
     return DQ_OK;

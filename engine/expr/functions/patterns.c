@@ -4,7 +4,7 @@
 #include "engine/expr/bind.h"
 #include "engine/expr/evaluate.h"
 #include "engine/expr/regex.h"
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 
 /* Makes the regex the node's data. The whole expression owns it. */
 static dq_status compile(struct binder *binder, struct node *node, struct bytes pattern,

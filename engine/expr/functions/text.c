@@ -4,7 +4,7 @@
 
 #include "engine/expr/bind.h"
 #include "engine/expr/evaluate.h"
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 
 static bool starts_character(char byte)
 {

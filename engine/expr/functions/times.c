@@ -2,38 +2,38 @@
 #include <time.h>
 
 #include "engine/expr/bind.h"
+#include "engine/expr/clock.h"
 #include "engine/expr/evaluate.h"
-#include "engine/expr/time_format.h"
 
 /* A node's data. */
-struct setting {
+struct time_setting {
     struct clock clock; /* of the first argument */
     struct period period;
     const char *format;
 };
 
-static dq_status new_setting(struct binder *binder, struct node *node, struct setting **out)
+static dq_status new_setting(struct binder *binder, struct node *node, struct time_setting **out)
 {
-    if (!(node->data = *out = ARENA_NEW(binder->arena, struct setting, 1)))
+    if (!(node->data = *out = ARENA_NEW(binder->arena, struct time_setting, 1)))
         return dq_no_memory(binder->err);
     return clock_of(binder->arena, &node->args[0]->type, &(*out)->clock, binder->err);
 }
 
 static dq_status prepare_clock(struct binder *binder, struct node *node)
 {
-    struct setting *setting = NULL;
+    struct time_setting *setting = NULL;
     return new_setting(binder, node, &setting);
 }
 
 static struct moment moment_of(const struct call *call, const union value *in)
 {
-    return clock_read(&((const struct setting *)call->node->data)->clock, in->integer);
+    return clock_read(&((const struct time_setting *)call->node->data)->clock, in->integer);
 }
 
 /* A time that the wall shows twice keeps the offset that it came from. */
 static bool give_moment(struct call *call, struct moment moment, union value *out)
 {
-    const struct clock *clock = &((const struct setting *)call->node->data)->clock;
+    const struct clock *clock = &((const struct time_setting *)call->node->data)->clock;
     moment.has_offset =
         clock->zone && zone_offset(clock->zone, moment.seconds - moment.offset) == moment.offset;
     return clock_ticks(clock, moment, &out->integer) || call_fault(call, TOO_LARGE);
@@ -41,7 +41,7 @@ static bool give_moment(struct call *call, struct moment moment, union value *ou
 
 /* --- Parts */
 
-enum part {
+enum time_part {
     YEAR,
     QUARTER,
     MONTH,
@@ -59,7 +59,7 @@ enum part {
     TIME
 };
 
-static int64_t part_of_date(int64_t days, enum part part)
+static int64_t part_of_date(int64_t days, enum time_part part)
 {
     if (part >= DAY_OF_YEAR)
         return part == DATE      ? days
@@ -84,7 +84,7 @@ static bool read_part(struct call *call, const union value *in, union value *out
                                [MICROSECOND] = moment.nanos / 1000,
                                [NANOSECOND] = moment.nanos,
                                [TIME] = second * NANOS_PER_SECOND + moment.nanos};
-    enum part part = (enum part)call->node->variant;
+    enum time_part part = (enum time_part)call->node->variant;
     out->integer = part < HOUR ? part_of_date(moment_days(moment), part) : of_time[part];
     return true;
 }
@@ -173,7 +173,7 @@ static dq_status read_period(struct binder *binder, const struct node *text, str
 
 static dq_status prepare_period(struct binder *binder, struct node *node)
 {
-    struct setting *setting = NULL;
+    struct time_setting *setting = NULL;
     DQ_TRY(new_setting(binder, node, &setting));
     return read_period(binder, node->args[1], &setting->period);
 }
@@ -189,13 +189,13 @@ static dq_status prepare_truncation(struct binder *binder, struct node *node)
 
 static bool truncate_moment(struct call *call, const union value *in, union value *out)
 {
-    const struct setting *setting = call->node->data;
+    const struct time_setting *setting = call->node->data;
     return give_moment(call, start_of_period(moment_of(call, in), &setting->period), out);
 }
 
 static bool has_resolution(struct call *call, const union value *in, union value *out)
 {
-    const struct setting *setting = call->node->data;
+    const struct time_setting *setting = call->node->data;
     struct moment moment = moment_of(call, in), start = start_of_period(moment, &setting->period);
     out->boolean = moment.seconds == start.seconds && moment.nanos == start.nanos;
     return true;
@@ -216,7 +216,7 @@ static bool add_months(struct call *call, const union value *in, union value *ou
 
 static bool count_periods(struct call *call, const union value *in, union value *out)
 {
-    const struct setting *setting = call->node->data;
+    const struct time_setting *setting = call->node->data;
     wide_int count = (wide_int)in->integer * setting->clock.tick / setting->period.nanos;
     out->integer = (int64_t)count;
     return out->integer == count || call_fault(call, TOO_LARGE);
@@ -231,7 +231,7 @@ static dq_status prepare_difference(struct binder *binder, struct node *node)
     if (node->args[0]->type.id != TYPE_DURATION)
         return refuse_argument(binder, node, 0, "dates or times");
     DQ_TRY(prepare_period(binder, node));
-    if (((const struct setting *)node->data)->period.months)
+    if (((const struct time_setting *)node->data)->period.months)
         return dq_fail(binder->err, "date_diff counts in units of a fixed length, up to weeks");
     return DQ_OK;
 }
@@ -263,7 +263,7 @@ static dq_status prepare_now(struct binder *binder, struct node *node)
 
 static dq_status prepare_format(struct binder *binder, struct node *node)
 {
-    struct setting *setting = NULL;
+    struct time_setting *setting = NULL;
     bool has_offset = false;
     DQ_TRY(new_setting(binder, node, &setting));
     DQ_TRY(constant_text(binder, node->args[1], &setting->format));
@@ -276,7 +276,7 @@ static dq_status prepare_format(struct binder *binder, struct node *node)
 
 static bool read_moment(struct call *call, const union value *in, union value *out)
 {
-    const struct setting *setting = call->node->data;
+    const struct time_setting *setting = call->node->data;
     struct moment moment;
     if (parse_moment_as(in->text, setting->format, &moment))
         return ticks_from_seconds(moment.seconds - moment.offset, moment.nanos, UNIT_MICRO,
@@ -287,7 +287,7 @@ static bool read_moment(struct call *call, const union value *in, union value *o
 
 static bool fits_format(struct call *call, const union value *in, union value *out)
 {
-    const struct setting *setting = call->node->data;
+    const struct time_setting *setting = call->node->data;
     struct moment moment;
     out->boolean = parse_moment_as(in->text, setting->format, &moment);
     return true;
@@ -297,7 +297,7 @@ static bool write_moment(struct call *call, const union value *in, union value *
 {
     (void)out;
     format_moment_as(call->text, moment_of(call, in),
-                     ((const struct setting *)call->node->data)->format);
+                     ((const struct time_setting *)call->node->data)->format);
     return true;
 }
 

@@ -21,7 +21,7 @@ struct automaton {
 };
 
 /* A step of the nondeterministic machine. Step 0 is the match. */
-struct step {
+struct regex_step {
     enum { MATCH, CHARACTER, FORK, AT_START, AT_END } kind;
     int piece, next, other;
 };
@@ -33,7 +33,7 @@ struct step_set {
 struct builder {
     const struct piece *pieces;
     bool characters[PIECE_LIMIT][ASCII];
-    struct step steps[STEP_LIMIT];
+    struct regex_step steps[STEP_LIMIT];
     int n_steps, work;
     struct step_set states[STATE_LIMIT];
     uint8_t next[STATE_LIMIT][256];
@@ -43,7 +43,7 @@ struct builder {
 
 /* --- Steps, built from the end of the pattern backwards */
 
-static int add_step(struct builder *builder, struct step step)
+static int add_step(struct builder *builder, struct regex_step step)
 {
     builder->too_large |= builder->n_steps == STEP_LIMIT;
     if (builder->too_large)
@@ -66,10 +66,10 @@ static int build_item(struct builder *builder, int *end, int next)
         --*end;
         return first;
     }
-    return add_step(builder, (struct step){kind == PIECE_START ? AT_START
-                                           : kind == PIECE_END ? AT_END
-                                                               : CHARACTER,
-                                           last, next, NOWHERE});
+    return add_step(builder, (struct regex_step){kind == PIECE_START ? AT_START
+                                                 : kind == PIECE_END ? AT_END
+                                                                     : CHARACTER,
+                                                 last, next, NOWHERE});
 }
 
 static int build_repeat(struct builder *builder, int *end, int next)
@@ -77,7 +77,7 @@ static int build_repeat(struct builder *builder, int *end, int next)
     const struct piece *repeat = &builder->pieces[*end - 1];
     int item_end = *end - 1, first = next;
     /* A loop is built even for no repeats at all, because that finds where the item starts. */
-    int loop = add_step(builder, (struct step){FORK, 0, next, next});
+    int loop = add_step(builder, (struct regex_step){FORK, 0, next, next});
     *end = item_end;
     int body = build_item(builder, end, loop);
     builder->steps[loop].other = body;
@@ -86,7 +86,7 @@ static int build_repeat(struct builder *builder, int *end, int next)
         *end = item_end;
         first = build_item(builder, end, first);
         if (i > repeat->least)
-            first = add_step(builder, (struct step){FORK, 0, first, next});
+            first = add_step(builder, (struct regex_step){FORK, 0, first, next});
     }
     return first;
 }
@@ -101,8 +101,8 @@ static int build_branches(struct builder *builder, int *end, int next)
             first = (kind == PIECE_REPEAT ? build_repeat : build_item)(builder, end, first);
             continue;
         }
-        others =
-            others == NOWHERE ? first : add_step(builder, (struct step){FORK, 0, first, others});
+        others = others == NOWHERE ? first
+                                   : add_step(builder, (struct regex_step){FORK, 0, first, others});
         if (kind == PIECE_OPEN)
             return others;
         --*end;
@@ -124,7 +124,7 @@ static void reach(const struct builder *builder, struct step_set *set, int step,
     if (set_has(set, step))
         return;
     set->words[step / 64] |= UINT64_C(1) << step % 64;
-    const struct step *from = &builder->steps[step];
+    const struct regex_step *from = &builder->steps[step];
     if (from->kind == FORK || (from->kind == AT_START && at_start) ||
         (from->kind == AT_END && at_end))
         reach(builder, set, from->next, at_start, at_end);
@@ -186,7 +186,7 @@ static void fill_row(struct builder *builder, size_t state, const struct step_se
         }
         struct step_set set = *restart;
         for (size_t i = 0; i < count; i++) {
-            const struct step *step = &builder->steps[waiting[i]];
+            const struct regex_step *step = &builder->steps[waiting[i]];
             if (builder->characters[step->piece][c])
                 reach(builder, &set, step->next, false, false);
         }

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "engine/expr/regex/reader.h"
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 
 #define ANY_CHARACTER "(?s:.)"
 
@@ -223,7 +223,7 @@ static void write_literal(struct buffer *out, uint32_t code)
 
 /* --- Classes. What PCRE2's own cannot say becomes alternatives and look-ahead. */
 
-struct members {
+struct class_members {
     struct buffer plain;  /* the contents of a class */
     struct buffer others; /* alternatives, each after a bar */
 };
@@ -236,7 +236,7 @@ static bool sees_operator(const struct pattern_reader *reader)
            (reader_sees(reader, "&&") || reader_sees(reader, "--") || reader_sees(reader, "~~"));
 }
 
-static dq_status add_member(struct pattern_reader *reader, struct members *members)
+static dq_status add_member(struct pattern_reader *reader, struct class_members *members)
 {
     struct item first, last;
     bool is_posix = take_posix_class(reader, &first);
@@ -264,7 +264,8 @@ static dq_status add_member(struct pattern_reader *reader, struct members *membe
 }
 
 /* The members up to the end of the class or a set operator. At its start, ] and - are members. */
-static dq_status read_members(struct pattern_reader *reader, bool at_start, struct members *members)
+static dq_status read_members(struct pattern_reader *reader, bool at_start,
+                              struct class_members *members)
 {
     for (;;) {
         if (reader->dialect == REGEX_RUST)
@@ -279,7 +280,7 @@ static dq_status read_members(struct pattern_reader *reader, bool at_start, stru
     }
 }
 
-static void write_members(struct buffer *out, struct members *members)
+static void write_members(struct buffer *out, struct class_members *members)
 {
     const char *plain = buffer_text(&members->plain), *others = buffer_text(&members->others);
     if (*plain)
@@ -291,7 +292,7 @@ static void write_members(struct buffer *out, struct members *members)
 /* Replaces `*set` by the result of the operator `&`, `-` or `~` on it and the next members. */
 static dq_status combine(struct pattern_reader *reader, int operation, struct buffer *set)
 {
-    struct members members = {0};
+    struct class_members members = {0};
     struct buffer right = {0}, left = *set;
     dq_status rc = read_members(reader, !operation, &members);
     write_members(&right, &members);

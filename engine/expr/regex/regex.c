@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "engine/expr/regex/automaton.h"
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 
 enum { MATCH_LIMIT = 5000000, FIRST_STACK = 32 << 10, STACK_LIMIT = 16 << 20 };
 

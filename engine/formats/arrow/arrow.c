@@ -6,7 +6,7 @@
 
 enum { PIECE_ROWS = 16 * BATCH_ROWS };
 
-struct part {
+struct frame_part {
     struct ArrowArray array;
     int64_t first_row;
 };
@@ -16,14 +16,14 @@ struct arrow_source {
     struct ArrowArrayStream stream;
     struct layout layout;
     size_t n_dictionaries;
-    struct buffer parts; /* of struct part; none is empty */
+    struct buffer parts; /* of struct frame_part; none is empty */
 };
 
 struct arrow_cursor {
     struct cursor base;
     const bool *wanted;
     struct arena scratch; /* for one batch */
-    const struct part *part;
+    const struct frame_part *part;
     int64_t row, end;
     struct kept_dictionary dictionaries[];
 };
@@ -46,7 +46,7 @@ static dq_status open_cursor(const struct source *source, const bool *wanted, st
 static int compare_row_to_part(const void *key, const void *item)
 {
     int64_t row = *(const int64_t *)key;
-    const struct part *part = item;
+    const struct frame_part *part = item;
     return (row >= part->first_row + part->array.length) - (row < part->first_row);
 }
 
@@ -58,8 +58,8 @@ static dq_status seek(struct cursor *base, size_t piece, struct dq_error *err)
     (void)err;
     cursor->row = (int64_t)piece * PIECE_ROWS;
     cursor->end = DQ_MIN(cursor->row + PIECE_ROWS, base->source->rows);
-    cursor->part = bsearch(&cursor->row, parts->data, parts->size / sizeof(struct part),
-                           sizeof(struct part), compare_row_to_part);
+    cursor->part = bsearch(&cursor->row, parts->data, parts->size / sizeof(struct frame_part),
+                           sizeof(struct frame_part), compare_row_to_part);
     return DQ_OK;
 }
 
@@ -119,7 +119,7 @@ static void close_cursor(struct cursor *base)
 static void close_source(struct source *base)
 {
     struct arrow_source *source = (struct arrow_source *)base;
-    struct part *parts = (struct part *)source->parts.data;
+    struct frame_part *parts = (struct frame_part *)source->parts.data;
     for (size_t i = 0; i < source->parts.size / sizeof *parts; i++)
         parts[i].array.release(&parts[i].array);
     buffer_free(&source->parts);
@@ -173,7 +173,7 @@ static dq_status take_arrays(struct arrow_source *source, struct progress *progr
                              struct dq_error *err)
 {
     for (source->base.rows = 0;;) {
-        struct part part = {.first_row = source->base.rows};
+        struct frame_part part = {.first_row = source->base.rows};
         DQ_TRY(progress_check(progress, err));
         if (!buffer_reserve(&source->parts, sizeof part))
             return dq_no_memory(err);

@@ -181,12 +181,12 @@ static bool add_texts(struct ArrowArray *array, const struct vector *vector)
     return data;
 }
 
-struct dictionary {
+struct export_dictionary {
     json_t *codes; /* by text */
     struct bytes *texts;
 };
 
-static bool encode(struct dictionary *dictionary, struct bytes text, uint32_t *code)
+static bool encode(struct export_dictionary *dictionary, struct bytes text, uint32_t *code)
 {
     const char *key = text.data ? text.data : "";
     json_t *known = json_object_getn(dictionary->codes, key, text.size);
@@ -202,7 +202,7 @@ static bool add_codes(struct ArrowArray *array, const struct vector *vector)
 {
     struct arena *arena = array->private_data;
     const struct type *type = vector->type;
-    struct dictionary dictionary = {
+    struct export_dictionary dictionary = {
         json_object(), ARENA_NEW(arena, struct bytes, type->n_categories + vector->length)};
     uint32_t *codes = add_buffer(array, vector->length * sizeof *codes), unused = 0;
     array->dictionary = ARENA_NEW(arena, struct ArrowArray, 1);

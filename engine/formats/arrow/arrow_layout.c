@@ -56,7 +56,7 @@ static const struct format {
     {"+r", TYPE_ANY, LAYOUT_RUNS, .width = 0},
 };
 
-struct builder {
+struct layout_builder {
     struct arena *arena;
     size_t n_dictionaries;
     int depth;
@@ -117,13 +117,13 @@ static int64_t take_number(const char **from, int64_t if_absent)
     return parse_int64(text, &number) ? number : if_absent;
 }
 
-static dq_status refuse_format(struct builder *builder, const struct ArrowSchema *schema)
+static dq_status refuse_format(struct layout_builder *builder, const struct ArrowSchema *schema)
 {
     return dq_fail(builder->err, "the Arrow type '%s'%s is not supported", schema->format,
                    strncmp(schema->format, "+u", 2) == 0 ? ", a union," : "");
 }
 
-static dq_status read_format(struct builder *builder, const struct ArrowSchema *schema,
+static dq_status read_format(struct layout_builder *builder, const struct ArrowSchema *schema,
                              struct type *type, struct layout *layout)
 {
     const struct format *format = find_format(schema->format);
@@ -154,10 +154,10 @@ static dq_status read_format(struct builder *builder, const struct ArrowSchema *
     return DQ_OK;
 }
 
-static dq_status read_layout(struct builder *builder, const struct ArrowSchema *schema,
+static dq_status read_layout(struct layout_builder *builder, const struct ArrowSchema *schema,
                              struct type *type, struct layout *layout);
 
-static dq_status read_children(struct builder *builder, const struct ArrowSchema *schema,
+static dq_status read_children(struct layout_builder *builder, const struct ArrowSchema *schema,
                                struct type *type, struct layout *layout)
 {
     size_t count = (size_t)schema->n_children;
@@ -187,7 +187,7 @@ static dq_status read_children(struct builder *builder, const struct ArrowSchema
 }
 
 /* `layout` is that of the codes so far. */
-static dq_status read_dictionary(struct builder *builder, const struct ArrowSchema *schema,
+static dq_status read_dictionary(struct layout_builder *builder, const struct ArrowSchema *schema,
                                  struct type *type, struct layout *layout)
 {
     if (!type_is_integer(type) || layout->width > sizeof(int64_t))
@@ -207,7 +207,7 @@ static dq_status read_dictionary(struct builder *builder, const struct ArrowSche
                                  type, builder->err);
 }
 
-static dq_status read_layout(struct builder *builder, const struct ArrowSchema *schema,
+static dq_status read_layout(struct layout_builder *builder, const struct ArrowSchema *schema,
                              struct type *type, struct layout *layout)
 {
     if (builder->depth > TYPE_DEPTH_LIMIT)
@@ -225,7 +225,7 @@ static dq_status read_layout(struct builder *builder, const struct ArrowSchema *
 dq_status arrow_layout_read(struct arena *arena, const struct ArrowSchema *schema,
                             struct layout *out, size_t *n_dictionaries, struct dq_error *err)
 {
-    struct builder builder = {.arena = arena, .err = err};
+    struct layout_builder builder = {.arena = arena, .err = err};
     struct type *type = ARENA_NEW(arena, struct type, 1);
     if (!type)
         return dq_no_memory(err);

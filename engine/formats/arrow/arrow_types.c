@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 
 dq_status arrow_copy_name(struct arena *arena, struct bytes name, const char **out,
                           struct dq_error *err)
@@ -96,13 +96,14 @@ static dq_status mark_index(struct source *source, const json_t *positions, stru
 {
     json_t *entry = NULL, *name = NULL;
     size_t i = 0;
-    dq_status rc = json_parse(pandas, &entry, err);
+    dq_status rc = dq_json_parse(pandas, &entry, err);
     if (rc != DQ_OK) {
         dq_error_prefix(err, "its pandas metadata is damaged");
         return rc;
     }
-    json_array_foreach (json_member(entry, "index_columns"), i, name) {
-        const json_t *position = json_text(name) ? json_member(positions, json_text(name)) : NULL;
+    json_array_foreach (dq_json_member(entry, "index_columns"), i, name) {
+        const json_t *position =
+            dq_json_text(name) ? dq_json_member(positions, dq_json_text(name)) : NULL;
         if (position)
             source->columns[json_integer_value(position)].is_index = true;
     }

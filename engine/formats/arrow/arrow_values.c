@@ -1,4 +1,4 @@
-#include "engine/formats/arrow/arrow_values.h"
+#include "engine/formats/arrow/arrow_vector.h"
 
 #define HIGH_BITS UINT64_C(0x8080808080808080)
 

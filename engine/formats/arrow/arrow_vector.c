@@ -1,7 +1,5 @@
 #include "engine/formats/arrow/arrow_vector.h"
 
-#include "engine/formats/arrow/arrow_values.h"
-
 /* Where each row's elements are in a list's child. */
 struct spans {
     int64_t *starts, *lengths;

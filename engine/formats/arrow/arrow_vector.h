@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/formats/arrow/arrow_layout.h"
+#include "engine/formats/arrow/arrow_widen.h"
 
 #define ARROW_OUT_OF_BOUNDS "an offset or a code in its Arrow array is out of bounds"
 
@@ -34,3 +35,13 @@ DQ_CHECKED dq_status arrow_find_nulls(struct arrow_converter *converter, struct 
 
 /* The same rows in the field `index` of a struct. */
 struct arrow_slice arrow_struct_field(struct arrow_slice slice, size_t index);
+
+/* --- The values of Arrow arrays that have no children. */
+
+/* Sets `out->values`. The slice is not empty, and its nulls have been found. */
+DQ_CHECKED dq_status arrow_read_values(struct arrow_converter *converter, struct arrow_slice slice,
+                                       struct vector *out);
+
+/* Widens `count` integers of `width` bytes, from the one at `start` on. */
+void arrow_widen(const void *buffer, size_t width, bool is_signed, size_t start, size_t count,
+                 int64_t *out);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 
 static double half_to_double(uint16_t half)
 {

@@ -26,8 +26,8 @@ dq_status cells_copy(struct arena *arena, struct cells cells, size_t row, enum c
 
 /* A vector in the making. A first loop takes the common spellings and marks those rows valid; a
  * second, with a `value_reader`, looks at the rest. */
-struct conversion {
-    struct reading *reading;
+struct cell_conversion {
+    struct cell_reading *reading;
     const uint8_t *kinds;
     const struct bytes *texts;
     size_t length;
@@ -42,7 +42,7 @@ struct conversion {
     };
 };
 
-typedef bool value_reader(struct conversion *to, size_t row, struct bytes text);
+typedef bool value_reader(struct cell_conversion *to, size_t row, struct bytes text);
 
 static bool holds_scalar_text(enum cell_kind kind)
 {
@@ -50,14 +50,14 @@ static bool holds_scalar_text(enum cell_kind kind)
 }
 
 /* Whether a value that `needs` a convention can be read under the column's. */
-static bool follows_convention(struct reading *reading, enum convention needs)
+static bool follows_convention(struct cell_reading *reading, enum convention needs)
 {
     bool follows = needs == CONVENTION_NONE || (needs & reading->convention);
     reading->findings |= follows ? 0 : FOUND_DOUBT;
     return follows;
 }
 
-static bool read_plain_number(struct conversion *to, size_t row, struct bytes text,
+static bool read_plain_number(struct cell_conversion *to, size_t row, struct bytes text,
                               struct plain_number *out)
 {
     out->text = text;
@@ -73,7 +73,7 @@ static bool read_plain_number(struct conversion *to, size_t row, struct bytes te
 }
 
 /* Integers and decimals: nothing may be rounded away. */
-static bool read_exact(struct conversion *to, size_t row, struct bytes text)
+static bool read_exact(struct cell_conversion *to, size_t row, struct bytes text)
 {
     const struct type *type = to->reading->type;
     struct plain_number plain;
@@ -90,13 +90,13 @@ static bool read_exact(struct conversion *to, size_t row, struct bytes text)
     return true;
 }
 
-static bool read_real(struct conversion *to, size_t row, struct bytes text)
+static bool read_real(struct cell_conversion *to, size_t row, struct bytes text)
 {
     struct plain_number plain;
     return read_plain_number(to, row, text, &plain) && parse_double(plain.text, &to->reals[row]);
 }
 
-static bool read_boolean(struct conversion *to, size_t row, struct bytes text)
+static bool read_boolean(struct cell_conversion *to, size_t row, struct bytes text)
 {
     bool value = false;
     bool known = spelling_boolean(text, &value);
@@ -104,7 +104,7 @@ static bool read_boolean(struct conversion *to, size_t row, struct bytes text)
     return known;
 }
 
-static bool read_moment(struct reading *reading, struct bytes text, struct moment *out)
+static bool read_moment(struct cell_reading *reading, struct bytes text, struct moment *out)
 {
     if (reading->format)
         return parse_moment_as(text, reading->format, out);
@@ -118,7 +118,7 @@ static bool read_moment(struct reading *reading, struct bytes text, struct momen
 }
 
 /* A time other than midnight is more than a date holds, unless `format` expects one. */
-static bool read_date(struct conversion *to, size_t row, struct bytes text)
+static bool read_date(struct cell_conversion *to, size_t row, struct bytes text)
 {
     struct moment moment;
     if (!read_moment(to->reading, text, &moment))
@@ -128,7 +128,7 @@ static bool read_date(struct conversion *to, size_t row, struct bytes text)
 }
 
 /* A time on the wall that its zone skips, or shows twice, names no one instant. */
-static inline bool find_utc_seconds(struct reading *reading, const struct moment *moment,
+static inline bool find_utc_seconds(struct cell_reading *reading, const struct moment *moment,
                                     int64_t *seconds)
 {
     *seconds = moment->seconds - moment->offset;
@@ -138,7 +138,7 @@ static inline bool find_utc_seconds(struct reading *reading, const struct moment
     return !reading->zone || zone_resolve(reading->zone, moment->seconds, seconds) == 1;
 }
 
-static bool read_datetime(struct conversion *to, size_t row, struct bytes text)
+static bool read_datetime(struct cell_conversion *to, size_t row, struct bytes text)
 {
     struct moment moment;
     int64_t seconds = 0;
@@ -147,7 +147,7 @@ static bool read_datetime(struct conversion *to, size_t row, struct bytes text)
            ticks_from_seconds(seconds, moment.nanos, to->reading->type->unit, &to->ints[row]);
 }
 
-static bool read_time(struct conversion *to, size_t row, struct bytes text)
+static bool read_time(struct cell_conversion *to, size_t row, struct bytes text)
 {
     struct moment moment;
     if (!to->reading->format)
@@ -159,7 +159,7 @@ static bool read_time(struct conversion *to, size_t row, struct bytes text)
     return true;
 }
 
-static bool read_duration(struct conversion *to, size_t row, struct bytes text)
+static bool read_duration(struct cell_conversion *to, size_t row, struct bytes text)
 {
     wide_int nanos = 0;
     if (!spelling_duration(text, &nanos))
@@ -169,15 +169,15 @@ static bool read_duration(struct conversion *to, size_t row, struct bytes text)
     return ticks >= INT64_MIN && ticks <= INT64_MAX;
 }
 
-static bool read_nothing(struct conversion *to, size_t row, struct bytes text)
+static bool read_nothing(struct cell_conversion *to, size_t row, struct bytes text)
 {
     (void)to, (void)row, (void)text;
     return false;
 }
 
-static void take_common_integers(const struct conversion *to)
+static void take_common_integers(const struct cell_conversion *to)
 {
-    const struct conversion c = *to;
+    const struct cell_conversion c = *to;
     int64_t least = (int64_t)c.least, greatest = (int64_t)c.greatest;
     for (size_t i = 0; i < c.length; i++) {
         int64_t value = 0;
@@ -188,9 +188,9 @@ static void take_common_integers(const struct conversion *to)
     }
 }
 
-static void take_common_reals(const struct conversion *to)
+static void take_common_reals(const struct cell_conversion *to)
 {
-    const struct conversion c = *to;
+    const struct cell_conversion c = *to;
     bool has_points = c.reading->convention == CONVENTION_USUAL;
     for (size_t i = 0; i < c.length; i++) {
         c.reals[i] = 0;
@@ -199,9 +199,9 @@ static void take_common_reals(const struct conversion *to)
     }
 }
 
-static void take_common_datetimes(const struct conversion *to)
+static void take_common_datetimes(const struct cell_conversion *to)
 {
-    const struct conversion c = *to;
+    const struct cell_conversion c = *to;
     int64_t rate = ticks_per_second(c.reading->type->unit);
     int32_t nanos_per_tick = (int32_t)(NANOS_PER_SECOND / rate);
     struct recent_moment recent = {0};
@@ -228,7 +228,7 @@ static value_reader *reader_for(const struct type *type)
     return readers[type->id];
 }
 
-static void take_common_values(struct conversion *to)
+static void take_common_values(struct cell_conversion *to)
 {
     const struct type *type = to->reading->type;
     if (type_is_integer(type))
@@ -259,15 +259,16 @@ static dq_status mark_unreadable(struct arena *arena, struct vector *out, size_t
 }
 
 static dq_status read_scalars(struct arena *arena, const struct vector *cells,
-                              struct reading *reading, struct vector *out, struct dq_error *err)
+                              struct cell_reading *reading, struct vector *out,
+                              struct dq_error *err)
 {
     size_t length = cells->length, size = storage_size(type_storage(reading->type));
-    struct conversion to = {reading,
-                            cells->valid,
-                            cells->texts,
-                            length,
-                            .valid = ARENA_RAW(arena, uint8_t, length),
-                            .values = arena_alloc_raw(arena, length, size)};
+    struct cell_conversion to = {reading,
+                                 cells->valid,
+                                 cells->texts,
+                                 length,
+                                 .valid = ARENA_RAW(arena, uint8_t, length),
+                                 .values = arena_alloc_raw(arena, length, size)};
     if (!to.valid || !to.values)
         return dq_no_memory(err);
     out->valid = to.valid;
@@ -289,7 +290,8 @@ static dq_status read_scalars(struct arena *arena, const struct vector *cells,
 }
 
 static dq_status read_texts(struct arena *arena, const struct vector *cells,
-                            const struct reading *reading, struct vector *out, struct dq_error *err)
+                            const struct cell_reading *reading, struct vector *out,
+                            struct dq_error *err)
 {
     uint8_t last_kind = reading->type->id == TYPE_BINARY ? CELL_BLOB
                         : reading->nested_is_text        ? CELL_NESTED
@@ -328,7 +330,7 @@ static const struct type *type_to_read_as(const struct type *type)
     return type->id == TYPE_FLOAT16 || type->id == TYPE_FLOAT32 ? &float64 : type;
 }
 
-dq_status cells_read(struct arena *arena, const struct vector *cells, struct reading *reading,
+dq_status cells_read(struct arena *arena, const struct vector *cells, struct cell_reading *reading,
                      struct vector *out, struct dq_error *err)
 {
     const struct type *type = reading->type;

@@ -44,7 +44,7 @@ static inline struct vector cells_vector(struct cells cells, size_t count)
 }
 
 /* What reading a column came across. */
-enum finding {
+enum oddity {
     FOUND_DOUBT = 1, /* a value needs a convention, or contradicts the one given */
     FOUND_THOUSANDS = 2,
     FOUND_SHORT_YEAR = 4,
@@ -52,7 +52,7 @@ enum finding {
     FOUND_ZONE_WITHOUT_OFFSET = 16,
 };
 
-struct reading {
+struct cell_reading {
     const struct type *type; /* concrete */
     const char *format;      /* strptime, or NULL */
     const struct zone *zone; /* the type's */
@@ -63,7 +63,8 @@ struct reading {
 
 /* A cell that is no `type` becomes null and `unreadable`. Text still points into the cells. */
 DQ_CHECKED dq_status cells_read(struct arena *arena, const struct vector *cells,
-                                struct reading *reading, struct vector *out, struct dq_error *err);
+                                struct cell_reading *reading, struct vector *out,
+                                struct dq_error *err);
 
 /* The part of cells_read for List, Array and Struct, whose cells hold JSON. */
 DQ_CHECKED dq_status cells_read_nested(struct arena *arena, const struct vector *cells,

@@ -180,7 +180,7 @@ static const char *convention_note(const struct typed_column *column)
 static dq_status write_notes(struct typed_columns *typed, struct dq_error *err)
 {
     static const struct {
-        enum finding finding;
+        enum oddity finding;
         const char *text;
     } notes[] = {
         {FOUND_THOUSANDS, "marks between groups of three digits were read as thousands"},
@@ -231,7 +231,7 @@ dq_status typed_columns_prepare(struct typed_columns *typed, struct dq_error *er
     else if (!typed->request->structure_only)
         DQ_TRY(survey(typed, SURVEY_FIRST_BATCH, err));
     for (size_t i = 0; i < source->n_columns; i++) {
-        struct reading *reading = &typed->columns[i].reading;
+        struct cell_reading *reading = &typed->columns[i].reading;
         if (!typed->columns[i].is_final)
             reading->convention = votes_unanimous(&typed->answers[i].votes);
         if (source->columns[i].untyped && reading->type->zone)

@@ -8,7 +8,7 @@
 #include "engine/formats/cells/survey.h"
 
 struct typed_column {
-    struct reading reading;
+    struct cell_reading reading;
     bool sensitive, times_as_text;
     bool is_final; /* its convention was named, or decided by all of its values */
     bool was_named;

@@ -5,12 +5,14 @@ enum cell_kind cell_from_json(const json_t *value, struct buffer *text)
 {
     if (!value || json_is_null(value))
         return CELL_NULL;
-    if (json_is_numeric(value)) {
-        json_write_number(text, value);
+    if (dq_json_is_numeric(value)) {
+        dq_json_write_number(text, value);
         return CELL_NUMBER;
     }
-    json_write_plain(text, value);
-    return json_is_text(value) ? CELL_STRING : json_is_boolean(value) ? CELL_BOOLEAN : CELL_NESTED;
+    dq_json_write_plain(text, value);
+    return dq_json_is_text(value)   ? CELL_STRING
+           : json_is_boolean(value) ? CELL_BOOLEAN
+                                    : CELL_NESTED;
 }
 
 /* JSON values that are to become one vector; NULL and JSON's null are null. */
@@ -34,7 +36,7 @@ static dq_status read_level(struct arena *arena, struct level level, const struc
 static dq_status read_leaves(struct arena *arena, struct level level, const struct type *type,
                              struct vector *out, struct dq_error *err)
 {
-    struct reading reading = {
+    struct cell_reading reading = {
         .type = type, .convention = type_is_numeric(type) ? CONVENTION_USUAL : CONVENTION_NONE};
     struct cells cells;
     DQ_TRY(cells_new(arena, level.count, &cells, err));
@@ -138,7 +140,8 @@ dq_status cells_read_nested(struct arena *arena, const struct vector *cells,
             (kind == CELL_BARE && spelling_is_null(spelling_trim(cells->texts[i]))))
             continue;
         json_t *parsed = NULL;
-        dq_status rc = kind == CELL_BLOB ? DQ_INVALID : json_parse(cells->texts[i], &parsed, err);
+        dq_status rc =
+            kind == CELL_BLOB ? DQ_INVALID : dq_json_parse(cells->texts[i], &parsed, err);
         level.spoiled[i] = rc != DQ_OK;
         if (rc == DQ_NO_MEMORY || (parsed && !(level.values[i] = arena_keep(arena, parsed))))
             return dq_no_memory(err);

@@ -82,7 +82,7 @@ static dq_status add_shape(struct arena *arena, struct nested_shape *shape, stru
                            struct dq_error *err)
 {
     json_t *value = NULL;
-    dq_status rc = json_parse(text, &value, err);
+    dq_status rc = dq_json_parse(text, &value, err);
     shape->is_irregular |= rc == DQ_INVALID;
     if (rc == DQ_OK)
         rc = shape_add(arena, shape, value, err);

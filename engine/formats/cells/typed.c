@@ -1,11 +1,10 @@
-#include "engine/formats/cells/typed.h"
+#include "engine/formats/reader.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
 #include "engine/expr/cast.h"
 #include "engine/formats/cells/columns.h"
-#include "engine/formats/reader.h"
 
 struct typed_source {
     struct source base;
@@ -83,7 +82,7 @@ static dq_status read_column(struct typed_cursor *cursor, size_t i, const struct
                              struct dq_error *err)
 {
     const struct typed_column *column = &cursor->columns[i];
-    struct reading reading = column->reading;
+    struct cell_reading reading = column->reading;
     DQ_TRY(cells_read(&cursor->arena, cells, &reading, &cursor->vectors[i], err));
     if (reading.findings & FOUND_DOUBT && !column->is_final) {
         DQ_TRY(report(cursor, i, FOUND_DOUBT, err));
@@ -96,7 +95,7 @@ static dq_status read_column(struct typed_cursor *cursor, size_t i, const struct
 static dq_status convert_column(struct typed_cursor *cursor, size_t i, const struct vector *from,
                                 struct dq_error *err)
 {
-    const struct reading *reading = &cursor->columns[i].reading;
+    const struct cell_reading *reading = &cursor->columns[i].reading;
     struct vector *to = &cursor->vectors[i];
     if (from->type == &cell_type)
         return read_column(cursor, i, from, err);

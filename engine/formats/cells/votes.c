@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 
 void votes_add(struct votes *votes, enum convention needs, struct bytes text,
                const struct whereabouts *at)

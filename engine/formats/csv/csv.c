@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "engine/formats/cells/cells.h"
-#include "engine/formats/csv/pieces.h"
+#include "engine/formats/csv/header.h"
 
 struct csv_source {
     struct source base;

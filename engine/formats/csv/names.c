@@ -3,7 +3,7 @@
 #include <wctype.h>
 
 #include "engine/formats/cells/spelling.h"
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 
 static uint32_t lower_case(struct name_matcher *matcher, uint32_t letter)
 {

@@ -1,7 +1,7 @@
 /* The file is cut at newlines, and the pieces are outlined in parallel on the guess that none
  * starts inside quotes. Where one does, it is outlined again, and the cut moves to its first
  * record's end. */
-#include "engine/formats/csv/pieces.h"
+#include "engine/formats/csv/header.h"
 
 enum { STEP_PER_CELL = 40 * 1024, LEAST_STEP = 256 * 1024, MOST_STEP = 4 << 20, STEPS_A_PIECE = 4 };
 

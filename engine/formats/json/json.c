@@ -5,10 +5,10 @@
 
 enum { BATCH_CELLS = 256 * 1024, FEWEST_BATCH_ROWS = 16 };
 
-struct json_source {
+struct jsonl_source {
     struct source base;
     const struct input *input;
-    struct json_outline outline;
+    struct outline outline;
 };
 
 struct json_column {
@@ -16,9 +16,9 @@ struct json_column {
     uint64_t last_record;
 };
 
-struct json_cursor {
+struct jsonl_cursor {
     struct cursor base;
-    const struct json_source *source;
+    const struct jsonl_source *source;
     struct records records;
     uint64_t records_read;
     int64_t row; /* the next one's number */
@@ -31,13 +31,13 @@ struct json_cursor {
 
 static void close_cursor(struct cursor *base)
 {
-    struct json_cursor *cursor = (struct json_cursor *)base;
+    struct jsonl_cursor *cursor = (struct jsonl_cursor *)base;
     records_close(&cursor->records);
     arena_free(&cursor->arena);
     free(cursor);
 }
 
-static dq_status allocate_batch(struct json_cursor *cursor, const bool *wanted,
+static dq_status allocate_batch(struct jsonl_cursor *cursor, const bool *wanted,
                                 struct dq_error *err)
 {
     const struct source *source = cursor->base.source;
@@ -59,13 +59,14 @@ static dq_status allocate_batch(struct json_cursor *cursor, const bool *wanted,
 static dq_status open_cursor(const struct source *base, const bool *wanted, struct cursor **out,
                              struct dq_error *err)
 {
-    const struct json_source *source = (const struct json_source *)base;
-    struct json_cursor *cursor = malloc(sizeof *cursor);
+    const struct jsonl_source *source = (const struct jsonl_source *)base;
+    struct jsonl_cursor *cursor = malloc(sizeof *cursor);
     if (!cursor)
         return dq_no_memory(err);
-    *cursor = (struct json_cursor){.base = {base},
-                                   .source = source,
-                                   .records.window = {.input = source->input, .step = JSON_STEP}};
+    *cursor =
+        (struct jsonl_cursor){.base = {base},
+                              .source = source,
+                              .records.window = {.input = source->input, .step = RECORDS_STEP}};
     dq_status rc = allocate_batch(cursor, wanted, err);
     if (rc == DQ_OK)
         *out = &cursor->base;
@@ -76,14 +77,14 @@ static dq_status open_cursor(const struct source *base, const bool *wanted, stru
 
 static dq_status seek(struct cursor *base, size_t number, struct dq_error *err)
 {
-    struct json_cursor *cursor = (struct json_cursor *)base;
-    struct json_piece piece =
-        ((const struct json_piece *)cursor->source->outline.pieces.data)[number];
+    struct jsonl_cursor *cursor = (struct jsonl_cursor *)base;
+    struct outline_piece piece =
+        ((const struct outline_piece *)cursor->source->outline.pieces.data)[number];
     cursor->row = piece.first_row;
     return records_seek(&cursor->records, piece.text, piece.place, err);
 }
 
-static dq_status store_record(struct json_cursor *cursor, size_t row, struct dq_error *err)
+static dq_status store_record(struct jsonl_cursor *cursor, size_t row, struct dq_error *err)
 {
     const struct records *records = &cursor->records;
     const char *file = cursor->source->input->name;
@@ -118,7 +119,7 @@ static void finish_column(struct cells cells, size_t rows, struct vector *out)
 
 static dq_status next(struct cursor *base, struct batch *batch, struct dq_error *err)
 {
-    struct json_cursor *cursor = (struct json_cursor *)base;
+    struct jsonl_cursor *cursor = (struct jsonl_cursor *)base;
     size_t count = base->source->n_columns, rows = 0;
     for (size_t i = 0; i < count; i++) {
         if (cursor->columns[i].cells.kinds)
@@ -150,18 +151,18 @@ static dq_status next(struct cursor *base, struct batch *batch, struct dq_error 
 
 static void close_source(struct source *base)
 {
-    json_outline_free(&((struct json_source *)base)->outline);
+    outline_free(&((struct jsonl_source *)base)->outline);
 }
 
 /* An empty array has no keys, and so lacks none: its columns are the hints. */
-static dq_status describe(struct json_source *json, const struct source_request *request,
+static dq_status describe(struct jsonl_source *json, const struct source_request *request,
                           struct dq_error *err)
 {
     struct source *source = &json->base;
-    const struct json_outline *outline = &json->outline;
-    DQ_TRY(json_outline_read(json->input, request, &json->outline, err));
+    const struct outline *outline = &json->outline;
+    DQ_TRY(outline_read(json->input, request, &json->outline, err));
     source->rows = outline->rows;
-    source->n_pieces = outline->rows > 0 ? outline->pieces.size / sizeof(struct json_piece) : 0;
+    source->n_pieces = outline->rows > 0 ? outline->pieces.size / sizeof(struct outline_piece) : 0;
     source->n_columns = outline->rows > 0 ? key_list_count(&outline->keys) : request->n_hints;
     if (!(source->columns = ARENA_NEW(&source->arena, struct source_column, source->n_columns)))
         return dq_no_memory(err);
@@ -173,14 +174,14 @@ static dq_status describe(struct json_source *json, const struct source_request 
     return DQ_OK;
 }
 
-dq_status json_open(const struct input *input, const struct source_request *request,
-                    struct source **out, struct dq_error *err)
+dq_status jsonl_open(const struct input *input, const struct source_request *request,
+                     struct source **out, struct dq_error *err)
 {
     static const struct source_ops ops = {open_cursor,  seek,         next,
                                           close_cursor, close_source, NULL};
-    struct json_source *source = malloc(sizeof *source);
+    struct jsonl_source *source = malloc(sizeof *source);
     if (!source)
         return dq_no_memory(err);
-    *source = (struct json_source){.base.ops = &ops, .input = input};
+    *source = (struct jsonl_source){.base.ops = &ops, .input = input};
     return source_finish(&source->base, describe(source, request, err), out);
 }

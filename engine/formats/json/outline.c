@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { PIECE_SIZE = 4 * JSON_STEP };
+enum { PIECE_SIZE = 4 * RECORDS_STEP };
 
 static dq_status learn_keys(const struct records *records, struct key_list *keys,
                             struct dq_error *err)
@@ -21,9 +21,8 @@ static dq_status learn_keys(const struct records *records, struct key_list *keys
     return DQ_OK;
 }
 
-static dq_status read_in_order(struct records *records, struct json_piece piece,
-                               struct progress *progress, struct json_outline *out,
-                               struct dq_error *err)
+static dq_status read_in_order(struct records *records, struct outline_piece piece,
+                               struct progress *progress, struct outline *out, struct dq_error *err)
 {
     DQ_TRY(records_seek(records, piece.text, piece.place, err));
     for (;; out->rows++) {
@@ -34,9 +33,9 @@ static dq_status read_in_order(struct records *records, struct json_piece piece,
         DQ_TRY(learn_keys(records, &out->keys, err));
         if (records->offset - piece.text.start < PIECE_SIZE || out->rows < piece.first_row)
             continue;
-        struct json_piece next = {{records->offset, piece.text.end, records->line},
-                                  out->is_array ? JSON_AFTER_COMMA : JSON_BETWEEN_LINES,
-                                  out->rows + 1};
+        struct outline_piece next = {{records->offset, piece.text.end, records->line},
+                                     out->is_array ? PLACE_AFTER_COMMA : PLACE_BETWEEN_LINES,
+                                     out->rows + 1};
         piece.text.end = records->offset;
         buffer_append(&out->pieces, &piece, sizeof piece);
         piece = next;
@@ -62,7 +61,7 @@ struct lines {
 static dq_status count_records(struct records *records, struct lines_piece *piece,
                                struct dq_error *err)
 {
-    DQ_TRY(records_seek(records, piece->text, JSON_BETWEEN_LINES, err));
+    DQ_TRY(records_seek(records, piece->text, PLACE_BETWEEN_LINES, err));
     for (int64_t rows = 0;; rows++) {
         bool found = false;
         DQ_TRY(records_next(records, false, &found, err));
@@ -81,14 +80,14 @@ static dq_status read_piece(void *context, size_t worker, size_t piece, struct d
     (void)worker;
     const struct lines *lines = context;
     DQ_TRY(progress_check(lines->progress, err));
-    struct records records = {.window = {.input = lines->input, .step = JSON_STEP / 8}};
+    struct records records = {.window = {.input = lines->input, .step = RECORDS_STEP / 8}};
     dq_status rc = count_records(&records, &lines->pieces[piece], err);
     records_close(&records);
     return rc;
 }
 
 /* A piece that failed did not know its first line. Read again, it fails with the right one. */
-static dq_status join_pieces(struct lines *lines, size_t count, struct json_outline *out,
+static dq_status join_pieces(struct lines *lines, size_t count, struct outline *out,
                              struct dq_error *err)
 {
     int64_t line = 1;
@@ -97,7 +96,7 @@ static dq_status join_pieces(struct lines *lines, size_t count, struct json_outl
         piece->text.first_line = line;
         if (!piece->is_read)
             DQ_TRY(read_piece(lines, 0, i, err));
-        struct json_piece joined = {piece->text, JSON_BETWEEN_LINES, out->rows + 1};
+        struct outline_piece joined = {piece->text, PLACE_BETWEEN_LINES, out->rows + 1};
         buffer_append(&out->pieces, &joined, sizeof joined);
         line += piece->lines;
         out->rows += piece->rows;
@@ -114,7 +113,7 @@ static dq_status join_pieces(struct lines *lines, size_t count, struct json_outl
 }
 
 static dq_status read_in_parallel(const struct input *input, struct text_piece whole,
-                                  const struct source_request *request, struct json_outline *out,
+                                  const struct source_request *request, struct outline *out,
                                   struct dq_error *err)
 {
     struct buffer cuts = {0};
@@ -138,17 +137,17 @@ static dq_status read_in_parallel(const struct input *input, struct text_piece w
 }
 
 static dq_status read_outline(struct records *records, const struct source_request *request,
-                              struct json_outline *out, struct dq_error *err)
+                              struct outline *out, struct dq_error *err)
 {
     const struct input *input = records->window.input;
-    struct json_piece whole = {{0, input->size, 1}, JSON_BETWEEN_LINES, 1};
+    struct outline_piece whole = {{0, input->size, 1}, PLACE_BETWEEN_LINES, 1};
     DQ_TRY(records_seek(records, whole.text, whole.place, err));
     whole.text.start = (int64_t)byte_order_mark_size(buffer_bytes(&records->window.text));
     records->scanner.at += whole.text.start;
     scan_whitespace(&records->scanner);
     out->is_array = *records->scanner.at == '[';
     if (out->is_array) {
-        whole.place = JSON_BEFORE_ARRAY;
+        whole.place = PLACE_BEFORE_ARRAY;
         return read_in_order(records, whole, request->progress, out, err);
     }
     bool found = false;
@@ -160,17 +159,17 @@ static dq_status read_outline(struct records *records, const struct source_reque
     return read_in_parallel(input, whole.text, request, out, err);
 }
 
-dq_status json_outline_read(const struct input *input, const struct source_request *request,
-                            struct json_outline *out, struct dq_error *err)
+dq_status outline_read(const struct input *input, const struct source_request *request,
+                       struct outline *out, struct dq_error *err)
 {
-    *out = (struct json_outline){0};
-    struct records records = {.window = {.input = input, .step = JSON_STEP / 8}};
+    *out = (struct outline){0};
+    struct records records = {.window = {.input = input, .step = RECORDS_STEP / 8}};
     dq_status rc = read_outline(&records, request, out, err);
     records_close(&records);
     return rc;
 }
 
-void json_outline_free(struct json_outline *outline)
+void outline_free(struct outline *outline)
 {
     key_list_free(&outline->keys);
     buffer_free(&outline->pieces);

@@ -4,23 +4,22 @@
 #include "engine/formats/json/key_list.h"
 #include "engine/formats/json/records.h"
 
-enum { JSON_STEP = 512 * 1024 };
+enum { RECORDS_STEP = 512 * 1024 };
 
-struct json_piece {
+struct outline_piece {
     struct text_piece text;
-    enum json_place place; /* at its start */
-    int64_t first_row;     /* from 1 */
+    enum record_place place; /* at its start */
+    int64_t first_row;       /* from 1 */
 };
 
-struct json_outline {
+struct outline {
     struct key_list keys; /* in the order in which they first come */
-    struct buffer pieces; /* of struct json_piece */
+    struct buffer pieces; /* of struct outline_piece */
     int64_t rows;
     bool is_array;
 };
 
-/* Call json_outline_free whatever happens. */
-DQ_CHECKED dq_status json_outline_read(const struct input *input,
-                                       const struct source_request *request,
-                                       struct json_outline *out, struct dq_error *err);
-void json_outline_free(struct json_outline *outline);
+/* Call outline_free whatever happens. */
+DQ_CHECKED dq_status outline_read(const struct input *input, const struct source_request *request,
+                                  struct outline *out, struct dq_error *err);
+void outline_free(struct outline *outline);

@@ -12,7 +12,7 @@ static dq_status slide(struct records *records, size_t used, struct dq_error *er
     return rc;
 }
 
-dq_status records_seek(struct records *records, struct text_piece piece, enum json_place place,
+dq_status records_seek(struct records *records, struct text_piece piece, enum record_place place,
                        struct dq_error *err)
 {
     window_seek(&records->window, piece.start, piece.end);
@@ -41,13 +41,13 @@ static dq_status fail(const struct records *records, int64_t line, const char *f
 static bool take_punctuation(struct records *records)
 {
     static const struct {
-        enum json_place from;
+        enum record_place from;
         char mark;
-        enum json_place to;
-    } steps[] = {{JSON_AFTER_ITEM, ',', JSON_AFTER_COMMA},
-                 {JSON_AFTER_ITEM, ']', JSON_AFTER_ARRAY},
-                 {JSON_BEFORE_ARRAY, '[', JSON_ARRAY_OPENED},
-                 {JSON_ARRAY_OPENED, ']', JSON_AFTER_ARRAY}};
+        enum record_place to;
+    } steps[] = {{PLACE_AFTER_ITEM, ',', PLACE_AFTER_COMMA},
+                 {PLACE_AFTER_ITEM, ']', PLACE_AFTER_ARRAY},
+                 {PLACE_BEFORE_ARRAY, '[', PLACE_ARRAY_OPENED},
+                 {PLACE_ARRAY_OPENED, ']', PLACE_AFTER_ARRAY}};
     for (size_t i = 0; i < DQ_COUNT(steps); i++) {
         if (steps[i].from == records->place && steps[i].mark == *records->scanner.at) {
             records->place = steps[i].to;
@@ -60,9 +60,9 @@ static bool take_punctuation(struct records *records)
 
 static const char *misplaced(const struct records *records)
 {
-    if (records->place == JSON_AFTER_ITEM)
+    if (records->place == PLACE_AFTER_ITEM)
         return "',' or ']' was expected after a row";
-    if (records->place == JSON_AFTER_ARRAY)
+    if (records->place == PLACE_AFTER_ARRAY)
         return "text follows the array; each row must be an object, alone or in one array";
     if (*records->scanner.at == ',' || *records->scanner.at == ']')
         return "a comma has no row to follow it, or stands between lines";
@@ -83,8 +83,8 @@ static dq_status keep_record(struct records *records, const char *start, struct 
         if (members[i].key_has_escapes)
             members[i].key = unescape_string(members[i].key);
     }
-    if (records->place != JSON_BETWEEN_LINES)
-        records->place = JSON_AFTER_ITEM;
+    if (records->place != PLACE_BETWEEN_LINES)
+        records->place = PLACE_AFTER_ITEM;
     return DQ_OK;
 }
 
@@ -117,7 +117,7 @@ static dq_status read_in_window(struct records *records, bool *found, struct dq_
     if (*found)
         return keep_record(records, start, err);
     if (!may_be_cut(records))
-        return fail(records, records->place == JSON_BETWEEN_LINES ? records->line : scanner->lines,
+        return fail(records, records->place == PLACE_BETWEEN_LINES ? records->line : scanner->lines,
                     scanner->fault, err);
     scanner->at = start;
     scanner->lines = records->line;
@@ -135,7 +135,7 @@ dq_status records_next(struct records *records, bool stay, bool *found, struct d
             break;
         DQ_TRY(slide(records, position(records), err));
     }
-    bool may_end = records->place == JSON_BETWEEN_LINES || records->place == JSON_AFTER_ARRAY;
+    bool may_end = records->place == PLACE_BETWEEN_LINES || records->place == PLACE_AFTER_ARRAY;
     if (may_end || window->end < window->input->size)
         return DQ_OK;
     return fail(records, records->scanner.lines, "the array is not closed", err);

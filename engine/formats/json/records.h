@@ -5,20 +5,20 @@
 #include "engine/formats/json/scanner.h"
 
 /* What has been read last, which decides what may come. */
-enum json_place {
-    JSON_BETWEEN_LINES,
-    JSON_BEFORE_ARRAY,
-    JSON_ARRAY_OPENED,
-    JSON_AFTER_ITEM,
-    JSON_AFTER_COMMA,
-    JSON_AFTER_ARRAY,
+enum record_place {
+    PLACE_BETWEEN_LINES,
+    PLACE_BEFORE_ARRAY,
+    PLACE_ARRAY_OPENED,
+    PLACE_AFTER_ITEM,
+    PLACE_AFTER_COMMA,
+    PLACE_AFTER_ARRAY,
 };
 
 /* Start with {.window = {.input = ..., .step = ...}}. */
 struct records {
     struct window window;
     struct object_scanner scanner; /* its `lines` is the line that it is on */
-    enum json_place place;
+    enum record_place place;
 
     /* The record just read; its keys are decoded. */
     const struct record_member *members;
@@ -27,7 +27,7 @@ struct records {
 };
 
 DQ_CHECKED dq_status records_seek(struct records *records, struct text_piece piece,
-                                  enum json_place place, struct dq_error *err);
+                                  enum record_place place, struct dq_error *err);
 
 /* `*found` is false at the piece's end. With `stay`, also where the window would have to slide,
  * so that the texts of earlier records remain valid. */

@@ -1,7 +1,7 @@
 #include "engine/formats/json/scanner.h"
 
 #include "engine/formats/cells/quick.h"
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 
 /* Each function below takes a place in the text and returns the place after what it scanned, or
  * NULL after a fault. */
@@ -212,7 +212,7 @@ static inline const char *scan_key(struct object_scanner *scanner, const char *a
 /* An array or an object. The members of the outermost are kept. */
 static const char *scan_container(struct object_scanner *scanner, const char *at, int depth)
 {
-    if (depth > JSON_DEPTH_LIMIT)
+    if (depth > DQ_JSON_DEPTH_LIMIT)
         return fail(scanner, at, "values are nested more than 128 deep");
     bool is_object = *at == '{';
     char closing = is_object ? '}' : ']';
@@ -237,7 +237,7 @@ static const char *scan_container(struct object_scanner *scanner, const char *at
         at = skip_whitespace(scanner, at + 1);
     }
 }
-_Static_assert(JSON_DEPTH_LIMIT == 128, "a message names the limit");
+_Static_assert(DQ_JSON_DEPTH_LIMIT == 128, "a message names the limit");
 
 bool scan_object(struct object_scanner *scanner)
 {

@@ -1,6 +1,6 @@
 /* Checks one JSON object and finds its members, without building anything.
  *
- * It accepts what json_parse does, except that it does not look for repeated keys. */
+ * It accepts what dq_json_parse does, except that it does not look for repeated keys. */
 #pragma once
 
 #include "engine/formats/cells/cells.h"

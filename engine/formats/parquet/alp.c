@@ -1,6 +1,6 @@
 /* A page is a header, the offset of each block of values, and the blocks, which the specification
  * calls vectors. */
-#include "engine/formats/parquet/alp.h"
+#include "engine/formats/parquet/codings.h"
 
 #include "engine/formats/parquet/rle.h"
 
@@ -14,14 +14,14 @@ static const double tenths[] = {1e0,   1e-1,  1e-2,  1e-3,  1e-4,  1e-5,  1e-6, 
 static const float float_tenths[] = {1e0F,  1e-1F, 1e-2F, 1e-3F, 1e-4F, 1e-5F,
                                      1e-6F, 1e-7F, 1e-8F, 1e-9F, 1e-10F};
 
-struct block {
+struct alp_block {
     size_t length, width; /* values, and the bytes of each */
     uint8_t exponent, factor, bits;
     uint16_t exceptions;
     uint64_t least;
 };
 
-static bool take_block_header(struct bytes *from, struct block *block)
+static bool take_block_header(struct bytes *from, struct alp_block *block)
 {
     size_t exponents = block->width == sizeof(float) ? DQ_COUNT(float_tenths) : DQ_COUNT(tenths);
     return bytes_take(from, &block->exponent, 1) && bytes_take(from, &block->factor, 1) &&
@@ -31,7 +31,7 @@ static bool take_block_header(struct bytes *from, struct block *block)
            block->bits <= 8 * block->width;
 }
 
-static void scale_block(const char *packed, struct block block, char *out)
+static void scale_block(const char *packed, struct alp_block block, char *out)
 {
     for (size_t i = 0; i < block.length; i++, out += block.width) {
         uint64_t integer = block.least + unpack_wide(packed, i, block.bits);
@@ -47,7 +47,7 @@ static void scale_block(const char *packed, struct block block, char *out)
 }
 
 /* All of their places come first, and then their values. */
-static bool take_exceptions(struct bytes *from, struct block block, char *out)
+static bool take_exceptions(struct bytes *from, struct alp_block block, char *out)
 {
     struct bytes places = *from;
     bool sound = bytes_skip(from, block.exceptions * sizeof(uint16_t));
@@ -59,7 +59,7 @@ static bool take_exceptions(struct bytes *from, struct block block, char *out)
     return sound;
 }
 
-static bool take_block(struct bytes *from, struct block block, char *out)
+static bool take_block(struct bytes *from, struct alp_block block, char *out)
 {
     if (!take_block_header(from, &block))
         return false;
@@ -71,7 +71,7 @@ static bool take_block(struct bytes *from, struct block block, char *out)
 }
 
 /* Blocks follow each other without a gap, so their offsets only serve as a check. */
-static dq_status take_blocks(struct bytes offsets, size_t count, struct block block,
+static dq_status take_blocks(struct bytes offsets, size_t count, struct alp_block block,
                              struct buffer *plain, struct dq_error *err)
 {
     const char *start = offsets.data;
@@ -107,6 +107,6 @@ dq_status alp_to_plain(struct bytes encoded, size_t width, size_t most, struct b
         return dq_fail(err, DAMAGED_ALP);
     if (count * width > PAGE_LIMIT)
         return dq_fail(err, PAGE_TOO_LARGE);
-    struct block full = {.length = (size_t)1 << header.log_length, .width = width};
+    struct alp_block full = {.length = (size_t)1 << header.log_length, .width = width};
     return take_blocks(encoded, count, full, plain, err);
 }

@@ -1,7 +1,7 @@
 #include "engine/formats/parquet/arrow_entry.h"
 
 #include "engine/formats/arrow/arrow_types.h"
-#include "model/base/base64.h"
+#include "model/base/encodings.h"
 
 /* A place in the message is its offset, and 0 stands for none. */
 

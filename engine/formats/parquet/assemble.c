@@ -1,4 +1,4 @@
-#include "engine/formats/parquet/assemble.h"
+#include "engine/formats/parquet/codings.h"
 
 /* Any leaf below a list or a struct tells its nulls and lengths. */
 static inline bool starts_value(const struct leaf_reader *leaf, size_t entry, struct levels levels)
@@ -25,7 +25,7 @@ static dq_status find_nulls(struct arena *scratch, const struct leaf_reader *lea
 }
 
 static dq_status find_offsets(struct arena *scratch, const struct leaf_reader *leaf,
-                              const struct shape *shape, struct vector *out, struct dq_error *err)
+                              const struct nesting *shape, struct vector *out, struct dq_error *err)
 {
     int64_t *restrict offsets = ARENA_RAW(scratch, int64_t, out->length + 1);
     int64_t elements = 0;
@@ -53,7 +53,7 @@ static dq_status check_widths(const struct vector *arrays, struct dq_error *err)
 }
 
 dq_status assemble(struct arena *scratch, const struct leaf_reader *leaves, const struct type *type,
-                   const struct shape *shape, struct vector *out, struct dq_error *err)
+                   const struct nesting *shape, struct vector *out, struct dq_error *err)
 {
     const struct leaf_reader *leaf = &leaves[shape->first_leaf];
     if (type->n_fields == 0) {

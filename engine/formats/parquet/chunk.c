@@ -1,7 +1,7 @@
 #include "engine/formats/parquet/chunk.h"
 
+#include "engine/formats/parquet/codings.h"
 #include "engine/formats/parquet/read_ahead.h"
-#include "engine/formats/parquet/transcode.h"
 
 void chunk_reader_start(struct chunk_reader *reader, const struct column_chunk *chunk)
 {

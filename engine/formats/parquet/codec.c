@@ -7,7 +7,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-struct job {
+struct inflation {
     struct decompressor *decompressor;
     struct bytes stored;
     char *plain;
@@ -19,12 +19,12 @@ static dq_status status_of(bool done)
     return done ? DQ_OK : DQ_INVALID;
 }
 
-static dq_status run_copy(struct job job)
+static dq_status run_copy(struct inflation job)
 {
     return status_of(job.stored.size == job.size && bytes_take(&job.stored, job.plain, job.size));
 }
 
-static dq_status run_snappy(struct job job)
+static dq_status run_snappy(struct inflation job)
 {
     size_t size = job.size;
     snappy_status status = snappy_uncompress(job.stored.data, job.stored.size, job.plain, &size);
@@ -32,7 +32,7 @@ static dq_status run_snappy(struct job job)
 }
 
 /* A page may be several gzip members in a row. */
-static dq_status run_gzip(struct job job)
+static dq_status run_gzip(struct inflation job)
 {
     enum { ANY_HEADER = 32 };
     z_stream stream = {.next_in = (const Bytef *)job.stored.data,
@@ -49,7 +49,7 @@ static dq_status run_gzip(struct job job)
     return status == Z_MEM_ERROR ? DQ_NO_MEMORY : status_of(status == Z_STREAM_END);
 }
 
-static dq_status run_brotli(struct job job)
+static dq_status run_brotli(struct inflation job)
 {
     size_t size = job.size;
     BrotliDecoderResult result = BrotliDecoderDecompress(
@@ -57,19 +57,19 @@ static dq_status run_brotli(struct job job)
     return status_of(result == BROTLI_DECODER_RESULT_SUCCESS && size == job.size);
 }
 
-static dq_status run_lz4_raw(struct job job)
+static dq_status run_lz4_raw(struct inflation job)
 {
     int size = LZ4_decompress_safe(job.stored.data, job.plain, (int)job.stored.size, (int)job.size);
     return status_of(size == (int)job.size);
 }
 
 /* Hadoop puts each block behind its plain and its stored size, big-endian. */
-static bool run_lz4_hadoop(struct job job)
+static bool run_lz4_hadoop(struct inflation job)
 {
     for (uint32_t sizes[2]; bytes_take(&job.stored, sizes, sizeof sizes);) {
-        struct job block = {.stored = {job.stored.data, __builtin_bswap32(sizes[1])},
-                            .plain = job.plain,
-                            .size = __builtin_bswap32(sizes[0])};
+        struct inflation block = {.stored = {job.stored.data, __builtin_bswap32(sizes[1])},
+                                  .plain = job.plain,
+                                  .size = __builtin_bswap32(sizes[0])};
         if (block.size > job.size || !bytes_skip(&job.stored, block.stored.size) ||
             run_lz4_raw(block) != DQ_OK)
             return false;
@@ -80,12 +80,12 @@ static bool run_lz4_hadoop(struct job job)
 }
 
 /* Writers used the one codec number for both framings. */
-static dq_status run_lz4(struct job job)
+static dq_status run_lz4(struct inflation job)
 {
     return run_lz4_hadoop(job) ? DQ_OK : run_lz4_raw(job);
 }
 
-static dq_status run_zstd(struct job job)
+static dq_status run_zstd(struct inflation job)
 {
     ZSTD_DCtx **context = &job.decompressor->zstd;
     if (!*context && !(*context = ZSTD_createDCtx()))
@@ -97,7 +97,7 @@ static dq_status run_zstd(struct job job)
 
 static const struct {
     const char *name;
-    dq_status (*run)(struct job job);
+    dq_status (*run)(struct inflation job);
     size_t best_ratio; /* no stored byte yields more */
 } codecs[] = {
     [CODEC_NONE] = {"uncompressed", run_copy, 1},     [CODEC_SNAPPY] = {"Snappy", run_snappy, 32},
@@ -116,7 +116,7 @@ dq_status decompress(struct decompressor *decompressor, enum codec codec, struct
     dq_status rc = DQ_INVALID;
     if (size <= stored.size * codecs[codec].best_ratio) {
         char *plain = buffer_reserve(out, size + PAGE_PADDING) ? buffer_extend(out, size) : NULL;
-        rc = plain ? codecs[codec].run((struct job){decompressor, stored, plain, size})
+        rc = plain ? codecs[codec].run((struct inflation){decompressor, stored, plain, size})
                    : DQ_NO_MEMORY;
     }
     if (rc == DQ_INVALID)

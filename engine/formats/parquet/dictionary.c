@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "engine/formats/parquet/plain.h"
+#include "engine/formats/parquet/codings.h"
 #include "engine/formats/parquet/read_ahead.h"
 
 enum { WORTH_SHARING = 2 << 20 }; /* bytes of a page; most writers stop at half of that */

@@ -27,14 +27,14 @@ struct leaf {
 };
 
 /* Mirrors a type: a child for each of its fields. */
-struct shape {
+struct nesting {
     struct levels levels;
     size_t first_leaf;
-    struct shape *children;
+    struct nesting *children;
 };
 
 struct parquet_schema {
-    struct shape *shapes; /* one for each column */
+    struct nesting *shapes; /* one for each column */
     struct leaf *leaves;
     size_t n_leaves;
 };

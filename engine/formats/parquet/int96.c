@@ -1,4 +1,4 @@
-#include "engine/formats/parquet/int96.h"
+#include "engine/formats/parquet/codings.h"
 #include "engine/formats/reader.h"
 
 /* Whether the values of `leaf` within `vector`, in microseconds, go beyond nanoseconds' range. */

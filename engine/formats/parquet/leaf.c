@@ -1,6 +1,6 @@
 #include "engine/formats/parquet/leaf.h"
 
-#include "engine/formats/parquet/plain.h"
+#include "engine/formats/parquet/codings.h"
 
 /* The part of a batch that comes from one page. */
 struct stretch {

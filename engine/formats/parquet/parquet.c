@@ -3,8 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "engine/formats/parquet/assemble.h"
-#include "engine/formats/parquet/int96.h"
+#include "engine/formats/parquet/codings.h"
 #include "engine/formats/parquet/read_ahead.h"
 #include "engine/formats/parquet/spill.h"
 #include "engine/formats/reader.h"
@@ -24,7 +23,7 @@ enum {
 };
 
 /* Rows of one row group, counted from its start. */
-struct piece {
+struct row_range {
     const struct row_group *group;
     int64_t start, end;
 };
@@ -32,7 +31,7 @@ struct piece {
 struct parquet_source {
     struct source base;
     struct parquet_file file;
-    struct buffer pieces; /* of struct piece */
+    struct buffer pieces; /* of struct row_range */
     struct dictionary_shelf *shelf;
     struct read_ahead *ahead;
 };
@@ -55,7 +54,7 @@ struct parquet_cursor {
     struct leaf_spill spill;
     struct leaf_reader spill_reader; /* serves each spilled leaf in turn */
     int64_t spilled_until;           /* a row of the group */
-    struct piece rest;               /* of the current piece */
+    struct row_range rest;           /* of the current piece */
 };
 
 static size_t batch_rows(const struct row_group *group)
@@ -94,7 +93,7 @@ static void close_cursor(struct cursor *base)
         close(cursor->input.fd);
     page_input_free(&cursor->input);
     arena_free(&cursor->scratch);
-    spill_free(&cursor->spill);
+    leaf_spill_free(&cursor->spill);
     leaf_reader_free(&cursor->spill_reader);
     free(cursor->leaves);
     free(cursor->readers);
@@ -150,7 +149,7 @@ static dq_status fail_in(struct parquet_cursor *cursor, const struct leaf_reader
                     cursor->rest.group - file->groups + 1,
                     cursor->base.source->columns[reader->pages.leaf->column].name,
                     (long long)reader->pages.page_start);
-    cursor->rest = (struct piece){0};
+    cursor->rest = (struct row_range){0};
     return rc;
 }
 
@@ -191,7 +190,7 @@ static dq_status seek(struct cursor *base, size_t index, struct dq_error *err)
 {
     struct parquet_cursor *cursor = (struct parquet_cursor *)base;
     const struct parquet_source *source = (const struct parquet_source *)base->source;
-    struct piece piece = ((const struct piece *)source->pieces.data)[index];
+    struct row_range piece = ((const struct row_range *)source->pieces.data)[index];
     bool goes_on = piece.group == cursor->rest.group && piece.start >= cursor->rest.start;
     size_t skipped = (size_t)(piece.start - (goes_on ? cursor->rest.start : 0));
     if (!goes_on)
@@ -225,23 +224,23 @@ static dq_status read_leaf(struct parquet_cursor *cursor, struct leaf_reader *re
     return DQ_OK;
 }
 
-static dq_status spill_leaf(struct parquet_cursor *cursor, size_t leaf, struct dq_error *err)
+static dq_status leaf_spill_leaf(struct parquet_cursor *cursor, size_t leaf, struct dq_error *err)
 {
     struct leaf_reader *reader = &cursor->spill_reader;
     int64_t row = cursor->rest.start;
     reader->pages.leaf = cursor->readers[leaf].pages.leaf;
     chunk_reader_start(&reader->pages, &cursor->rest.group->chunks[leaf]);
-    cursor->leaves[leaf].spill_place = spill_end(&cursor->spill);
+    cursor->leaves[leaf].spill_place = leaf_spill_end(&cursor->spill);
     DQ_TRY(leaf_reader_skip(reader, &cursor->input, &cursor->scratch, (size_t)row, err));
     for (; row < cursor->spilled_until; row += (int64_t)reader->vector.length) {
         arena_reset(&cursor->scratch);
         DQ_TRY(read_leaf(cursor, reader, row, err));
-        DQ_TRY(spill_put(&cursor->spill, &reader->vector, err));
+        DQ_TRY(leaf_spill_put(&cursor->spill, &reader->vector, err));
     }
-    return spill_flush(&cursor->spill, err);
+    return leaf_spill_flush(&cursor->spill, err);
 }
 
-static dq_status spill_ahead(struct parquet_cursor *cursor, struct dq_error *err)
+static dq_status leaf_spill_ahead(struct parquet_cursor *cursor, struct dq_error *err)
 {
     int64_t rows = SPILL_BATCHES * (int64_t)batch_rows(cursor->rest.group);
     cursor->spilled_until = DQ_MIN(cursor->rest.start + rows, cursor->rest.end);
@@ -249,8 +248,8 @@ static dq_status spill_ahead(struct parquet_cursor *cursor, struct dq_error *err
         if (cursor->leaves[i].use != LEAF_SPILLED)
             continue;
         if (spilled++ == 0)
-            DQ_TRY(spill_restart(&cursor->spill, err));
-        dq_status rc = spill_leaf(cursor, i, err);
+            DQ_TRY(leaf_spill_restart(&cursor->spill, err));
+        dq_status rc = leaf_spill_leaf(cursor, i, err);
         if (rc != DQ_OK)
             return fail_in(cursor, &cursor->spill_reader, rc, err);
     }
@@ -260,7 +259,7 @@ static dq_status spill_ahead(struct parquet_cursor *cursor, struct dq_error *err
 static dq_status read_leaves(struct parquet_cursor *cursor, size_t rows, struct dq_error *err)
 {
     if (cursor->rest.start == cursor->spilled_until)
-        DQ_TRY(spill_ahead(cursor, err));
+        DQ_TRY(leaf_spill_ahead(cursor, err));
     arena_reset(&cursor->scratch);
     for (size_t i = 0; i < cursor->input.file->schema.n_leaves; i++) {
         struct leaf_reader *reader = &cursor->readers[i];
@@ -268,8 +267,9 @@ static dq_status read_leaves(struct parquet_cursor *cursor, size_t rows, struct 
         if (cursor->leaves[i].use == LEAF_STREAMED)
             rc = read_leaf(cursor, reader, cursor->rest.start, err);
         else if (cursor->leaves[i].use == LEAF_SPILLED)
-            rc = spill_take(&cursor->spill, &cursor->leaves[i].spill_place,
-                            reader->pages.leaf->type, rows, &cursor->scratch, &reader->vector, err);
+            rc = leaf_spill_take(&cursor->spill, &cursor->leaves[i].spill_place,
+                                 reader->pages.leaf->type, rows, &cursor->scratch, &reader->vector,
+                                 err);
         if (rc != DQ_OK)
             return fail_in(cursor, reader, rc, err);
     }
@@ -281,7 +281,7 @@ static dq_status next(struct cursor *base, struct batch *batch, struct dq_error 
     struct parquet_cursor *cursor = (struct parquet_cursor *)base;
     const struct source *source = base->source;
     const struct parquet_file *file = cursor->input.file;
-    struct piece *rest = &cursor->rest;
+    struct row_range *rest = &cursor->rest;
     *batch = (struct batch){
         .columns = cursor->columns, .n_columns = source->n_columns, .file = file->path};
     if (rest->start == rest->end)
@@ -289,7 +289,7 @@ static dq_status next(struct cursor *base, struct batch *batch, struct dq_error 
     size_t rows = rows_at(cursor, rest->start);
     DQ_TRY(read_leaves(cursor, rows, err));
     for (size_t i = 0; i < source->n_columns; i++) {
-        const struct shape *shape = &file->schema.shapes[i];
+        const struct nesting *shape = &file->schema.shapes[i];
         if (!cursor->wanted[i])
             continue;
         dq_status rc = assemble(&cursor->scratch, cursor->readers, &source->columns[i].type, shape,
@@ -347,11 +347,11 @@ static dq_status cut_pieces(struct parquet_source *source, struct dq_error *err)
         int64_t least = DQ_MAX(share, PIECE_BATCHES * (int64_t)batch_rows(group));
         int64_t count = DQ_MAX(group->rows / least, 1), rows = (group->rows + count - 1) / count;
         for (int64_t start = 0; start < group->rows; start += rows) {
-            struct piece piece = {group, start, DQ_MIN(start + rows, group->rows)};
+            struct row_range piece = {group, start, DQ_MIN(start + rows, group->rows)};
             buffer_append(&source->pieces, &piece, sizeof piece);
         }
     }
-    source->base.n_pieces = source->pieces.size / sizeof(struct piece);
+    source->base.n_pieces = source->pieces.size / sizeof(struct row_range);
     return buffer_status(&source->pieces, err);
 }
 

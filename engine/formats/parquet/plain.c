@@ -1,4 +1,4 @@
-#include "engine/formats/parquet/plain.h"
+#include "engine/formats/parquet/codings.h"
 
 #include "engine/formats/arrow/arrow_widen.h"
 

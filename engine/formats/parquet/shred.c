@@ -1,4 +1,4 @@
-#include "engine/formats/parquet/shred.h"
+#include "engine/formats/parquet/codings.h"
 
 /* One leaf of a column, with the vectors that lead to it. */
 struct descent {

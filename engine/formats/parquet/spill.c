@@ -11,7 +11,7 @@ enum { FLUSH_SIZE = 256 << 10 };
 /* A batch is its values, or for text their 32-bit sizes, then its mask, then the bytes of its text.
  */
 
-dq_status spill_restart(struct leaf_spill *spill, struct dq_error *err)
+dq_status leaf_spill_restart(struct leaf_spill *spill, struct dq_error *err)
 {
     if (!spill->is_open)
         DQ_TRY(file_open_scratch(&spill->fd, err));
@@ -21,16 +21,16 @@ dq_status spill_restart(struct leaf_spill *spill, struct dq_error *err)
     return lseek(spill->fd, 0, SEEK_SET) == 0 ? DQ_OK : dq_fail_errno(err, SPILL_NAME);
 }
 
-int64_t spill_end(const struct leaf_spill *spill)
+int64_t leaf_spill_end(const struct leaf_spill *spill)
 {
     return spill->written + (int64_t)spill->pending.size;
 }
 
-dq_status spill_flush(struct leaf_spill *spill, struct dq_error *err)
+dq_status leaf_spill_flush(struct leaf_spill *spill, struct dq_error *err)
 {
     struct bytes pending = buffer_bytes(&spill->pending);
     DQ_TRY(buffer_status(&spill->pending, err));
-    spill->written = spill_end(spill);
+    spill->written = leaf_spill_end(spill);
     spill->pending.size = 0;
     return file_write_all(spill->fd, SPILL_NAME, pending.data, pending.size, err);
 }
@@ -43,7 +43,8 @@ static void put_text_sizes(struct buffer *out, const struct vector *vector)
                sizeof(uint32_t));
 }
 
-dq_status spill_put(struct leaf_spill *spill, const struct vector *vector, struct dq_error *err)
+dq_status leaf_spill_put(struct leaf_spill *spill, const struct vector *vector,
+                         struct dq_error *err)
 {
     enum storage storage = type_storage(vector->type);
     if (storage == STORAGE_BYTES)
@@ -59,7 +60,7 @@ dq_status spill_put(struct leaf_spill *spill, const struct vector *vector, struc
         memset(valid, 1, vector->length);
     for (size_t i = 0; storage == STORAGE_BYTES && i < vector->length; i++)
         buffer_append(&spill->pending, vector->texts[i].data, vector->texts[i].size);
-    return spill->pending.size >= FLUSH_SIZE ? spill_flush(spill, err) : DQ_OK;
+    return spill->pending.size >= FLUSH_SIZE ? leaf_spill_flush(spill, err) : DQ_OK;
 }
 
 static dq_status take_bytes(const struct leaf_spill *spill, int64_t *place, size_t size,
@@ -91,8 +92,9 @@ static dq_status take_texts(const struct leaf_spill *spill, int64_t *place, stru
     return DQ_OK;
 }
 
-dq_status spill_take(const struct leaf_spill *spill, int64_t *place, const struct type *type,
-                     size_t rows, struct arena *scratch, struct vector *out, struct dq_error *err)
+dq_status leaf_spill_take(const struct leaf_spill *spill, int64_t *place, const struct type *type,
+                          size_t rows, struct arena *scratch, struct vector *out,
+                          struct dq_error *err)
 {
     enum storage storage = type_storage(type);
     size_t size = rows * (storage == STORAGE_BYTES ? sizeof(uint32_t) : storage_size(storage));
@@ -106,7 +108,7 @@ dq_status spill_take(const struct leaf_spill *spill, int64_t *place, const struc
     return storage == STORAGE_BYTES ? take_texts(spill, place, scratch, out, err) : DQ_OK;
 }
 
-void spill_free(struct leaf_spill *spill)
+void leaf_spill_free(struct leaf_spill *spill)
 {
     if (spill->is_open)
         close(spill->fd);

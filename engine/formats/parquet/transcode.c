@@ -1,6 +1,5 @@
-#include "engine/formats/parquet/transcode.h"
+#include "engine/formats/parquet/codings.h"
 
-#include "engine/formats/parquet/alp.h"
 #include "engine/formats/parquet/rle.h"
 #include "engine/formats/parquet/thrift.h"
 

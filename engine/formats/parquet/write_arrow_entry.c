@@ -2,7 +2,7 @@
  * and then linked from there. Every slot takes four bytes. */
 #include "engine/formats/arrow/arrow_types.h"
 #include "engine/formats/parquet/write_schema.h"
-#include "model/base/base64.h"
+#include "model/base/encodings.h"
 
 enum { ABSENT = -1, LINK = 0, METADATA_VERSION_5 = 4, HEADER_IS_SCHEMA = 1 };
 

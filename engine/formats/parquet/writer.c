@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "engine/formats/parquet/shred.h"
+#include "engine/formats/parquet/codings.h"
 #include "engine/io/files.h"
 #include "model/base/version.h"
 

@@ -27,7 +27,7 @@ static json_t *plain_number(const json_t *number)
     wide_int digits = 0;
     bool exact = false;
     int scale = 0;
-    json_write_number(&text, number);
+    dq_json_write_number(&text, number);
     while (scale <= DECIMAL_MAX_PRECISION &&
            parse_decimal(buffer_bytes(&text), scale, &digits, &exact) && !exact)
         scale++;
@@ -35,8 +35,8 @@ static json_t *plain_number(const json_t *number)
     if (exact)
         format_decimal(&text, digits, scale);
     json_t *plain = text.failed ? NULL
-                    : exact     ? json_from_number_text(buffer_bytes(&text))
-                                : json_from_double(json_to_double(number));
+                    : exact     ? dq_json_from_number_text(buffer_bytes(&text))
+                                : dq_json_from_double(dq_json_to_double(number));
     buffer_free(&text);
     return plain;
 }
@@ -47,21 +47,21 @@ static json_t *plain_text(const json_t *text, const struct type *type)
     struct moment moment;
     int64_t of_day = 0;
     wide_int nanos = 0;
-    if (type->id == TYPE_DURATION && parse_duration(json_bytes(text), &nanos))
-        return json_pack("{so}", "duration", json_from_wide(nanos));
-    if (type->id == TYPE_TIME && parse_time_of_day(json_bytes(text), &of_day))
-        return json_pack("{so}", "time", json_from_wide(of_day));
+    if (type->id == TYPE_DURATION && parse_duration(dq_json_bytes(text), &nanos))
+        return json_pack("{so}", "duration", dq_json_from_wide(nanos));
+    if (type->id == TYPE_TIME && parse_time_of_day(dq_json_bytes(text), &of_day))
+        return json_pack("{so}", "time", dq_json_from_wide(of_day));
     if ((type->id != TYPE_DATE && type->id != TYPE_DATETIME) ||
-        !parse_moment(json_bytes(text), &moment))
+        !parse_moment(dq_json_bytes(text), &moment))
         return json_incref((json_t *)text);
     bool is_instant = moment.has_offset || text_equal(type->zone, "UTC");
     nanos = (wide_int)(moment.seconds - moment.offset) * NANOS_PER_SECOND + moment.nanos;
-    return json_pack("{so}", is_instant ? "instant" : "clock", json_from_wide(nanos));
+    return json_pack("{so}", is_instant ? "instant" : "clock", dq_json_from_wide(nanos));
 }
 
 static json_t *plain_value(const json_t *value, const struct type *type)
 {
-    if (json_is_text(value))
+    if (dq_json_is_text(value))
         return plain_text(value, type);
     if (json_is_real(value) || json_is_string(value))
         return plain_number(value);
@@ -98,7 +98,7 @@ static json_t *plain_set(json_t *list)
     for (size_t i = 0; made && i < count; i++) {
         struct buffer text = {0};
         members[i].value = json_array_get(list, i);
-        json_write(&text, members[i].value, JSON_LAYOUT_SORTED);
+        dq_json_write(&text, members[i].value, DQ_JSON_SORTED);
         made = (members[i].text = arena_take_text(&arena, &text)) != NULL;
     }
     if (made)
@@ -130,9 +130,9 @@ static dq_status set_in(json_t *definition, const char *section, const char *key
 {
     dq_status rc = json_object_get(definition, section)
                        ? DQ_OK
-                       : json_put(definition, section, json_object(), err);
+                       : dq_json_put(definition, section, json_object(), err);
     if (rc == DQ_OK)
-        return json_put(json_object_get(definition, section), key, value, err);
+        return dq_json_put(json_object_get(definition, section), key, value, err);
     json_decref(value);
     return rc;
 }
@@ -155,7 +155,7 @@ static dq_status define_params(struct loader *loader, struct schema_check *check
 static dq_status set_code(struct loader *loader, json_t *object, const char *key, const char *code)
 {
     const char *meaning = code ? code_meaning(loader, code) : NULL;
-    return code ? json_put(object, key, meaning ? json_from_text(meaning) : NULL, loader->err)
+    return code ? dq_json_put(object, key, meaning ? dq_json_from_text(meaning) : NULL, loader->err)
                 : DQ_OK;
 }
 
@@ -165,7 +165,8 @@ static dq_status define_entry(struct loader *loader, struct schema_check *check)
     static const char *const keys[] = {"primitive", "descending", "cases"};
     const json_t *entry = check->entry;
     json_t *definition = check->definition;
-    DQ_TRY(json_put(definition, "rule", json_incref(json_object_get(entry, "name")), loader->err));
+    DQ_TRY(
+        dq_json_put(definition, "rule", json_incref(json_object_get(entry, "name")), loader->err));
     DQ_TRY(define_params(loader, check));
     if (check->is_builtin)
         return DQ_OK;
@@ -175,9 +176,9 @@ static dq_status define_entry(struct loader *loader, struct schema_check *check)
     if (test && strstr(test, "{observed}"))
         DQ_TRY(set_code(loader, definition, "observed", member_text(entry, "observed")));
     for (size_t i = 0; i < DQ_COUNT(keys); i++) {
-        if (json_member(entry, keys[i]))
-            DQ_TRY(json_put(definition, keys[i], json_incref(json_member(entry, keys[i])),
-                            loader->err));
+        if (dq_json_member(entry, keys[i]))
+            DQ_TRY(dq_json_put(definition, keys[i], json_incref(dq_json_member(entry, keys[i])),
+                               loader->err));
     }
     return DQ_OK;
 }
@@ -190,9 +191,9 @@ static dq_status define_test(struct loader *loader, struct schema_check *check)
     case CHECK_EXPR:
         return set_code(loader, check->definition, "expr", check->text);
     case CHECK_SQL:
-        return json_put(check->definition, "sql", json_from_text(check->text), loader->err);
+        return dq_json_put(check->definition, "sql", dq_json_from_text(check->text), loader->err);
     default:
-        return json_put(check->definition, "named", json_from_text(check->name), loader->err);
+        return dq_json_put(check->definition, "named", dq_json_from_text(check->name), loader->err);
     }
 }
 
@@ -201,10 +202,10 @@ static dq_status define_steps(json_t *definition, const struct inner_step *step,
                               struct dq_error *err)
 {
     if (!step)
-        return json_put(definition, "inner", json_array(), err);
+        return dq_json_put(definition, "inner", json_array(), err);
     DQ_TRY(define_steps(definition, step->outer, err));
     json_t *steps = json_object_get(definition, "inner");
-    return json_push(steps, json_from_text(step->field), err);
+    return dq_json_push(steps, dq_json_from_text(step->field), err);
 }
 
 static dq_status define_modifiers(struct loader *loader, struct schema_check *check)
@@ -212,22 +213,22 @@ static dq_status define_modifiers(struct loader *loader, struct schema_check *ch
     json_t *definition = check->definition;
     struct dq_error *err = loader->err;
     if (check->column)
-        DQ_TRY(json_put(definition, "column", json_from_text(check->column), err));
+        DQ_TRY(dq_json_put(definition, "column", dq_json_from_text(check->column), err));
     if (check->inner)
         DQ_TRY(define_steps(definition, check->inner, err));
     if (check->each_column)
-        DQ_TRY(json_put(definition, "each_column", json_true(), err));
+        DQ_TRY(dq_json_put(definition, "each_column", json_true(), err));
     if (check->group_by)
-        DQ_TRY(json_put(definition, "group_by", plain_set(json_incref((json_t *)check->group_by)),
-                        err));
+        DQ_TRY(dq_json_put(definition, "group_by",
+                           plain_set(json_incref((json_t *)check->group_by)), err));
     if (check->nulls != NULLS_AS_RULE_SAYS)
-        DQ_TRY(json_put(definition, "nulls", json_string(null_words[check->nulls]), err));
+        DQ_TRY(dq_json_put(definition, "nulls", json_string(null_words[check->nulls]), err));
     if (check->mostly < 1)
-        DQ_TRY(json_put(definition, "mostly", json_real(check->mostly), err));
+        DQ_TRY(dq_json_put(definition, "mostly", json_real(check->mostly), err));
     if (check->warns)
-        DQ_TRY(json_put(definition, "severity", json_string("warn"), err));
+        DQ_TRY(dq_json_put(definition, "severity", json_string("warn"), err));
     if (check->drops)
-        DQ_TRY(json_put(definition, "drops", json_true(), err));
+        DQ_TRY(dq_json_put(definition, "drops", json_true(), err));
     return set_code(loader, definition, "where", check->where);
 }
 
@@ -235,7 +236,7 @@ static dq_status define_modifiers(struct loader *loader, struct schema_check *ch
 static dq_status define_shaping(struct loader *loader, struct schema_check *check)
 {
     for (size_t i = 0; i < json_array_size(check->reads); i++) {
-        const char *name = json_text(json_array_get(check->reads, i));
+        const char *name = dq_json_text(json_array_get(check->reads, i));
         const struct schema_column *column = schema_find_column(loader->schema, name);
         json_t *shaping = json_object();
         dq_status rc = shaping ? DQ_OK : dq_no_memory(loader->err);

@@ -1,7 +1,7 @@
 /* The keys of a native schema and of its columns. */
 #include "engine/rules/native/native.h"
 
-#include "engine/expr/time_format.h"
+#include "engine/expr/clock.h"
 #include "engine/io/files.h"
 #include "engine/rules/plan.h"
 #include "model/base/members.h"
@@ -108,7 +108,8 @@ static dq_status read_element(struct loader *loader, const struct check_site *si
 static dq_status read_value(struct loader *loader, const struct check_site *site,
                             const json_t *written)
 {
-    const json_t *inner = json_member(written, "inner"), *fields = json_member(written, "fields");
+    const json_t *inner = dq_json_member(written, "inner"),
+                 *fields = dq_json_member(written, "fields");
     if (!member_flag(written, "nullable", false))
         DQ_TRY(check_imply(loader, site, "nullability",
                            site->nan_is_missing ? "not_null_or_nan" : "nullability", NULL));
@@ -118,9 +119,10 @@ static dq_status read_value(struct loader *loader, const struct check_site *site
         DQ_TRY(check_imply(loader, site, "unique", "unique", NULL));
     if (member_flag(inner, "primary_key", false))
         DQ_TRY(check_imply(loader, site, "primary_key", "unique_elements", NULL));
-    else if (json_member(inner, "fields"))
-        DQ_TRY(imply_key(loader, site, json_member(inner, "fields"), "unique_elements", "fields"));
-    DQ_TRY(checks_read(loader, site, json_member(written, "checks")));
+    else if (dq_json_member(inner, "fields"))
+        DQ_TRY(
+            imply_key(loader, site, dq_json_member(inner, "fields"), "unique_elements", "fields"));
+    DQ_TRY(checks_read(loader, site, dq_json_member(written, "checks")));
     if (inner)
         DQ_TRY(read_element(loader, site, inner));
     for (size_t i = 0; i < json_array_size(fields); i++) {
@@ -144,10 +146,10 @@ static dq_status keep_checks(struct loader *loader, dq_status rc, struct buffer 
 
 static dq_status read_nan_policy(struct loader *loader, const json_t *holder, enum nan_policy *nan)
 {
-    const json_t *value = json_member(holder, "nan_is_null");
+    const json_t *value = dq_json_member(holder, "nan_is_null");
     if (json_is_boolean(value))
         *nan = json_is_true(value) ? NAN_IS_NULL : NAN_IS_VALUE;
-    else if (json_is_word(value, "nullability"))
+    else if (dq_json_is_word(value, "nullability"))
         *nan = NAN_FAILS_NULLABILITY;
     else if (value)
         return dq_fail(loader->err, "'nan_is_null' must be true, false or \"nullability\"");
@@ -156,7 +158,7 @@ static dq_status read_nan_policy(struct loader *loader, const json_t *holder, en
 
 static dq_status read_origin(struct loader *loader, struct schema_column *column)
 {
-    const json_t *index = json_member(column->written, "index");
+    const json_t *index = dq_json_member(column->written, "index");
     json_int_t level = json_is_integer(index) ? json_integer_value(index) : INDEX_BY_NAME;
     if (index && !json_is_boolean(index) && (level < 0 || level >= SOURCE_COLUMN_LIMIT))
         return dq_fail(loader->err, "'index' must be true, false or a level from 0");
@@ -173,8 +175,8 @@ static dq_status read_origin(struct loader *loader, struct schema_column *column
 
 static dq_status read_cast(struct loader *loader, struct schema_column *column)
 {
-    const json_t *cast = json_member(column->written, "cast");
-    column->casts_leniently = json_is_word(cast, "lenient");
+    const json_t *cast = dq_json_member(column->written, "cast");
+    column->casts_leniently = dq_json_is_word(cast, "lenient");
     if (cast && !json_is_boolean(cast) && !column->casts_leniently)
         return dq_fail(loader->err, "'cast' must be true, false or \"lenient\"");
     column->cast =
@@ -198,7 +200,7 @@ static dq_status read_column_keys(struct loader *loader, struct schema_column *c
     column->drops = member_flag(written, "drop_invalid_rows",
                                 member_flag(document, "drop_invalid_rows", false));
     column->format = member_text(written, "format");
-    column->fill = json_member(written, "default");
+    column->fill = dq_json_member(written, "default");
     column->nan = loader->schema->nan;
     DQ_TRY(read_nan_policy(loader, written, &column->nan));
     DQ_TRY(read_origin(loader, column));
@@ -216,8 +218,8 @@ static dq_status read_column(struct loader *loader, struct schema_column *column
     DQ_TRY(read_column_keys(loader, column));
     if (schema_find_column(schema, column->name))
         return dq_fail(loader->err, "it is declared twice");
-    DQ_TRY(json_put(schema->positions, column->name, json_integer(column - schema->columns),
-                    loader->err));
+    DQ_TRY(dq_json_put(schema->positions, column->name, json_integer(column - schema->columns),
+                       loader->err));
     struct buffer checks = {0};
     struct check_site site = {.checks = &checks,
                               .column = column->name,
@@ -232,7 +234,7 @@ static dq_status read_column(struct loader *loader, struct schema_column *column
 static dq_status read_columns(struct loader *loader)
 {
     struct schema *schema = loader->schema;
-    const json_t *columns = json_member(schema->document, "columns");
+    const json_t *columns = dq_json_member(schema->document, "columns");
     schema->n_columns = json_array_size(columns);
     if (schema->n_columns > SOURCE_COLUMN_LIMIT)
         return dq_fail(loader->err, "more than %d columns", SOURCE_COLUMN_LIMIT);
@@ -255,9 +257,9 @@ static dq_status read_frame_checks(struct loader *loader)
     struct check_site site = {.checks = &checks,
                               .prefix = "",
                               .drops = member_flag(schema->document, "drop_invalid_rows", false)};
-    dq_status rc = checks_read(loader, &site, json_member(schema->document, "checks"));
+    dq_status rc = checks_read(loader, &site, dq_json_member(schema->document, "checks"));
     if (rc == DQ_OK)
-        rc = imply_key(loader, &site, json_member(schema->document, "columns"), "primary_key",
+        rc = imply_key(loader, &site, dq_json_member(schema->document, "columns"), "primary_key",
                        "columns");
     return keep_checks(loader, rc, &checks, &schema->checks, &schema->n_checks);
 }
@@ -265,12 +267,12 @@ static dq_status read_frame_checks(struct loader *loader)
 static dq_status read_options(struct loader *loader)
 {
     struct schema *schema = loader->schema;
-    const json_t *document = schema->document, *columns = json_member(document, "columns");
+    const json_t *document = schema->document, *columns = dq_json_member(document, "columns");
     DQ_TRY(members_check(document, schema_members, NULL, loader->err));
-    if (!columns && !json_member(document, "checks"))
+    if (!columns && !dq_json_member(document, "checks"))
         return dq_fail(loader->err, "a schema needs 'columns' or 'checks'");
     schema->name =
-        json_string_length(json_member(document, "name")) ? member_text(document, "name") : NULL;
+        json_string_length(dq_json_member(document, "name")) ? member_text(document, "name") : NULL;
     schema->description = member_text(document, "description");
     schema->library = libraries[member_choice(document, "library", libraries, 0)];
     schema->extra_columns = member_choice(document, "extra_columns", extra_columns_names,
@@ -283,10 +285,11 @@ static dq_status read_options(struct loader *loader)
 
 static dq_status read_packs(struct loader *loader)
 {
-    const json_t *document = loader->schema->document, *packs = json_member(document, "rule_packs");
-    DQ_TRY(registry_add_entries(&loader->registry, json_member(document, "rules"), loader->err));
+    const json_t *document = loader->schema->document,
+                 *packs = dq_json_member(document, "rule_packs");
+    DQ_TRY(registry_add_entries(&loader->registry, dq_json_member(document, "rules"), loader->err));
     for (size_t i = 0; i < json_array_size(packs); i++) {
-        const char *path = json_text(json_array_get(packs, i));
+        const char *path = dq_json_text(json_array_get(packs, i));
         DQ_TRY(path_absolute(loader->arena, loader->folder, path, &path, loader->err));
         DQ_TRY(registry_add_pack(&loader->registry, path, loader->err));
     }
@@ -301,7 +304,7 @@ static dq_status absorb_packs(struct loader *loader)
     json_object_del(document, "rule_packs");
     json_object_del(document, "rules");
     if (json_object_size(loader->used) > 0)
-        DQ_TRY(json_put(document, "rules", json_array(), loader->err));
+        DQ_TRY(dq_json_put(document, "rules", json_array(), loader->err));
     json_object_foreach (loader->used, name, entry) {
         if (json_array_append(json_object_get(document, "rules"), entry) != 0)
             return dq_no_memory(loader->err);

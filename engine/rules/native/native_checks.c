@@ -3,7 +3,7 @@
 
 #include "engine/io/files.h"
 #include "engine/rules/entry.h"
-#include "engine/rules/tags.h"
+#include "engine/rules/plan.h"
 #include "model/base/literal.h"
 
 #define INNER "inner_"
@@ -84,7 +84,7 @@ static void describe(struct buffer *out, const struct schema_check *check)
         buffer_puts(out, check->name);
     for (size_t i = 0; i < json_array_size(check->group_by); i++)
         buffer_printf(out, "%s%s", i ? ", " : " per ",
-                      json_text(json_array_get(check->group_by, i)));
+                      dq_json_text(json_array_get(check->group_by, i)));
     if (check->where) {
         buffer_puts(out, " where ");
         describe_code(out, check->where, check->column);
@@ -125,7 +125,7 @@ static dq_status read_references(struct loader *loader, json_t *references)
         return rc;
     }
     DQ_TRY(path_absolute(loader->arena, loader->folder, path, &path, loader->err));
-    return json_put(references, "source", json_from_text(path), loader->err);
+    return dq_json_put(references, "source", dq_json_from_text(path), loader->err);
 }
 
 static dq_status bind_entry(struct loader *loader, const json_t *entry, const json_t *given,
@@ -140,8 +140,8 @@ static dq_status bind_entry(struct loader *loader, const json_t *entry, const js
         DQ_TRY(read_references(loader, json_object_get(check->params, "references")));
     if (check->is_builtin)
         return DQ_OK;
-    return json_put(loader->used, member_text(entry, "name"), json_incref((json_t *)entry),
-                    loader->err);
+    return dq_json_put(loader->used, member_text(entry, "name"), json_incref((json_t *)entry),
+                       loader->err);
 }
 
 dq_status check_imply(struct loader *loader, const struct check_site *site, const char *name,
@@ -160,7 +160,7 @@ static dq_status add_name_only(struct loader *loader, const struct check_site *s
     struct schema_check check = check_at(site, written);
     check.kind = CHECK_SKIP;
     check.text = only_a_name;
-    return add_check(loader, site, json_text(written), &check);
+    return add_check(loader, site, dq_json_text(written), &check);
 }
 
 /* The site inside `site` that the start of a name such as inner_lat_min points to, if any. */
@@ -208,16 +208,17 @@ static dq_status read_literal(struct loader *loader, const json_t *entry, struct
 static bool stands_alone(const json_t *entry, const struct check_site *site)
 {
     if (!site->column)
-        return entry_scope(entry) == SCOPE_FRAME && !json_object_size(json_member(entry, "params"));
+        return entry_scope(entry) == SCOPE_FRAME &&
+               !json_object_size(dq_json_member(entry, "params"));
     return !site->inner || !entry_requires_params(entry);
 }
 
 static dq_status read_text(struct loader *loader, const struct check_site *outer,
                            const json_t *written)
 {
-    struct bytes literal = json_bytes(written), keyword = literal_take_keyword(&literal);
-    const char *name =
-        keyword.size ? arena_copy(loader->arena, keyword.data, keyword.size) : json_text(written);
+    struct bytes literal = dq_json_bytes(written), keyword = literal_take_keyword(&literal);
+    const char *name = keyword.size ? arena_copy(loader->arena, keyword.data, keyword.size)
+                                    : dq_json_text(written);
     struct check_site site = *outer;
     const json_t *entry = NULL;
     json_t *given = NULL;
@@ -283,11 +284,11 @@ static dq_status read_modifiers(struct loader *loader, const json_t *written,
     check->description = member_text(written, "description");
     check->where = member_text(written, "where");
     check->observed = member_text(written, "observed");
-    check->group_by = json_member(written, "group_by");
-    check->tags = json_member(written, "tags");
+    check->group_by = dq_json_member(written, "group_by");
+    check->tags = dq_json_member(written, "tags");
     check->warns = severity && strcmp(severity, "warn") == 0;
-    if (json_member(written, "mostly"))
-        check->mostly = json_to_double(json_member(written, "mostly"));
+    if (dq_json_member(written, "mostly"))
+        check->mostly = dq_json_to_double(dq_json_member(written, "mostly"));
     if (!(check->mostly >= 0 && check->mostly <= 1))
         return dq_fail(loader->err, "'mostly' must be from 0 to 1");
     return tags_check(check->tags, loader->err);
@@ -326,7 +327,7 @@ dq_status checks_read(struct loader *loader, const struct check_site *site, json
         if (rc == DQ_OK)
             continue;
         const char *label =
-            json_is_text(written) ? json_text(written) : member_text(written, "name");
+            dq_json_is_text(written) ? dq_json_text(written) : member_text(written, "name");
         label = label ? label : member_text(written, "rule");
         if (label)
             dq_error_prefix(loader->err, "check '%.*s'", (int)strcspn(label, "="), label);

@@ -2,7 +2,7 @@
 #include "engine/expr/zone.h"
 #include "engine/rules/native/native.h"
 #include "model/base/nearest.h"
-#include "model/schema/type_parse.h"
+#include "model/schema/type.h"
 
 static dq_status complete_type(struct loader *loader, const json_t *written, struct type *type);
 
@@ -10,7 +10,7 @@ static dq_status read_type_text(struct loader *loader, const json_t *text, struc
 {
     if (!member_is(text, MEMBER_TEXT))
         return dq_fail(loader->err, "'type' must be text, such as \"Int64\"");
-    DQ_TRY(type_parse(loader->arena, json_text(text), out, loader->err));
+    DQ_TRY(type_parse(loader->arena, dq_json_text(text), out, loader->err));
     return zones_check(loader->arena, out, loader->err);
 }
 
@@ -41,8 +41,8 @@ static dq_status complete_part(struct loader *loader, const json_t *written, str
 {
     struct type own = {0};
     DQ_TRY(members_check(written, inner_members, NULL, loader->err));
-    if (json_member(written, "type"))
-        DQ_TRY(read_type_text(loader, json_member(written, "type"), &own));
+    if (dq_json_member(written, "type"))
+        DQ_TRY(read_type_text(loader, dq_json_member(written, "type"), &own));
     if (type_accepts(type, &own))
         *type = own;
     else if (!type_accepts(&own, type))
@@ -96,7 +96,8 @@ static dq_status complete_field(struct loader *loader, const json_t *written, st
 /* Fills what a nested `type` leaves open from the keys `inner` and `fields`. */
 static dq_status complete_type(struct loader *loader, const json_t *written, struct type *type)
 {
-    const json_t *inner = json_member(written, "inner"), *fields = json_member(written, "fields");
+    const json_t *inner = dq_json_member(written, "inner"),
+                 *fields = dq_json_member(written, "fields");
     if (inner)
         DQ_TRY(complete_element(loader, inner, type));
     if (fields && type->id != TYPE_STRUCT)
@@ -112,7 +113,7 @@ static dq_status complete_type(struct loader *loader, const json_t *written, str
 
 dq_status native_read_types(struct loader *loader, struct schema_column *column)
 {
-    const json_t *written = json_member(column->written, "type");
+    const json_t *written = dq_json_member(column->written, "type");
     column->n_types = DQ_MAX(json_array_size(written), 1);
     struct type *types = ARENA_NEW(loader->arena, struct type, column->n_types);
     if (!types)

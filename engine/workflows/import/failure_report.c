@@ -41,7 +41,7 @@ static void pass_the_rest(struct run *run, bool named_only_too)
         bool hidden = rule->column && (has_failed(run, rule->column, "missing") ||
                                        has_failed(run, rule->column, "dtype"));
         if (rule->status == RULE_SKIPPED && !hidden &&
-            (named_only_too || json_member(rule->definition, "rule"))) {
+            (named_only_too || dq_json_member(rule->definition, "rule"))) {
             rule->status = RULE_PASSED;
             rule->reason = NULL;
         }
@@ -102,10 +102,10 @@ static dq_status read_rule_lines(char *text, const char *heading, struct run *ru
 static dq_status read_structure(const char *heading, bool missing, struct run *run,
                                 struct dq_error *err)
 {
-    const json_t *columns = json_member(run->schema, "columns");
+    const json_t *columns = dq_json_member(run->schema, "columns");
     const char *list = strstr(heading, "':");
     for (size_t i = 0; list && i < json_array_size(columns); i++) {
-        const char *name = json_text(json_member(json_array_get(columns, i), "name"));
+        const char *name = dq_json_text(dq_json_member(json_array_get(columns, i), "name"));
         const char *mention = arena_printf(&run->arena, missing ? " '%s'" : "- '%s', got", name);
         if (!mention)
             return dq_no_memory(err);
@@ -160,12 +160,12 @@ static bool declares(const struct run *run, const char *column)
 static dq_status read_pandera_failure(const json_t *failure, struct run *run, bool *all_known,
                                       struct dq_error *err)
 {
-    const char *check = json_text(json_member(failure, "check")),
-               *column = json_text(json_member(failure, "column"));
+    const char *check = dq_json_text(dq_json_member(failure, "check")),
+               *column = dq_json_text(dq_json_member(failure, "column"));
     if (!check)
         return dq_fail(err, "a failure names no check");
     if (!declares(run, column) &&
-        json_equal(json_member(failure, "column"), json_member(failure, "schema")))
+        json_equal(dq_json_member(failure, "column"), dq_json_member(failure, "schema")))
         column = NULL;
     const char *name = find_check(run, column, check);
     if (!name && (strncmp(check, "dtype(", strlen("dtype(")) == 0 ||
@@ -193,8 +193,8 @@ static dq_status read_pandera(const char *start, struct run *run, struct dq_erro
 {
     const char *end = strrchr(start, '}');
     json_t *json = NULL;
-    DQ_TRY(json_parse((struct bytes){start, end ? (size_t)(end + 1 - start) : strlen(start)}, &json,
-                      err));
+    DQ_TRY(dq_json_parse((struct bytes){start, end ? (size_t)(end + 1 - start) : strlen(start)},
+                         &json, err));
     /* A failure that matches no rule may be any of the checks that are known only by name. */
     bool all_known = true;
     dq_status rc = read_pandera_failures(json, run, &all_known, err);
@@ -212,7 +212,7 @@ bool is_failure_report(const char *text)
 dq_status read_failure_report(const char *text, struct run *run, struct dq_error *err)
 {
     char *lines = arena_strdup(&run->arena, text);
-    run->report = json_text(arena_keep(&run->arena, json_from_text(text)));
+    run->report = dq_json_text(arena_keep(&run->arena, dq_json_from_text(text)));
     if (!lines || !run->report)
         return dq_no_memory(err);
     const char *missing = strstr(text, missing_heading), *mistyped = strstr(text, dtype_heading);

@@ -10,13 +10,13 @@
 
 static const json_t *in_meta(const json_t *result, const char *key, const char *inner)
 {
-    const json_t *value = json_member(json_member(result, "meta"), key);
-    return inner ? json_member(value, inner) : value;
+    const json_t *value = dq_json_member(dq_json_member(result, "meta"), key);
+    return inner ? dq_json_member(value, inner) : value;
 }
 
 static const char *first_text(const json_t *a, const json_t *b)
 {
-    return json_text(json_is_text(a) ? a : b);
+    return dq_json_text(dq_json_is_text(a) ? a : b);
 }
 
 bool gx_is_result(const json_t *document)
@@ -40,10 +40,10 @@ static bool read_time(const char *text, int64_t *time)
 
 dq_status gx_result_time(const json_t *result, int64_t *time, struct dq_error *err)
 {
-    if (read_time(json_text(in_meta(result, "run_id", "run_time")), time) ||
-        read_time(json_text(in_meta(result, "validation_time", NULL)), time) ||
-        read_time(json_text(in_meta(result, "batch_markers", "ge_load_time")), time) ||
-        read_time(json_text(in_meta(result, "run_id", NULL)), time))
+    if (read_time(dq_json_text(in_meta(result, "run_id", "run_time")), time) ||
+        read_time(dq_json_text(in_meta(result, "validation_time", NULL)), time) ||
+        read_time(dq_json_text(in_meta(result, "batch_markers", "ge_load_time")), time) ||
+        read_time(dq_json_text(in_meta(result, "run_id", NULL)), time))
         return DQ_OK;
     return dq_fail(err, "meta: there is no time of the run");
 }
@@ -65,13 +65,13 @@ static void write_batch_time(struct buffer *out, const json_t *identifiers)
 {
     static const char *const parts[][2] = {
         {"year", ""}, {"month", "-"}, {"day", "-"}, {"hour", "T"}};
-    for (size_t i = 0; i < DQ_COUNT(parts) && json_member(identifiers, parts[i][0]); i++) {
-        const json_t *part = json_member(identifiers, parts[i][0]);
+    for (size_t i = 0; i < DQ_COUNT(parts) && dq_json_member(identifiers, parts[i][0]); i++) {
+        const json_t *part = dq_json_member(identifiers, parts[i][0]);
         buffer_puts(out, parts[i][1]);
         if (imported_count(part) != COUNT_UNKNOWN)
             buffer_printf(out, "%02lld", (long long)imported_count(part));
         else
-            json_write_plain(out, part);
+            dq_json_write_plain(out, part);
     }
 }
 
@@ -85,8 +85,8 @@ static dq_status choose_partition(const json_t *result, const char *data, struct
                                   struct dq_error *err)
 {
     struct buffer parts = {0};
-    write_batch_time(
-        &parts, json_member(in_meta(result, "active_batch_definition", NULL), "batch_identifiers"));
+    write_batch_time(&parts, dq_json_member(in_meta(result, "active_batch_definition", NULL),
+                                            "batch_identifiers"));
     if (parts.size == 0)
         write_batch_time(&parts, in_meta(result, "batch_parameters", NULL));
     const char *batch_time = arena_take_text(&run->arena, &parts);
@@ -97,7 +97,7 @@ static dq_status choose_partition(const json_t *result, const char *data, struct
     if (!batch_time || !stem || !folder)
         return dq_no_memory(err);
     const char *candidates[] = {
-        json_text(in_meta(result, "batch_parameters", "partition")),
+        dq_json_text(in_meta(result, "batch_parameters", "partition")),
         time_at_end(stem),
         batch_time,
         time_at_end(folder),
@@ -124,25 +124,25 @@ static dq_status locate_data(struct run *run, const char *data, const char *resu
     }
     if (!found)
         DQ_TRY(path_absolute(&run->arena, NULL, data, &found, err));
-    run->source.paths = arena_keep(&run->arena, json_pack("[o]", json_from_text(found)));
+    run->source.paths = arena_keep(&run->arena, json_pack("[o]", dq_json_from_text(found)));
     return run->source.paths ? DQ_OK : dq_no_memory(err);
 }
 
 static dq_status read_source(const json_t *batch, const char *result_path, struct run *run,
                              struct dq_error *err)
 {
-    const char *data = json_text(json_member(batch, "path"));
-    const json_t *options = json_member(batch, "reader_options");
+    const char *data = dq_json_text(dq_json_member(batch, "path"));
+    const json_t *options = dq_json_member(batch, "reader_options");
     if (!data)
         return DQ_OK;
     if (strstr(data, "://"))
         return run_add_note(run, err, "the data was %s, which dqview cannot read", data);
     json_t *given = run->source.options = arena_keep(&run->arena, json_object());
     if (!given ||
-        !json_put_text(
+        !dq_json_put_text(
             given, "delimiter",
-            first_text(json_member(options, "sep"), json_member(options, "delimiter"))) ||
-        !json_put_text(given, "encoding", json_text(json_member(options, "encoding"))))
+            first_text(dq_json_member(options, "sep"), dq_json_member(options, "delimiter"))) ||
+        !dq_json_put_text(given, "encoding", dq_json_text(dq_json_member(options, "encoding"))))
         return dq_no_memory(err);
     return locate_data(run, data, result_path, err);
 }
@@ -150,7 +150,7 @@ static dq_status read_source(const json_t *batch, const char *result_path, struc
 dq_status gx_read_origin(const json_t *result, const char *path, struct run *run,
                          struct dq_error *err)
 {
-    const char *suite = first_text(json_member(result, "suite_name"),
+    const char *suite = first_text(dq_json_member(result, "suite_name"),
                                    in_meta(result, "expectation_suite_name", NULL));
     const json_t *batch =
         in_meta(result, in_meta(result, "batch_spec", NULL) ? "batch_spec" : "batch_kwargs", NULL);
@@ -158,13 +158,13 @@ dq_status gx_read_origin(const json_t *result, const char *path, struct run *run
         return dq_fail(err, "there is no suite's name");
     if (!run->asset)
         run->asset = first_text(in_meta(result, "active_batch_definition", "data_asset_name"),
-                                json_member(batch, "data_asset_name"));
+                                dq_json_member(batch, "data_asset_name"));
     if (!run->asset && !(run->asset = path_stem(&run->arena, suite)))
         return dq_no_memory(err);
-    if (!json_put_text(run->labels, "suite", suite) ||
-        !json_put_text(run->labels, "run_name", run_name(result)))
+    if (!dq_json_put_text(run->labels, "suite", suite) ||
+        !dq_json_put_text(run->labels, "run_name", run_name(result)))
         return dq_no_memory(err);
     DQ_TRY(gx_result_time(result, &run->time, err));
-    DQ_TRY(choose_partition(result, json_text(json_member(batch, "path")), run, err));
+    DQ_TRY(choose_partition(result, dq_json_text(dq_json_member(batch, "path")), run, err));
     return read_source(batch, path, run, err);
 }

@@ -7,7 +7,7 @@
 
 enum { VALUES_KEPT = 5 };
 
-struct verdict {
+struct gx_verdict {
     const char *id;
     size_t position;
     const json_t *json; /* an item of `results` */
@@ -15,26 +15,26 @@ struct verdict {
 
 static int compare_verdicts(const void *a, const void *b)
 {
-    const struct verdict *x = a, *y = b;
+    const struct gx_verdict *x = a, *y = b;
     int order = strcmp(x->id, y->id);
     return order ? order : (x->position > y->position) - (x->position < y->position);
 }
 
 /* A store lists first the rules that raised. Sorting them makes one suite one schema in all runs.
  */
-static dq_status sort_verdicts(struct arena *arena, const json_t *results, struct verdict **out,
+static dq_status sort_verdicts(struct arena *arena, const json_t *results, struct gx_verdict **out,
                                struct dq_error *err)
 {
-    *out = ARENA_NEW(arena, struct verdict, json_array_size(results));
+    *out = ARENA_NEW(arena, struct gx_verdict, json_array_size(results));
     if (!*out)
         return dq_no_memory(err);
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *item = json_array_get(results, i);
-        if (!json_is_object(json_member(item, "expectation_config")))
+        if (!json_is_object(dq_json_member(item, "expectation_config")))
             return dq_fail(err, "results[%zu]: there is no expectation_config", i);
         struct buffer id = {0};
-        gx_rule_id(&id, json_member(item, "expectation_config"));
-        (*out)[i] = (struct verdict){arena_take_text(arena, &id), i, item};
+        gx_rule_id(&id, dq_json_member(item, "expectation_config"));
+        (*out)[i] = (struct gx_verdict){arena_take_text(arena, &id), i, item};
         if (!(*out)[i].id)
             return dq_no_memory(err);
     }
@@ -42,19 +42,19 @@ static dq_status sort_verdicts(struct arena *arena, const json_t *results, struc
     return DQ_OK;
 }
 
-static dq_status rebuild_suite(const json_t *result, const struct verdict *verdicts, size_t count,
-                               struct run *run, struct dq_error *err)
+static dq_status rebuild_suite(const json_t *result, const struct gx_verdict *verdicts,
+                               size_t count, struct run *run, struct dq_error *err)
 {
     json_t *suite = arena_keep(
-        &run->arena, json_pack("{sO sO* sO* sO* s[]}", "name", json_member(run->labels, "suite"),
-                               "meta", json_member(result, "meta"), "suite_parameters",
-                               json_member(result, "suite_parameters"), "evaluation_parameters",
-                               json_member(result, "evaluation_parameters"), "expectations"));
+        &run->arena, json_pack("{sO sO* sO* sO* s[]}", "name", dq_json_member(run->labels, "suite"),
+                               "meta", dq_json_member(result, "meta"), "suite_parameters",
+                               dq_json_member(result, "suite_parameters"), "evaluation_parameters",
+                               dq_json_member(result, "evaluation_parameters"), "expectations"));
     if (!suite)
         return dq_no_memory(err);
     for (size_t i = 0; i < count; i++) {
-        if (json_array_append(json_member(suite, "expectations"),
-                              json_member(verdicts[i].json, "expectation_config")) != 0)
+        if (json_array_append(dq_json_member(suite, "expectations"),
+                              dq_json_member(verdicts[i].json, "expectation_config")) != 0)
             return dq_no_memory(err);
     }
     DQ_TRY(imported_set_schema(run, suite, "great-expectations", err));
@@ -66,8 +66,8 @@ static dq_status rebuild_suite(const json_t *result, const struct verdict *verdi
 /* `info` is one report of an exception, or a map of them. */
 static const char *exception_of(const json_t *info)
 {
-    if (json_is_true(json_member(info, "raised_exception"))) {
-        const char *message = json_text(json_member(info, "exception_message"));
+    if (json_is_true(dq_json_member(info, "raised_exception"))) {
+        const char *message = dq_json_text(dq_json_member(info, "exception_message"));
         return message ? message : "it raised an exception";
     }
     const char *key = NULL, *found = NULL;
@@ -80,21 +80,21 @@ static const char *exception_of(const json_t *info)
 
 static void read_verdict(const json_t *item, struct rule_result *rule)
 {
-    const json_t *result = json_member(item, "result");
+    const json_t *result = dq_json_member(item, "result");
     const char *severity =
-        json_text(json_member(json_member(item, "expectation_config"), "severity"));
-    const char *exception = exception_of(json_member(item, "exception_info"));
-    if (json_is_true(json_member(item, "success")))
+        dq_json_text(dq_json_member(dq_json_member(item, "expectation_config"), "severity"));
+    const char *exception = exception_of(dq_json_member(item, "exception_info"));
+    if (json_is_true(dq_json_member(item, "success")))
         rule->status = RULE_PASSED;
-    else if (json_is_false(json_member(item, "success")) || exception)
+    else if (json_is_false(dq_json_member(item, "success")) || exception)
         rule->status = severity && strcmp(severity, "critical") != 0 ? RULE_WARNED : RULE_FAILED;
     else
         return;
     rule->reason = exception;
-    rule->observed = json_member(result, "observed_value");
-    rule->failed = imported_count(json_member(result, "unexpected_count"));
-    int64_t rows = imported_count(json_member(result, "element_count"));
-    int64_t missing = DQ_MAX(imported_count(json_member(result, "missing_count")), 0);
+    rule->observed = dq_json_member(result, "observed_value");
+    rule->failed = imported_count(dq_json_member(result, "unexpected_count"));
+    int64_t rows = imported_count(dq_json_member(result, "element_count"));
+    int64_t missing = DQ_MAX(imported_count(dq_json_member(result, "missing_count")), 0);
     rule->tested =
         rule->failed != COUNT_UNKNOWN && rows >= missing ? rows - missing : COUNT_UNKNOWN;
 }
@@ -102,13 +102,14 @@ static void read_verdict(const json_t *item, struct rule_result *rule)
 /* Only a rule without a row_condition saw every row. */
 static void learn_rows(const json_t *item, const struct rule_result *rule, struct run *run)
 {
-    if (json_member(json_member(json_member(item, "expectation_config"), "kwargs"),
-                    "row_condition"))
+    if (dq_json_member(dq_json_member(dq_json_member(item, "expectation_config"), "kwargs"),
+                       "row_condition"))
         return;
     bool counts_rows =
         strncmp(rule->id, "expect_table_row_count_to_", strlen("expect_table_row_count_to_")) == 0;
     int64_t rows = imported_count(
-        counts_rows ? rule->observed : json_member(json_member(item, "result"), "element_count"));
+        counts_rows ? rule->observed
+                    : dq_json_member(dq_json_member(item, "result"), "element_count"));
     run->rows = DQ_MAX(run->rows, rows);
 }
 
@@ -158,7 +159,7 @@ static int add_commonest(json_t *values, const json_t *sample, size_t position)
     }
     double share = (double)count / (double)size;
     size_t at = 0;
-    while (json_to_double(json_member(json_array_get(values, at), "share")) >= share)
+    while (dq_json_to_double(dq_json_member(json_array_get(values, at), "share")) >= share)
         at++;
     int failed =
         json_array_insert_new(values, at, json_pack("{sO sf}", "value", value, "share", share));
@@ -170,8 +171,8 @@ static dq_status read_sample(const json_t *result, struct run *run, struct rule_
                              struct dq_error *err)
 {
     enum { ROWS_KEPT = 100 };
-    const json_t *sample = json_member(result, "partial_unexpected_list");
-    const json_t *labels = json_member(result, "partial_unexpected_index_list");
+    const json_t *sample = dq_json_member(result, "partial_unexpected_list");
+    const json_t *labels = dq_json_member(result, "partial_unexpected_index_list");
     if (json_array_size(sample) == 0)
         return DQ_OK;
     if (!(rule->evidence = ARENA_NEW(&run->arena, struct rule_evidence, 1)))
@@ -191,20 +192,20 @@ static dq_status read_sample(const json_t *result, struct run *run, struct rule_
 
 dq_status gx_read_rules(const json_t *result, struct run *run, struct dq_error *err)
 {
-    const json_t *results = json_member(result, "results");
+    const json_t *results = dq_json_member(result, "results");
     if (json_array_size(results) == 0)
         return dq_fail(err, "'results' lists no expectation");
-    struct verdict *verdicts = NULL;
+    struct gx_verdict *verdicts = NULL;
     DQ_TRY(sort_verdicts(&run->arena, results, &verdicts, err));
     DQ_TRY(rebuild_suite(result, verdicts, json_array_size(results), run, err));
     DQ_TRY(list_columns(run, err));
     for (size_t i = 0; i < run->n_rules; i++) {
         read_verdict(verdicts[i].json, &run->rules[i]);
         learn_rows(verdicts[i].json, &run->rules[i], run);
-        DQ_TRY(read_sample(json_member(verdicts[i].json, "result"), run, &run->rules[i], err));
+        DQ_TRY(read_sample(dq_json_member(verdicts[i].json, "result"), run, &run->rules[i], err));
     }
     run_settle(run);
-    if (run->status == RUN_PASSED && json_is_false(json_member(result, "success")))
+    if (run->status == RUN_PASSED && json_is_false(dq_json_member(result, "success")))
         return dq_fail(err, "'success' is false, but none of its results failed");
     run->failed_rows = run->status == RUN_FAILED || run->partial ? COUNT_UNKNOWN : 0;
     return report_compose(run, err);

@@ -26,13 +26,13 @@ static dq_status set_origin(struct run *run, const char *tool, const char *path,
                             struct dq_error *err)
 {
     uint64_t hash = 0;
-    dq_status rc = content ? json_hash(content, &hash, err) : dq_no_memory(err);
+    dq_status rc = content ? dq_json_hash(content, &hash, err) : dq_no_memory(err);
     json_decref(content);
     DQ_TRY(rc);
     json_t *origin =
         json_pack("{so ss so}", "id", json_sprintf("%016llx", (unsigned long long)hash), "from",
-                  tool, "file", json_from_text(path));
-    return json_put(run->extra, "imported", origin, err);
+                  tool, "file", dq_json_from_text(path));
+    return dq_json_put(run->extra, "imported", origin, err);
 }
 
 /* Two suites under one asset would read as rules that are removed and added again, run by run. */
@@ -44,9 +44,10 @@ static dq_status keep_suites_apart(struct history *history, struct run *run, str
     if (id == 0)
         return DQ_OK;
     DQ_TRY(history_load_run(history, id, HISTORY_RESULTS, &earlier, err));
-    const char *suite = json_text(json_member(run->labels, "suite"));
-    const char *other = json_text(json_member(earlier->schema, "name"));
-    bool is_suite = json_is_word(json_member(earlier->schema, "library"), "great_expectations");
+    const char *suite = dq_json_text(dq_json_member(run->labels, "suite"));
+    const char *other = dq_json_text(dq_json_member(earlier->schema, "name"));
+    bool is_suite =
+        dq_json_is_word(dq_json_member(earlier->schema, "library"), "great_expectations");
     if (is_suite && other && strcmp(suite, other) != 0)
         run->asset = arena_printf(&run->arena, "%s:%s", run->asset, suite);
     run_free(earlier);
@@ -71,10 +72,10 @@ static dq_status name_asset(const struct found_file *file, const char *report, s
     const char *start = report ? strstr(report, opening) : NULL;
     start = start ? start + strlen(opening) : NULL;
     const char *end = start ? strstr(start, "' returned a value") : NULL;
-    const char *name = json_text(json_member(run->schema, "name"));
+    const char *name = dq_json_text(dq_json_member(run->schema, "name"));
     if (end && end > start)
-        run->asset = json_text(
-            arena_keep(&run->arena, json_from_bytes((struct bytes){start, (size_t)(end - start)})));
+        run->asset = dq_json_text(arena_keep(
+            &run->arena, dq_json_from_bytes((struct bytes){start, (size_t)(end - start)})));
     else
         run->asset = name && *name ? name : path_stem(&run->arena, file->path);
     return run->asset ? DQ_OK : dq_no_memory(err);
@@ -98,8 +99,8 @@ static dq_status read_metadata(const struct import *import, const struct found_f
         DQ_TRY(name_asset(file, report, run, err));
     run->time = import->request->time ? import->time : file->time;
     return set_origin(run, "metadata", file->path,
-                      json_pack("[O o o o I]", document, json_from_text(report),
-                                json_from_text(run->asset), json_from_text(run->partition),
+                      json_pack("[O o o o I]", document, dq_json_from_text(report),
+                                dq_json_from_text(run->asset), dq_json_from_text(run->partition),
                                 (json_int_t)import->time),
                       err);
 }
@@ -113,7 +114,7 @@ static dq_status read_run(const struct import *import, const struct found_file *
     run->asset = import->request->asset;
     run->partition = import->request->partition;
     DQ_TRY(read_text(run, file->path, &text, err));
-    dq_status rc = json_parse(bytes_of(text), &document, err);
+    dq_status rc = dq_json_parse(bytes_of(text), &document, err);
     if (rc == DQ_OK && !arena_keep(&run->arena, document))
         return dq_no_memory(err);
     if (rc == DQ_OK)
@@ -128,9 +129,9 @@ static dq_status record(const struct import *import, struct run *run, struct dq_
 {
     const struct import_request *request = import->request;
     int64_t known = 0;
-    DQ_TRY(history_find_import(import->history,
-                               json_text(json_member(json_member(run->extra, "imported"), "id")),
-                               &known, err));
+    DQ_TRY(history_find_import(
+        import->history, dq_json_text(dq_json_member(dq_json_member(run->extra, "imported"), "id")),
+        &known, err));
     if (known)
         return request->listen(request->context, IMPORT_KNOWN, NULL, NULL, err);
     DQ_TRY(history_record(import->history, run, false, err));

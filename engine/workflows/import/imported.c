@@ -89,8 +89,9 @@ dq_status imported_add_rule(struct run *run, const char *column, const char *nam
     **out = (struct rule_result){
         .id = arena_printf(&run->arena, "%s%s%s", column ? column : "", column ? "|" : "", name),
         .column = column,
-        .definition = arena_keep(&run->arena, json_pack("{so so}", "column", json_from_text(column),
-                                                        "name", json_from_text(name))),
+        .definition =
+            arena_keep(&run->arena, json_pack("{so so}", "column", dq_json_from_text(column),
+                                              "name", dq_json_from_text(name))),
         .status = RULE_SKIPPED,
         .failed = COUNT_UNKNOWN,
         .tested = COUNT_UNKNOWN,
@@ -98,13 +99,13 @@ dq_status imported_add_rule(struct run *run, const char *column, const char *nam
     };
     if (!(*out)->id || !(*out)->definition || !arena_own_text(&run->arena, &(*out)->column))
         return dq_no_memory(err);
-    return json_hash((*out)->definition, &(*out)->definition_hash, err);
+    return dq_json_hash((*out)->definition, &(*out)->definition_hash, err);
 }
 
 int64_t imported_count(const json_t *json)
 {
     if (json_is_integer(json))
         return json_integer_value(json) >= 0 ? json_integer_value(json) : COUNT_UNKNOWN;
-    double real = json_to_double(json);
+    double real = dq_json_to_double(json);
     return real >= 0 && real < 0x1p53 && real == floor(real) ? (int64_t)real : COUNT_UNKNOWN;
 }

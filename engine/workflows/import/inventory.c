@@ -27,12 +27,12 @@ void inventory_free(struct inventory *inventory)
 
 const json_t *metadata_schema(const json_t *document, const char **dialect)
 {
-    const json_t *pandera = json_member(document, "pandera/schema");
-    const json_t *dataframely = json_member(document, "dataframely/schema");
+    const json_t *pandera = dq_json_member(document, "pandera/schema");
+    const json_t *dataframely = dq_json_member(document, "dataframely/schema");
     *dialect = pandera ? "pandera-metadata" : dataframely ? "native" : NULL;
     if (*dialect)
         return pandera ? pandera : dataframely;
-    return json_is_array(json_member(document, "columns")) ? document : NULL;
+    return json_is_array(dq_json_member(document, "columns")) ? document : NULL;
 }
 
 static bool ends_with(const char *text, const char *end)
@@ -44,7 +44,7 @@ static dq_status classify(struct found_file *file, struct buffer *text, struct d
 {
     json_t *document = NULL;
     const char *dialect = NULL;
-    dq_status rc = json_parse(buffer_bytes(text), &document, err);
+    dq_status rc = dq_json_parse(buffer_bytes(text), &document, err);
     if (gx_is_result(document)) {
         file->kind = FOUND_RESULT;
         rc = gx_result_time(document, &file->time, err);

@@ -4,9 +4,9 @@
 
 #include "engine/dialects/dialects.h"
 #include "engine/run/quarantine.h"
-#include "model/schema/type_copy.h"
+#include "model/schema/type.h"
 
-struct attempt {
+struct store_attempt {
     const struct store_target *target;
     const struct store_ops *ops;
     struct validate_request request;
@@ -23,15 +23,15 @@ static dq_status describe_definition(struct arena *arena, const struct asset *as
     uint64_t hash = 0;
     json_object_del(keys, "deps");
     json_object_del(keys, "description");
-    DQ_TRY(json_put(keys, "schema", json_incref((json_t *)schema), err));
-    DQ_TRY(json_hash(keys, &hash, err));
+    DQ_TRY(dq_json_put(keys, "schema", json_incref((json_t *)schema), err));
+    DQ_TRY(dq_json_hash(keys, &hash, err));
     *out = arena_keep(arena, json_sprintf("%016" PRIx64, hash));
     return *out ? DQ_OK : dq_no_memory(err);
 }
 
 /* The store outlives the plan, so it gets names and types of its own. */
-static dq_status list_columns(struct attempt *attempt, const struct plan *plan, struct store *store,
-                              struct dq_error *err)
+static dq_status list_columns(struct store_attempt *attempt, const struct plan *plan,
+                              struct store *store, struct dq_error *err)
 {
     struct arena *arena = &attempt->arena;
     struct field *columns = ARENA_NEW(arena, struct field, plan->n_columns);
@@ -51,7 +51,7 @@ static dq_status list_columns(struct attempt *attempt, const struct plan *plan, 
 }
 
 /* Without a schema they are all of the query's, and have no types. */
-static dq_status list_query_columns(struct attempt *attempt, const struct source *query,
+static dq_status list_query_columns(struct store_attempt *attempt, const struct source *query,
                                     struct store *store, struct dq_error *err)
 {
     struct field *columns = ARENA_NEW(&attempt->arena, struct field, query->n_columns);
@@ -64,15 +64,15 @@ static dq_status list_query_columns(struct attempt *attempt, const struct source
     return DQ_OK;
 }
 
-static dq_status open_store(struct attempt *attempt, const struct validation *validation,
+static dq_status open_store(struct store_attempt *attempt, const struct validation *validation,
                             struct dq_error *err)
 {
     struct store *store = arena_alloc(&attempt->arena, 1, attempt->ops->size);
     if (!store)
         return dq_no_memory(err);
     store->target = *attempt->target;
-    store->receipt =
-        arena_keep(&attempt->arena, json_pack("{so}", "path", json_from_text(store->target.path)));
+    store->receipt = arena_keep(&attempt->arena,
+                                json_pack("{so}", "path", dq_json_from_text(store->target.path)));
     if (!store->receipt)
         return dq_no_memory(err);
     DQ_TRY(store->target.asset->schema_path
@@ -84,7 +84,7 @@ static dq_status open_store(struct attempt *attempt, const struct validation *va
 
 static dq_status stage_batch(void *context, const struct judged_batch *judged, struct dq_error *err)
 {
-    struct attempt *attempt = context;
+    struct store_attempt *attempt = context;
     struct store *store = attempt->store;
     struct arena *arena = &attempt->scratch;
     arena_reset(arena);
@@ -106,7 +106,8 @@ static dq_status stage_batch(void *context, const struct judged_batch *judged, s
 }
 
 /* The rows that are staged are the very ones that are judged. */
-static dq_status validate_and_stage(struct attempt *attempt, struct run **out, struct dq_error *err)
+static dq_status validate_and_stage(struct store_attempt *attempt, struct run **out,
+                                    struct dq_error *err)
 {
     const struct asset *asset = attempt->target->asset;
     struct validation validation;
@@ -122,22 +123,22 @@ static dq_status validate_and_stage(struct attempt *attempt, struct run **out, s
     return validation_end(&validation, rc, out, err);
 }
 
-static dq_status prepare_store(struct attempt *attempt, struct run *run, struct dq_error *err)
+static dq_status prepare_store(struct store_attempt *attempt, struct run *run, struct dq_error *err)
 {
     const struct asset *asset = attempt->target->asset;
     json_t *receipt = attempt->store->receipt, *definition = NULL;
-    int64_t dropped = json_integer_value(json_member(run->extra, "dropped_rows"));
+    int64_t dropped = json_integer_value(dq_json_member(run->extra, "dropped_rows"));
     if (asset->is_view && dropped > 0)
         return dq_fail(err, "a view cannot drop its invalid rows; make it a 'query'");
     DQ_TRY(describe_definition(&attempt->arena, asset, run->schema, &definition, err));
-    DQ_TRY(json_put(receipt, "rows", json_integer(run->rows - dropped), err));
-    DQ_TRY(json_put(receipt, "definition", json_incref(definition), err));
+    DQ_TRY(dq_json_put(receipt, "rows", json_integer(run->rows - dropped), err));
+    DQ_TRY(dq_json_put(receipt, "definition", json_incref(definition), err));
     /* If the history never hears of the commit, this shows that there may have been one. */
-    DQ_TRY(json_put(run->options, "store", json_from_text(attempt->target->path), err));
+    DQ_TRY(dq_json_put(run->options, "store", dq_json_from_text(attempt->target->path), err));
     return attempt->ops->prepare ? attempt->ops->prepare(attempt->store, err) : DQ_OK;
 }
 
-static void close_store(struct attempt *attempt)
+static void close_store(struct store_attempt *attempt)
 {
     if (attempt->store) {
         attempt->ops->close(attempt->store);
@@ -146,7 +147,7 @@ static void close_store(struct attempt *attempt)
     attempt->store = NULL;
 }
 
-static dq_status record_refusal(struct attempt *attempt, struct run *run, dq_status rc,
+static dq_status record_refusal(struct store_attempt *attempt, struct run *run, dq_status rc,
                                 struct dq_error *err)
 {
     close_store(attempt);
@@ -160,7 +161,7 @@ static dq_status record_refusal(struct attempt *attempt, struct run *run, dq_sta
 }
 
 /* Nothing is stored without a run, and no run says "stored" before it is so. */
-static dq_status store_valid(struct attempt *attempt, struct run *run, struct dq_error *err)
+static dq_status store_valid(struct store_attempt *attempt, struct run *run, struct dq_error *err)
 {
     struct history *history = attempt->request.history;
     dq_status rc = prepare_store(attempt, run, err);
@@ -170,14 +171,14 @@ static dq_status store_valid(struct attempt *attempt, struct run *run, struct dq
     if ((rc = attempt->ops->commit(attempt->store, err)) != DQ_OK)
         return record_refusal(attempt, run, rc, err);
     json_t *receipt = attempt->store->receipt;
-    DQ_TRY(json_put(run->extra, "stored", json_incref(receipt), err));
+    DQ_TRY(dq_json_put(run->extra, "stored", json_incref(receipt), err));
     if ((rc = history_set_extra(history, run->id, "stored", receipt, err)) != DQ_OK)
         dq_error_prefix(err, "stored, but the history does not say so");
     return rc;
 }
 
 /* The schema's names tell a CSV file's separator and header. */
-static dq_status quarantine(struct attempt *attempt, struct run *run, struct dq_error *err)
+static dq_status quarantine(struct store_attempt *attempt, struct run *run, struct dq_error *err)
 {
     struct source_request source = attempt->request.source;
     struct schema *schema = NULL;
@@ -192,7 +193,7 @@ static dq_status quarantine(struct attempt *attempt, struct run *run, struct dq_
     return rc;
 }
 
-static dq_status run_attempt(struct attempt *attempt, struct run **out, struct dq_error *err)
+static dq_status run_attempt(struct store_attempt *attempt, struct run **out, struct dq_error *err)
 {
     dq_status rc = validate_and_stage(attempt, out, err);
     if (rc == DQ_OK && attempt->store && (*out)->status <= RUN_WARNED)
@@ -206,7 +207,7 @@ static dq_status run_attempt(struct attempt *attempt, struct run **out, struct d
 dq_status partition_store(const struct store_target *target, const struct validate_request *request,
                           struct run **out, struct dq_error *err)
 {
-    struct attempt attempt = {
+    struct store_attempt attempt = {
         .target = target, .ops = target->asset->store_ops, .request = *request};
     dq_status rc = run_attempt(&attempt, out, err);
     close_store(&attempt);
@@ -232,7 +233,7 @@ static dq_status load_standing_run(const struct validate_request *request, struc
             *out = run;
             break;
         }
-        stands = run->status <= RUN_WARNED && !json_member(run->options, "store");
+        stands = run->status <= RUN_WARNED && !dq_json_member(run->options, "store");
         run_free(run);
     }
     return DQ_OK;
@@ -242,11 +243,11 @@ static dq_status compare_with(struct run *run, const struct store_target *target
                               const struct validate_request *request, const json_t *schema,
                               bool *out, struct dq_error *err)
 {
-    const json_t *receipt = json_member(run->extra, "stored");
+    const json_t *receipt = dq_json_member(run->extra, "stored");
     json_t *definition = NULL;
     bool is_held = false;
     DQ_TRY(describe_definition(&run->arena, target->asset, schema, &definition, err));
-    if (!json_equal(definition, json_member(receipt, "definition")) || !run->source.hash)
+    if (!json_equal(definition, dq_json_member(receipt, "definition")) || !run->source.hash)
         return DQ_OK;
     DQ_TRY(target->asset->store_ops->holds(target, receipt, &is_held, err));
     if (!is_held)

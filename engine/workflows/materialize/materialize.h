@@ -1,6 +1,7 @@
 /* Validating a project's assets in the order of their deps, and storing what is valid. */
 #pragma once
 
+#include "engine/batch/source.h"
 #include "engine/workflows/materialize/project.h"
 
 enum { MATERIALIZE_DEFAULT_TIMEOUT = 1000 };
@@ -38,3 +39,12 @@ DQ_CHECKED dq_status materialization_plan(const struct materialize_request *requ
 DQ_CHECKED dq_status materialization_run(struct materialization *materialization,
                                          struct history *history, struct dq_error *err);
 void materialization_free(struct materialization *materialization);
+
+/* --- Reading a stored asset back. */
+
+/* The rows that the project file's `asset` has in its store, with its schema's types; of every
+ * partition if `partition` is NULL. Nothing stored is an error. `*out` borrows from `arena`, so
+ * call source_close before arena_free. */
+DQ_CHECKED dq_status stored_asset_open(struct arena *arena, const char *project_path,
+                                       const char *asset, const char *partition,
+                                       struct source **out, struct dq_error *err);

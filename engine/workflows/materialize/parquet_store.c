@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "engine/formats/parquet/writer.h"
-#include "engine/io/aside.h"
+#include "engine/io/files.h"
 #include "engine/sources/pattern.h"
 #include "engine/workflows/materialize/store.h"
 
@@ -37,7 +37,7 @@ static dq_status commit(struct store *base, struct dq_error *err)
     /* The new name must be on disk before the history says so. */
     if (fsync(store->claim) != 0 || stat(base->target.path, &about) != 0)
         return dq_fail_errno(err, "%s", base->target.path);
-    return json_put(base->receipt, "size", json_integer(about.st_size), err);
+    return dq_json_put(base->receipt, "size", json_integer(about.st_size), err);
 }
 
 static void close_store(struct store *base)
@@ -54,7 +54,7 @@ static dq_status holds(const struct store_target *target, const json_t *receipt,
     (void)err;
     struct stat about;
     *out = stat(target->path, &about) == 0 &&
-           about.st_size == json_integer_value(json_member(receipt, "size"));
+           about.st_size == json_integer_value(dq_json_member(receipt, "size"));
     return DQ_OK;
 }
 

@@ -100,9 +100,10 @@ static dq_status choose_store(struct asset *asset, struct dq_error *err)
 static dq_status check_foreign_key(const json_t *key, struct dq_error *err)
 {
     DQ_TRY(members_check(key, key_members, NULL, err));
-    const json_t *parent = json_member(key, "references"), *theirs = json_member(parent, "columns");
+    const json_t *parent = dq_json_member(key, "references"),
+                 *theirs = dq_json_member(parent, "columns");
     DQ_TRY(members_check(parent, parent_members, NULL, err));
-    size_t count = json_array_size(json_member(key, "columns"));
+    size_t count = json_array_size(dq_json_member(key, "columns"));
     if (count == 0 || (theirs && json_array_size(theirs) != count))
         return dq_fail(err, "a key needs columns, and as many as it references");
     return DQ_OK;
@@ -111,7 +112,8 @@ static dq_status check_foreign_key(const json_t *key, struct dq_error *err)
 static dq_status check_asset(const struct asset *asset, struct dq_error *err)
 {
     const json_t *written = asset->written;
-    if (!!json_member(written, "source") + !!json_member(written, "query") + asset->is_view != 1)
+    if (!!dq_json_member(written, "source") + !!dq_json_member(written, "query") + asset->is_view !=
+        1)
         return dq_fail(err, "it needs exactly one of 'source', 'query' and 'view'");
     if (!asset->select && !asset->schema_path)
         return dq_fail(err, "it needs a 'schema'");
@@ -141,8 +143,8 @@ static dq_status read_asset(struct loading *loading, const json_t *written, stru
         .table = member_text(written, "table"),
         .select = view ? view : member_text(written, "query"),
         .is_view = view != NULL,
-        .filter = {member_text(written, "where"), json_member(written, "keep_latest")},
-        .foreign_keys = json_member(written, "foreign_keys"),
+        .filter = {member_text(written, "where"), dq_json_member(written, "keep_latest")},
+        .foreign_keys = dq_json_member(written, "foreign_keys"),
     };
     DQ_TRY(pattern_check_name("name", asset->name, err));
     DQ_TRY(read_path(loading, written, "schema", &asset->schema_path));
@@ -169,13 +171,13 @@ dq_status project_find(const struct project *project, const char *name, const st
 
 static dq_status link_deps(struct loading *loading, struct asset *asset)
 {
-    const json_t *names = json_member(asset->written, "deps");
+    const json_t *names = dq_json_member(asset->written, "deps");
     asset->n_deps = json_array_size(names);
     if (!(asset->deps = ARENA_NEW(loading->arena, const struct asset *, asset->n_deps)))
         return dq_no_memory(loading->err);
     for (size_t i = 0; i < asset->n_deps; i++)
-        DQ_TRY(project_find(loading->project, json_text(json_array_get(names, i)), &asset->deps[i],
-                            loading->err));
+        DQ_TRY(project_find(loading->project, dq_json_text(json_array_get(names, i)),
+                            &asset->deps[i], loading->err));
     return DQ_OK;
 }
 
@@ -252,7 +254,7 @@ static dq_status check_store(struct loading *loading, struct asset *asset)
 
 static dq_status in_asset(dq_status rc, const json_t *assets, size_t i, struct dq_error *err)
 {
-    const char *name = json_text(json_member(json_array_get(assets, i), "name"));
+    const char *name = dq_json_text(dq_json_member(json_array_get(assets, i), "name"));
     if (rc != DQ_OK && name)
         dq_error_prefix(err, "asset '%s'", name);
     else if (rc != DQ_OK)
@@ -267,7 +269,7 @@ static dq_status read_project(struct loading *loading, const json_t *document)
     DQ_TRY(members_check(document, project_members, NULL, err));
     DQ_TRY(read_path(loading, document, "history", &project->history));
     DQ_TRY(read_path(loading, document, "quarantine", &project->quarantine));
-    const json_t *assets = json_member(document, "assets");
+    const json_t *assets = dq_json_member(document, "assets");
     size_t count = project->n_assets = json_array_size(assets);
     if (count > ASSET_LIMIT)
         return dq_fail(err, "more than the limit of %d assets", ASSET_LIMIT);
@@ -301,7 +303,7 @@ dq_status project_load(struct arena *arena, const char *path, struct project *ou
         loading.folder ? file_read(path, PROJECT_SIZE_LIMIT, &text, err) : dq_no_memory(err);
     bool was_read = rc == DQ_OK;
     if (rc == DQ_OK)
-        rc = json_parse(buffer_bytes(&text), &document, err);
+        rc = dq_json_parse(buffer_bytes(&text), &document, err);
     buffer_free(&text);
     if (rc == DQ_OK)
         rc = arena_keep(arena, document) ? read_project(&loading, document) : dq_no_memory(err);

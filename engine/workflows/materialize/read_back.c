@@ -1,10 +1,9 @@
-#include "engine/workflows/materialize/read_back.h"
+#include "engine/workflows/materialize/materialize.h"
 
 #include "engine/dialects/dialects.h"
 #include "engine/sources/pattern.h"
-#include "engine/workflows/materialize/materialize.h"
 #include "engine/workflows/materialize/store.h"
-#include "model/schema/type_copy.h"
+#include "model/schema/type.h"
 
 /* Stored values are already parsed and in ISO form, so only the declared types apply. */
 static dq_status hint_types(struct arena *arena, const struct schema *schema,

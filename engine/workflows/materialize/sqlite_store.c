@@ -71,8 +71,8 @@ static dq_status open_store(struct store *base, const struct validation *validat
     struct sqlite_store *store = (struct sqlite_store *)base;
     struct sqlite_link *link = &store->link;
     const struct asset *asset = base->target.asset;
-    DQ_TRY(
-        json_put(base->receipt, asset->is_view ? "view" : "table", json_string(asset->name), err));
+    DQ_TRY(dq_json_put(base->receipt, asset->is_view ? "view" : "table", json_string(asset->name),
+                       err));
     if (asset->is_view)
         return connect_to(link, &base->target, base->target.path, 0, err);
     DQ_TRY(table_design(base, validation, &store->design, err));
@@ -235,7 +235,8 @@ static dq_status holds(const struct store_target *target, const json_t *receipt,
     dq_status rc = connect_to(&link, target, target->path, 0, err);
     if (rc == DQ_OK)
         rc = count_stored(&link, &arena, target, &rows, err);
-    *out = rows == (target->asset->is_view ? 0 : json_integer_value(json_member(receipt, "rows")));
+    *out =
+        rows == (target->asset->is_view ? 0 : json_integer_value(dq_json_member(receipt, "rows")));
     sqlite3_close(link.db);
     arena_free(&arena);
     /* A file or table that is not as expected holds nothing; storing will say what is wrong. */

@@ -149,9 +149,9 @@ static dq_status define_keys(struct designer *designer)
     }
     const json_t *keys = designer->store->target.asset->foreign_keys;
     for (size_t i = 0; i < json_array_size(keys); i++) {
-        const json_t *key = json_array_get(keys, i), *parent = json_member(key, "references");
-        define_foreign_key(out, json_member(key, "columns"), member_text(parent, "table"),
-                           json_member(parent, "columns"));
+        const json_t *key = json_array_get(keys, i), *parent = dq_json_member(key, "references");
+        define_foreign_key(out, dq_json_member(key, "columns"), member_text(parent, "table"),
+                           dq_json_member(parent, "columns"));
     }
     return DQ_OK;
 }

@@ -29,12 +29,12 @@ static struct ArrowArrayStream *frame_of(const char *rows)
 static const char *request(const char *more)
 {
     struct buffer text = {0};
-    json_write(&text,
-               test_json(test_printf(
-                   "{'asset': 'a', 'history': '%s', 'schema': {'columns': [{'name': 'id', "
-                   "'type': 'Int64', 'cast': true, 'primary_key': true}]}%s}",
-                   test_path("history.db"), more)),
-               JSON_LAYOUT_COMPACT);
+    dq_json_write(&text,
+                  test_json(test_printf(
+                      "{'asset': 'a', 'history': '%s', 'schema': {'columns': [{'name': 'id', "
+                      "'type': 'Int64', 'cast': true, 'primary_key': true}]}%s}",
+                      test_path("history.db"), more)),
+                  DQ_JSON_COMPACT);
     return arena_take_text(test_arena(), &text);
 }
 
@@ -82,7 +82,7 @@ static void keys_that_are_cast_alike_have_one_route(void)
     int64_t routes[4];
     size_t size = 0;
     assert_int_equal(dqview_distribute(handle, request(""), frame_of(rows)), DQVIEW_OK);
-    assert_json(json_member(answer(handle), "shuffles"),
+    assert_json(dq_json_member(answer(handle), "shuffles"),
                 "[{'columns': ['id'], 'rules': ['primary_key']}]");
     assert_int_equal(dqview_route(handle, shuffle, frame_of(rows)), DQVIEW_OK);
     const char *bytes = dqview_answer(handle, &size);
@@ -117,7 +117,7 @@ static void tallies_merge_into_one_run(void)
     tallies[1] = tallies[0];
     assert_int_equal(dqview_merge(handle, request(supplied), frame_of(rows), tallies, 2),
                      DQVIEW_INVALID);
-    assert_json(json_member(answer(handle), "status"), "'error'");
+    assert_json(dq_json_member(answer(handle), "status"), "'error'");
     dqview_free(handle);
 }
 

@@ -5,11 +5,11 @@ static const char *request(const char *more)
 {
     const char *data = test_write("n.csv", "n\n1\n-1\n");
     struct buffer text = {0};
-    json_write(&text,
-               test_json(test_printf("{'data': ['%s'], 'asset': 'n', 'schema': {'columns': "
-                                     "[{'name': 'n', 'type': 'Int8', 'checks': ['min=0']}]}%s}",
-                                     data, more)),
-               JSON_LAYOUT_COMPACT);
+    dq_json_write(&text,
+                  test_json(test_printf("{'data': ['%s'], 'asset': 'n', 'schema': {'columns': "
+                                        "[{'name': 'n', 'type': 'Int8', 'checks': ['min=0']}]}%s}",
+                                        data, more)),
+                  DQ_JSON_COMPACT);
     return arena_take_text(test_arena(), &text);
 }
 
@@ -27,7 +27,7 @@ static void failing_data_is_an_answer(void)
     assert_int_equal(test_number(test_rule_json(answer(handle), "n|min"), "failed"), 1);
     assert_int_equal(dqview_rows_judged(handle), 2);
     assert_int_equal(dqview_schema(handle, request("")), DQVIEW_OK);
-    assert_int_equal(json_array_size(json_member(answer(handle), "columns")), 1);
+    assert_int_equal(json_array_size(dq_json_member(answer(handle), "columns")), 1);
     dqview_free(handle);
 }
 
@@ -63,7 +63,7 @@ static void checks_and_rules_are_listed(void)
 {
     struct dqview *handle = dqview_new();
     assert_int_equal(dqview_checks(handle, request("")), DQVIEW_OK);
-    assert_json(json_member(json_array_get(answer(handle), 1), "id"), "'n|min'");
+    assert_json(dq_json_member(json_array_get(answer(handle), 1), "id"), "'n|min'");
     assert_int_equal(dqview_rules(handle, NULL), DQVIEW_OK);
     assert_true(json_equal(answer(handle), outcome_json(test_shell("dqview rules --format json"))));
     dqview_free(handle);

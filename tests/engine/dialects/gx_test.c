@@ -166,12 +166,12 @@ static void every_entry_of_the_pack_is_reached_from_a_suite(void)
     struct dq_error err;
     json_t *pack = NULL, *entry = NULL;
     size_t i = 0;
-    assert_ok(json_parse(test_read("engine/rules/packs/great_expectations.json"), &pack, &err));
-    json_array_foreach (json_member(arena_keep(test_arena(), pack), "rules"), i, entry) {
-        const char *name = json_text(json_member(entry, "name"));
+    assert_ok(dq_json_parse(test_read("engine/rules/packs/great_expectations.json"), &pack, &err));
+    json_array_foreach (dq_json_member(arena_keep(test_arena(), pack), "rules"), i, entry) {
+        const char *name = dq_json_text(dq_json_member(entry, "name"));
         json_t *check = NULL, *expectation = test_json(test_printf("{'type': '%s'}", name));
         assert_ok(gx_translate_expectation(&(struct gx_suite){0}, expectation, &check, &err));
-        assert_json(json_member(check, "rule"), test_printf("'%s'", name));
+        assert_json(dq_json_member(check, "rule"), test_printf("'%s'", name));
         json_decref(check);
     }
 }

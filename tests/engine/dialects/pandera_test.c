@@ -135,7 +135,7 @@ static void dtypes_become_native_types(void)
     for (size_t i = 0; i < DQ_COUNT(pairs); i++) {
         struct schema *schema =
             test_schema(test_printf("{'columns': {'a': {'dtype': '%s'}}}", pairs[i][0]));
-        assert_json(json_member(schema->columns[0].written, "type"), pairs[i][1]);
+        assert_json(dq_json_member(schema->columns[0].written, "type"), pairs[i][1]);
         schema_free(schema);
     }
 }
@@ -223,7 +223,7 @@ static void metadata_comes_back_as_it_was_even_from_the_native_schema(void)
     json_t *written = NULL;
     assert_ok(schema_from_json(schema->document, NULL, NULL, &native, &err));
     assert_ok(schema_metadata(native, &written, &err));
-    assert_json(json_member(written, "pandera/schema"), metadata);
+    assert_json(dq_json_member(written, "pandera/schema"), metadata);
     json_decref(written);
     schema_free(schema);
     schema_free(native);

@@ -1,4 +1,4 @@
-#include "engine/dialects/yaml.h"
+#include "engine/dialects/dialect.h"
 #include "tests/support/support.h"
 
 static json_t *parsed(const char *text)
@@ -47,9 +47,9 @@ static void anchors_and_merge_keys_are_expanded(void)
 {
     json_t *json = parsed("a: &a {x: 1, y: 2}\nb: &b {y: 3, z: 4}\n"
                           "c: {x: 9, <<: [*a, *b], z: 5}\nd: *a\ne: {'<<': 1}");
-    assert_json(json_member(json, "c"), "{'x': 9, 'y': 2, 'z': 5}");
-    assert_json(json_member(json, "d"), "{'x': 1, 'y': 2}");
-    assert_json(json_member(json, "e"), "{'<<': 1}");
+    assert_json(dq_json_member(json, "c"), "{'x': 9, 'y': 2, 'z': 5}");
+    assert_json(dq_json_member(json, "d"), "{'x': 1, 'y': 2}");
+    assert_json(dq_json_member(json, "e"), "{'<<': 1}");
 }
 
 static void a_byte_order_mark_and_crlf_change_nothing(void)
@@ -76,7 +76,7 @@ static void nesting_is_limited_through_aliases_too(void)
 {
     struct buffer dashes = {0}, chain = {0};
     buffer_puts(&chain, "a0: &a0 1\n");
-    for (int i = 1; i <= JSON_DEPTH_LIMIT + 2; i++) {
+    for (int i = 1; i <= DQ_JSON_DEPTH_LIMIT + 2; i++) {
         buffer_puts(&dashes, "- ");
         buffer_printf(&chain, "a%d: &a%d [*a%d]\n", i, i, i - 1);
     }

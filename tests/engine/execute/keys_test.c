@@ -72,8 +72,8 @@ static void orphans_fail_and_null_keys_pass(void)
     json_t *second = json_array_get(lookups, 1);
     assert_json(json_object_get(second, "rule"), "'r1'");
     assert_json(json_object_get(second, "size"), "37");
-    assert_string_equal(json_text(json_object_get(second, "path")), parent);
-    assert_int_equal(strlen(json_text(json_object_get(second, "hash"))), 32);
+    assert_string_equal(dq_json_text(json_object_get(second, "path")), parent);
+    assert_int_equal(strlen(dq_json_text(json_object_get(second, "hash"))), 32);
     frame_free(frame);
 }
 

@@ -134,10 +134,10 @@ static void float_results_do_not_depend_on_threads(void)
     for (size_t i = 0; i < ROWS; i++)
         variance += (reals[i] - mean) * (reals[i] - mean) / (ROWS - 1);
     struct run *run = run_every_way(frame);
-    assert_true(json_to_double(run->rules[0].observed) ==
+    assert_true(dq_json_to_double(run->rules[0].observed) ==
                 (sorted[ROWS / 2 - 1] + sorted[ROWS / 2]) / 2);
-    assert_true(fabs(json_to_double(run->rules[1].observed) / mean - 1) < 1e-12);
-    assert_true(fabs(json_to_double(run->rules[2].observed) / variance - 1) < 1e-12);
+    assert_true(fabs(dq_json_to_double(run->rules[1].observed) / mean - 1) < 1e-12);
+    assert_true(fabs(dq_json_to_double(run->rules[2].observed) / variance - 1) < 1e-12);
     frame_free(frame);
 }
 
@@ -150,7 +150,7 @@ static void long_lists_are_cut_when_observed_and_refused_for_each_row(void)
     frame_rule(frame, PRIMITIVE_ROW, "distinct_values(k) IS NOT NULL", "g");
     struct run *run = frame_run(frame, (struct execute_options){0});
     assert_int_equal(json_array_size(run->rules[0].observed), 1000);
-    assert_contains(json_text(json_array_get(run->notes, 0)), "the first 1,000 are kept");
+    assert_contains(dq_json_text(json_array_get(run->notes, 0)), "the first 1,000 are kept");
     assert_contains(run->rules[1].reason, "more than 1,000 values");
     assert_int_equal(run->rules[2].status, RULE_PASSED);
     frame_free(frame);
@@ -161,19 +161,19 @@ struct reading {
     struct key_table table;
 };
 
-static dq_status read_in_order(void *context, struct reader *reader, struct dq_error *err)
+static dq_status read_in_order(void *context, struct bucket_reader *reader, struct dq_error *err)
 {
     struct reading *reading = context;
     size_t records = 0;
     int64_t before = -1;
     key_table_clear(&reading->table);
-    for (struct record record; reader_next(reader, &record); records++) {
+    for (struct record record; bucket_next(reader, &record); records++) {
         assert_true(record.tag > before && record.piece == record.tag / 1000);
         assert_int_equal(record.body.size, record.tag % 3);
         before = record.tag;
         if (!key_table_add(&reading->table, record.hash, record.body))
             return dq_no_memory(err);
-        if (reader_gives_up(reader, reading->table.count, key_table_size(&reading->table)))
+        if (bucket_gives_up(reader, reading->table.count, key_table_size(&reading->table)))
             return DQ_OK;
     }
     reading->records += records;
@@ -181,7 +181,7 @@ static dq_status read_in_order(void *context, struct reader *reader, struct dq_e
     return DQ_OK;
 }
 
-static void a_crowded_partition_stays_within_its_memory(void)
+static void a_crowded_bucket_stays_within_its_memory(void)
 {
     enum { MEMORY = 64 * 1024, PIECES = 20 };
     struct dq_error err;
@@ -191,7 +191,7 @@ static void a_crowded_partition_stays_within_its_memory(void)
     assert_ok(shuffle_init(&shuffle, &spill, &err));
     for (uint32_t piece = PIECES; piece-- > 0;) {
         for (uint32_t tag = piece * 1000; tag < piece * 1000 + 1000; tag++)
-            lane_add(&shuffle.lanes[piece % 2], hash_mix(tag) >> PARTITION_BITS, tag,
+            lane_add(&shuffle.lanes[piece % 2], hash_mix(tag) >> BUCKET_BITS, tag,
                      (struct bytes){"ab", tag % 3});
         assert_ok(shuffle_flush(&shuffle, piece % 2, piece, true, &err));
     }
@@ -199,7 +199,7 @@ static void a_crowded_partition_stays_within_its_memory(void)
     assert_true(spill.held <= MEMORY / 2);
     assert_int_equal(spill.held + spill.file_size, shuffle.size);
     struct reading reading = {0};
-    assert_ok(shuffle_each_partition(&shuffle, 1, read_in_order, &reading, &err));
+    assert_ok(shuffle_each_bucket(&shuffle, 1, read_in_order, &reading, &err));
     assert_int_equal(reading.records, PIECES * 1000);
     assert_true(reading.largest_table <= spill_allowance(&spill));
     key_table_free(&reading.table);
@@ -210,4 +210,4 @@ static void a_crowded_partition_stays_within_its_memory(void)
 TESTS(TEST(keys_match_a_plain_count), TEST(large_groups_match_sorting),
       TEST(small_groups_match_a_plain_count), TEST(float_results_do_not_depend_on_threads),
       TEST(long_lists_are_cut_when_observed_and_refused_for_each_row),
-      TEST(a_crowded_partition_stays_within_its_memory))
+      TEST(a_crowded_bucket_stays_within_its_memory))

@@ -16,7 +16,7 @@ static json_t *random_text(uint64_t *seed)
     struct buffer text = {0};
     for (uint64_t count = test_random(seed) % 5; count > 0; count--)
         buffer_puts(&text, parts[test_random(seed) % DQ_COUNT(parts)]);
-    return json_from_buffer(&text);
+    return dq_json_from_buffer(&text);
 }
 
 static json_t *random_value(int column, uint64_t *seed)
@@ -29,16 +29,16 @@ static json_t *random_value(int column, uint64_t *seed)
     case INTEGER:
         return json_integer(number);
     case REAL:
-        return json_from_double((double)number / 10000);
+        return dq_json_from_double((double)number / 10000);
     case DECIMAL:
-        return json_from_decimal((wide_int)number * 1001, 2);
+        return dq_json_from_decimal((wide_int)number * 1001, 2);
     case TEXT:
         return random_text(seed);
     case BOOLEAN:
         return json_boolean(number & 1);
     default:
         format_datetime(&text, number % (INT64_C(1) << 52), UNIT_MICRO, true);
-        return json_from_buffer(&text);
+        return dq_json_from_buffer(&text);
     }
 }
 
@@ -57,7 +57,7 @@ static json_t *random_rows(uint64_t *seed)
 static const char *plain(const json_t *value)
 {
     struct buffer text = {0};
-    json_write_plain(&text, value);
+    dq_json_write_plain(&text, value);
     return arena_take_text(test_arena(), &text);
 }
 
@@ -74,7 +74,7 @@ static void write_cell(struct buffer *out, const json_t *value, struct csv_style
         style.quotes_all || !*text || strpbrk(text, "\"\r\n") || strchr(text, style.separator);
     buffer_puts(out, quoted ? "\"" : "");
     for (; *text; text++) {
-        bool is_mark = *text == '.' && style.decimal_comma && json_is_numeric(value);
+        bool is_mark = *text == '.' && style.decimal_comma && dq_json_is_numeric(value);
         buffer_append(out, *text == '"' ? "\"\"" : is_mark ? "," : text, 1 + (*text == '"'));
     }
     buffer_puts(out, quoted ? "\"" : "");
@@ -123,7 +123,7 @@ static const char *write_json(const json_t *records, bool as_lines)
     for (size_t i = 0; as_lines && i < json_array_size(records); i++)
         buffer_printf(&out, "%s\n", plain(json_array_get(records, i)));
     if (out.size == 0)
-        json_write(&out, records, JSON_LAYOUT_PRETTY);
+        dq_json_write(&out, records, DQ_JSON_PRETTY);
     return test_write("table.json", arena_take_text(test_arena(), &out));
 }
 
@@ -144,7 +144,7 @@ static const char *write_sqlite(const json_t *rows)
                 sqlite3_bind_null(insert, i + 1);
             else if (i == REAL || i == BOOLEAN)
                 sqlite3_bind_double(insert, i + 1,
-                                    i == REAL ? json_to_double(value) : json_is_true(value));
+                                    i == REAL ? dq_json_to_double(value) : json_is_true(value));
             else
                 sqlite3_bind_text(insert, i + 1, plain(value), -1, SQLITE_STATIC);
         }

@@ -1,7 +1,7 @@
 /* What is settled from a source's columns alone. */
 #include "engine/rules/plan.h"
 
-#include "model/schema/type_parse.h"
+#include "model/schema/type.h"
 #include "tests/support/schemas.h"
 
 /* `columns` is an object of types by name. */
@@ -15,7 +15,7 @@ static struct source source_of(const char *columns)
     assert_non_null(source.columns);
     json_object_foreach (types, name, type) {
         source.columns[source.n_columns].name = name;
-        assert_ok(type_parse(test_arena(), json_text(type),
+        assert_ok(type_parse(test_arena(), dq_json_text(type),
                              &source.columns[source.n_columns++].type, &err));
     }
     return source;

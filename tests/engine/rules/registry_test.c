@@ -28,7 +28,7 @@ static json_t *example_rows(const json_t *table)
 
 static json_t *example_schema(const json_t *entry)
 {
-    const json_t *type = json_member(json_object_get(entry, "example"), "type");
+    const json_t *type = dq_json_member(json_object_get(entry, "example"), "type");
     json_t *check = reference_example_check(entry);
     json_t *schema =
         json_pack("{ss s[] s[o]}", "extra_columns", "keep", "columns", "checks", check);
@@ -49,7 +49,7 @@ static void try_example(struct buffer *faults, const json_t *entry, const char *
     struct run *run = NULL;
     const json_t *rows = json_object_get(json_object_get(entry, "example"), table);
     const char *data = test_write_rows(example_rows(rows)), *name = member_text(entry, "name");
-    json_write(&schema, example_schema(entry), JSON_LAYOUT_COMPACT);
+    dq_json_write(&schema, example_schema(entry), DQ_JSON_COMPACT);
     struct validate_request request = {
         .source = {.paths = &data, .n_paths = 1},
         .schema_path = test_write("example.json", arena_take_text(test_arena(), &schema)),
@@ -74,12 +74,12 @@ static void every_builtin_entry_is_sound_and_its_examples_hold(void)
     json_object_foreach (entries, name, entry) {
         assert_ok(entry_check(entry, &err));
         if (!member_text(entry, "doc") || !member_text(entry, "category") ||
-            !member_text(entry, "subcategory") || !json_member(entry, "example"))
+            !member_text(entry, "subcategory") || !dq_json_member(entry, "example"))
             fail_with(test_printf("%s needs a doc, categories and an example", name), __FILE__,
                       __LINE__);
         json_object_foreach (json_object_get(json_object_get(entry, "example"), "files"), file,
                              contents)
-            test_write(file, json_text(contents));
+            test_write(file, dq_json_text(contents));
         try_example(&faults, entry, "passes", RULE_PASSED);
         try_example(&faults, entry, "fails", RULE_FAILED);
     }
@@ -109,7 +109,7 @@ static void a_schema_keeps_the_entries_that_it_uses(void)
     struct schema *schema = test_schema("{'rule_packs': ['pack.json'], 'columns': [{'name': 'x', "
                                         "'checks': ['is_divisible', 'is_divisible=3']}]}");
     struct buffer stored = {0};
-    json_write(&stored, schema->document, JSON_LAYOUT_COMPACT);
+    dq_json_write(&stored, schema->document, DQ_JSON_COMPACT);
     schema_free(schema);
     const char *text = arena_take_text(test_arena(), &stored);
     assert_int_equal(unlink(pack), 0);

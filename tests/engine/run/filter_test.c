@@ -21,7 +21,7 @@ static void the_newest_matching_row_of_each_key_is_kept(void)
                            "3,,3\n3,5,-1\n"                 /* a null is newest */
                            ",1,-1\n,2,4\n");                /* null keys are one key */
     const json_t *run = first_run(project_materialize("", 0, "a passed stored"));
-    assert_json(json_member(run, "filtered"), "{'read': 9, 'where': 1, 'keep_latest': 4}");
+    assert_json(dq_json_member(run, "filtered"), "{'read': 9, 'where': 1, 'keep_latest': 4}");
     assert_json(project_rows("a", NULL, NULL), "[[1, 1], [2, 2], [3, 3], [null, 4]]");
 }
 
@@ -31,7 +31,7 @@ static void later_commands_filter_alike_and_rows_keep_their_lines(void)
     test_write("p/in.csv", "id,at,n\n1,b,-9\n2,ab,-1\n2,b,-2\n2,a,-3\n3,a,1\n");
     const json_t *then = first_run(project_materialize("", 1, "a failed"));
     const json_t *now = first_run(test_shell("cd p; dqview revalidate a --format json"));
-    assert_true(json_equal(json_member(then, "rules"), json_member(now, "rules")));
+    assert_true(json_equal(dq_json_member(then, "rules"), dq_json_member(now, "rules")));
     const json_t *rows =
         outcome_json(test_shell("cd p; dqview rows 2 'n|min' --all --format json"));
     assert_int_equal(json_array_size(rows), 1);

@@ -14,7 +14,8 @@ static void a_folder_is_its_files_in_order_with_columns_matched_by_name(void)
     struct table_read read = read_file(test_path("parts"), "");
     assert_rows(read, "[[1, 'x'], [2, 'y'], [3, 'z']]");
     assert_json(read.places, "[2, 3, 2]");
-    assert_string_equal(json_text(json_array_get(read.files, 2)), test_path("parts/part-10.csv"));
+    assert_string_equal(dq_json_text(json_array_get(read.files, 2)),
+                        test_path("parts/part-10.csv"));
 }
 
 static void folder_names_are_columns(void)

@@ -10,7 +10,7 @@ static struct outcome check(const char *sql)
 
 static json_t *keys_of(struct outcome outcome, size_t run)
 {
-    return json_member(json_array_get(outcome_json(outcome), run), "foreign_keys");
+    return dq_json_member(json_array_get(outcome_json(outcome), run), "foreign_keys");
 }
 
 static void two_keys_to_one_parent_are_two_rules(void)
@@ -27,7 +27,7 @@ static void two_keys_to_one_parent_are_two_rules(void)
                 " {'rule': 'b -> p(id)', 'child': 'c', 'columns': ['b'], 'parent': 'p',"
                 "  'parent_columns': ['id'], 'count': 1, 'rowids': [20], 'values': [8]}]");
     const json_t *run = json_array_get(outcome_json(outcome), 0);
-    assert_int_equal(json_array_size(json_member(run, "rules")), 2);
+    assert_int_equal(json_array_size(dq_json_member(run, "rules")), 2);
     assert_int_equal(test_number(test_rule_json(run, "b -> p(id)"), "tested"), 2);
     assert_lacks(test_shell("dqview rows 1 'a -> p(id)' --all").out, "hidden");
     assert_int_equal(test_shell("dqview revalidate d.c").code, 1);
@@ -45,8 +45,8 @@ static void a_table_without_rowid_lists_its_primary_keys(void)
                   "INSERT INTO \"c\"\"\" VALUES ('k', 'a', 1), ('l', 'a', 2), ('m', 'z', NULL)"),
             0),
         0);
-    assert_json(json_member(key, "primary_keys"), "['l']");
-    assert_json(json_member(key, "values"), "[['a', 2]]");
+    assert_json(dq_json_member(key, "primary_keys"), "['l']");
+    assert_json(dq_json_member(key, "values"), "[['a', 2]]");
 }
 
 static void values_compare_as_sqlite_compares_them(void)
@@ -58,8 +58,8 @@ static void values_compare_as_sqlite_compares_them(void)
               "INSERT INTO c VALUES ('ABC', '1', 0), (1, '02', 0), (x'ff', 'x', 0);"
               "CREATE TABLE empty (a REFERENCES p (n));"
               "CREATE TABLE lost (a REFERENCES gone); INSERT INTO lost VALUES (1), (NULL)");
-    assert_json(json_member(json_array_get(keys_of(outcome, 0), 0), "rowids"), "[2, 3]");
-    assert_json(json_member(json_array_get(keys_of(outcome, 0), 1), "rowids"), "[3]");
+    assert_json(dq_json_member(json_array_get(keys_of(outcome, 0), 0), "rowids"), "[2, 3]");
+    assert_json(dq_json_member(json_array_get(keys_of(outcome, 0), 1), "rowids"), "[3]");
     assert_int_equal(test_number(json_array_get(keys_of(outcome, 1), 0), "count"), 0);
     assert_int_equal(test_number(json_array_get(keys_of(outcome, 2), 0), "count"), 1);
 }

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "model/base/base64.h"
+#include "model/base/encodings.h"
 #include "tests/support/support.h"
 
 static void null_text_equals_only_null(void)
@@ -14,8 +14,8 @@ static void words_are_compared_whole(void)
     assert_true(bytes_are_caseless(bytes_trim(bytes_of(" \tTrUe\n")), "true"));
     assert_false(bytes_are_caseless(bytes_of("tru"), "true"));
     assert_true(bytes_are_caseless((struct bytes){0}, ""));
-    assert_true(json_is_word(test_json("'a'"), "a"));
-    assert_false(json_is_word(test_json("'a\\u0000b'"), "a") || json_is_word(NULL, ""));
+    assert_true(dq_json_is_word(test_json("'a'"), "a"));
+    assert_false(dq_json_is_word(test_json("'a\\u0000b'"), "a") || dq_json_is_word(NULL, ""));
 }
 
 static void numbers_in_names_sort_by_value(void)

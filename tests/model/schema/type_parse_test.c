@@ -1,4 +1,4 @@
-#include "model/schema/type_parse.h"
+#include "model/schema/type.h"
 
 #include "tests/support/support.h"
 

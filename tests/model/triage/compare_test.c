@@ -64,7 +64,7 @@ static const char *told(struct comparison comparison)
         }
     }
     for (size_t i = 0; i < json_array_size(comparison.notes); i++)
-        buffer_printf(&text, " / %s", json_text(json_array_get(comparison.notes, i)));
+        buffer_printf(&text, " / %s", dq_json_text(json_array_get(comparison.notes, i)));
     return arena_take_text(test_arena(), &text);
 }
 

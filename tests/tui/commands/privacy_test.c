@@ -89,10 +89,10 @@ static void only_counts_are_observed(void)
                              "{'name': 'ids', 'expr': 'max(id) > 5', 'where': 'email IS NOT NULL'},"
                              "{'name': 'all', 'sql': 'SELECT email FROM data'}]}");
     const json_t *run = outcome_json(test_shell("dqview show 1 --format json"));
-    assert_json(json_member(test_rule_json(run, "last"), "observed"), "{'masked': true}");
-    assert_json(json_member(test_rule_json(run, "some"), "observed"), "1");
-    assert_json(json_member(test_rule_json(run, "ids"), "observed"), "1");
-    assert_null(json_member(test_rule_json(run, "all"), "observed"));
+    assert_json(dq_json_member(test_rule_json(run, "last"), "observed"), "{'masked': true}");
+    assert_json(dq_json_member(test_rule_json(run, "some"), "observed"), "1");
+    assert_json(dq_json_member(test_rule_json(run, "ids"), "observed"), "1");
+    assert_null(dq_json_member(test_rule_json(run, "all"), "observed"));
 }
 
 TESTS(TEST(a_column_that_a_pattern_matches_is_not_quoted), TEST(parse_hands_sensitivity_on),

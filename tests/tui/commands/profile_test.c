@@ -5,9 +5,9 @@ static void a_profile_counts_each_column(void)
     test_write("data.csv", "id;price;zip\n1;0,5;01067\n2;;01067\n3;0,5;4109\n");
     struct outcome outcome = test_shell("cat data.csv | dqview profile - --format json");
     json_t *profile = outcome_json(outcome);
-    assert_json(json_member(profile, "rows"), "3");
+    assert_json(dq_json_member(profile, "rows"), "3");
     assert_json(
-        json_member(profile, "columns"),
+        dq_json_member(profile, "columns"),
         "[{'name': 'id', 'type': 'Int64', 'nulls': 0, 'distinct': 3, 'min': 1, 'max': 3},"
         " {'name': 'price', 'type': 'Float64', 'nulls': 1, 'distinct': 1, 'min': 0.5, 'max': 0.5},"
         " {'name': 'zip', 'type': 'String', 'nulls': 0, 'distinct': 2, 'min': '01067', 'max': "
@@ -31,10 +31,10 @@ static void distinct_counts_are_exact_when_they_spill(void)
     for (int row = 0; row < 120000; row++)
         buffer_printf(&text, "%d,key %d\n", row % 50021, row % 70001);
     test_write("many.csv", arena_take_text(test_arena(), &text));
-    json_t *columns = json_member(
+    json_t *columns = dq_json_member(
         outcome_json(test_shell("dqview profile many.csv --memory 1M --format json")), "columns");
-    assert_json(json_member(json_array_get(columns, 0), "distinct"), "50021");
-    assert_json(json_member(json_array_get(columns, 1), "distinct"), "70001");
+    assert_json(dq_json_member(json_array_get(columns, 0), "distinct"), "50021");
+    assert_json(dq_json_member(json_array_get(columns, 1), "distinct"), "70001");
 }
 
 static void an_inferred_schema_is_short(void)
@@ -65,7 +65,7 @@ static void data_passes_its_inferred_schema(void)
         struct outcome outcome = test_shell("dqview infer %s > s.json && dqview validate %s "
                                             "--schema s.json --no-record --format json",
                                             sources[i], sources[i]);
-        assert_json(json_member(outcome_json(outcome), "status"), "'passed'");
+        assert_json(dq_json_member(outcome_json(outcome), "status"), "'passed'");
     }
 }
 

@@ -54,7 +54,7 @@ static int deliver(const char *partition, const char *rows)
 
 static const char *change_between(int before, int after)
 {
-    return json_text(json_member(
+    return dq_json_text(dq_json_member(
         test_rule_json(json_of(test_printf("diff %d %d", before, after)), RULE), "change"));
 }
 
@@ -62,11 +62,11 @@ static const char *change_between(int before, int after)
 static const char *kinds(const char *arguments, const char *key)
 {
     struct outcome outcome = dqview(test_printf("%s --format json", arguments));
-    json_t *items = json_member(outcome_json(outcome), key);
+    json_t *items = dq_json_member(outcome_json(outcome), key);
     struct buffer text = {0};
     for (size_t i = 0; i < json_array_size(items); i++)
         buffer_printf(&text, "%s%s", i ? " " : "",
-                      json_text(json_member(json_array_get(items, i), "kind")));
+                      dq_json_text(dq_json_member(json_array_get(items, i), "kind")));
     assert_int_equal(outcome.code, json_array_size(items) > 0);
     return arena_take_text(test_arena(), &text);
 }

@@ -38,8 +38,8 @@ static void a_failure_is_reported_and_recorded(void)
         "   - 'min' failed for 2 rows\n\nOrders p1: failed, 2 of 3 rows (run 1)\n");
     assert_contains(outcome.err, test_path("history.db"));
     json_t *run = outcome_json(test_shell("dqview --history history.db show 1 --format json"));
-    assert_json(json_member(run, "labels"), "{'job': '7'}");
-    assert_non_null(json_member(json_member(run, "metadata"), "dataframely/schema"));
+    assert_json(dq_json_member(run, "labels"), "{'job': '7'}");
+    assert_non_null(dq_json_member(dq_json_member(run, "metadata"), "dataframely/schema"));
     assert_int_equal(test_number(test_rule_json(run, "amount|min"), "failed"), 2);
     assert_contains(test_shell("dqview show 1").out, "2 of 3 rows (66.7%)");
     assert_contains(test_shell("dqview history.db").out, "amount|min");
@@ -82,7 +82,7 @@ static void rows_stay_text_and_come_only_from_an_unchanged_source(void)
     assert_contains(stored, "3,-7,\"'=1+1\"");
     assert_string_equal(stored, test_shell("dqview rows 1 'amount|min' --format csv --all").out);
     json_t *rows = outcome_json(test_shell("dqview rows 1 'amount|min' --format json"));
-    assert_json(json_member(json_array_get(rows, 1), "values"),
+    assert_json(dq_json_member(json_array_get(rows, 1), "values"),
                 "{'id': 3, 'amount': -7, 'note': '=1+1'}");
     assert_contains(test_shell("dqview rows 1 amount_min").err, "did you mean 'amount|min'");
 
@@ -101,7 +101,7 @@ static void a_run_that_cannot_finish_is_recorded_and_reported(void)
     assert_contains(outcome.err, "orders.csv: No such file");
     json_t *runs = outcome_json(test_shell("dqview runs --format json"));
     assert_int_equal(json_array_size(runs), 2);
-    assert_json(json_member(json_array_get(runs, 0), "status"), "'error'");
+    assert_json(dq_json_member(json_array_get(runs, 0), "status"), "'error'");
     assert_json(json_object_get(json_array_get(runs, 0), "rows"), "null");
 
     assert_int_equal(test_shell("echo '{' >orders.json; echo old >report.json; " VALIDATE

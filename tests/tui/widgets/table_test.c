@@ -1,6 +1,6 @@
 #include <locale.h>
 
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 #include "tests/support/support.h"
 #include "tui/widgets/facts.h"
 

@@ -117,7 +117,7 @@ static void a_retry_is_a_window_of_time(void)
     struct run *run = run_with(retry, 1);
     const json_t *cause = test_rule(run, "primary_key")->cause;
     assert_int_equal(json_array_size(cause), 1);
-    assert_json(json_member(json_array_get(cause, 0), "column"), "'second'");
+    assert_json(dq_json_member(json_array_get(cause, 0), "column"), "'second'");
     assert_in_range(test_number(json_array_get(cause, 0), "min"), 1200, 1230);
     assert_in_range(test_number(json_array_get(cause, 0), "max"), 1590, 1619);
     run_free(run);

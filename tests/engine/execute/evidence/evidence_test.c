@@ -31,10 +31,10 @@ static void samples_are_uniform_and_ignore_the_threads(void)
     int64_t last = -1;
     for (size_t i = 0; i < 100; i++) {
         const json_t *row = json_array_get(evidence->rows, i);
-        int64_t id = json_integer_value(json_array_get(json_member(row, "values"), 0));
+        int64_t id = json_integer_value(json_array_get(dq_json_member(row, "values"), 0));
         assert_true(id > last && id % 10 != 0);
         assert_int_equal(test_number(row, "line"), id % 3000 + 2);
-        assert_contains(json_text(json_member(row, "file")),
+        assert_contains(dq_json_text(dq_json_member(row, "file")),
                         test_printf("part-%d.csv", (int)(id / 3000)));
         in_quarter[id / 3000]++;
         last = id;
@@ -65,7 +65,7 @@ static void the_profile_leaves_out_nulls_and_nan(void)
         " {'name': 'word', 'type': 'String'}, {'name': 'day', 'type': 'Date', 'nullable': true}]}",
         1);
     assert_json(
-        json_member(arena_keep(test_arena(), run_to_json(run, RUN_WHOLE)), "columns"),
+        dq_json_member(arena_keep(test_arena(), run_to_json(run, RUN_WHOLE)), "columns"),
         "[{'name': 'x', 'type': 'Float64', 'nulls': 1, 'min': -0.5, 'max': -0.5},"
         " {'name': 'word', 'type': 'String', 'nulls': 0, 'min': 'prefixed-a', 'max': 'z'},"
         " {'name': 'day', 'type': 'Date', 'nulls': 1, 'min': '2026-11-30', 'max': '2026-12-02'}]");
@@ -80,9 +80,10 @@ static void rows_show_what_could_not_be_read_and_cut_long_text(void)
         path, "{'columns': [{'name': 'n', 'type': 'Int64'}, {'name': 'note', 'type': 'String'}]}",
         1);
     const struct rule_evidence *evidence = test_rule(run, "n|dtype")->evidence;
-    const json_t *values = json_member(json_array_get(evidence->rows, 0), "values");
+    const json_t *values = dq_json_member(json_array_get(evidence->rows, 0), "values");
     assert_json(json_array_get(values, 0), "{'unreadable': 'seven'}");
-    assert_int_equal(json_bytes(json_array_get(values, 1)).size, LONGEST_KEPT_VALUE + strlen("…"));
+    assert_int_equal(dq_json_bytes(json_array_get(values, 1)).size,
+                     LONGEST_KEPT_VALUE + strlen("…"));
     assert_json(evidence->values, "[{'value': {'unreadable': 'seven'}, 'share': 1.0}]");
     run_free(run);
 }
@@ -102,7 +103,7 @@ static void absent_keys_of_every_type_are_gone(void)
     test_write("keys.csv", test_printf("a,b,c,d,n\n%s,1\n", stays));
     assert_int_equal(test_shell("dqview revalidate keys").code, 0);
     json_t *diff = outcome_json(test_shell("dqview diff 1 2 --format json"));
-    const json_t *fates = json_member(test_rule_json(diff, "n|min"), "rows");
+    const json_t *fates = dq_json_member(test_rule_json(diff, "n|min"), "rows");
     assert_true(test_number(fates, "fixed") == 1 && test_number(fates, "gone") == 1);
 }
 
@@ -119,10 +120,10 @@ static void sensitive_values_are_nowhere_in_a_run(void)
         " {'name': 'age', 'type': 'Int64', 'checks': ['min=0']}]}",
         1);
     struct buffer all = {0};
-    json_write(&all, arena_keep(test_arena(), run_to_json(run, RUN_WHOLE)), JSON_LAYOUT_COMPACT);
+    dq_json_write(&all, arena_keep(test_arena(), run_to_json(run, RUN_WHOLE)), DQ_JSON_COMPACT);
     for (size_t i = 0; i < run->n_rules; i++) {
         if (run->rules[i].evidence) {
-            json_write(&all, run->rules[i].evidence->rows, JSON_LAYOUT_COMPACT);
+            dq_json_write(&all, run->rules[i].evidence->rows, DQ_JSON_COMPACT);
             key_set_pack(&all, &run->rules[i].evidence->keys);
         }
     }

@@ -123,7 +123,7 @@ static void check(struct node column, const char *type, const char *expected)
 {
     json_t *types = NULL, *values = NULL;
     assert_ok(read_column(column, &types, &values));
-    assert_string_equal(json_text(json_object_get(types, "a")), type);
+    assert_string_equal(dq_json_text(json_object_get(types, "a")), type);
     assert_json(json_object_get(values, "a"), expected);
 }
 

@@ -13,7 +13,8 @@ static struct table_read column(const char *type, const char *cells)
                                        test_printf("v %s; other String", type));
     for (size_t i = 0; i < json_array_size(read.rows); i++) {
         json_t *value = json_array_get(json_array_get(read.rows, i), 0);
-        json_array_set(read.rows, i, json_member(value, "unreadable") ? test_json("'?'") : value);
+        json_array_set(read.rows, i,
+                       dq_json_member(value, "unreadable") ? test_json("'?'") : value);
     }
     return read;
 }

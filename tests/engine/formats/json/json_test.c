@@ -114,9 +114,9 @@ static void assert_same_members(const struct object_scanner *scanner, const json
         struct bytes key = unescape_string(members[i].key);
         json_t *value = NULL;
         if (members[i].kind == CELL_STRING)
-            value = json_from_bytes(unescape_string(members[i].value));
+            value = dq_json_from_bytes(unescape_string(members[i].value));
         else
-            assert_ok(json_parse(members[i].value, &value, &err));
+            assert_ok(dq_json_parse(members[i].value, &value, &err));
         assert_true(json_equal(value, json_object_getn(object, key.data, key.size)));
         json_decref(value);
     }
@@ -137,7 +137,7 @@ static void the_scanner_agrees_with_jansson(void)
             text[1 + test_random(&seed) % (size - 1)] = bytes[test_random(&seed) % strlen(bytes)];
         struct dq_error err;
         json_t *object = NULL;
-        bool parses = json_parse(bytes_of(text), &object, &err) == DQ_OK;
+        bool parses = dq_json_parse(bytes_of(text), &object, &err) == DQ_OK;
         scanner.at = text;
         bool scans = scan_object(&scanner);
         scan_whitespace(&scanner);

@@ -1,8 +1,8 @@
 /* ALP pages, put together byte by byte from the specification's layout. */
 #include <math.h>
 
-#include "engine/formats/parquet/alp.h"
 #include "engine/formats/parquet/codec.h"
+#include "engine/formats/parquet/codings.h"
 #include "tests/support/crafted_parquet.h"
 #include "tests/support/typed_source.h"
 

@@ -1,7 +1,7 @@
 /* Files from real writers; tests/data/parquet/generate.py makes them. */
 #include <glob.h>
 
-#include "model/base/utf8.h"
+#include "model/base/encodings.h"
 #include "tests/support/typed_source.h"
 
 static struct dq_error err;
@@ -134,7 +134,7 @@ static void int96_never_wraps_around(void)
                " 'far': ['2026-12-01T12:00:00.250', '9999-12-31T00:00:00']}");
     struct source *source = open_file(fixture("int96"));
     assert_int_equal(json_array_size(source->notes), 1);
-    assert_contains(json_text(json_array_get(source->notes, 0)), "'far'");
+    assert_contains(dq_json_text(json_array_get(source->notes, 0)), "'far'");
     source_close(source);
 }
 

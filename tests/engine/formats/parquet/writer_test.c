@@ -85,7 +85,7 @@ static void many_rows_make_several_pages_and_row_groups(void)
     assert_int_equal(source->n_pieces, 2);
     assert_ok(typed_source_values(source, &values, &err));
     json_array_foreach (json_object_get(values, "a"), row, value)
-        wrong += valid[row % ROWS] ? !bytes_equal(json_bytes(value), texts[row % ROWS])
+        wrong += valid[row % ROWS] ? !bytes_equal(dq_json_bytes(value), texts[row % ROWS])
                                    : !json_is_null(value);
     assert_int_equal(row, ROWS * TIMES);
     assert_int_equal(wrong, 0);

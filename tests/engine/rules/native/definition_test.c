@@ -7,7 +7,7 @@ static const char *definition(const char *keys)
     struct schema *schema =
         test_schema(test_printf("{'columns': [{'name': 'x', %s}, {'name': 'y'}]}", keys));
     const struct schema_column *column = &schema->columns[0];
-    json_write(&text, column->checks[column->n_checks - 1].definition, JSON_LAYOUT_SORTED);
+    dq_json_write(&text, column->checks[column->n_checks - 1].definition, DQ_JSON_SORTED);
     schema_free(schema);
     return arena_take_text(test_arena(), &text);
 }

@@ -43,14 +43,15 @@ static void a_store_becomes_runs_once(void)
     write_result("a-later", "logs.warning", true, "{}", 8);
     write_result("b-earlier", "logs.warning", false, failing_counts, 5);
     json_t *run = imported("gx", 0);
-    assert_json(json_member(run, "asset"), "'logs'");
-    assert_json(json_member(run, "partition"), "'20261201T03'");
-    assert_json(json_member(run, "time"), "'2026-12-01T04:05:00Z'");
+    assert_json(dq_json_member(run, "asset"), "'logs'");
+    assert_json(dq_json_member(run, "partition"), "'20261201T03'");
+    assert_json(dq_json_member(run, "time"), "'2026-12-01T04:05:00Z'");
     assert_json(json_object_get(run, "failed_rows"), "null");
     assert_int_equal(test_number(run, "rows"), 5);
     json_t *rule = test_rule_json(run, "level|expect_column_values_to_be_in_set");
     assert_true(test_number(rule, "failed") == 3 && test_number(rule, "tested") == 4);
-    assert_json(json_member(json_array_get(json_member(rule, "values"), 0), "value"), "'warn'");
+    assert_json(dq_json_member(json_array_get(dq_json_member(rule, "values"), 0), "value"),
+                "'warn'");
     assert_contains(test_shell("dqview rows 1 'level|expect_column_values_to_be_in_set'").out,
                     "5  warn   (unknown)");
 
@@ -72,11 +73,11 @@ static void an_imported_partition_can_be_validated_again(void)
     imported("gx/store", 0);
     assert_int_equal(test_shell("dqview revalidate logs --failing").code, 0);
     json_t *diff = outcome_json(test_shell("dqview diff 1 2 --format json"));
-    assert_json(json_member(diff, "schema_changed"), "false");
+    assert_json(dq_json_member(diff, "schema_changed"), "false");
     assert_json(json_object_get(diff, "data_changed"), "null");
-    assert_json(json_member(diff, "columns"), "[]");
+    assert_json(dq_json_member(diff, "columns"), "[]");
     assert_json(
-        json_member(test_rule_json(diff, "level|expect_column_values_to_be_in_set"), "change"),
+        dq_json_member(test_rule_json(diff, "level|expect_column_values_to_be_in_set"), "change"),
         "'fixed'");
 }
 
@@ -109,9 +110,9 @@ static void metadata_alone_passes_no_rule(void)
 {
     write_dataframely_metadata();
     json_t *run = imported("meta.json --partition p --time 2026-12-01T04:00:00Z", 0);
-    assert_json(json_member(run, "partial"), "true");
-    assert_json(json_member(run, "time"), "'2026-12-01T04:00:00Z'");
-    assert_json(json_member(test_rule_json(run, "id|min"), "status"), "'skipped'");
+    assert_json(dq_json_member(run, "partial"), "true");
+    assert_json(dq_json_member(run, "time"), "'2026-12-01T04:00:00Z'");
+    assert_json(dq_json_member(test_rule_json(run, "id|min"), "status"), "'skipped'");
     assert_int_equal(test_shell("dqview gate Orders --from p --to p").code, 1);
 }
 
@@ -124,15 +125,15 @@ static void a_dataframely_report_gives_counts(void)
                " - 'paid_in_full' failed for 1,234 rows; examples: [{'id': 2}]\r\n"
                " * Column 'id' failed validation for 1 rules:\r\n   - 'min' failed for 1 rows");
     json_t *run = imported("report.txt meta.json", 0);
-    assert_json(json_member(run, "asset"), "'orders'");
+    assert_json(dq_json_member(run, "asset"), "'orders'");
     assert_int_equal(test_number(test_rule_json(run, "paid_in_full"), "failed"), 1234);
     assert_int_equal(test_number(test_rule_json(run, "id|min"), "failed"), 1);
-    assert_json(json_member(test_rule_json(run, "amount|min"), "status"), "'passed'");
+    assert_json(dq_json_member(test_rule_json(run, "amount|min"), "status"), "'passed'");
 
     test_write("report.txt", "1 missing columns for schema 'Orders': 'amount'");
     run = imported("meta.json report.txt", 0);
-    assert_json(json_member(test_rule_json(run, "amount|missing"), "status"), "'failed'");
-    assert_json(json_member(test_rule_json(run, "id|min"), "status"), "'skipped'");
+    assert_json(dq_json_member(test_rule_json(run, "amount|missing"), "status"), "'failed'");
+    assert_json(dq_json_member(test_rule_json(run, "id|min"), "status"), "'skipped'");
 
     test_write("report.txt", "2 rules failed validation:\n - 'paid_in_full' failed for 1 rows\n");
     assert_contains(test_shell("dqview import meta.json report.txt").err,
@@ -161,7 +162,7 @@ static void a_schema_with_an_empty_name_goes_by_its_file(void)
 {
     start();
     test_write_json("orders.json", "{'name': '', 'columns': [{'name': 'id', 'type': 'Int64'}]}");
-    assert_json(json_member(imported("orders.json", 0), "asset"), "'orders'");
+    assert_json(dq_json_member(imported("orders.json", 0), "asset"), "'orders'");
 }
 
 static void whole_numbers_may_have_a_point(void)
@@ -174,9 +175,9 @@ static void whole_numbers_may_have_a_point(void)
                   " 'meta': {'batch_parameters': {'year': 2026.0, 'month': 12.0, 'day': 1.0},"
                   "  'validation_time': '20261202T000000Z'}}");
     json_t *run = imported("a.json", 0);
-    assert_json(json_member(run, "partition"), "'2026-12-01'");
+    assert_json(dq_json_member(run, "partition"), "'2026-12-01'");
     assert_int_equal(test_number(run, "rows"), 5);
-    assert_int_equal(test_number(json_array_get(json_member(run, "rules"), 0), "failed"), 3);
+    assert_int_equal(test_number(json_array_get(dq_json_member(run, "rules"), 0), "failed"), 3);
 }
 
 static void a_pandera_report_gives_verdicts(void)
@@ -197,9 +198,10 @@ static void a_pandera_report_gives_verdicts(void)
                                               {"a|not_equal_to", "passed"},
                                               {"a|not_equal_to__1", "failed"}};
     for (size_t i = 0; i < DQ_COUNT(expected); i++)
-        assert_string_equal(json_text(json_member(test_rule_json(run, expected[i][0]), "status")),
-                            expected[i][1]);
-    assert_non_null(json_member(json_member(run, "metadata"), "pandera/schema"));
+        assert_string_equal(
+            dq_json_text(dq_json_member(test_rule_json(run, expected[i][0]), "status")),
+            expected[i][1]);
+    assert_non_null(dq_json_member(dq_json_member(run, "metadata"), "pandera/schema"));
 }
 
 TESTS(TEST(a_store_becomes_runs_once), TEST(an_imported_partition_can_be_validated_again),

@@ -95,7 +95,7 @@ static int64_t rows_in_history(void)
     assert_ok(history_open(test_path("p/history.db"), HISTORY_READ, &history, &err));
     assert_ok(history_newest_stored_run(history, "t", "a", &id, &err));
     assert_ok(history_load_run(history, id, HISTORY_SUMMARY, &run, &err));
-    int64_t rows = test_number(json_member(run->extra, "stored"), "rows");
+    int64_t rows = test_number(dq_json_member(run->extra, "stored"), "rows");
     run_free(run);
     history_close(history);
     return rows;

@@ -75,7 +75,7 @@ static void a_current_dependant_is_skipped_without_losing_its_verdict(void)
     project_materialize("", 0, "orders/a passed stored; total passed stored");
     test_write("p/in/b.csv", "id,n\n\"");
     struct outcome outcome = project_materialize("", 2, "orders/b error; total skipped");
-    assert_null(json_member(json_array_get(outcome_json(outcome), 1), "run"));
+    assert_null(dq_json_member(json_array_get(outcome_json(outcome), 1), "run"));
 }
 
 static void mistakes_are_found_before_anything_is_written(void)

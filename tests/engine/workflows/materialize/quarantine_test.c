@@ -18,7 +18,7 @@ static struct outcome revalidate_a(const char *arguments)
 static const char *reject(void)
 {
     const json_t *run = first_run(project_materialize("", 1, "a failed"));
-    return json_text(json_member(json_member(run, "quarantine"), "path"));
+    return dq_json_text(dq_json_member(dq_json_member(run, "quarantine"), "path"));
 }
 
 static void assert_same_rules_without(const char *source, int64_t unreadable)
@@ -28,9 +28,10 @@ static void assert_same_rules_without(const char *source, int64_t unreadable)
     test_shell("rm p/%s", source);
     struct outcome outcome = revalidate_a("");
     assert_contains(outcome.err, "the source is gone: read the quarantined copy");
-    assert_true(json_equal(json_member(then, "rules"), json_member(first_run(outcome), "rules")));
     assert_true(
-        json_equal(json_member(then, "columns"), json_member(first_run(outcome), "columns")));
+        json_equal(dq_json_member(then, "rules"), dq_json_member(first_run(outcome), "rules")));
+    assert_true(
+        json_equal(dq_json_member(then, "columns"), dq_json_member(first_run(outcome), "columns")));
 }
 
 static void the_copy_gives_the_same_verdict_in_every_format(void)

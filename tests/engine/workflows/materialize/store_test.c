@@ -1,7 +1,7 @@
 /* What the stores hold. */
 #include <sqlite3.h>
 
-#include "engine/workflows/materialize/read_back.h"
+#include "engine/workflows/materialize/materialize.h"
 #include "tests/support/projects.h"
 
 #define KEYED "{'name': 'id', 'type': 'Int64', 'primary_key': true}"
@@ -24,7 +24,7 @@ static void what_is_stored_is_shaped(void)
     struct outcome outcome = project_materialize("", 0, "a warned stored; b warned stored");
     const json_t *run = json_array_get(outcome_json(outcome), 0);
     assert_int_equal(test_number(run, "dropped_rows"), 1);
-    assert_int_equal(test_number(json_member(run, "stored"), "rows"), 2);
+    assert_int_equal(test_number(dq_json_member(run, "stored"), "rows"), 2);
     assert_json(project_rows("a", NULL, NULL), "[[1, 'AB', true], [2, '-', true]]");
     assert_json(project_rows("b", NULL, NULL), "[[1, 'AB', true], [2, '-', true]]");
     project_materialize("", 0, "");
@@ -63,8 +63,8 @@ static void every_type_comes_back_the_same_from_both(void)
     project_materialize("", 0, "a passed stored; b passed stored");
     const char *sqlite_types = NULL, *parquet_types = NULL;
     struct buffer from_sqlite = {0}, from_parquet = {0};
-    json_write(&from_sqlite, project_rows("a", NULL, &sqlite_types), JSON_LAYOUT_COMPACT);
-    json_write(&from_parquet, project_rows("b", NULL, &parquet_types), JSON_LAYOUT_COMPACT);
+    dq_json_write(&from_sqlite, project_rows("a", NULL, &sqlite_types), DQ_JSON_COMPACT);
+    dq_json_write(&from_parquet, project_rows("b", NULL, &parquet_types), DQ_JSON_COMPACT);
     assert_string_equal(buffer_text(&from_sqlite), buffer_text(&from_parquet));
     assert_contains(buffer_text(&from_sqlite),
                     "18446744073709551615,1234567890123456789.0123456789");

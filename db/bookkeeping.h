@@ -1,0 +1,81 @@
+/* What db/ derives from the runs and keeps beside them. Private to db/. */
+#pragma once
+
+#include "db/assets.h"
+#include "db/sql.h"
+#include "model/triage/findings.h"
+
+/* --- A run's sample rows and failing keys, compressed. The caller holds the transaction. */
+
+DQ_CHECKED dq_status stored_evidence_write(struct history *history, const struct run *run,
+                                           struct dq_error *err);
+
+/* The run's rules are already loaded. */
+DQ_CHECKED dq_status stored_evidence_read(struct history *history, struct run *run, bool with_keys,
+                                          struct dq_error *err);
+
+/* The lowest id among the runs whose keys history_failed_keys gave for `run`, or 0. */
+DQ_CHECKED dq_status stored_evidence_first_watched(struct history *history, const struct run *run,
+                                                   int64_t *id, struct dq_error *err);
+
+/* --- Findings as rows, and incidents as their sums. The caller holds the transaction. */
+
+/* Replaces the findings at one place. Appends the series of the old and the new to `series`. */
+DQ_CHECKED dq_status findings_replace(struct history *history, const char *asset,
+                                      struct bytes place, const struct findings *findings,
+                                      struct buffer *series, struct dq_error *err);
+
+/* Adds up again the incidents of one series that reach into `changed`. `appended`: the range only
+ * holds new findings, after all others, so the sums so far stand. */
+DQ_CHECKED dq_status incidents_add_up(struct history *history, const char *asset, uint64_t series,
+                                      struct place_range changed, bool appended,
+                                      struct dq_error *err);
+
+/* Equal streaks give equal text; NULL if memory runs out. */
+const char *streaks_pack(struct arena *arena, const struct streak_list *streaks);
+DQ_CHECKED dq_status streaks_unpack(const struct history *history, struct arena *arena,
+                                    const char *text, struct streak_list *out,
+                                    struct dq_error *err);
+
+/* --- Keeps an asset's findings and incidents true to its partitions' states and its waivers. The
+ * caller holds the transaction. */
+
+/* After a change to the partitions in `changed`, looks at them and at as many later ones as that
+ * can affect. `is_new`: the range is one partition that was not there before. */
+DQ_CHECKED dq_status rescan_range(struct history *history, const struct asset_row *asset,
+                                  struct place_range changed, bool is_new, struct dq_error *err);
+
+/* From scratch: after the order or the rhythm changed. */
+DQ_CHECKED dq_status rescan_asset(struct history *history, const struct asset_row *asset,
+                                  struct dq_error *err);
+
+/* --- Reading findings and incidents. The caller holds the transaction. */
+
+/* Each finding in the range as an incident of its own, in partition order; no gaps. */
+DQ_CHECKED dq_status findings_list(struct history *history, struct arena *arena, const char *asset,
+                                   struct place_range range, struct incident_list *out,
+                                   struct dq_error *err);
+
+/* The asset's missing partitions, waived or not, cut to a range, in partition order. */
+DQ_CHECKED dq_status gaps_list(struct history *history, struct arena *arena,
+                               const struct asset_row *asset, const struct label_range *range,
+                               struct incident_list *out, struct dq_error *err);
+
+DQ_CHECKED dq_status incidents_of_waiver(struct history *history, struct arena *arena,
+                                         const struct waiver *waiver, struct incident_list *out,
+                                         struct dq_error *err);
+
+/* --- The small tables that every write keeps up, so that reading them costs the same however long
+ * the history is. The caller holds the transaction. */
+
+/* Takes in a run that was just inserted. `replace` drops its partition's other runs. */
+DQ_CHECKED dq_status summaries_add_run(struct history *history, const struct run *run,
+                                       int64_t schema, bool replace, struct dq_error *err);
+
+/* Works them all out again from the runs, the checkpoints and the waivers. */
+DQ_CHECKED dq_status summaries_rebuild(struct history *history, struct dq_error *err);
+
+/* Stores the marks of the asset's last RECENT_LIMIT partitions in its row, so that listing the
+ * assets reads one row for each. The caller holds the transaction. */
+DQ_CHECKED dq_status overview_update_recent(struct history *history, struct arena *arena,
+                                            const char *asset, struct dq_error *err);
