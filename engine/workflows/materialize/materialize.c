@@ -115,7 +115,7 @@ static void unlock_partitions(const struct materialization *all)
 }
 
 /* One partition of a step. */
-struct materialization {
+struct partition_work {
     struct step *step;
     const char *blocker; /* the upstream asset that failed */
     struct store_target target;
@@ -125,7 +125,7 @@ struct materialization {
 };
 
 static dq_status describe_job(struct materialization *all, const char *partition,
-                              struct materialization *job, struct dq_error *err)
+                              struct partition_work *job, struct dq_error *err)
 {
     const struct materialize_request *request = all->request;
     const struct asset *asset = job->step->asset;
@@ -148,15 +148,14 @@ static dq_status describe_job(struct materialization *all, const char *partition
     return DQ_OK;
 }
 
-static dq_status skip(struct materialization *all, struct materialization *job,
-                      struct dq_error *err)
+static dq_status skip(struct materialization *all, struct partition_work *job, struct dq_error *err)
 {
     const char *why = arena_printf(&all->scratch, "its upstream %s failed", job->blocker);
     return why ? validate_skip(&job->request, why, &job->run, err) : dq_no_memory(err);
 }
 
 /* A partition's source may be a link to its store, which the patterns alone do not show. */
-static dq_status refuse_own_source(const struct materialization *job, struct dq_error *err)
+static dq_status refuse_own_source(const struct partition_work *job, struct dq_error *err)
 {
     bool same = false;
     if (!job->step->asset->select)
@@ -164,7 +163,7 @@ static dq_status refuse_own_source(const struct materialization *job, struct dq_
     return same ? dq_fail(err, "its source is its store, %s", job->target.path) : DQ_OK;
 }
 
-static dq_status work_on(struct materialization *all, struct materialization *job,
+static dq_status work_on(struct materialization *all, struct partition_work *job,
                          struct dq_error *err)
 {
     struct store_target *target = &job->target;
@@ -185,7 +184,7 @@ static dq_status work_on(struct materialization *all, struct materialization *jo
 }
 
 /* Tells the listener of a job whose status is `rc`, and frees its run. */
-static dq_status report(struct materialization *all, struct materialization *job, dq_status rc,
+static dq_status report(struct materialization *all, struct partition_work *job, dq_status rc,
                         struct dq_error *err)
 {
     const struct materialize_listener *listener = &all->request->listener;
@@ -218,10 +217,10 @@ static dq_status list_partitions(struct materialization *all, const struct asset
 static dq_status run_step(struct materialization *all, struct step *step, struct dq_error *err)
 {
     const struct materialize_listener *listener = &all->request->listener;
-    const struct materialization fresh = {.step = step, .blocker = step->culprit};
+    const struct partition_work fresh = {.step = step, .blocker = step->culprit};
     const char **partitions = NULL;
     size_t count = 0, current = 0;
-    struct materialization job = fresh;
+    struct partition_work job = fresh;
     dq_status rc = list_partitions(all, step->asset, &partitions, &count, err);
     if (rc != DQ_OK)
         return report(all, &job, rc, err);
