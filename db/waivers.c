@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "db/bookkeeping.h"
+#include "db/waivers.h"
 #include "model/triage/label.h"
 
 /* `rule` may also name a kind: "missing", "thin", "error" or "rule_changed". */

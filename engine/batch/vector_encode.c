@@ -1,8 +1,13 @@
 /* A value's bytes: 0 for null, or 1 and then the value. Text and lists start with a 32-bit length.
- * The encoding never leaves the machines of one run, so it keeps their byte order. */
+ * Numbers are little-endian, so the bytes are the same on every machine that builds dqview. */
 #include <math.h>
 
 #include "engine/batch/vector.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are copied as they are");
+
+/* NAN's sign is the machine's choice. */
+static const uint64_t one_nan = 0x7FF8000000000000;
 
 static void encode_length(struct buffer *out, size_t length)
 {
@@ -26,8 +31,10 @@ void vector_encode(struct buffer *out, const struct vector *vector, size_t row)
         buffer_append(out, &vector->wides[row], sizeof(wide_int));
         break;
     case STORAGE_REAL:
-        buffer_append(out, &(double){isnan(vector->reals[row]) ? NAN : vector->reals[row] + 0.0},
-                      sizeof(double));
+        if (isnan(vector->reals[row]))
+            buffer_append(out, &one_nan, sizeof one_nan);
+        else
+            buffer_append(out, &(double){vector->reals[row] + 0.0}, sizeof(double));
         break;
     case STORAGE_BYTES:
         encode_length(out, vector->texts[row].size);

@@ -1,4 +1,5 @@
 /* The `dataframely/schema` metadata, which can itself be loaded as a schema. */
+#include "engine/dialects/dialect.h"
 #include "engine/rules/native/native.h"
 #include "model/base/literal.h"
 #include "model/base/members.h"
@@ -65,7 +66,7 @@ static bool add_frame_check(const struct schema *schema, const struct schema_che
                                  column ? check_text(check) : dq_json_from_text(check->id)) == 0;
 }
 
-dq_status native_metadata(const struct schema *schema, json_t **out, struct dq_error *err)
+dq_status dataframely_metadata(const struct schema *schema, json_t **out, struct dq_error *err)
 {
     *out = json_pack("{s{ss? ss? s[] s[]}}", "dataframely/schema", "name", schema->name,
                      "description", schema->description, "columns", "checks");

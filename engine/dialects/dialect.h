@@ -1,4 +1,4 @@
-/* A dialect is a way of writing a schema, and one row of the table in load.c. */
+/* A dialect is a way of writing a schema, and one row of the table in dialects.c. */
 #pragma once
 
 #include "model/base/json.h"
@@ -19,6 +19,10 @@ struct dialect {
 };
 
 extern const struct dialect gx_dialect, pandera_dialect, pandera_metadata_dialect;
+
+/* The object {"dataframely/schema": ...}. */
+DQ_CHECKED dq_status dataframely_metadata(const struct schema *schema, json_t **out,
+                                          struct dq_error *err);
 
 /* --- YAML as PyYAML's safe loader reads it, since that is what reads and writes pandera's files.
  */

@@ -123,5 +123,5 @@ dq_status schema_metadata(const struct schema *schema, json_t **out, struct dq_e
         if (dialects[i]->metadata && strcmp(dialects[i]->library, schema->library) == 0)
             return dialects[i]->metadata(schema, out, err);
     }
-    return native_metadata(schema, out, err);
+    return dataframely_metadata(schema, out, err);
 }

@@ -1,7 +1,6 @@
 /* Schema files of every dialect, translated at the door into the native schema. */
 #pragma once
 
-#include "engine/batch/source.h"
 #include "model/schema/schema.h"
 
 enum { SCHEMA_SIZE_LIMIT = 64 << 20 };
@@ -15,10 +14,6 @@ DQ_CHECKED dq_status schema_load(const char *path, const char *dialect, struct s
 DQ_CHECKED dq_status schema_from_json(const json_t *document, const char *dialect,
                                       const char *folder, struct schema **out,
                                       struct dq_error *err);
-
-/* How a source should read the schema's columns. */
-DQ_CHECKED dq_status schema_hints(struct arena *arena, const struct schema *schema,
-                                  struct source_request *request, struct dq_error *err);
 
 /* {"dataframely/schema": ...} or {"pandera/schema": ...}, owned by the caller. */
 DQ_CHECKED dq_status schema_metadata(const struct schema *schema, json_t **out,

@@ -75,7 +75,7 @@ static dq_status expand_quantiles(struct gx_translation *t)
     bool is_valid = count > 0 && count == json_array_size(ranges);
     for (size_t i = 0; is_valid && i < count; i++)
         is_valid =
-            json_is_number(json_array_get(quantiles, i)) && is_range(json_array_get(ranges, i));
+            dq_json_is_numeric(json_array_get(quantiles, i)) && is_range(json_array_get(ranges, i));
     if (!is_valid)
         return dq_fail(t->err, "'quantile_ranges' must hold 'quantiles', and for each one a "
                                "[low, high] of numbers or nulls in 'value_ranges'");

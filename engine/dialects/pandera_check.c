@@ -50,23 +50,6 @@ static void format_timedelta(struct buffer *out, int64_t nanos)
     format_time_of_day(out, (nanos % NANOS_PER_DAY + NANOS_PER_DAY) % NANOS_PER_DAY);
 }
 
-bool pandera_parse_duration(struct bytes text, int64_t *nanos)
-{
-    int64_t days = 0, clock = 0;
-    const char *space = text.size ? memchr(text.data, ' ', text.size) : NULL;
-    if (space) {
-        struct bytes count = {text.data, (size_t)(space - text.data)};
-        bytes_skip(&text, count.size);
-        struct bytes word = literal_take_name(&text);
-        if (!parse_int64(count, &days) || !(bytes_are(word, "day") || bytes_are(word, "days")))
-            return false;
-        while (text.size > 0 && strchr(", +", text.data[0]))
-            bytes_skip(&text, 1);
-    }
-    return parse_time_of_day(text, &clock) && !__builtin_mul_overflow(days, NANOS_PER_DAY, nanos) &&
-           !__builtin_add_overflow(*nanos, clock, nanos);
-}
-
 static void format_value(struct buffer *out, const json_t *value, const char *type)
 {
     wide_int nanos = 0;

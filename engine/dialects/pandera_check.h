@@ -27,6 +27,3 @@ const struct pandera_check *pandera_check_find(struct bytes name);
 /* The error text. `params` holds native values; `type` is the column's native type, or NULL. */
 void pandera_check_format(struct buffer *out, const struct pandera_check *check,
                           const json_t *params, const char *type);
-
-/* Reads a duration as pandas or Python prints it: "1 days 01:30:00", "-1 day, 23:30:00". */
-bool pandera_parse_duration(struct bytes text, int64_t *nanos);

@@ -5,6 +5,7 @@
 #include "engine/dialects/dialect.h"
 #include "engine/dialects/pandera_check.h"
 #include "engine/dialects/translate.h"
+#include "engine/formats/cells/spelling.h"
 #include "model/base/literal.h"
 
 static const char *const schema_keys[] = {"name", "description", "columns", "checks", NULL};
@@ -43,10 +44,11 @@ static dq_status read_value(struct bytes text, enum type_id id, json_t **out, st
     struct type type = {.id = id};
     struct moment moment = {0};
     int64_t nanos = 0;
+    wide_int length = 0;
     bool is_time = ((id == TYPE_DATE || id == TYPE_DATETIME) && parse_moment(text, &moment)) ||
                    (id == TYPE_TIME && parse_time_of_day(text, &nanos));
-    if (id == TYPE_DURATION && pandera_parse_duration(text, &nanos))
-        *out = json_integer(nanos);
+    if (id == TYPE_DURATION && spelling_duration(text, &length))
+        *out = dq_json_from_wide(length);
     else if (is_time || type_is_text(&type))
         *out = dq_json_from_bytes(text);
     else

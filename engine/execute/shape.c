@@ -142,10 +142,9 @@ static dq_status shape_column(struct shaper *shaper, const struct shaped_column 
         /* Where NaN stands for null, it is no value that could fail a cast to an integer. */
         if (column->nan_is_null && type_is_float(uncast.type))
             DQ_TRY(nan_to_null(arena, &uncast, err));
-        /* pandas truncates only to NumPy's integers, which are those that cannot hold a null. */
         DQ_TRY(column->lenient
                    ? cast_vector_leniently(arena, &uncast, &column->type, column->format,
-                                           !column->null_fails, out, err)
+                                           column->whole_only, out, err)
                    : cast_vector(arena, &uncast, &column->type, column->format, out, err));
     }
     if (column->nan_is_null && type_is_float(out->type))

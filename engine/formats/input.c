@@ -106,7 +106,7 @@ dq_status input_require_utf8(const struct input *input, struct bytes text, int64
         return DQ_OK;
     line += count_lines((struct bytes){text.data, valid}, newline);
     return dq_fail(err,
-                   "%s: line %lld: the text is not UTF-8; name its encoding, as in "
-                   "--encoding windows-1252",
+                   "%s: line %lld: the text is not UTF-8; name its encoding with the option "
+                   "'encoding', such as windows-1252",
                    input->name, (long long)line);
 }

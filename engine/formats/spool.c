@@ -9,7 +9,6 @@
 
 #include "engine/formats/input.h"
 #include "engine/io/files.h"
-#include "engine/sources/listing.h"
 
 enum { COPY_BLOCK = 128 * 1024 };
 
@@ -55,8 +54,8 @@ static dq_status write_text(struct spooling *copy, struct bytes text, struct dq_
 
 static dq_status fail_conversion(const struct spooling *copy, struct dq_error *err)
 {
-    return dq_fail(err, "%s: line %lld: the text is not %s; check --encoding", copy->name,
-                   (long long)copy->lines + 1, copy->encoding);
+    return dq_fail(err, "%s: line %lld: the text is not %s; check the option 'encoding'",
+                   copy->name, (long long)copy->lines + 1, copy->encoding);
 }
 
 /* Leaves in `raw` only the start of a character that the block cut. */
@@ -115,7 +114,7 @@ static dq_status convert_blocks(struct spooling *copy, struct dq_error *err)
     if ((intptr_t)copy->converter == -1)
         return errno == ENOMEM ? dq_no_memory(err)
                                : dq_fail(err,
-                                         "unknown --encoding '%s'; the names are those of `iconv "
+                                         "unknown encoding '%s'; the names are those of `iconv "
                                          "-l`, such as latin1, windows-1252, utf-16 and utf-8",
                                          copy->encoding);
     dq_status rc = copy_blocks(copy, err);

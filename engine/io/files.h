@@ -42,6 +42,11 @@ DQ_CHECKED dq_status file_replace(const char *path, struct bytes contents, struc
 DQ_CHECKED dq_status path_absolute(struct arena *arena, const char *folder, const char *path,
                                    const char **out, struct dq_error *err);
 
+static inline bool path_is_standard_input(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
+
 /* Whether both exist and are one file, by whatever links. */
 bool paths_name_one_file(const char *a, const char *b);
 

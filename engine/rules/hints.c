@@ -1,5 +1,5 @@
-/* What a schema tells a source that has no types of its own. */
-#include "engine/dialects/dialects.h"
+#include "engine/rules/hints.h"
+
 #include "engine/expr/expr.h"
 
 /* `parse` gets the column as its declared type if it can take that, else as text. */

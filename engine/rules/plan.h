@@ -18,6 +18,7 @@ struct shaped_column {
     const struct expr *parse; /* over the source's columns; replaces the value */
     const char *format;       /* for the cast to `type`, which happens if the type differs */
     bool lenient;             /* that cast is pandas', not polars' */
+    bool whole_only;          /* in which a fraction fails an integer, and is not dropped */
     bool null_fails;          /* a null is a failed cast, even if the type is the same */
     bool nan_is_null;
     const json_t *fill; /* replaces nulls, but not values that failed their cast */

@@ -208,6 +208,8 @@ static dq_status add_value_steps(struct planner *planner, size_t slot)
     struct vector unused;
     column->format = declared->format;
     column->lenient = declared->casts_leniently;
+    /* pandas truncates only to NumPy's integers, which are those that cannot hold a null. */
+    column->whole_only = !declared->null_fails_cast;
     column->fill = declared->fill;
     column->nan_is_null =
         declared->nan == NAN_IS_NULL || (declared->nan == NAN_FAILS_NULLABILITY && column->fill);

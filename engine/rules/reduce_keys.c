@@ -1,6 +1,6 @@
 /* Checks that compare a row with others: keys, order and queries. */
-#include "engine/execute/sql_rule.h"
 #include "engine/rules/reduction.h"
+#include "engine/rules/sql_sandbox.h"
 #include "engine/rules/template.h"
 
 static dq_status set_key(struct reduction *r, enum primitive primitive)

@@ -69,9 +69,10 @@ static dq_status choose_source(struct repeat *repeat, struct dq_error *err)
     if (basis)
         DQ_TRY(provenance_source(&repeat->arena, &basis->source, source, err));
     if (!asked->source && !repeat->newest)
-        return dq_fail(err, "it never ran, so name its data with --source");
+        return dq_fail(err, "it never ran, so name its data with the option 'source'");
     if (!asked->source && source->n_paths == 0)
-        return dq_fail(err, "run %lld has no source to read again, so name one with --source",
+        return dq_fail(err,
+                       "run %lld has no source to read again, so name one with the option 'source'",
                        (long long)repeat->newest->id);
     if (!asked->source)
         return DQ_OK;
@@ -144,7 +145,7 @@ static dq_status choose_schema(struct repeat *repeat, struct dq_error *err)
         return DQ_OK;
     }
     if (!repeat->with_schema || !repeat->with_schema->schema)
-        return dq_fail(err, "no schema was recorded, so name one with --schema");
+        return dq_fail(err, "no schema was recorded, so name one with the option 'schema'");
     request->schema = repeat->with_schema->schema;
     request->metadata = repeat->with_schema->metadata;
     request->dialect = "native";

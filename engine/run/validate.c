@@ -6,6 +6,7 @@
 #include "engine/dialects/report.h"
 #include "engine/execute/evidence/evidence.h"
 #include "engine/io/files.h"
+#include "engine/rules/hints.h"
 #include "engine/run/provenance.h"
 #include "engine/sources/copy.h"
 #include "model/base/version.h"

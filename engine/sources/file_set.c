@@ -4,6 +4,7 @@
 
 #include "engine/formats/cells/cells.h"
 #include "engine/formats/reader.h"
+#include "engine/io/files.h"
 #include "engine/sources/hive.h"
 #include "model/base/hash.h"
 

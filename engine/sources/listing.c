@@ -1,4 +1,5 @@
 #include "engine/sources/listing.h"
+#include "engine/io/files.h"
 
 #include <dirent.h>
 #include <stdlib.h>

@@ -17,8 +17,3 @@ struct file_list {
  * error, as is a folder without files. */
 DQ_CHECKED dq_status list_files(struct arena *arena, const struct source_request *request,
                                 struct file_list *out, struct dq_error *err);
-
-static inline bool path_is_standard_input(const char *path)
-{
-    return strcmp(path, "-") == 0;
-}

@@ -81,7 +81,7 @@ static dq_status fail_to_choose(const char *path, const char *asked, const char 
         if (i <= TABLES_NAMED)
             buffer_printf(&list, "%s%s", i ? ", " : "", i < TABLES_NAMED ? names[i] : "...");
     }
-    struct dq_error fault = {"name the table with --table"};
+    struct dq_error fault = {"name the table with the option 'table'"};
     if (asked)
         nearest_describe(&nearest, "table", &fault);
     dq_error_set(err, "%s: %s (the database has: %s)", path, fault.message, buffer_text(&list));

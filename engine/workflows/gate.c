@@ -148,7 +148,7 @@ static dq_status check_spacing(struct gate *gate)
         const char *label = arena_take_text(gate->arena, &due);
         const char *text =
             arena_printf(gate->arena, "nothing was validated between %s and %s%s", before, after,
-                         gate->every ? "" : "; if none was due, give --every");
+                         gate->every ? "" : "; if none was due, give the option 'every'");
         DQ_TRY(block(gate, label, incident_kind_name(INCIDENT_MISSING), NULL, label ? text : NULL));
     }
     return DQ_OK;

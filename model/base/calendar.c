@@ -64,26 +64,35 @@ static inline size_t take_number(struct bytes *text, size_t most, int64_t *out)
 }
 
 /* H[:M[:S[.F]]]; returns how many of H, M and S there were, or 0. Digits past nanoseconds drop. */
-static inline int take_clock(struct bytes *text, int64_t *seconds, int32_t *nanos)
+bool take_clock(struct bytes *text, struct clock_reading *out)
 {
     static const int32_t scale[] = {0,     100000000, 10000000, 1000000, 100000,
                                     10000, 1000,      100,      10,      1};
     int64_t part[3] = {0}, fraction = 0, dropped = 0;
-    int parts = 0;
+    *out = (struct clock_reading){.is_padded = true};
     do {
-        if (!take_number(text, 2, &part[parts++]))
-            return 0;
-    } while (parts < 3 && bytes_take_char(text, ':'));
-    *nanos = 0;
-    if (parts == 3 && (bytes_take_char(text, '.') || bytes_take_char(text, ','))) {
+        size_t digits = take_number(text, out->parts == 0 ? 6 : 2, &part[out->parts]);
+        if (digits == 0)
+            return false;
+        if (out->parts++ == 0)
+            out->hour_digits = (int)digits;
+        else
+            out->is_padded &= digits == 2;
+    } while (out->parts < 3 && bytes_take_char(text, ':'));
+    if (out->parts == 3 && (bytes_take_char(text, '.') || bytes_take_char(text, ','))) {
         size_t digits = take_number(text, 9, &fraction);
         if (digits == 0)
-            return 0;
-        *nanos = (int32_t)fraction * scale[digits];
+            return false;
+        out->nanos = (int32_t)fraction * scale[digits];
         take_number(text, 9, &dropped);
     }
-    *seconds = part[0] * 3600 + part[1] * 60 + part[2];
-    return part[0] < 24 && part[1] < 60 && part[2] < 60 ? parts : 0;
+    out->seconds = part[0] * 3600 + part[1] * 60 + part[2];
+    return part[1] < 60 && part[2] < 60;
+}
+
+static bool take_time_of_day(struct bytes *text, struct clock_reading *out)
+{
+    return take_clock(text, out) && out->hour_digits <= 2 && out->seconds < SECONDS_PER_DAY;
 }
 
 static bool take_offset(struct bytes *text, int32_t *offset)
@@ -103,7 +112,8 @@ static bool take_offset(struct bytes *text, int32_t *offset)
 bool parse_moment(struct bytes text, struct moment *out)
 {
     *out = (struct moment){0};
-    int64_t year = 0, month = 0, day = 0, clock = 0;
+    int64_t year = 0, month = 0, day = 0;
+    struct clock_reading clock = {0};
     if (take_number(&text, 4, &year) != 4 || !bytes_take_char(&text, '-') ||
         !take_number(&text, 2, &month) || !bytes_take_char(&text, '-') ||
         !take_number(&text, 2, &day))
@@ -113,20 +123,20 @@ bool parse_moment(struct bytes text, struct moment *out)
         return false;
     out->has_time =
         bytes_take_char(&text, 'T') || bytes_take_char(&text, ' ') || bytes_take_char(&text, 't');
-    if (out->has_time && !take_clock(&text, &clock, &out->nanos))
+    if (out->has_time && !take_time_of_day(&text, &clock))
         return false;
-    out->seconds = days_from_civil(date) * SECONDS_PER_DAY + clock;
+    out->seconds = days_from_civil(date) * SECONDS_PER_DAY + clock.seconds;
+    out->nanos = clock.nanos;
     out->has_offset = out->has_time && text.size > 0;
     return (!out->has_offset || take_offset(&text, &out->offset)) && text.size == 0;
 }
 
 bool parse_time_of_day(struct bytes text, int64_t *nanos)
 {
-    int64_t seconds = 0;
-    int32_t fraction = 0;
-    if (take_clock(&text, &seconds, &fraction) < 2 || text.size > 0)
+    struct clock_reading clock;
+    if (!take_time_of_day(&text, &clock) || clock.parts < 2 || text.size > 0)
         return false;
-    *nanos = seconds * NANOS_PER_SECOND + fraction;
+    *nanos = clock.seconds * NANOS_PER_SECOND + clock.nanos;
     return true;
 }
 

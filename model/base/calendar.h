@@ -25,6 +25,16 @@ bool civil_date_exists(struct civil_date date);
 int64_t days_from_civil(struct civil_date date); /* since 1970-01-01 */
 struct civil_date civil_from_days(int64_t days);
 
+struct clock_reading {
+    int64_t seconds;
+    int32_t nanos;
+    int parts, hour_digits;
+    bool is_padded; /* its minutes and seconds have two digits */
+};
+
+/* Moves past H[:M[:S[.F]]], with up to six digits of hours. */
+bool take_clock(struct bytes *text, struct clock_reading *out);
+
 /* A date and a time of day as written. */
 struct moment {
     int64_t seconds; /* since 1970-01-01T00:00 on the written clock: `offset` is not applied */

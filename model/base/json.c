@@ -1,4 +1,5 @@
 /* Exact numbers and text in Jansson's values. */
+#define DQ_JSON_WRAPPER
 #include "model/base/json.h"
 
 #include <math.h>
@@ -132,6 +133,11 @@ bool dq_json_same(const json_t *a, const json_t *b)
 const char *dq_json_text(const json_t *json)
 {
     return dq_json_is_text(json) ? json_string_value(json) : NULL;
+}
+
+const char *dq_json_raw(const json_t *json)
+{
+    return json_string_value(json);
 }
 
 struct bytes dq_json_bytes(const json_t *json)

@@ -2,8 +2,8 @@
  *
  * A number that an int64 or a double would change (a long decimal, an integer past 2^63, Infinity,
  * NaN) is held as its text, in a string that starts with a byte that UTF-8 forbids. So read with
- * dq_json_parse, write with dq_json_write, and ask dq_json_is_text and dq_json_is_numeric, never
- * json_is_string and json_is_number. */
+ * dq_json_parse, write with dq_json_write, and ask dq_json_is_text and dq_json_is_numeric.
+ * Jansson's own tests would mislead, so they do not compile outside json*.c. */
 #pragma once
 
 #include <jansson.h>
@@ -60,6 +60,9 @@ bool dq_json_same(const json_t *a, const json_t *b);
 const char *dq_json_text(const json_t *json);
 struct bytes dq_json_bytes(const json_t *json);
 
+/* The bytes of a string that was made with json_string_nocheck, which need not be UTF-8. */
+const char *dq_json_raw(const json_t *json);
+
 /* The nearest double to a number; NaN for anything else. */
 double dq_json_to_double(const json_t *json);
 
@@ -77,3 +80,9 @@ DQ_CHECKED dq_status dq_json_push(json_t *array, json_t *value, struct dq_error 
 
 /* Sets nothing if `text` is NULL. False if memory runs out. */
 DQ_CHECKED bool dq_json_put_text(json_t *object, const char *key, const char *text);
+
+#ifndef DQ_JSON_WRAPPER
+#undef json_is_string
+#undef json_is_number
+#pragma GCC poison json_is_string json_is_number json_string_value
+#endif

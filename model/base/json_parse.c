@@ -1,5 +1,6 @@
 /* Jansson parses a copy in which each number that it would change is blanked to 0. Those numbers
  * are then put back, found by their position among all the numbers of the document. */
+#define DQ_JSON_WRAPPER
 #include <ctype.h>
 
 #include "model/base/json.h"

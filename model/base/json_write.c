@@ -1,4 +1,5 @@
 /* Jansson's own writer would print 0.1 as 0.10000000000000001, and knows no exact numbers. */
+#define DQ_JSON_WRAPPER
 #include <math.h>
 #include <stdlib.h>
 

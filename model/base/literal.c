@@ -238,8 +238,8 @@ static void format_clock(struct buffer *out, const int64_t *parts)
         buffer_printf(out, ".%06lld", (long long)parts[3]);
 }
 
-static dq_status take_clock(struct bytes *text, struct bytes name, json_t **out,
-                            struct dq_error *err)
+static dq_status take_time_literal(struct bytes *text, struct bytes name, json_t **out,
+                                   struct dq_error *err)
 {
     struct clock_call call = {0};
     const int64_t *parts = call.parts;
@@ -302,7 +302,7 @@ static dq_status take_named(struct bytes *text, int depth, json_t **out, struct 
         return take_string(text, true, out, err);
     bool is_call = literal_take_char(text, '('), is_number = is_any_word(name, numbers);
     if (is_call && is_any_word(name, clocks))
-        return take_clock(text, name, out, err);
+        return take_time_literal(text, name, out, err);
     if (is_call && (is_number || bytes_are(name, "set") || bytes_are(name, "frozenset")))
         return take_wrapped(text, depth, is_number, out, err);
     return expected("a Python literal (text needs quotes)", start, err);

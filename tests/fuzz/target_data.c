@@ -1,6 +1,7 @@
 /* The readers: with inferred types, then with a schema's types. */
 #include "engine/batch/scan.h"
 #include "engine/dialects/dialects.h"
+#include "engine/rules/hints.h"
 #include "engine/sources/file_set.h"
 #include "engine/workflows/profile.h"
 #include "tests/fuzz/targets.h"

@@ -1,6 +1,7 @@
 /* An input is an expression over FUZZ_TABLE or, after a slash, a regex in every dialect. */
 #include "engine/dialects/dialects.h"
 #include "engine/expr/regex.h"
+#include "engine/rules/hints.h"
 #include "model/base/encodings.h"
 #include "tests/fuzz/targets.h"
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "db/waivers.h"
 #include "model/base/hash.h"
 #include "model/run/rule_match.h"
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "model/base/encodings.h"
+#include "tui/actions/actions.h"
 
 static struct {
     struct browser *browser;
@@ -39,7 +40,7 @@ struct browser *screen_open(const char *history, int width, int height)
     struct dq_error err;
     close_browser();
     assert_non_null(setlocale(LC_CTYPE, "C.UTF-8"));
-    assert_ok(browser_open(history, SCREEN_NOW * 1000, &screen.browser, &err));
+    assert_ok(browser_open(&history_browser, history, SCREEN_NOW * 1000, &screen.browser, &err));
     if (!opened_before)
         atexit(close_browser);
     opened_before = true;

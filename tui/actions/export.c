@@ -9,9 +9,9 @@
 #include "engine/io/files.h"
 #include "engine/run/quarantine.h"
 #include "engine/run/validate.h"
+#include "tui/actions/actions.h"
 #include "tui/browser/keymap.h"
 #include "tui/browser/state.h"
-#include "tui/views/views.h"
 
 enum { FLUSH_SIZE = 1 << 20 };
 
@@ -197,7 +197,7 @@ static void release(struct job *job)
     buffer_free(&out->contents);
 }
 
-static void start_export(struct browser *browser, const struct dialog *dialog)
+static void write_export(struct browser *browser, const struct dialog *dialog)
 {
     static const struct job_ops ops = {sizeof(struct exporting), JOB_READS, write_file, report,
                                        release};
@@ -213,7 +213,7 @@ static void start_export(struct browser *browser, const struct dialog *dialog)
 static void replace_if_confirmed(struct browser *browser, const struct dialog *dialog)
 {
     if (tolower((unsigned char)dialog->questions[1].answer[0]) == 'y')
-        start_export(browser, dialog);
+        write_export(browser, dialog);
     else
         browser_say(browser, STYLE_BOLD, "Nothing was written.");
 }
@@ -224,7 +224,7 @@ static void check_path(struct browser *browser, const struct dialog *dialog)
     if (!format_of(path)) {
         browser_say(browser, STYLE_BAD, "The name must end in .md, .csv, .json or .xml.");
     } else if (access(path, F_OK) != 0) {
-        start_export(browser, dialog);
+        write_export(browser, dialog);
     } else {
         struct dialog form = {.questions = {dialog->questions[0], {.label = "Replace it? (y/N) "}},
                               .step = 1,
@@ -244,7 +244,7 @@ static void add_to_name(struct buffer *name, const char *part)
     buffer_puts(name, part ? "-" : "");
 }
 
-void act_export(struct browser *browser)
+void start_export(struct browser *browser)
 {
     const struct view *view = browser->view;
     struct subject at = view_current_subject(browser->view);

@@ -4,9 +4,9 @@
 
 #include "engine/run/provenance.h"
 #include "engine/run/quarantine.h"
+#include "tui/actions/actions.h"
 #include "tui/browser/keymap.h"
 #include "tui/browser/state.h"
-#include "tui/views/views.h"
 
 struct sweep {
     struct subject *subjects;
@@ -178,14 +178,14 @@ static void start_sweep(struct browser *browser, const struct sweep *asked)
                            arena_own_text(&job->arena, &sweep->schema_path));
 }
 
-void act_revalidate(struct browser *browser)
+void start_revalidate(struct browser *browser)
 {
     struct arena arena = {0};
     struct sweep sweep = {0};
     sweep.n_subjects = browser_selection(browser, &arena, &sweep.subjects);
     const struct subject *first = sweep.subjects;
     if (sweep.n_subjects == 1 && first->has_partition && !first->run)
-        act_revalidate_with(browser);
+        start_revalidate_with(browser);
     else if (sweep.n_subjects > 0)
         start_sweep(browser, &sweep);
     arena_free(&arena);
@@ -220,8 +220,7 @@ static void sweep_as_answered(struct browser *browser, const struct dialog *dial
 static const char *suggest_source(struct arena *arena, const struct run *run, const char *partition)
 {
     const json_t *paths = run->source.paths;
-    const char *path =
-        json_array_size(paths) == 1 ? json_string_value(json_array_get(paths, 0)) : "";
+    const char *path = json_array_size(paths) == 1 ? dq_json_text(json_array_get(paths, 0)) : "";
     const char *label = run->partition && partition ? strstr(path, run->partition) : NULL;
     if (!label)
         return arena_strdup(arena, path);
@@ -271,7 +270,7 @@ static void ask(struct job *job, struct browser *browser)
     dialog_start(browser, &form);
 }
 
-void act_revalidate_with(struct browser *browser)
+void start_revalidate_with(struct browser *browser)
 {
     static const struct job_ops ops = {
         .size = sizeof(struct offer), .work = find_offer, .finish = ask};

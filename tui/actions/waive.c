@@ -1,4 +1,6 @@
 /* The key w: accepting incidents, with a reason. */
+#include "db/waivers.h"
+#include "tui/actions/actions.h"
 #include "tui/browser/keymap.h"
 #include "tui/browser/state.h"
 
@@ -83,7 +85,7 @@ static void describe_scope(const struct dialog *form, struct styled *out)
         styled_printf(out, STYLE_BOLD, " from %s to %s.", waiver.first, label_text(waiver.last));
 }
 
-void act_waive(struct browser *browser)
+void start_waive(struct browser *browser)
 {
     struct arena arena = {0};
     struct dialog form = {.questions = {{.label = "Reason: "}}, .accepted = start_waiving};

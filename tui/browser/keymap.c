@@ -1,7 +1,6 @@
 #include "tui/browser/keymap.h"
 
 #include "tui/browser/state.h"
-#include "tui/views/views.h"
 
 static struct table *focus(struct browser *browser)
 {
@@ -131,10 +130,11 @@ static void interrupt(struct browser *browser)
 
 static void help(struct browser *browser)
 {
-    if (browser->view->ops == &help_view)
+    if (browser->view->ops == browser->setup->help)
         browser_pop(browser);
     else
-        browser_push(browser, &(struct subject){.view = &help_view, .about = browser->view->ops});
+        browser_push(browser,
+                     &(struct subject){.view = browser->setup->help, .about = browser->view->ops});
 }
 
 static void reload(struct browser *browser)
@@ -151,6 +151,26 @@ static void repaint(struct browser *browser)
 static void suspend(struct browser *browser)
 {
     browser->suspend = true;
+}
+
+void act_revalidate(struct browser *browser)
+{
+    browser->setup->revalidate(browser);
+}
+
+void act_revalidate_with(struct browser *browser)
+{
+    browser->setup->revalidate_with(browser);
+}
+
+void act_waive(struct browser *browser)
+{
+    browser->setup->waive(browser);
+}
+
+void act_export(struct browser *browser)
+{
+    browser->setup->export(browser);
 }
 
 static const struct binding moving_keys[] = {

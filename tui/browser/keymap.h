@@ -18,17 +18,12 @@ void act_right(struct browser *browser);
 void act_switch_pane(struct browser *browser);
 void act_mark(struct browser *browser);
 void act_search(struct browser *browser);
-void act_compare(struct browser *browser);
-void act_attempts(struct browser *browser);
-void act_trends(struct browser *browser);
-void act_schema(struct browser *browser);
+
+/* These call the actions of the browser's setup. */
 void act_revalidate(struct browser *browser);
 void act_revalidate_with(struct browser *browser);
 void act_waive(struct browser *browser);
 void act_export(struct browser *browser);
-
-/* Opens `view` on the run under the cursor. */
-void open_run_view(struct browser *browser, const struct view_ops *view);
 
 /* Takes over `text` and offers it to the clipboard. */
 void copy_to_clipboard(struct browser *browser, struct buffer *text, const char *what);

@@ -74,10 +74,11 @@ static void interact(struct browser *browser)
     }
 }
 
-dq_status browser_run(const char *history_path, struct dq_error *err)
+dq_status browser_run(const struct browser_setup *setup, const char *history_path,
+                      struct dq_error *err)
 {
     struct browser *browser = NULL;
-    DQ_TRY(browser_open(history_path, clock_ms(), &browser, err));
+    DQ_TRY(browser_open(setup, history_path, clock_ms(), &browser, err));
     settle(browser, 0, 0, OPENING_PATIENCE_MS);
     dq_status rc = DQ_OK;
     int end_signal = 0;

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "tui/browser/keymap.h"
-#include "tui/views/views.h"
 
 enum { AGE_STEP_MS = 20000 };
 
@@ -24,11 +23,9 @@ static bool is_known_stamp(const struct browser *browser, const struct stat *sta
            stamp->st_ctim.tv_nsec == known->st_ctim.tv_nsec;
 }
 
-dq_status browser_open(const char *history_path, int64_t now_ms, struct browser **out,
-                       struct dq_error *err)
+dq_status browser_open(const struct browser_setup *setup, const char *history_path, int64_t now_ms,
+                       struct browser **out, struct dq_error *err)
 {
-    static const struct view_ops *const lists[LIST_COUNT] = {&assets_view, &runs_view,
-                                                             &schemas_view, &failing_view};
     struct browser *browser = calloc(1, sizeof *browser);
     if (!browser)
         return dq_no_memory(err);
@@ -38,12 +35,13 @@ dq_status browser_open(const char *history_path, int64_t now_ms, struct browser 
         return rc;
     }
     for (size_t i = 0; i < LIST_COUNT; i++) {
-        browser->lists[i] = view_new(browser, &(struct subject){.view = lists[i]});
+        browser->lists[i] = view_new(browser, &(struct subject){.view = setup->lists[i]});
         if (!browser->lists[i]) {
             browser_close(browser);
             return dq_no_memory(err);
         }
     }
+    browser->setup = setup;
     browser->now_ms = now_ms;
     browser->history_stamp = stamp_history(browser);
     browser->view = browser->lists[0];

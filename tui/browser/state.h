@@ -11,7 +11,17 @@
 
 enum { LIST_COUNT = 4 };
 
+/* What fills the frame: it names no screen and no action itself. */
+struct browser_setup {
+    const struct view_ops *lists[LIST_COUNT], *help;
+    void (*revalidate)(struct browser *browser);
+    void (*revalidate_with)(struct browser *browser);
+    void (*waive)(struct browser *browser);
+    void (*export)(struct browser *browser);
+};
+
 struct browser {
+    const struct browser_setup *setup;
     struct job_pool jobs;
     struct view *lists[LIST_COUNT]; /* on the keys 1 to 4; each keeps its place */
     struct view *view;              /* the top of the stack, whose bottom is one of the lists */
@@ -35,8 +45,8 @@ struct browser {
 };
 
 /* Starts loading the opening screen. Borrows the path. */
-DQ_CHECKED dq_status browser_open(const char *history_path, int64_t now_ms, struct browser **out,
-                                  struct dq_error *err);
+DQ_CHECKED dq_status browser_open(const struct browser_setup *setup, const char *history_path,
+                                  int64_t now_ms, struct browser **out, struct dq_error *err);
 void browser_close(struct browser *browser);
 
 void browser_press(struct browser *browser, int key);

@@ -1,7 +1,6 @@
-/* The actions that end at once: opening screens, searching, marking and copying. */
+/* The actions that end at once: opening a row, searching, marking and copying. */
 #include "tui/browser/keymap.h"
 #include "tui/browser/state.h"
-#include "tui/views/views.h"
 
 /* What terminals take in one OSC 52 sequence, after base 64. */
 enum { CLIPBOARD_LIMIT = 74000 };
@@ -22,54 +21,6 @@ void act_switch_pane(struct browser *browser)
 {
     struct view *view = browser->view;
     view->pane_focused = !view->pane_focused && view->pane_table.source.n_rows > 0;
-}
-
-void open_run_view(struct browser *browser, const struct view_ops *view)
-{
-    struct subject at = view_current_subject(browser->view);
-    if (!at.run) {
-        browser_say(browser, STYLE_BOLD, "There is no run under the cursor.");
-        return;
-    }
-    browser_push(browser, &(struct subject){.view = view,
-                                            .asset = at.asset,
-                                            .has_partition = at.has_partition,
-                                            .partition = at.partition,
-                                            .run = at.run});
-}
-
-void act_compare(struct browser *browser)
-{
-    const struct view *from = browser->view;
-    open_run_view(browser, &comparison_view);
-    struct subject *subject = &browser->view->subject;
-    if (browser->view != from && browser->marked_run != subject->run)
-        subject->run_before = browser->marked_run;
-}
-
-void act_attempts(struct browser *browser)
-{
-    struct subject at = view_current_subject(browser->view);
-    if (at.asset)
-        browser_push(browser, &(struct subject){.view = &runs_view,
-                                                .asset = at.asset,
-                                                .has_partition = at.has_partition,
-                                                .partition = at.partition});
-}
-
-void act_trends(struct browser *browser)
-{
-    struct subject at = view_current_subject(browser->view);
-    if (at.asset)
-        browser_push(browser, &(struct subject){.view = &trends_view, .asset = at.asset});
-}
-
-void act_schema(struct browser *browser)
-{
-    struct subject at = view_current_subject(browser->view);
-    if (at.asset)
-        browser_push(browser,
-                     &(struct subject){.view = &schema_view, .asset = at.asset, .run = at.run});
 }
 
 void act_mark(struct browser *browser)

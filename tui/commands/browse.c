@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "tui/actions/actions.h"
 #include "tui/browser/loop.h"
 #include "tui/commands/command_line.h"
 
@@ -12,7 +13,7 @@ static dq_status browse(const struct invocation *call, enum exit_code *code, str
     else if (!option_given(call, "history") && access(call->history, F_OK) != 0)
         return print_help(&browse_command, err);
     if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && format_is(call, "text"))
-        return browser_run(named.history, err);
+        return browser_run(&history_browser, named.history, err);
     return runs_command.run(&named, code, err);
 }
 

@@ -66,7 +66,7 @@ enum exit_code command_main(int argc, char **argv, struct progress *progress)
         rc = print_finish(&err);
     if (rc == DQ_OK)
         return code;
-    print_note("dqview: %s", err.message);
+    print_failure(err.message);
     return EXIT_COULD_NOT_RUN;
 }
 

@@ -73,7 +73,7 @@ static dq_status on_run(void *context, const struct run *run, const char *failur
     struct session *session = context;
     progress_bar_stop(session->bar);
     if (failure)
-        print_note("dqview: %s", failure);
+        print_failure(failure);
     enum exit_code code = failure ? EXIT_COULD_NOT_RUN : run_exit_code(run);
     session->code = DQ_MAX(session->code, code);
     dq_status rc = run ? present(session, run, err) : DQ_OK;

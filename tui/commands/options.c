@@ -10,7 +10,7 @@ const json_t *option_list(const struct invocation *call, const char *name)
 
 const char *option_text(const struct invocation *call, const char *name)
 {
-    return json_string_value(json_array_get(option_list(call, name), 0));
+    return dq_json_raw(json_array_get(option_list(call, name), 0));
 }
 
 bool option_given(const struct invocation *call, const char *name)
@@ -76,7 +76,7 @@ dq_status option_labels(const struct invocation *call, struct arena *arena, cons
     json_t *labels = arena_keep(arena, json_object());
     *out = labels;
     for (size_t i = 0; labels && i < json_array_size(given); i++) {
-        const char *label = json_string_value(json_array_get(given, i));
+        const char *label = dq_json_raw(json_array_get(given, i));
         size_t key_size = strcspn(label, "=");
         if (key_size == 0 || !label[key_size])
             return dq_fail(err, "--label takes KEY=VALUE, not '%s'", label);

@@ -123,6 +123,24 @@ void print_note(const char *format, ...)
     buffer_free(&line);
 }
 
+void print_failure(const char *message)
+{
+    static const char lead[] = "the option '";
+    struct buffer line = {0};
+    for (const char *at; (at = strstr(message, lead));) {
+        const char *name = at + strlen(lead);
+        size_t size = strspn(name, "abcdefghijklmnopqrstuvwxyz_");
+        bool is_option = size > 0 && name[size] == '\'';
+        buffer_append(&line, message, (size_t)((is_option ? at : name) - message));
+        buffer_puts(&line, is_option ? "--" : "");
+        for (size_t i = 0; is_option && i < size; i++)
+            buffer_putc(&line, name[i] == '_' ? '-' : name[i]);
+        message = is_option ? name + size + 1 : name;
+    }
+    print_note("dqview: %s%s", printable(&line), message);
+    buffer_free(&line);
+}
+
 dq_status print_buffer(struct buffer *text, struct dq_error *err)
 {
     emit(text);

@@ -19,6 +19,9 @@ const char *printable(struct buffer *text);
 void print_blank_line(void);
 void print_note(const char *format, ...) DQ_PRINTF(1, 2);
 
+/* "dqview: MESSAGE" on stderr. The engine's "the option 'table'" is spelled --table here. */
+void print_failure(const char *message);
+
 /* Takes over `json`; NULL means that making it ran out of memory. */
 DQ_CHECKED dq_status print_json(json_t *json, struct dq_error *err);
 

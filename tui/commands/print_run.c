@@ -39,7 +39,7 @@ static void note_missing_columns(const struct run *run)
 void print_run_notes(const struct run *run)
 {
     for (size_t i = 0; i < json_array_size(run->notes); i++)
-        print_note("note: %s", json_string_value(json_array_get(run->notes, i)));
+        print_note("note: %s", dq_json_text(json_array_get(run->notes, i)));
     note_missing_columns(run);
     size_t skipped = 0;
     for (size_t i = 0; i < run->n_rules; i++) {

@@ -104,7 +104,7 @@ static dq_status revalidate_one(struct sweep *sweep, const char *partition, stru
         return rc;
     }
     if (rc != DQ_OK)
-        print_note("dqview: %s", err->message);
+        print_failure(err->message);
     enum exit_code code = rc == DQ_OK ? run_exit_code(run) : EXIT_COULD_NOT_RUN;
     sweep->code = DQ_MAX(sweep->code, code);
     rc = run ? present(sweep, run, previous, err) : DQ_OK;

@@ -137,7 +137,7 @@ static dq_status run_validate(const struct invocation *call, enum exit_code *cod
         *code = run_exit_code(run);
         rc = present(call, run, NULL, err);
     } else if (present(call, run, err->message, &later) != DQ_OK) {
-        print_note("dqview: %s", later.message);
+        print_failure(later.message);
     }
     run_free(run);
     arena_free(&arena);

@@ -1,3 +1,4 @@
+#include "db/waivers.h"
 #include "tui/commands/print.h"
 #include "tui/commands/print_run.h"
 #include "tui/commands/with_history.h"

@@ -60,6 +60,16 @@ extern const struct view_ops assets_view, runs_view, schemas_view, failing_view,
         {'e'}, act_export, "export a report or the failing rows to a file", "export"               \
     }
 
+/* --- navigation.c */
+
+void act_compare(struct browser *browser);
+void act_attempts(struct browser *browser);
+void act_trends(struct browser *browser);
+void act_schema(struct browser *browser);
+
+/* Opens `view` on the run under the cursor. */
+void open_run_view(struct browser *browser, const struct view_ops *view);
+
 /* --- parts.c */
 
 enum sign mark_sign(enum mark mark);
@@ -144,7 +154,7 @@ void write_comparison(struct styled *out, const struct comparison *comparison);
 void write_notes(struct styled *out, const json_t *notes);
 void add_notes(struct facts *facts, const json_t *notes);
 
-/* --- keys.c */
+/* --- fate_keys.c */
 
 /* Of the subject's rule and fate; NULL if keys were not followed. */
 const struct fate_count *find_fate(const struct comparison *comparison,

@@ -77,21 +77,12 @@ static bool take_fraction(struct bytes *text, int64_t *nanos)
 }
 
 /* H:MM[:SS[.F]], with any number of hours. */
-static bool take_clock(struct bytes *text, int64_t *nanos)
+static bool take_elapsed(struct bytes *text, int64_t *nanos)
 {
-    struct digits hours = take_digits(text, 6), seconds = {0, 2};
-    if (hours.count == 0 || !take_one_of(text, ":"))
-        return false;
-    struct digits minutes = take_digits(text, 2);
-    int64_t fraction = 0;
-    if (take_one_of(text, ":")) {
-        seconds = take_digits(text, 2);
-        if (!take_fraction(text, &fraction))
-            return false;
-    }
-    *nanos =
-        (hours.value * 3600 + minutes.value * 60 + seconds.value) * NANOS_PER_SECOND + fraction;
-    return minutes.count == 2 && seconds.count == 2 && minutes.value < 60 && seconds.value < 60;
+    struct clock_reading clock;
+    bool sound = take_clock(text, &clock) && clock.parts > 1 && clock.is_padded;
+    *nanos = clock.seconds * NANOS_PER_SECOND + clock.nanos;
+    return sound;
 }
 
 /* HHMMSS[.F], as ISO 8601's basic form has it. */
@@ -107,7 +98,7 @@ static bool take_compact_clock(struct bytes *text, int64_t *nanos)
 static bool take_time_of_day(struct bytes *text, int64_t *nanos)
 {
     const int64_t hour = 3600 * NANOS_PER_SECOND;
-    if (!take_clock(text, nanos))
+    if (!take_elapsed(text, nanos))
         return false;
     skip_spaces(text);
     bool afternoon = take_word(text, "pm");
@@ -303,7 +294,7 @@ static bool take_days_and_clock(struct bytes *text, int sign, wide_int *nanos)
     int64_t clock = 0;
     if (text->size < strlen("0:00:00") ||
         memchr(text->data, ':', text->size) == memrchr(text->data, ':', text->size) ||
-        !take_clock(text, &clock))
+        !take_elapsed(text, &clock))
         return false;
     *nanos += (wide_int)sign * clock;
     return true;

@@ -180,7 +180,8 @@ static dq_status list_separators(struct head *head, const char *delimiter, char 
         delimiter = "\t";
     if (delimiter &&
         (strlen(delimiter) != 1 || delimiter[0] & 0x80 || strchr("\"\r\n", *delimiter)))
-        return dq_fail(err, "--delimiter takes one ASCII character, other than a quote, or `tab`");
+        return dq_fail(
+            err, "the option 'delimiter' takes one ASCII character, other than a quote, or `tab`");
     /* The first wins a tie, as in a file of one column. */
     const char *usual = strcasestr(head->window.input->name, ".tsv") ? "\t,;|" : ",;\t|";
     if (delimiter || declared)
@@ -268,7 +269,7 @@ static dq_status name_columns(struct head *head, size_t record, struct source *s
         return dq_fail(err, "more than the limit of %d columns", SOURCE_COLUMN_LIMIT);
     if (memchr(head_record(head, record).data, '\0', head_record(head, record).size))
         return dq_fail(err, "the header holds a NUL byte, so this is no UTF-8 text; name its "
-                            "encoding, as in --encoding utf-16le");
+                            "encoding with the option 'encoding', such as utf-16le");
     struct bytes *names = ARENA_NEW(&head->names.arena, struct bytes, count);
     if (!names)
         return dq_no_memory(err);

@@ -11,7 +11,7 @@ struct jsonl_source {
     struct outline outline;
 };
 
-struct json_column {
+struct record_column {
     struct cells cells; /* zeroed unless it is wanted */
     uint64_t last_record;
 };
@@ -23,7 +23,7 @@ struct jsonl_cursor {
     uint64_t records_read;
     int64_t row; /* the next one's number */
     size_t capacity;
-    struct json_column *columns;
+    struct record_column *columns;
     struct vector *vectors;
     int64_t *lines;
     struct arena arena;
@@ -44,7 +44,7 @@ static dq_status allocate_batch(struct jsonl_cursor *cursor, const bool *wanted,
     size_t count = source->n_columns, rows = BATCH_CELLS / (count + 1);
     rows = DQ_MIN(DQ_MAX(rows, (size_t)FEWEST_BATCH_ROWS), (size_t)BATCH_ROWS);
     cursor->capacity = rows;
-    cursor->columns = ARENA_NEW(&cursor->arena, struct json_column, count);
+    cursor->columns = ARENA_NEW(&cursor->arena, struct record_column, count);
     cursor->vectors = ARENA_NEW(&cursor->arena, struct vector, count);
     cursor->lines = ARENA_RAW(&cursor->arena, int64_t, rows);
     if (!cursor->columns || !cursor->vectors || !cursor->lines)
@@ -94,7 +94,7 @@ static dq_status store_record(struct jsonl_cursor *cursor, size_t row, struct dq
         number = key_list_find(&cursor->source->outline.keys, member->key, number);
         if (number == NAME_UNKNOWN)
             return dq_fail(err, "%s: the file changed while it was read", file);
-        struct json_column *column = &cursor->columns[number];
+        struct record_column *column = &cursor->columns[number];
         if (column->last_record == record)
             return dq_fail(err, "%s: line %lld: a row has the key '%s' twice", file,
                            (long long)records->line, cursor->base.source->columns[number].name);

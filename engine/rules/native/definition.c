@@ -63,7 +63,7 @@ static json_t *plain_value(const json_t *value, const struct type *type)
 {
     if (dq_json_is_text(value))
         return plain_text(value, type);
-    if (json_is_real(value) || json_is_string(value))
+    if (dq_json_is_numeric(value) && !json_is_integer(value))
         return plain_number(value);
     if (!json_is_array(value))
         return json_incref((json_t *)value);

@@ -1,4 +1,4 @@
-/* Reading a native document into a schema. Private to this folder and engine/dialects/. */
+/* Reading a native document into a schema. */
 #pragma once
 
 #include "engine/rules/registry.h"
@@ -60,7 +60,3 @@ const char *code_meaning(struct loader *loader, const char *code);
 
 /* Sets the `definition` of a check whose `reads` are known. */
 DQ_CHECKED dq_status check_define(struct loader *loader, struct schema_check *check);
-
-/* The object {"dataframely/schema": ...}. */
-DQ_CHECKED dq_status native_metadata(const struct schema *schema, json_t **out,
-                                     struct dq_error *err);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "engine/dialects/dialects.h"
+#include "engine/rules/hints.h"
 #include "engine/run/quarantine.h"
 #include "model/schema/type.h"
 

@@ -79,6 +79,20 @@ static void equal_floats_encode_alike(void)
     assert_false(bytes_equal(encoded(&reals, 0), encoded(&reals, 2)));
 }
 
+static void the_bytes_are_the_same_on_every_machine(void)
+{
+    struct vector reals = {.type = &real_type, .length = 2, .reals = (double[]){1.0, -NAN}};
+    struct vector ints = {
+        .type = &(struct type){.id = TYPE_INT64}, .length = 1, .ints = (int64_t[]){258}};
+    struct vector texts = {.type = &(struct type){.id = TYPE_STRING},
+                           .length = 1,
+                           .texts = (struct bytes[]){{"ab", 2}}};
+    assert_true(bytes_equal(encoded(&reals, 0), (struct bytes){"\1\0\0\0\0\0\0\xF0\x3F", 9}));
+    assert_true(bytes_equal(encoded(&reals, 1), (struct bytes){"\1\0\0\0\0\0\0\xF8\x7F", 9}));
+    assert_true(bytes_equal(encoded(&ints, 0), (struct bytes){"\1\2\1\0\0\0\0\0\0", 9}));
+    assert_true(bytes_equal(encoded(&texts, 0), (struct bytes){"\1\2\0\0\0ab", 7}));
+}
+
 static void take_reorders_nested_rows(void)
 {
     struct dq_error err;
@@ -101,5 +115,5 @@ static void masks_count_and_select(void)
 }
 
 TESTS(TEST(nested_values_survive_encoding), TEST(a_cut_encoding_is_refused),
-      TEST(equal_floats_encode_alike), TEST(take_reorders_nested_rows),
-      TEST(masks_count_and_select))
+      TEST(equal_floats_encode_alike), TEST(the_bytes_are_the_same_on_every_machine),
+      TEST(take_reorders_nested_rows), TEST(masks_count_and_select))

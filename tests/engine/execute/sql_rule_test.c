@@ -1,4 +1,4 @@
-#include "engine/execute/sql_rule.h"
+#include "engine/rules/sql_sandbox.h"
 
 #include <pthread.h>
 #include <sched.h>

@@ -18,8 +18,8 @@ static void binary_files_are_never_read_as_csv(void)
         {"empty.parquet", BYTES(""), "the file is empty"},
         {"text.sqlite", BYTES("a,b\n1,2\n"), "not a database"},
         {"book.xlsx", BYTES("PK\x03\x04\x14\0"), "save the sheet as CSV"},
-        {"wide.csv", BYTES("\xFF\xFEx\0\n\0"), "--encoding utf-16"},
-        {"wide.csv", BYTES("x\0\n\0y\0\n\0"), "--encoding utf-16"},
+        {"wide.csv", BYTES("\xFF\xFEx\0\n\0"), "'encoding' to utf-16"},
+        {"wide.csv", BYTES("x\0\n\0y\0\n\0"), "'encoding', such as utf-16"},
     };
     for (size_t i = 0; i < DQ_COUNT(files); i++)
         assert_contains(read_file(test_write_bytes(files[i].name, files[i].content), "").error,
@@ -57,7 +57,7 @@ static void other_encodings_are_named(void)
                     "line 2: the text is not utf-16");
     assert_contains(read_encoded(BYTES("a\nb\n\x81\n"), "windows-1252").error,
                     "line 3: the text is not");
-    assert_contains(read_encoded(BYTES("a\n"), "klingon").error, "unknown --encoding 'klingon'");
+    assert_contains(read_encoded(BYTES("a\n"), "klingon").error, "unknown encoding 'klingon'");
 }
 
 static void a_pipe_is_read_once(void)

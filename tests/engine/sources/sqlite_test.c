@@ -33,7 +33,7 @@ static void tables_views_and_queries_are_chosen_by_name(void)
     assert_rows(read_table(path, "ORDERS", NULL), "[[1], [2]]");
     assert_rows(read_table(path, "a \"late\" one", NULL), "[[2]]");
     assert_rows(read_table(path, NULL, "SELECT id * 2 FROM orders;"), "[[2], [4]]");
-    assert_contains(read_table(path, NULL, NULL).error, "name the table with --table");
+    assert_contains(read_table(path, NULL, NULL).error, "name the table with the option 'table'");
     assert_contains(read_table(path, "order", NULL).error, "'order'; did you mean 'orders'?");
     assert_contains(read_table(path, NULL, "SELECT id, id FROM orders").error,
                     "two columns are named 'id'");

@@ -128,7 +128,7 @@ static void the_delimiter_can_be_named(void)
     struct source_request request = {.paths = &path, .n_paths = 1, .delimiter = "~"};
     assert_rows(read_source(request, "a,b String"), "[['1,2', 3]]");
     request.delimiter = "~~";
-    assert_contains(read_source(request, "").error, "--delimiter takes one ASCII character");
+    assert_contains(read_source(request, "").error, "'delimiter' takes one ASCII character");
 }
 
 /* Nearly every newline is inside quotes, and what follows it looks like a row. */

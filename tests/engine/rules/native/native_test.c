@@ -1,3 +1,4 @@
+#include "engine/rules/hints.h"
 #include "tests/support/schemas.h"
 
 struct mistake {

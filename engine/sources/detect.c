@@ -4,6 +4,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "engine/io/files.h"
 #include "engine/io/sqlite_link.h"
 #include "engine/sources/fingerprint.h"
 #include "engine/sources/listing.h"
@@ -30,8 +31,8 @@ static const struct format formats[] = {
     [FORMAT_SQLITE] = {"SQLite", "SQLite format 3", " sqlite sqlite3 db ",
                        .open_file = sqlite_open},
     {"Parquet", "PARE", .open_file = parquet_open},
-    {"UTF-16 text, not UTF-8", "\xFF\xFE", .advice = "read it with --encoding utf-16"},
-    {"UTF-16 text, not UTF-8", "\xFE\xFF", .advice = "read it with --encoding utf-16"},
+    {"UTF-16 text, not UTF-8", "\xFF\xFE", .advice = "set the option 'encoding' to utf-16"},
+    {"UTF-16 text, not UTF-8", "\xFE\xFF", .advice = "set the option 'encoding' to utf-16"},
     {"a workbook or a zip archive", "PK\x03\x04", .advice = "save the sheet as CSV, or unpack it"},
     {"an Excel workbook", "\xD0\xCF\x11\xE0", .advice = "save the sheet as CSV"},
     {"compressed with Zstandard", "\x28\xB5\x2F\xFD", .advice = "pipe it through `zstd -dc`"},
