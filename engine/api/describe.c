@@ -7,10 +7,9 @@ typedef json_t *schema_view(const struct schema *schema);
 
 static dq_status answer_with_view(struct api_call *call, schema_view *view, struct dq_error *err)
 {
-    struct validate_request request;
     struct schema *schema = NULL;
-    DQ_TRY(api_read_request(call, &request, err));
-    DQ_TRY(validate_load_schema(&request, &schema, err));
+    DQ_TRY(api_complete_request(call, err));
+    DQ_TRY(validate_load_schema(&call->request, &schema, err));
     dq_status rc = api_answer(call, view(schema), err);
     schema_free(schema);
     return rc;
@@ -72,7 +71,7 @@ enum dqview_status dqview_checks(struct dqview *handle, const char *request)
 static dq_status call_rules(struct api_call *call, struct dq_error *err)
 {
     struct registry registry = {.arena = &call->arena};
-    const json_t *packs = dq_json_member(call->request, "rule_packs");
+    const json_t *packs = dq_json_member(call->keys, "rule_packs");
     json_t *entries = NULL;
     for (size_t i = 0; i < json_array_size(packs); i++)
         DQ_TRY(registry_add_pack(&registry, dq_json_text(json_array_get(packs, i)), err));

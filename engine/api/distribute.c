@@ -7,7 +7,6 @@
 /* One call's work, once the frame's plan is built. */
 struct share_step {
     struct api_call *call;
-    struct validate_request request;
     struct validation validation;
     struct key_set watched;
 };
@@ -21,7 +20,7 @@ struct tallies {
 
 static dq_status read_watched(struct share_step *step, struct dq_error *err)
 {
-    const json_t *keys = dq_json_member(dq_json_member(step->call->request, "watched"), "keys");
+    const json_t *keys = dq_json_member(dq_json_member(step->call->keys, "watched"), "keys");
     struct key_set *watched = &step->watched;
     if (json_array_size(keys) == 0)
         return DQ_OK;
@@ -30,7 +29,6 @@ static dq_status read_watched(struct share_step *step, struct dq_error *err)
     for (; watched->count < json_array_size(keys); watched->count++)
         watched->keys[watched->count] = dq_json_text(json_array_get(keys, watched->count));
     key_set_normalize(watched);
-    step->request.execute.watched = watched;
     return DQ_OK;
 }
 
@@ -38,7 +36,9 @@ static dq_status read_step(struct share_step *step, struct dq_error *err)
 {
     if (!step->call->frame)
         return dq_fail(err, "no frame is given");
-    DQ_TRY(api_read_request(step->call, &step->request, err));
+    if (filter_is_set(&step->call->request.filter))
+        return dq_fail(err, "'where' and 'keep_latest' cannot be distributed; filter the frame");
+    DQ_TRY(api_complete_request(step->call, err));
     return read_watched(step, err);
 }
 
@@ -46,7 +46,9 @@ static dq_status read_step(struct share_step *step, struct dq_error *err)
 static dq_status take_step(struct share_step *step, step_function *function, struct run **run,
                            struct dq_error *err)
 {
-    dq_status rc = validation_begin(&step->validation, &step->request, err);
+    dq_status rc =
+        validation_begin(&step->validation, &step->call->request, &step->call->context, err);
+    step->validation.execute.watched = step->watched.count > 0 ? &step->watched : NULL;
     if (rc == DQ_OK)
         rc = function(step, err);
     return validation_end(&step->validation, rc, run, err);
@@ -70,16 +72,14 @@ static dq_status find_watched(struct share_step *step, int64_t *through, struct 
 {
     struct arena *arena = &step->call->arena;
     const struct run *run = step->validation.run;
-    struct history *history = NULL;
     json_t *key = NULL;
     DQ_TRY(evidence_key(arena, step->validation.plan, &key, err));
-    DQ_TRY(api_open_history(step->call, &history, err));
-    dq_status rc = DQ_OK;
-    if (history && key && step->validation.plan->reads_rows)
-        rc = history_failed_keys(history, run->asset, run->partition, key, arena, &step->watched,
-                                 through, err);
-    history_close(history);
-    return rc;
+    DQ_TRY(api_open_history(step->call, HISTORY_CREATE, err));
+    struct history *history = step->call->context.history;
+    if (!history || !key || !step->validation.plan->reads_rows)
+        return DQ_OK;
+    return history_failed_keys(history, run->asset, run->partition, key, arena, &step->watched,
+                               through, err);
 }
 
 static dq_status distribute(struct share_step *step, struct dq_error *err)
@@ -113,10 +113,10 @@ static dq_status select_rules(struct share_step *step, struct plan *plan, struct
 {
     if (!step->validation.plan->reads_rows)
         return dq_fail(err, "no rows are read at depth 'schema'");
-    *out = (struct shuffled_rows){plan, step->validation.source, step->request.execute};
+    *out = (struct shuffled_rows){plan, step->validation.source, step->validation.execute};
     out->options.watched = NULL;
     return shuffle_plan(&step->call->arena, step->validation.plan,
-                        dq_json_member(step->call->request, "rules"), plan, err);
+                        dq_json_member(step->call->keys, "rules"), plan, err);
 }
 
 static dq_status route(struct share_step *step, struct dq_error *err)
@@ -159,10 +159,10 @@ enum dqview_status dqview_verdicts(struct dqview *handle, const char *request,
 
 static dq_status judge_share(struct share_step *step, struct dq_error *err)
 {
-    const json_t *number = dq_json_member(step->call->request, "share");
+    const json_t *number = dq_json_member(step->call->keys, "share");
     if (!number)
         return dq_fail(err, "the request needs the number of its 'share'");
-    return share_execute(step->validation.plan, step->validation.source, &step->request.execute,
+    return share_execute(step->validation.plan, step->validation.source, &step->validation.execute,
                          (uint32_t)json_integer_value(number), &step->call->handle->answer, err);
 }
 
@@ -180,11 +180,11 @@ enum dqview_status dqview_share(struct dqview *handle, const char *request,
 static dq_status merge(struct share_step *step, struct dq_error *err)
 {
     const struct tallies *tallies = step->call->arguments;
-    const json_t *watched = dq_json_member(step->call->request, "watched");
+    const json_t *watched = dq_json_member(step->call->keys, "watched");
     struct share_merger *merger = NULL;
     struct run *run = step->validation.run;
     run->watched_through = json_integer_value(dq_json_member(watched, "through"));
-    dq_status rc = share_merger_new(step->validation.plan, &step->request.execute, &merger, err);
+    dq_status rc = share_merger_new(step->validation.plan, &step->validation.execute, &merger, err);
     for (size_t i = 0; rc == DQ_OK && i < tallies->count; i++)
         rc = share_merger_add(merger,
                               (struct bytes){tallies->items[i].data, tallies->items[i].size}, err);
@@ -199,10 +199,9 @@ static dq_status call_merge(struct api_call *call, struct dq_error *err)
     struct share_step step = {.call = call};
     struct run *run = NULL;
     DQ_TRY(read_step(&step, err));
-    DQ_TRY(api_open_history(call, &step.request.history, err));
+    DQ_TRY(api_open_history(call, HISTORY_CREATE, err));
     dq_status rc = take_step(&step, merge, &run, err);
-    rc = validate_record(&step.request, run, rc, err);
-    history_close(step.request.history);
+    rc = validate_record(&call->request, &call->context, run, rc, err);
     return api_answer_run(call, run, rc, err);
 }
 

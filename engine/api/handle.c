@@ -52,19 +52,18 @@ static dq_status parse_request(struct api_call *call, const char *text, struct d
 {
     json_t *request = NULL;
     dq_status rc = dq_json_parse(bytes_of(text ? text : "{}"), &request, err);
-    if (rc != DQ_OK) {
+    if (rc == DQ_OK)
+        rc = (call->keys = arena_keep(&call->arena, request)) ? api_read_keys(call, err)
+                                                              : dq_no_memory(err);
+    if (rc != DQ_OK)
         dq_error_prefix(err, "the request");
-        return rc;
-    }
-    call->request = arena_keep(&call->arena, request);
-    if (!call->request)
-        return dq_no_memory(err);
-    return api_check_request(request, err);
+    return rc;
 }
 
 enum dqview_status api_run(struct api_call call, const char *request, api_function *function)
 {
     struct dqview *handle = call.handle;
+    call.context.progress = &handle->progress;
     handle->progress.rows = handle->progress.done = handle->progress.total = 0;
     /* The request may be the last answer, so that is freed only once it has been parsed. */
     dq_status rc = parse_request(&call, request, &handle->error);
@@ -75,6 +74,7 @@ enum dqview_status api_run(struct api_call call, const char *request, api_functi
         rc = function(&call, &handle->error);
     if (call.frame && call.frame->release)
         call.frame->release(call.frame);
+    history_close(call.context.history);
     arena_free(&call.arena);
     handle->progress.cancel = false;
     buffer_text(&handle->answer);

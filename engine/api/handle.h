@@ -13,7 +13,9 @@ struct dqview {
 struct api_call {
     struct dqview *handle;
     struct arena arena; /* freed when the call ends */
-    const json_t *request;
+    const json_t *keys; /* the request as it was given */
+    struct request request;
+    struct run_context context;     /* its history is closed when the call ends */
     struct ArrowArrayStream *frame; /* may be NULL */
     void *arguments;                /* the public function's further ones */
 };
@@ -31,16 +33,17 @@ DQ_CHECKED dq_status api_answer(struct api_call *call, json_t *json, struct dq_e
 DQ_CHECKED dq_status api_answer_run(struct api_call *call, struct run *run, dq_status rc,
                                     struct dq_error *err);
 
-/* Refuses an unknown key, and a value of the wrong kind. */
-DQ_CHECKED dq_status api_check_request(const json_t *request, struct dq_error *err);
+/* Sets the request's options. Refuses an unknown key, and a value of the wrong kind. */
+DQ_CHECKED dq_status api_read_keys(struct api_call *call, struct dq_error *err);
 
-/* The text under one of the request's keys, or NULL. */
+/* The text under one of the request's keys, or NULL; and the texts of a list. */
 const char *api_text(const struct api_call *call, const char *key);
+DQ_CHECKED dq_status api_texts(struct api_call *call, const char *key, const char ***out,
+                               size_t *count, struct dq_error *err);
 
-/* Fills in all of `out` but its history, from the request's keys. It borrows from the call. */
-DQ_CHECKED dq_status api_read_request(struct api_call *call, struct validate_request *out,
-                                      struct dq_error *err);
+/* For the calls that need a schema: demands one, and sets the request's source. */
+DQ_CHECKED dq_status api_complete_request(struct api_call *call, struct dq_error *err);
 
-/* Opens or creates the request's "history"; `*out` stays NULL if it names none. */
-DQ_CHECKED dq_status api_open_history(struct api_call *call, struct history **out,
+/* Opens the request's "history" into the context, if it names one. */
+DQ_CHECKED dq_status api_open_history(struct api_call *call, enum history_mode mode,
                                       struct dq_error *err);

@@ -8,7 +8,7 @@ static dq_status open_stored(const void *context, struct arena *arena, struct so
 {
     const struct api_call *call = context;
     /* The stream outlives the call, and so must all that its source may borrow. */
-    if (!arena_keep(arena, json_incref((json_t *)call->request)))
+    if (!arena_keep(arena, json_incref((json_t *)call->keys)))
         return dq_no_memory(err);
     return stored_asset_open(arena, api_text(call, "project"), api_text(call, "asset"),
                              api_text(call, "partition"), out, err);

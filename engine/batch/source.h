@@ -6,10 +6,10 @@
 
 #include "engine/batch/vector.h"
 #include "engine/io/parallel.h"
+#include "model/run/request.h"
 
 enum { SOURCE_COLUMN_LIMIT = 100000 };
 
-struct ArrowArrayStream;
 struct hint_index;
 
 /* What the schema says of a column. Formats without types of their own read it that way. */
@@ -22,12 +22,8 @@ struct column_hint {
 };
 
 struct source_request {
-    const char *const *paths; /* files and folders that form one partition; "-" is standard input */
-    size_t n_paths;
-    struct ArrowArrayStream *stream; /* in place of paths; the source takes it over */
-    const char *table, *delimiter, *encoding;
-    const char *query; /* for SQLite, in place of a table */
-    int64_t timeout;   /* for SQLite: seconds to wait for a writer; 0: the default */
+    struct location location;
+    int64_t timeout; /* for SQLite: seconds to wait for a writer; 0: the default */
     const struct column_hint *hints;
     size_t n_hints;
     bool only_hinted_columns; /* no other will be read, so their types need not be inferred */

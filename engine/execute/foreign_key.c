@@ -160,14 +160,13 @@ static dq_status open_parent(struct task *task, struct source_request *request, 
         if (child->type.id == TYPE_NULL)
             hints[i].type.id = TYPE_ANY;
     }
-    *request = (struct source_request){.paths = &rule->parent.path,
-                                       .n_paths = 1,
-                                       .table = rule->parent.table,
-                                       .timeout = task->setting->timeout,
-                                       .hints = hints,
-                                       .n_hints = rule->n_columns,
-                                       .threads = task->setting->spill.workers,
-                                       .progress = task->setting->spill.progress};
+    *request = (struct source_request){
+        .location = {.paths = &rule->parent.path, .n_paths = 1, .table = rule->parent.table},
+        .timeout = task->setting->timeout,
+        .hints = hints,
+        .n_hints = rule->n_columns,
+        .threads = task->setting->spill.workers,
+        .progress = task->setting->spill.progress};
     dq_status rc = source_open(request, out, err);
     return rc == DQ_IO ? DQ_INVALID : rc; /* the rule fails; the run goes on */
 }

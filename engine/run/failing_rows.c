@@ -1,7 +1,7 @@
 /* Reading every failing row of a recorded run again. */
 #include "engine/execute/evidence/packed_rows.h"
-#include "engine/run/provenance.h"
 #include "engine/run/quarantine.h"
+#include "engine/run/validate.h"
 
 struct row_search {
     const struct plan *plan;
@@ -63,25 +63,26 @@ dq_status visit_failing_rows(const struct run *run, const char *rule_id, struct 
     const char *copy = NULL;
     DQ_TRY(find_same_data(run, progress, &copy, err));
     struct row_search search = {.visit = visit, .context = context};
-    struct validate_request request = {
-        .schema = run->schema,
-        .dialect = "native",
-        .source = {.paths = &copy, .n_paths = 1},
-        .asset = run->asset,
-        .filter = provenance_filter(run),
-        .plan.cast = json_is_true(dq_json_member(run->options, "cast")),
-        .execute = {.progress = progress, .visit = visit_batch, .context = &search},
-    };
+    struct request request;
     struct arena arena = {0};
     struct validation validation = {0};
-    dq_status rc = copy ? DQ_OK : provenance_source(&arena, &run->source, &request.source, err);
+    dq_status rc = request_of_run(&arena, run, &request, err);
+    request.schema = run->schema;
+    request.dialect = "native";
+    request.structure_only = false;
+    request.tags = NULL;
+    if (copy)
+        request.source = (struct location){.paths = &copy, .n_paths = 1};
     if (rc == DQ_OK)
-        rc = validation_begin(&validation, &request, err);
+        rc = validation_begin(&validation, &request, &(struct run_context){.progress = progress},
+                              err);
+    validation.execute.visit = visit_batch;
+    validation.execute.context = &search;
     search.plan = validation.plan;
     if (rc == DQ_OK)
         rc = find_rule(&search, rule_id, err);
     if (rc == DQ_OK)
-        rc = validation_execute(&validation, &request, err);
+        rc = validation_execute(&validation, err);
     struct run *again = NULL;
     rc = validation_end(&validation, rc, &again, err);
     /* The same data can fail other rows if a table that the rule looks up has changed. */

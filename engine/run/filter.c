@@ -25,21 +25,6 @@ struct row_sieve {
     int64_t matching, chosen;
 };
 
-dq_status filter_check(const struct row_filter *filter, struct dq_error *err)
-{
-    static const struct member members[] = {{.key = "key", .kind = MEMBER_TEXTS, .required = true},
-                                            {.key = "by", .kind = MEMBER_TEXT, .required = true},
-                                            {0}};
-    if (!filter->keep_latest)
-        return DQ_OK;
-    dq_status rc = members_check(filter->keep_latest, members, NULL, err);
-    if (rc == DQ_OK && json_array_size(dq_json_member(filter->keep_latest, "key")) == 0)
-        rc = dq_fail(err, "'key' names no column");
-    if (rc != DQ_OK)
-        dq_error_prefix(err, "keep_latest");
-    return rc;
-}
-
 bool plan_already_fails(const struct plan *plan)
 {
     for (size_t i = 0; i < plan->n_rules; i++) {
@@ -258,7 +243,6 @@ dq_status filter_apply(const struct row_filter *filter, const struct plan *plan,
                        struct run *run, struct source **out, struct dq_error *err)
 {
     *out = NULL;
-    DQ_TRY(filter_check(filter, err));
     struct row_sieve sieve = {0};
     dq_status rc = offer_columns(&sieve, plan, source, err);
     if (rc == DQ_OK)

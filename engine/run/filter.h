@@ -6,19 +6,6 @@
 
 #include "engine/execute/execute.h"
 
-struct row_filter {
-    const char *where;
-    const json_t *keep_latest; /* {"key": [COLUMN...], "by": COLUMN} */
-};
-
-static inline bool filter_is_set(const struct row_filter *filter)
-{
-    return filter->where || filter->keep_latest;
-}
-
-/* Checks the form of `keep_latest`. */
-DQ_CHECKED dq_status filter_check(const struct row_filter *filter, struct dq_error *err);
-
 /* Reads `source` once, and sets the run's extra "filtered". `*out` borrows `source` and yields the
  * chosen rows, each with its original place. It is NULL, with a note, if the filter needs a column
  * for which the plan already fails. */

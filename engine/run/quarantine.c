@@ -29,7 +29,7 @@ static dq_status copy_unchanged(const struct source_request *request, const char
     DQ_TRY(rc);
     rc = source_fingerprint(request, &now, err);
     if (rc == DQ_OK && strcmp(now.hash, hash) != 0)
-        rc = dq_fail(err, "%s has changed since it was validated", request->paths[0]);
+        rc = dq_fail(err, "%s has changed since it was validated", request->location.paths[0]);
     if (rc != DQ_OK)
         unlink(path);
     return rc;

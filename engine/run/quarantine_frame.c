@@ -25,33 +25,31 @@ static bool is_undeclared_index(const struct validation *validation, size_t colu
     return validation->source->columns[column].is_index;
 }
 
-static dq_status write_frame(struct validation *validation, const struct validate_request *request,
-                             const char *path, struct dq_error *err)
+static dq_status write_frame(struct validation *validation, const char *path, struct dq_error *err)
 {
     const struct source *source = validation->source;
     bool *wanted = ARENA_NEW(&validation->run->arena, bool, source->n_columns);
     if (!wanted)
         return dq_no_memory(err);
     for (size_t i = 0; i < source->n_columns; i++)
-        wanted[i] = !holds_verdicts(request->plan.supplied, source->columns[i].name) &&
+        wanted[i] = !holds_verdicts(validation->request->supplied, source->columns[i].name) &&
                     !is_undeclared_index(validation, i);
-    return source_copy_to_parquet(source, wanted, path, request->execute.progress, err);
+    return source_copy_to_parquet(source, wanted, path, validation->execute.progress, err);
 }
 
 static dq_status adopt_as_source(struct run *run, const char *path, struct dq_error *err)
 {
     struct fingerprint fingerprint;
     DQ_TRY(path_absolute(&run->arena, NULL, path, &path, err));
-    DQ_TRY(source_fingerprint(&(struct source_request){.paths = &path, .n_paths = 1}, &fingerprint,
-                              err));
+    DQ_TRY(source_fingerprint(&(struct source_request){.location = {.paths = &path, .n_paths = 1}},
+                              &fingerprint, err));
     run->source.paths = arena_keep(&run->arena, json_pack("[o]", dq_json_from_text(path)));
     run->source.hash = arena_strdup(&run->arena, fingerprint.hash);
     run->source.size = fingerprint.size;
     return run->source.paths && run->source.hash ? DQ_OK : dq_no_memory(err);
 }
 
-dq_status quarantine_if_failed(struct validation *validation,
-                               const struct validate_request *request, const char *path,
+dq_status quarantine_if_failed(struct validation *validation, const char *path,
                                struct dq_error *err)
 {
     struct run *run = validation->run;
@@ -60,7 +58,7 @@ dq_status quarantine_if_failed(struct validation *validation,
         return DQ_OK;
     if (has_sensitive_column(validation->schema))
         return run_add_note(run, err, "not quarantined: a column is sensitive");
-    dq_status rc = write_frame(validation, request, path, err);
+    dq_status rc = write_frame(validation, path, err);
     if (rc == DQ_OK)
         rc = adopt_as_source(run, path, err);
     if (rc != DQ_INVALID && rc != DQ_IO)

@@ -2,8 +2,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "engine/run/provenance.h"
 #include "engine/run/quarantine.h"
+#include "engine/run/validate.h"
+#include "model/run/options.h"
 
 struct repeat {
     struct history *history;
@@ -14,7 +15,7 @@ struct repeat {
     struct run *finished; /* the partition's newest run that was no error */
     const char *copy;     /* its quarantined data, if there is any */
     struct arena arena;
-    struct validate_request request;
+    struct request request;
 };
 
 static dq_status load_result(struct history *history, int64_t id, struct run **out,
@@ -65,9 +66,9 @@ static dq_status choose_source(struct repeat *repeat, struct dq_error *err)
 {
     const struct revalidate_request *asked = repeat->asked;
     const struct run *basis = repeat->newest ? repeat->newest : repeat->with_schema;
-    struct source_request *source = &repeat->request.source;
+    struct location *source = &repeat->request.source;
     if (basis)
-        DQ_TRY(provenance_source(&repeat->arena, &basis->source, source, err));
+        DQ_TRY(location_of_record(&repeat->arena, &basis->source, source, err));
     if (!asked->source && !repeat->newest)
         return dq_fail(err, "it never ran, so name its data with the option 'source'");
     if (!asked->source && source->n_paths == 0)
@@ -78,7 +79,7 @@ static dq_status choose_source(struct repeat *repeat, struct dq_error *err)
         return DQ_OK;
     /* The recorded table, delimiter and encoding suit another file of the same kind only. */
     if (source->n_paths > 0 && strcmp(extension(source->paths[0]), extension(asked->source)) != 0)
-        *source = (struct source_request){0};
+        *source = (struct location){0};
     source->paths = &asked->source;
     source->n_paths = 1;
     return DQ_OK;
@@ -91,21 +92,21 @@ static bool is_gone(const char *path)
 
 static bool reads_copy(const struct repeat *repeat)
 {
-    const struct source_request *source = &repeat->request.source;
+    const struct location *source = &repeat->request.source;
     return repeat->copy && source->n_paths == 1 && strcmp(source->paths[0], repeat->copy) == 0;
 }
 
 /* A quarantined copy stands in for its source only for as long as that is gone. */
 static dq_status consider_copy(struct repeat *repeat, struct dq_error *err)
 {
-    struct source_request *source = &repeat->request.source;
+    struct location *source = &repeat->request.source;
     if (!repeat->copy || repeat->asked->source)
         return DQ_OK;
     struct source_record origin = quarantine_origin(repeat->finished);
     if (reads_copy(repeat))
-        DQ_TRY(provenance_source(&repeat->arena, &origin, source, err));
+        DQ_TRY(location_of_record(&repeat->arena, &origin, source, err));
     if (source->n_paths == 0 || is_gone(source->paths[0]))
-        *source = (struct source_request){.paths = &repeat->copy, .n_paths = 1};
+        *source = (struct location){.paths = &repeat->copy, .n_paths = 1};
     return DQ_OK;
 }
 
@@ -133,10 +134,9 @@ static dq_status choose_schema(struct repeat *repeat, struct dq_error *err)
 {
     const struct revalidate_request *asked = repeat->asked;
     const struct run *basis = repeat->newest ? repeat->newest : repeat->with_schema;
-    struct validate_request *request = &repeat->request;
-    if (basis)
-        request->filter = provenance_filter(basis);
-    request->plan.cast = basis && json_is_true(dq_json_member(basis->options, "cast"));
+    struct request *request = &repeat->request;
+    DQ_TRY(options_read(basis ? basis->options : NULL, OPTIONS_JUDGING, request, err));
+    request->dialect = NULL;
     request->schema_path = asked->schema_path || !basis ? asked->schema_path : basis->schema_path;
     if (asked->schema_path)
         return DQ_OK;
@@ -190,12 +190,13 @@ static dq_status run_again(struct repeat *repeat, struct run **out, struct dq_er
         return rc;
     }
     DQ_TRY(consider_copy(repeat, err));
-    rc = validate_unrecorded(&repeat->request, out, err);
+    struct run_context context = {.history = repeat->history, .progress = asked->execute.progress};
+    rc = validate_unrecorded(&repeat->request, &context, out, err);
     if (rc == DQ_OK) {
         DQ_TRY(note_schema(repeat, *out, err));
         DQ_TRY(note_copy(repeat, *out, err));
     }
-    return validate_record(&repeat->request, *out, rc, err);
+    return validate_record(&repeat->request, &context, *out, rc, err);
 }
 
 dq_status revalidate(struct history *history, const struct revalidate_request *request,
@@ -207,8 +208,8 @@ dq_status revalidate(struct history *history, const struct revalidate_request *r
         .request = {.asset = request->asset,
                     .partition = request->partition,
                     .labels = request->labels,
-                    .execute = request->execute,
-                    .history = history},
+                    .threads = request->execute.threads,
+                    .memory = request->execute.memory},
     };
     *out = NULL;
     dq_status rc = run_again(&repeat, out, err);

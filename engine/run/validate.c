@@ -7,7 +7,6 @@
 #include "engine/execute/evidence/evidence.h"
 #include "engine/io/files.h"
 #include "engine/rules/hints.h"
-#include "engine/run/provenance.h"
 #include "engine/sources/copy.h"
 #include "model/base/version.h"
 
@@ -28,8 +27,22 @@ static dq_status keep_name(struct run *run, const char *name, const char **out,
     return *out ? DQ_OK : dq_no_memory(err);
 }
 
+static dq_status record_paths(const struct location *source, struct run *run, struct dq_error *err)
+{
+    if (!source_can_be_read_again(&(struct source_request){.location = *source}))
+        return DQ_OK;
+    run->source.paths = arena_keep(&run->arena, json_array());
+    for (size_t i = 0; i < source->n_paths; i++) {
+        const char *absolute = NULL;
+        DQ_TRY(path_absolute(&run->arena, NULL, source->paths[i], &absolute, err));
+        if (json_array_append_new(run->source.paths, dq_json_from_text(absolute)) != 0)
+            return dq_no_memory(err);
+    }
+    return DQ_OK;
+}
+
 /* What is known before anything is opened, so that a run that fails early still has it. */
-static dq_status describe_request(const struct validate_request *request, struct run *run,
+static dq_status describe_request(const struct request *request, struct run *run,
                                   struct dq_error *err)
 {
     run->time = time(NULL);
@@ -39,11 +52,14 @@ static dq_status describe_request(const struct validate_request *request, struct
     if ((request->labels && json_object_update(run->labels, (json_t *)request->labels) != 0) ||
         (request->notes && json_array_extend(run->notes, (json_t *)request->notes) != 0))
         return dq_no_memory(err);
-    return provenance_record(request, run, err);
+    if (request->schema_path)
+        DQ_TRY(path_absolute(&run->arena, NULL, request->schema_path, &run->schema_path, err));
+    DQ_TRY(request_record(request, run, err));
+    return record_paths(&request->source, run, err);
 }
 
-static dq_status describe_schema(const struct validate_request *request,
-                                 const struct schema *schema, struct run *run, struct dq_error *err)
+static dq_status describe_schema(const struct request *request, const struct schema *schema,
+                                 struct run *run, struct dq_error *err)
 {
     if (!run->asset)
         DQ_TRY(keep_name(run, schema->name, &run->asset, err));
@@ -61,7 +77,7 @@ static dq_status describe_schema(const struct validate_request *request,
     return DQ_OK;
 }
 
-dq_status validate_load_schema(const struct validate_request *request, struct schema **out,
+dq_status validate_load_schema(const struct request *request, struct schema **out,
                                struct dq_error *err)
 {
     if (request->schema)
@@ -70,7 +86,7 @@ dq_status validate_load_schema(const struct validate_request *request, struct sc
 }
 
 /* Sampled rows name their files, and must be found again from any folder. */
-static dq_status use_absolute_paths(struct arena *arena, struct source_request *source,
+static dq_status use_absolute_paths(struct arena *arena, struct location *source,
                                     struct dq_error *err)
 {
     const char **paths = ARENA_NEW(arena, const char *, source->n_paths);
@@ -82,34 +98,65 @@ static dq_status use_absolute_paths(struct arena *arena, struct source_request *
     return DQ_OK;
 }
 
-static dq_status prepare(struct validation *validation, const struct validate_request *request,
-                         struct dq_error *err)
+static dq_status describe(struct validation *validation, struct dq_error *err)
 {
-    struct run *run = validation->run;
-    DQ_TRY(describe_request(request, run, err));
-    DQ_TRY(validate_load_schema(request, &validation->schema, err));
-    DQ_TRY(describe_schema(request, validation->schema, run, err));
-
-    struct source_request *wanted = &validation->source_request;
-    wanted->structure_only = request->plan.structure_only;
-    wanted->threads = request->execute.threads;
-    wanted->progress = request->execute.progress;
-    if (run->source.paths)
-        DQ_TRY(use_absolute_paths(&validation->arena, wanted, err));
-    DQ_TRY(schema_hints(&validation->arena, validation->schema, wanted, err));
-    wanted->only_hinted_columns &= !filter_is_set(&request->filter);
-    DQ_TRY(source_watch_start(&validation->watch, wanted, run, err));
-    DQ_TRY(source_open_or_restore(wanted, &validation->source, err));
-    return plan_build(validation->schema, validation->source, &request->plan, &validation->plan,
-                      err);
+    const struct request *request = validation->request;
+    if (!validation->run)
+        return dq_no_memory(err);
+    DQ_TRY(describe_request(request, validation->run, err));
+    if (!validation->schema) {
+        DQ_TRY(validate_load_schema(request, &validation->loaded, err));
+        validation->schema = validation->loaded;
+    }
+    return describe_schema(request, validation->schema, validation->run, err);
 }
 
-dq_status validation_begin(struct validation *validation, const struct validate_request *request,
-                           struct dq_error *err)
+static dq_status prepare(struct validation *validation, struct dq_error *err)
 {
-    *validation = (struct validation){
-        .run = run_new(), .source_request = request->source, .started_ms = monotonic_ms()};
-    return validation->run ? prepare(validation, request, err) : dq_no_memory(err);
+    const struct request *request = validation->request;
+    struct source_request *wanted = &validation->source_request;
+    DQ_TRY(request_check(request, err));
+    if (validation->run->source.paths)
+        DQ_TRY(use_absolute_paths(&validation->arena, &wanted->location, err));
+    DQ_TRY(schema_hints(&validation->arena, validation->schema, wanted, err));
+    wanted->only_hinted_columns &= !filter_is_set(&request->filter);
+    DQ_TRY(source_watch_start(&validation->watch, wanted, validation->run, err));
+    DQ_TRY(source_open_or_restore(wanted, &validation->source, err));
+    struct plan_options options = {.cast = request->cast,
+                                   .structure_only = request->structure_only,
+                                   .tags = request->tags,
+                                   .all_tags = request->all_tags,
+                                   .supplied = request->supplied};
+    return plan_build(validation->schema, validation->source, &options, &validation->plan, err);
+}
+
+static struct validation validation_new(const struct request *request,
+                                        const struct run_context *context)
+{
+    return (struct validation){
+        .request = request,
+        .run = run_new(),
+        .schema = context->schema,
+        .execute = {.threads = request->threads,
+                    .memory = request->memory,
+                    .timeout = context->timeout,
+                    .progress = context->progress},
+        .history = context->history,
+        .source_request = {.location = request->source,
+                           .timeout = context->timeout,
+                           .structure_only = request->structure_only,
+                           .threads = request->threads,
+                           .progress = context->progress},
+        .started_ms = monotonic_ms(),
+    };
+}
+
+dq_status validation_begin(struct validation *validation, const struct request *request,
+                           const struct run_context *context, struct dq_error *err)
+{
+    *validation = validation_new(request, context);
+    DQ_TRY(describe(validation, err));
+    return prepare(validation, err);
 }
 
 static dq_status load_watched_keys(struct validation *validation, struct history *history,
@@ -124,12 +171,12 @@ static dq_status load_watched_keys(struct validation *validation, struct history
                                watched, &run->watched_through, err);
 }
 
-dq_status validation_execute(struct validation *validation, const struct validate_request *request,
-                             struct dq_error *err)
+dq_status validation_execute(struct validation *validation, struct dq_error *err)
 {
     struct key_set watched = {0};
-    struct execute_options options = request->execute;
-    DQ_TRY(load_watched_keys(validation, request->history, &watched, err));
+    const struct request *request = validation->request;
+    struct execute_options options = validation->execute;
+    DQ_TRY(load_watched_keys(validation, validation->history, &watched, err));
     options.watched = watched.count > 0 ? &watched : NULL;
     if (filter_is_set(&request->filter) && validation->plan->reads_rows)
         DQ_TRY(filter_apply(&request->filter, validation->plan, validation->source, &options,
@@ -174,54 +221,47 @@ dq_status validation_end(struct validation *validation, dq_status rc, struct run
     plan_free(validation->plan);
     source_close(validation->filtered);
     source_close(validation->source);
-    schema_free(validation->schema);
+    schema_free(validation->loaded);
     arena_free(&validation->arena);
     return rc;
 }
 
-dq_status validate_unrecorded(const struct validate_request *request, struct run **out,
-                              struct dq_error *err)
+dq_status validate_unrecorded(const struct request *request, const struct run_context *context,
+                              struct run **out, struct dq_error *err)
 {
     struct validation validation;
-    dq_status rc = validation_begin(&validation, request, err);
+    dq_status rc = validation_begin(&validation, request, context, err);
     if (rc == DQ_OK)
-        rc = validation_execute(&validation, request, err);
+        rc = validation_execute(&validation, err);
     return validation_end(&validation, rc, out, err);
 }
 
-static dq_status describe_skip(const struct validate_request *request, const char *why,
-                               struct run *run, struct dq_error *err)
+dq_status validate_skip(const struct request *request, const struct run_context *context,
+                        const char *why, struct run **out, struct dq_error *err)
 {
-    struct schema *schema = NULL;
-    run->status = RUN_SKIPPED;
-    DQ_TRY(keep_name(run, why, &run->error, err));
-    DQ_TRY(describe_request(request, run, err));
-    DQ_TRY(validate_load_schema(request, &schema, err));
-    dq_status rc = describe_schema(request, schema, run, err);
-    schema_free(schema);
-    return rc;
-}
-
-dq_status validate_skip(const struct validate_request *request, const char *why, struct run **out,
-                        struct dq_error *err)
-{
-    struct run *run = run_new();
-    dq_status rc = run ? describe_skip(request, why, run, err) : dq_no_memory(err);
+    struct validation validation = validation_new(request, context);
+    struct run *run = validation.run;
+    dq_status rc = describe(&validation, err);
+    schema_free(validation.loaded);
+    if (rc == DQ_OK) {
+        run->status = RUN_SKIPPED;
+        rc = keep_name(run, why, &run->error, err);
+    }
     if (rc != DQ_OK)
         run_free(run);
     *out = rc == DQ_OK ? run : NULL;
     return rc;
 }
 
-dq_status validate_record(const struct validate_request *request, struct run *run, dq_status rc,
-                          struct dq_error *err)
+dq_status validate_record(const struct request *request, const struct run_context *context,
+                          struct run *run, dq_status rc, struct dq_error *err)
 {
-    if (!run || !request->history)
+    if (!run || !context->history)
         return rc;
     /* A run that could not finish is no reason to give up the ones that did. */
     bool replace = request->replace && rc == DQ_OK;
     struct dq_error unrecorded;
-    dq_status recorded = history_record(request->history, run, replace, &unrecorded);
+    dq_status recorded = history_record(context->history, run, replace, &unrecorded);
     if (recorded == DQ_OK)
         return rc;
     dq_error_prefix(&unrecorded, "%s%sthe run was not recorded", rc == DQ_OK ? "" : err->message,
@@ -230,8 +270,9 @@ dq_status validate_record(const struct validate_request *request, struct run *ru
     return recorded;
 }
 
-dq_status validate(const struct validate_request *request, struct run **out, struct dq_error *err)
+dq_status validate(const struct request *request, const struct run_context *context,
+                   struct run **out, struct dq_error *err)
 {
-    dq_status rc = validate_unrecorded(request, out, err);
-    return validate_record(request, *out, rc, err);
+    dq_status rc = validate_unrecorded(request, context, out, err);
+    return validate_record(request, context, *out, rc, err);
 }

@@ -5,52 +5,48 @@
 #include "engine/run/filter.h"
 #include "engine/sources/source_watch.h"
 
-struct validate_request {
-    struct source_request source; /* its hints, threads and progress are set from the rest */
-    /* A file, or a parsed document of any dialect. With both, the path is only recorded. */
-    const char *schema_path;
-    const json_t *schema;
-    const char *dialect;
-    const char *asset; /* NULL: the schema's name, else its file's stem */
-    const char *partition;
-    const json_t *labels, *notes;
-    const json_t *metadata; /* replaces the generated entries of the same keys */
-    struct row_filter filter;
-    struct plan_options plan;
-    struct execute_options execute; /* `watched` is set from the history */
-    struct history *history;        /* where earlier runs are looked up; may be NULL */
-    bool replace;                   /* drop the partition's earlier runs when recording */
+/* What a request runs in: all that belongs to the process and is never recorded. */
+struct run_context {
+    struct history *history; /* where earlier runs are looked up and runs recorded; may be NULL */
+    struct progress *progress;
+    int64_t timeout;             /* as in struct source_request */
+    const struct schema *schema; /* the request's, if the caller has loaded it for many runs */
 };
 
 /* Validates without recording. If it cannot run, the status and `err` say why and `*out` is a run
  * with RUN_ERROR, worth recording; `*out` is NULL after a cancel, when memory ran out, or when not
  * even the asset's name is known. The caller frees it. */
-DQ_CHECKED dq_status validate_unrecorded(const struct validate_request *request, struct run **out,
+DQ_CHECKED dq_status validate_unrecorded(const struct request *request,
+                                         const struct run_context *context, struct run **out,
                                          struct dq_error *err);
 
 /* The same, and records the run, an error too, if there is a history. A run that could not be
  * recorded keeps the id 0, and the status says why. */
-DQ_CHECKED dq_status validate(const struct validate_request *request, struct run **out,
-                              struct dq_error *err);
+DQ_CHECKED dq_status validate(const struct request *request, const struct run_context *context,
+                              struct run **out, struct dq_error *err);
 
 /* A run with RUN_SKIPPED that says `why`. It reads no data, but knows where that is. */
-DQ_CHECKED dq_status validate_skip(const struct validate_request *request, const char *why,
-                                   struct run **out, struct dq_error *err);
+DQ_CHECKED dq_status validate_skip(const struct request *request, const struct run_context *context,
+                                   const char *why, struct run **out, struct dq_error *err);
 
 /* Turns a run into a record of `failure`; false if memory runs out. */
 bool run_mark_as_error(struct run *run, const struct dq_error *failure);
 
 /* The request's schema, from its document or else its file. */
-DQ_CHECKED dq_status validate_load_schema(const struct validate_request *request,
-                                          struct schema **out, struct dq_error *err);
+DQ_CHECKED dq_status validate_load_schema(const struct request *request, struct schema **out,
+                                          struct dq_error *err);
 
 /* The steps of `validate`, for callers that work with the plan in between. */
 struct validation {
+    const struct request *request;
     struct run *run;
-    struct schema *schema;
+    const struct schema *schema;
     struct source *source;
     struct plan *plan;
+    struct execute_options execute; /* the caller may add a visitor before executing */
     /* Private. The struct must not move once it has begun. */
+    struct history *history;
+    struct schema *loaded;
     struct arena arena;
     struct source_request source_request;
     struct source *filtered;
@@ -59,18 +55,17 @@ struct validation {
 };
 
 /* Loads the schema, opens the source and builds the plan. Call validation_end whatever happens. */
-DQ_CHECKED dq_status validation_begin(struct validation *validation,
-                                      const struct validate_request *request, struct dq_error *err);
-DQ_CHECKED dq_status validation_execute(struct validation *validation,
-                                        const struct validate_request *request,
-                                        struct dq_error *err);
+DQ_CHECKED dq_status validation_begin(struct validation *validation, const struct request *request,
+                                      const struct run_context *context, struct dq_error *err);
+DQ_CHECKED dq_status validation_execute(struct validation *validation, struct dq_error *err);
 
 /* `rc` is the status so far. Frees all but the run; results as for validate_unrecorded. */
 DQ_CHECKED dq_status validation_end(struct validation *validation, dq_status rc, struct run **out,
                                     struct dq_error *err);
 
 /* Records what validate_unrecorded gave, whose status was `rc`; results as for `validate`. */
-DQ_CHECKED dq_status validate_record(const struct validate_request *request, struct run *run,
+DQ_CHECKED dq_status validate_record(const struct request *request,
+                                     const struct run_context *context, struct run *run,
                                      dq_status rc, struct dq_error *err);
 
 struct revalidate_request {

@@ -241,7 +241,7 @@ dq_status source_open_or_restore(const struct source_request *request, struct so
                                  struct dq_error *err)
 {
     DQ_TRY(source_open(request, out, err));
-    if (request->stream || !is_copy(*out))
+    if (request->location.stream || !is_copy(*out))
         return DQ_OK;
     source_close(*out);
     *out = NULL;
@@ -257,6 +257,6 @@ dq_status source_open_or_restore(const struct source_request *request, struct so
     if (restore_columns(&cells->base, err) == DQ_OK)
         return typed_open(&cells->base, request, out, err);
     source_close(&cells->base);
-    dq_error_prefix(err, "%s", request->paths[0]);
+    dq_error_prefix(err, "%s", request->location.paths[0]);
     return DQ_INVALID;
 }

@@ -140,7 +140,7 @@ static dq_status open_spooled(const struct format *format, const struct input *i
                               const struct source_request *request, struct arena *arena,
                               struct source **out, struct dq_error *err)
 {
-    if (format->open_file != parquet_open || request->n_paths > 1 ||
+    if (format->open_file != parquet_open || request->location.n_paths > 1 ||
         source_can_be_read_again(request))
         return dq_fail(err, "%s: %s is read only from a plain file", input->name, format->name);
     const char *path = arena_printf(arena, "/dev/fd/%d", input->spool->fd);
@@ -160,10 +160,11 @@ dq_status format_open(const char *path, const struct source_request *request, st
     if (!input)
         return dq_no_memory(err);
     if (!format) {
-        DQ_TRY(input_prepare(path, request->encoding, spool, request->progress, input, err));
+        DQ_TRY(
+            input_prepare(path, request->location.encoding, spool, request->progress, input, err));
         DQ_TRY(choose_format(input, &format, err));
     }
-    if ((request->table || request->query) && format != &formats[FORMAT_SQLITE])
+    if ((request->location.table || request->location.query) && format != &formats[FORMAT_SQLITE])
         return dq_fail(err, "%s: a table was named, but the file is %s, not SQLite", path,
                        format->name);
     *has_fixed_columns = format != &formats[FORMAT_JSON];

@@ -148,8 +148,8 @@ static dq_status stamp_table(struct source_request request, const char *path, ui
                              struct dq_error *err)
 {
     struct fingerprint fingerprint;
-    request.paths = &path;
-    request.n_paths = 1;
+    request.location.paths = &path;
+    request.location.n_paths = 1;
     DQ_TRY(source_fingerprint(&request, &fingerprint, err));
     *stamp = hash_mix(*stamp) ^ hash_bytes(bytes_of(fingerprint.hash));
     return DQ_OK;
@@ -172,13 +172,13 @@ dq_status source_stamp(const struct source_request *request, uint64_t *out, stru
 
 bool source_can_be_read_again(const struct source_request *request)
 {
-    for (size_t i = 0; i < request->n_paths; i++) {
-        const char *path = request->paths[i];
+    for (size_t i = 0; i < request->location.n_paths; i++) {
+        const char *path = request->location.paths[i];
         struct stat about;
         if (path_is_standard_input(path) || strcmp(path, "/dev/stdin") == 0)
             return false;
         if (stat(path, &about) == 0 && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode))
             return false;
     }
-    return !request->stream;
+    return !request->location.stream;
 }

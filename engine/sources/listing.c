@@ -93,11 +93,11 @@ static dq_status refuse_repeats(struct walked_file *found, size_t count, struct 
 static dq_status list_into(struct walk *walk, const struct source_request *request,
                            struct file_list *out, struct dq_error *err)
 {
-    for (size_t i = 0; i < request->n_paths; i++) {
+    for (size_t i = 0; i < request->location.n_paths; i++) {
         size_t before = walk->found.size;
-        DQ_TRY(add_path(walk, request->paths[i], 0, err));
+        DQ_TRY(add_path(walk, request->location.paths[i], 0, err));
         if (walk->found.size == before)
-            return dq_fail(err, "%s: the folder holds no data files", request->paths[i]);
+            return dq_fail(err, "%s: the folder holds no data files", request->location.paths[i]);
     }
     struct walked_file *found = (struct walked_file *)walk->found.data;
     size_t count = walk->found.size / sizeof *found;

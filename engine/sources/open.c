@@ -9,7 +9,7 @@ dq_status source_open(const struct source_request *request, struct source **out,
                       struct dq_error *err)
 {
     *out = NULL;
-    if (request->stream)
+    if (request->location.stream)
         return arrow_open(request, out, err);
     struct source *files = NULL;
     DQ_TRY(file_set_open(request, &files, err));

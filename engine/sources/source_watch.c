@@ -43,7 +43,7 @@ dq_status source_watch_finish(struct source_watch *watch, dq_status rc, struct r
     if (stamped == DQ_NO_MEMORY)
         return dq_no_memory(err);
     if (stamped != DQ_OK || stamp != watch->stamp)
-        return dq_fail(err, "%s: the source %s while it was read", watch->request.paths[0],
+        return dq_fail(err, "%s: the source %s while it was read", watch->request.location.paths[0],
                        stamped == DQ_OK ? "changed" : "vanished");
     if (watch->status != DQ_OK) {
         *err = rc == DQ_OK ? watch->error : *err;

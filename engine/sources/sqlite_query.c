@@ -110,16 +110,16 @@ dq_status sqlite_query_open(struct sqlite_query *query, const char *path,
                                 request->progress};
     *query = (struct sqlite_query){.link = {.path = path, .patience = patience}};
     DQ_TRY(connect_to(&query->link, err));
-    if (request->query) {
+    if (request->location.query) {
         /* Otherwise a misspelt "column" would silently be a text. */
         sqlite3_db_config(query->link.db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
-        return prepare(query, request->query, err);
+        return prepare(query, request->location.query, err);
     }
     struct arena arena = {0};
     struct buffer names = {0}; /* of const char * */
     dq_status rc = list_tables(query, &arena, &names, err);
     if (rc == DQ_OK)
-        rc = select_from(query, request->table, (const char *const *)names.data,
+        rc = select_from(query, request->location.table, (const char *const *)names.data,
                          names.size / sizeof(const char *), err);
     buffer_free(&names);
     arena_free(&arena);

@@ -103,36 +103,38 @@ static dq_status finish_lists(const struct orphans *orphans, struct run *run, st
 }
 
 static dq_status find_orphans(struct orphans *orphans, struct validation *validation,
-                              const struct validate_request *request, struct dq_error *err)
+                              struct dq_error *err)
 {
-    DQ_TRY(validation_begin(validation, request, err));
     if (orphans->table->fault)
-        return dq_fail(err, "%s: %s", request->source.paths[0], orphans->table->fault);
+        return dq_fail(err, "%s: %s", validation->request->source.paths[0], orphans->table->fault);
     orphans->plan = validation->plan;
     DQ_TRY(start_lists(orphans, validation->run, err));
-    DQ_TRY(validation_execute(validation, request, err));
+    validation->execute.visit = list_orphans;
+    validation->execute.context = orphans;
+    DQ_TRY(validation_execute(validation, err));
     return finish_lists(orphans, validation->run, err);
 }
 
 dq_status check_keys(const struct keyed_database *database, const struct child_table *table,
-                     const struct validate_request *settings, struct run **out,
+                     const json_t *labels, const struct run_context *context, struct run **out,
                      struct dq_error *err)
 {
     struct arena arena = {0};
     struct orphans orphans = {.table = table};
     struct validation validation = {0};
-    struct validate_request request = *settings;
     const char *stem = path_stem(&arena, database->path);
-    request.source =
-        (struct source_request){.paths = &database->path, .n_paths = 1, .query = table->query};
-    request.schema = table->schema;
-    request.asset = stem ? arena_printf(&arena, "%s.%s", stem, table->name) : NULL;
-    request.execute.visit = list_orphans;
-    request.execute.context = &orphans;
+    struct request request = {
+        .source = {.paths = &database->path, .n_paths = 1, .query = table->query},
+        .schema = table->schema,
+        .asset = stem ? arena_printf(&arena, "%s.%s", stem, table->name) : NULL,
+        .labels = labels,
+    };
     dq_status rc =
-        request.asset ? find_orphans(&orphans, &validation, &request, err) : dq_no_memory(err);
+        request.asset ? validation_begin(&validation, &request, context, err) : dq_no_memory(err);
+    if (rc == DQ_OK)
+        rc = find_orphans(&orphans, &validation, err);
     rc = validation_end(&validation, rc, out, err);
-    rc = validate_record(&request, *out, rc, err);
+    rc = validate_record(&request, context, *out, rc, err);
     arena_free(&arena);
     return rc;
 }

@@ -214,7 +214,8 @@ static dq_status read_tables(struct key_reading *reading, struct keyed_database 
 dq_status keyed_database_read(struct arena *arena, const char *path, struct keyed_database *out,
                               struct dq_error *err)
 {
-    struct source_request request = {.paths = &path, .n_paths = 1, .query = "SELECT 1"};
+    struct source_request request = {
+        .location = {.paths = &path, .n_paths = 1, .query = "SELECT 1"}};
     *out = (struct keyed_database){.path = path};
     if (!file_is_sqlite(path)) {
         DQ_TRY(source_stamp(&request, &(uint64_t){0}, err));

@@ -3,9 +3,26 @@
 #include "model/base/nearest.h"
 
 static const char *const kind_words[] = {
-    [MEMBER_TEXT] = "text",   [MEMBER_FLAG] = "true or false",    [MEMBER_NUMBER] = "a number",
-    [MEMBER_LIST] = "a list", [MEMBER_TEXTS] = "a list of texts", [MEMBER_OBJECT] = "an object",
+    [MEMBER_TEXT] = "text",
+    [MEMBER_FLAG] = "true or false",
+    [MEMBER_NUMBER] = "a number",
+    [MEMBER_LIST] = "a list",
+    [MEMBER_TEXTS] = "a list of texts",
+    [MEMBER_OBJECT] = "an object",
+    [MEMBER_COUNT] = "a whole number",
+    [MEMBER_PAIRS] = "an object of texts",
 };
+
+static bool holds_only_texts(const json_t *object)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach ((json_t *)object, key, value) {
+        if (!dq_json_is_text(value))
+            return false;
+    }
+    return json_is_object(object);
+}
 
 bool member_is(const json_t *value, enum member_kind kind)
 {
@@ -22,6 +39,10 @@ bool member_is(const json_t *value, enum member_kind kind)
                 return false;
         }
         return json_is_array(value);
+    case MEMBER_COUNT:
+        return json_is_integer(value) && json_integer_value(value) >= 0;
+    case MEMBER_PAIRS:
+        return holds_only_texts(value);
     case MEMBER_LIST:
         return json_is_array(value);
     case MEMBER_OBJECT:
@@ -72,8 +93,7 @@ static dq_status unknown_key(const char *typed, const struct member *members, co
     return nearest_fail(&nearest, "key", err);
 }
 
-static dq_status check_member(const json_t *value, const struct member *member,
-                              struct dq_error *err)
+dq_status member_check(const json_t *value, const struct member *member, struct dq_error *err)
 {
     int position = 0;
     if (!value)
@@ -97,7 +117,7 @@ dq_status members_check(const json_t *object, const struct member *members, cons
             return unknown_key(key, members, more, err);
     }
     for (; members->key; members++)
-        DQ_TRY(check_member(dq_json_member(object, members->key), members, err));
+        DQ_TRY(member_check(dq_json_member(object, members->key), members, err));
     return DQ_OK;
 }
 

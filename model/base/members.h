@@ -8,9 +8,11 @@ enum member_kind {
     MEMBER_TEXT,
     MEMBER_FLAG,
     MEMBER_NUMBER,
+    MEMBER_COUNT, /* a whole number from 0 */
     MEMBER_LIST,
     MEMBER_TEXTS,
     MEMBER_OBJECT,
+    MEMBER_PAIRS, /* an object of texts */
 };
 
 struct member {
@@ -23,6 +25,10 @@ struct member {
 /* `members` ends with {0}. The keys of `more` (optional) are allowed too, with any value. */
 DQ_CHECKED dq_status members_check(const json_t *object, const struct member *members,
                                    const json_t *more, struct dq_error *err);
+
+/* One member's `value`, which is NULL if it is absent. */
+DQ_CHECKED dq_status member_check(const json_t *value, const struct member *member,
+                                  struct dq_error *err);
 
 bool members_include(const struct member *members, const char *key);
 bool member_is(const json_t *value, enum member_kind kind);

@@ -11,6 +11,10 @@ void export_markdown(struct buffer *out, const struct run *run);
 void export_markdown_incidents(struct buffer *out, const struct run *run,
                                const struct incident *incidents, size_t count);
 
+/* The shell command that repeats the run without recording it, on one line of printable text.
+ * Nothing for a run without a source or a schema file. */
+void export_command(struct buffer *out, const struct run *run);
+
 /* One test case a rule. */
 void export_junit(struct buffer *out, const struct run *run);
 

@@ -139,35 +139,12 @@ static void write_rule(struct buffer *out, const struct run *run, const struct r
     }
 }
 
-static void write_shell_word(struct buffer *out, const char *before, const char *word)
-{
-    if (!word)
-        return;
-    buffer_printf(out, "%s'", before);
-    for (; *word; word++)
-        buffer_append(out, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
-    buffer_putc(out, '\'');
-}
-
 static void write_command(struct buffer *out, const struct run *run)
 {
-    if (!run->schema_path || json_array_size(run->source.paths) == 0)
-        return;
     struct buffer command = {0};
-    buffer_puts(&command, "dqview validate");
-    for (size_t i = 0; i < json_array_size(run->source.paths); i++)
-        write_shell_word(&command, " ", dq_json_text(json_array_get(run->source.paths, i)));
-    write_shell_word(&command, " --schema ", run->schema_path);
-    write_shell_word(&command, " --dialect ",
-                     dq_json_text(dq_json_member(run->options, "dialect")));
-    write_shell_word(&command, " --table ",
-                     dq_json_text(dq_json_member(run->source.options, "table")));
-    write_shell_word(&command, " --delimiter ",
-                     dq_json_text(dq_json_member(run->source.options, "delimiter")));
-    write_shell_word(&command, " --encoding ",
-                     dq_json_text(dq_json_member(run->source.options, "encoding")));
-    buffer_puts(&command, json_is_true(dq_json_member(run->options, "cast")) ? " --cast" : "");
-    buffer_puts(&command, " --no-record");
+    export_command(&command, run);
+    if (command.size == 0 && !command.failed)
+        return;
     buffer_puts(out, "\n## To check a fix\n\n");
     write_buffer_as_code(out, &command);
     buffer_putc(out, '\n');

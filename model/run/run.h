@@ -51,7 +51,7 @@ struct column_profile {
 /* Enough to read the same data again, and to tell whether it is still the same. */
 struct source_record {
     json_t *paths;   /* absolute; NULL for a frame or standard input */
-    json_t *options; /* {"table", "delimiter", "encoding"}, those that were given */
+    json_t *options; /* those of OPTIONS_READER that were given */
     int64_t size;    /* bytes, or COUNT_UNKNOWN */
     const char *hash;
 };
@@ -69,7 +69,7 @@ struct run {
     const char *version; /* of dqview */
     json_t *labels;      /* object of texts */
     json_t *notes;       /* array of texts */
-    json_t *options;     /* {"cast", "depth", "tags", "tag_mode", "dialect"}, those given */
+    json_t *options;     /* those of OPTIONS_OF_RUN that were given */
     /* Optional facts, each under its own key, shown in the run's JSON as they are: "lookups" (the
      * hashes of foreign keys' parents), "dropped_rows", "stored", "imported". */
     json_t *extra;

@@ -64,7 +64,7 @@ static void check_inferred_schema(const struct source_request *request)
     if (fuzz_accepted(profile_read(request, 0, &profile, &err), &err) &&
         !names_pick_another_header(*request, &profile)) {
         json_t *schema = infer_schema(&profile, NULL);
-        struct run *run = fuzz_validate(request->paths[0], schema);
+        struct run *run = fuzz_validate(request->location.paths[0], schema);
         fuzz_require(run && run->status == RUN_PASSED, "data passes its inferred schema");
         fuzz_require(run->rows == profile.rows, "a profile and a run count the same rows");
         run_free(run);
@@ -76,7 +76,7 @@ static void check_inferred_schema(const struct source_request *request)
 static bool fuzz_data(const char *name, struct fuzz_input input, bool takes_hints)
 {
     const char *path = fuzz_write(name, input.bytes);
-    struct source_request request = {.paths = &path, .n_paths = 1, .threads = 1};
+    struct source_request request = {.location = {.paths = &path, .n_paths = 1}, .threads = 1};
     bool accepted = read_whole(&request);
     if (accepted && input.thorough)
         check_inferred_schema(&request);

@@ -17,7 +17,8 @@ struct table {
 static dq_status open_table(struct table *table, struct dq_error *err)
 {
     static const char *const path = FUZZ_TABLE;
-    table->request = (struct source_request){.paths = &path, .n_paths = 1, .threads = 1};
+    table->request =
+        (struct source_request){.location = {.paths = &path, .n_paths = 1}, .threads = 1};
     DQ_TRY(schema_hints(&table->arena, fuzz_table_schema(), &table->request, err));
     DQ_TRY(source_open(&table->request, &table->source, err));
     const struct source *source = table->source;

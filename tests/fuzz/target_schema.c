@@ -15,15 +15,15 @@ static bool reaches_outside(const struct plan *plan)
 bool fuzz_schema(struct fuzz_input input)
 {
     static const char *const path = FUZZ_TABLE;
-    struct validate_request request = {.source = {.paths = &path, .n_paths = 1},
-                                       .schema_path = fuzz_write("schema", input.bytes),
-                                       .execute.threads = 1};
+    struct request request = {.source = {.paths = &path, .n_paths = 1},
+                              .schema_path = fuzz_write("schema", input.bytes),
+                              .threads = 1};
     struct dq_error err = {0};
     struct validation validation;
-    dq_status rc = validation_begin(&validation, &request, &err);
+    dq_status rc = validation_begin(&validation, &request, &(struct run_context){0}, &err);
     bool planned = fuzz_accepted(rc, &err);
     if (planned && input.thorough && !reaches_outside(validation.plan))
-        rc = validation_execute(&validation, &request, &err);
+        rc = validation_execute(&validation, &err);
     else if (planned)
         rc = dq_fail(&err, "only planned");
     struct run *run = NULL;

@@ -84,13 +84,11 @@ const struct schema *fuzz_table_schema(void)
 
 struct run *fuzz_validate(const char *path, const json_t *schema)
 {
-    struct validate_request request = {.source = {.paths = &path, .n_paths = 1},
-                                       .schema = schema,
-                                       .asset = "fuzz",
-                                       .execute.threads = 1};
+    struct request request = {
+        .source = {.paths = &path, .n_paths = 1}, .schema = schema, .asset = "fuzz", .threads = 1};
     struct dq_error err = {0};
     struct run *run = NULL;
-    if (fuzz_accepted(validate(&request, &run, &err), &err)) {
+    if (fuzz_accepted(validate(&request, &(struct run_context){0}, &run, &err), &err)) {
         fuzz_render(run);
         return run;
     }

@@ -2,13 +2,13 @@
 
 struct run *test_validate(const char *path, const char *schema, size_t threads)
 {
-    struct validate_request request = {.source = {.paths = &path, .n_paths = 1},
-                                       .schema = test_json(schema),
-                                       .asset = "test",
-                                       .execute.threads = threads};
+    struct request request = {.source = {.paths = &path, .n_paths = 1},
+                              .schema = test_json(schema),
+                              .asset = "test",
+                              .threads = threads};
     struct dq_error err;
     struct run *run = NULL;
-    assert_ok(validate(&request, &run, &err));
+    assert_ok(validate(&request, &(struct run_context){0}, &run, &err));
     return run;
 }
 

@@ -37,17 +37,18 @@ const char *shop_write_schema(int least_amount)
 void shop_record(const char *data, const char *schema, const char *partition, int minutes_ago)
 {
     struct dq_error err;
-    struct validate_request request = {
+    struct run_context context = {0};
+    struct request request = {
         .source = {.paths = &data, .n_paths = 1}, .schema_path = schema, .partition = partition};
     struct run *run = NULL;
-    assert_ok(history_open(test_path("history.db"), HISTORY_CREATE, &request.history, &err));
-    if (validate_unrecorded(&request, &run, &err) != DQ_OK && !run)
+    assert_ok(history_open(test_path("history.db"), HISTORY_CREATE, &context.history, &err));
+    if (validate_unrecorded(&request, &context, &run, &err) != DQ_OK && !run)
         fail_with(err.message, __FILE__, __LINE__);
     run->time = SCREEN_NOW - 60 * minutes_ago;
     run->duration_ms = 5;
-    assert_ok(history_record(request.history, run, false, &err));
+    assert_ok(history_record(context.history, run, false, &err));
     run_free(run);
-    history_close(request.history);
+    history_close(context.history);
 }
 
 const char *shop_create(void)

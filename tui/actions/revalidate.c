@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "engine/run/provenance.h"
 #include "engine/run/quarantine.h"
+#include "engine/run/validate.h"
 #include "tui/actions/actions.h"
 #include "tui/browser/keymap.h"
 #include "tui/browser/state.h"
@@ -76,8 +76,8 @@ static dq_status check_reachable(struct history *history, const struct attempt *
     DQ_TRY(history_load_run(history, id, HISTORY_RESULTS, &run, err));
     struct source_request source = {0};
     uint64_t stamp = 0;
-    dq_status rc = provenance_source(&run->arena, &run->source, &source, err);
-    if (rc == DQ_OK && source.n_paths == 0) {
+    dq_status rc = location_of_record(&run->arena, &run->source, &source.location, err);
+    if (rc == DQ_OK && source.location.n_paths == 0) {
         rc = dq_fail(err, "run %" PRId64 " has no source to read again; V asks for one", id);
     } else if (rc == DQ_OK && !quarantine_path(run) &&
                (rc = source_stamp(&source, &stamp, err)) != DQ_OK) {

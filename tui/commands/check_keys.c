@@ -5,16 +5,15 @@
 enum { MOST_SHOWN = 10 };
 
 static const struct option_spec options[] = {
-    {.name = "label", .argument = "KEY=VALUE", .help = "recorded with the runs", .repeats = true},
     {.name = "no-record", .help = "leave the history alone"},
     {0},
 };
 
 struct inspection {
     const struct invocation *call;
-    struct arena arena;
     struct keyed_database database;
-    struct validate_request settings;
+    struct request request;
+    struct run_context context;
     json_t *runs; /* for --format json */
     enum exit_code code;
 };
@@ -57,7 +56,8 @@ static dq_status inspect_table(struct inspection *inspection, const struct child
                                struct dq_error *err)
 {
     struct run *run = NULL;
-    dq_status rc = check_keys(&inspection->database, table, &inspection->settings, &run, err);
+    dq_status rc = check_keys(&inspection->database, table, inspection->request.labels,
+                              &inspection->context, &run, err);
     enum exit_code code = rc == DQ_OK ? run_exit_code(run) : EXIT_COULD_NOT_RUN;
     inspection->code = DQ_MAX(inspection->code, code);
     if (rc == DQ_INVALID || rc == DQ_IO) {
@@ -78,15 +78,14 @@ static dq_status inspect(struct inspection *inspection, struct dq_error *err)
 {
     const struct invocation *call = inspection->call;
     struct keyed_database *database = &inspection->database;
-    struct validate_request *settings = &inspection->settings;
-    settings->execute.progress = call->progress;
-    inspection->runs = arena_keep(&inspection->arena, json_array());
-    DQ_TRY(option_labels(call, &inspection->arena, &settings->labels, err));
-    DQ_TRY(keyed_database_read(&inspection->arena, call->arguments[0], database, err));
+    inspection->context.progress = call->progress;
+    inspection->runs = arena_keep(call->arena, json_array());
+    DQ_TRY(option_request(call, &inspection->request, err));
+    DQ_TRY(keyed_database_read(call->arena, call->arguments[0], database, err));
     if (database->n_tables == 0)
         print_note("%s declares no foreign key.", database->path);
     else if (!option_given(call, "no-record"))
-        DQ_TRY(command_open_history(call, HISTORY_CREATE, &settings->history, err));
+        DQ_TRY(command_open_history(call, HISTORY_CREATE, &inspection->context.history, err));
     for (size_t i = 0; i < database->n_tables; i++)
         DQ_TRY(inspect_table(inspection, &database->tables[i], err));
     return format_is(call, "json") ? print_json(json_incref(inspection->runs), err) : DQ_OK;
@@ -98,8 +97,7 @@ static dq_status run_check_keys(const struct invocation *call, enum exit_code *c
     struct inspection inspection = {.call = call};
     dq_status rc = inspect(&inspection, err);
     *code = inspection.code;
-    history_close(inspection.settings.history);
-    arena_free(&inspection.arena);
+    history_close(inspection.context.history);
     return rc;
 }
 
@@ -109,6 +107,7 @@ const struct command check_keys_command = {
     .summary = "Check the foreign keys that a SQLite database declares.",
     .min_arguments = 1,
     .max_arguments = 1,
+    .request_options = OPTIONS_LABELS,
     .options = options,
     .run = run_check_keys,
 };

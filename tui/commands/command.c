@@ -57,11 +57,13 @@ static dq_status dispatch(int argc, char **argv, struct invocation *call, enum e
 
 enum exit_code command_main(int argc, char **argv, struct progress *progress)
 {
-    struct invocation call = {.progress = progress};
+    struct arena arena = {0};
+    struct invocation call = {.arena = &arena, .progress = progress};
     struct dq_error err;
     enum exit_code code = EXIT_PASSED;
     dq_status rc = dispatch(argc, argv, &call, &code, &err);
     json_decref(call.options);
+    arena_free(&arena);
     if (rc == DQ_OK)
         rc = print_finish(&err);
     if (rc == DQ_OK)

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "db/history.h"
-#include "engine/execute/execute.h"
+#include "engine/io/parallel.h"
+#include "model/run/options.h"
 
 enum exit_code { EXIT_PASSED = 0, EXIT_FAILED = 1, EXIT_COULD_NOT_RUN = 2 };
 
@@ -15,6 +16,8 @@ struct option_spec {
 
 /* A command line that has been checked against its command. */
 struct invocation {
+    const struct command *command;
+    struct arena *arena; /* freed when the command ends */
     const char *const *arguments;
     size_t n_arguments;
     json_t *options;           /* read with the functions below */
@@ -28,7 +31,9 @@ enum { ANY_NUMBER = 1 << 30 };
 struct command {
     const char *name, *usage, *summary; /* usage: the arguments, such as "RUN RULE" */
     size_t min_arguments, max_arguments;
-    const struct option_spec *options; /* ends with {0}; --history and --format are implied */
+    int request_options;               /* the groups that it takes; see option_request */
+    const char *required;              /* the one among them that it needs, if any */
+    const struct option_spec *options; /* its own, beside --history and --format; ends with {0} */
     const char *formats;               /* beyond text and json, such as "markdown|junit" */
     /* `*code` starts as EXIT_PASSED. An error is printed by the caller and exits 2. */
     dq_status (*run)(const struct invocation *call, enum exit_code *code, struct dq_error *err);
@@ -56,23 +61,9 @@ bool format_is(const struct invocation *call, const char *format);
 DQ_CHECKED dq_status option_count(const struct invocation *call, const char *name, int64_t *out,
                                   struct dq_error *err);
 
-#define THREADS_OPTION                                                                             \
-    {                                                                                              \
-        .name = "threads", .argument = "N", .help = "default: one for each core"                   \
-    }
-#define MEMORY_OPTION                                                                              \
-    {                                                                                              \
-        .name = "memory", .argument = "SIZE",                                                      \
-        .help = "such as 512M; past it, keys spill to $TMPDIR"                                     \
-    }
-
-/* Sets the threads, memory and progress of `out` from the two options above. */
-DQ_CHECKED dq_status option_resources(const struct invocation *call, struct execute_options *out,
-                                      struct dq_error *err);
-
-/* --label KEY=VALUE as an object, which `arena` keeps. */
-DQ_CHECKED dq_status option_labels(const struct invocation *call, struct arena *arena,
-                                   const json_t **out, struct dq_error *err);
+/* A request with the command's `request_options`, and no source. */
+DQ_CHECKED dq_status option_request(const struct invocation *call, struct request *out,
+                                    struct dq_error *err);
 
 /* Opens the invocation's history, and prints its path if that created it. */
 DQ_CHECKED dq_status command_open_history(const struct invocation *call, enum history_mode mode,

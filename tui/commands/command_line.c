@@ -21,8 +21,16 @@ void option_table_fill(struct option_table *table, const struct command *command
         {.name = "version", .help = "show the version"},
     };
     table->count = 0;
+    for (const struct request_option *option = request_options; option->key; option++) {
+        if (option->flag && option->group & command->request_options)
+            table->specs[table->count++] = (struct option_spec){
+                option->flag, option->argument, option->help,
+                .required = text_equal(option->flag, command->required),
+                .repeats = option->kind == OPTION_TEXTS || option->kind == OPTION_PAIRS};
+    }
     for (const struct option_spec *spec = command->options; spec && spec->name; spec++)
         table->specs[table->count++] = *spec;
+    table->n_own = table->count;
     for (size_t i = 0; i < DQ_COUNT(common); i++)
         table->specs[table->count++] = common[i];
 }
@@ -100,15 +108,17 @@ static dq_status read_options(const struct option_table *table, int argc, char *
     return DQ_OK;
 }
 
-static dq_status check_complete(const struct command *command, const struct invocation *call,
+static dq_status check_complete(const struct option_table *table, const struct invocation *call,
                                 struct dq_error *err)
 {
+    const struct command *command = call->command;
     if (call->n_arguments < command->min_arguments)
         return dq_fail(err, "an argument is missing: dqview %s %s", command->name, command->usage);
     if (call->n_arguments > command->max_arguments)
         return dq_fail(err, "unexpected argument '%s'; see --help",
                        call->arguments[command->max_arguments]);
-    for (const struct option_spec *spec = command->options; spec && spec->name; spec++) {
+    for (const struct option_spec *spec = table->specs; spec < table->specs + table->n_own;
+         spec++) {
         if (spec->required && !option_given(call, spec->name))
             return dq_fail(err, "%s needs --%s %s", command->name, spec->name, spec->argument);
     }
@@ -120,6 +130,7 @@ dq_status command_line_parse(const struct command *command, int argc, char **arg
 {
     struct option_table table;
     option_table_fill(&table, command);
+    call->command = command;
     call->options = json_object();
     if (!call->options)
         return dq_no_memory(err);
@@ -131,5 +142,5 @@ dq_status command_line_parse(const struct command *command, int argc, char **arg
         call->history = inherited && *inherited ? inherited : "history.db";
     if (option_given(call, "help") || option_given(call, "version"))
         return DQ_OK;
-    return check_complete(command, call, err);
+    return check_complete(&table, call, err);
 }

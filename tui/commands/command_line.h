@@ -8,7 +8,7 @@ enum { OPTION_LIMIT = 40 };
 /* A command's own options, then those that every command takes. */
 struct option_table {
     struct option_spec specs[OPTION_LIMIT];
-    size_t count;
+    size_t count, n_own;
     char formats[64]; /* the argument of --format */
 };
 

@@ -54,8 +54,10 @@ static void write_man(struct buffer *out)
         if ((*command)->formats)
             put_roff(out, "\nFurther formats: ", (*command)->formats);
         buffer_putc(out, '\n');
-        for (const struct option_spec *spec = (*command)->options; spec && spec->name; spec++)
-            put_roff_option(out, spec);
+        struct option_table table;
+        option_table_fill(&table, *command);
+        for (size_t i = 0; i < table.n_own; i++)
+            put_roff_option(out, &table.specs[i]);
     }
     buffer_puts(
         out,

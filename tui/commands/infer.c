@@ -22,6 +22,6 @@ const struct command infer_command = {
     .summary = "Write a first schema that this data passes.",
     .min_arguments = 1,
     .max_arguments = ANY_NUMBER,
-    .options = profile_options,
+    .request_options = OPTIONS_READER | OPTIONS_RESOURCES,
     .run = run_infer,
 };

@@ -8,9 +8,6 @@ static const struct option_spec options[] = {
     {.name = "timeout",
      .argument = "SECONDS",
      .help = "how long to wait for another writer; default: 1000"},
-    {.name = "label", .argument = "KEY=VALUE", .help = "recorded with the runs", .repeats = true},
-    THREADS_OPTION,
-    MEMORY_OPTION,
     {0},
 };
 
@@ -104,12 +101,12 @@ static dq_status plan(struct session *session, struct dq_error *err)
     *request = (struct materialize_request){.project = &session->project,
                                             .assets = call->arguments,
                                             .n_assets = call->n_arguments,
-                                            .partition = option_text(call, "partition"),
+                                            .progress = call->progress,
                                             .timeout = MATERIALIZE_DEFAULT_TIMEOUT,
                                             .listener = {on_run, on_asset, session}};
     DQ_TRY(option_count(call, "timeout", &request->timeout, err));
-    DQ_TRY(option_labels(call, &session->arena, &request->labels, err));
-    DQ_TRY(option_resources(call, &request->execute, err));
+    DQ_TRY(option_request(call, &request->options, err));
+    request->options.partition = option_text(call, "partition");
     DQ_TRY(project_load(&session->arena, path ? path : "dqview.json", &session->project, err));
     return materialization_plan(request, &session->materialization, err);
 }
@@ -146,6 +143,7 @@ const struct command materialize_command = {
     .usage = "[ASSET...]",
     .summary = "Validate a project's assets, and store what is valid.",
     .max_arguments = ANY_NUMBER,
+    .request_options = OPTIONS_LABELS | OPTIONS_RESOURCES,
     .options = options,
     .run = run_materialize,
 };

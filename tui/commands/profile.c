@@ -1,34 +1,19 @@
 #include "tui/commands/profile.h"
 
-#include "engine/execute/execute.h"
 #include "tui/commands/print.h"
-
-const struct option_spec profile_options[] = {
-    {.name = "table", .argument = "NAME", .help = "the table or view of a SQLite source"},
-    {.name = "delimiter",
-     .argument = "CHAR",
-     .help = "of CSV; default: the one that fits the rows"},
-    {.name = "encoding", .argument = "NAME", .help = "of text; default: UTF-8"},
-    THREADS_OPTION,
-    MEMORY_OPTION,
-    {0},
-};
 
 dq_status command_profile(const struct invocation *call, profile_printer *print,
                           struct dq_error *err)
 {
-    struct execute_options resources = {0};
-    DQ_TRY(option_resources(call, &resources, err));
-    struct source_request request = {.paths = call->arguments,
-                                     .n_paths = call->n_arguments,
-                                     .table = option_text(call, "table"),
-                                     .delimiter = option_text(call, "delimiter"),
-                                     .encoding = option_text(call, "encoding"),
-                                     .threads = resources.threads,
-                                     .progress = call->progress};
+    struct request asked;
+    DQ_TRY(option_request(call, &asked, err));
+    asked.source.paths = call->arguments;
+    asked.source.n_paths = call->n_arguments;
+    struct source_request request = {
+        .location = asked.source, .threads = asked.threads, .progress = call->progress};
     struct profile profile;
     struct progress_bar *bar = progress_bar_start(call->progress);
-    dq_status rc = profile_read(&request, resources.memory, &profile, err);
+    dq_status rc = profile_read(&request, asked.memory, &profile, err);
     progress_bar_stop(bar);
     for (size_t i = 0; rc == DQ_OK && i < json_array_size(profile.source->notes); i++)
         print_note("note: %s", dq_json_text(json_array_get(profile.source->notes, i)));
@@ -80,6 +65,6 @@ const struct command profile_command = {
     .summary = "Count the rows and show each column's type, nulls, distinct values, min and max.",
     .min_arguments = 1,
     .max_arguments = ANY_NUMBER,
-    .options = profile_options,
+    .request_options = OPTIONS_READER | OPTIONS_RESOURCES,
     .run = run_profile,
 };

@@ -4,8 +4,6 @@
 #include "engine/workflows/profile.h"
 #include "tui/commands/command.h"
 
-extern const struct option_spec profile_options[];
-
 typedef dq_status profile_printer(const struct invocation *call, const struct profile *profile,
                                   struct dq_error *err);
 

@@ -10,9 +10,6 @@ static const struct option_spec options[] = {
      .help = "the data, if it has moved or was never recorded"},
     {.name = "schema", .argument = "FILE", .help = "default: the recorded file, as it is now"},
     {.name = "recorded-schema", .help = "use the schema stored in the history"},
-    {.name = "label", .argument = "KEY=VALUE", .help = "recorded with the runs", .repeats = true},
-    THREADS_OPTION,
-    MEMORY_OPTION,
     {0},
 };
 
@@ -117,8 +114,11 @@ static dq_status revalidate_all(struct sweep *sweep, struct dq_error *err)
     const struct invocation *call = sweep->call;
     if (sweep->request.schema_path && sweep->request.recorded_schema)
         return dq_fail(err, "--schema and --recorded-schema contradict each other");
-    DQ_TRY(option_labels(call, &sweep->arena, &sweep->request.labels, err));
-    DQ_TRY(option_resources(call, &sweep->request.execute, err));
+    struct request asked;
+    DQ_TRY(option_request(call, &asked, err));
+    sweep->request.labels = asked.labels;
+    sweep->request.execute = (struct execute_options){
+        .threads = asked.threads, .memory = asked.memory, .progress = call->progress};
     DQ_TRY(command_open_history(call, HISTORY_WRITE, &sweep->history, err));
     DQ_TRY(choose_partitions(sweep, err));
     sweep->runs = arena_keep(&sweep->arena, json_array());
@@ -157,6 +157,7 @@ const struct command revalidate_command = {
     .summary = "Validate recorded partitions again, and compare.",
     .min_arguments = 1,
     .max_arguments = ANY_NUMBER,
+    .request_options = OPTIONS_LABELS | OPTIONS_RESOURCES,
     .options = options,
     .run = run_revalidate,
 };

@@ -4,65 +4,22 @@
 #include "tui/commands/print_run.h"
 
 static const struct option_spec options[] = {
-    {.name = "schema",
-     .argument = "FILE",
-     .help = "native, pandera or Great Expectations",
-     .required = true},
-    {.name = "asset",
-     .argument = "NAME",
-     .help = "default: the schema's name, else its file's stem"},
-    {.name = "partition", .argument = "LABEL", .help = "such as 2026-12-01T03; default: none"},
-    {.name = "label", .argument = "KEY=VALUE", .help = "recorded with the run", .repeats = true},
     {.name = "no-record", .help = "leave the history alone"},
-    {.name = "replace", .help = "drop the partition's earlier runs"},
-    {.name = "report", .argument = "FILE", .help = "also write the run's JSON there, atomically"},
-    {.name = "depth",
-     .argument = "schema|data",
-     .help = "schema: check columns and types, read no rows"},
-    {.name = "cast", .help = "cast columns to the schema's types"},
-    {.name = "tag",
-     .argument = "KEY:VALUE",
-     .help = "run only the rules with this tag",
-     .repeats = true},
-    {.name = "tag-mode", .argument = "any|all", .help = "how several tags combine; default: any"},
-    {.name = "dialect",
-     .argument = "NAME",
-     .help = "the schema's dialect; default: from its content"},
-    {.name = "table", .argument = "NAME", .help = "the table or view of a SQLite source"},
-    {.name = "delimiter",
-     .argument = "CHAR",
-     .help = "of CSV; default: the one that fits the schema"},
-    {.name = "encoding", .argument = "NAME", .help = "of text; default: UTF-8"},
-    THREADS_OPTION,
-    MEMORY_OPTION,
+    {.name = "report", .argument = "FILE", .help = "also write the JSON there, atomically"},
     {0},
 };
 
-static dq_status read_request(const struct invocation *call, struct arena *arena,
-                              struct validate_request *request, struct dq_error *err)
+static dq_status read_request(const struct invocation *call, struct request *request,
+                              struct dq_error *err)
 {
-    *request = (struct validate_request){
-        .source = {.paths = call->arguments,
-                   .n_paths = call->n_arguments,
-                   .table = option_text(call, "table"),
-                   .delimiter = option_text(call, "delimiter"),
-                   .encoding = option_text(call, "encoding")},
-        .schema_path = option_text(call, "schema"),
-        .dialect = option_text(call, "dialect"),
-        .asset = option_text(call, "asset"),
-        .partition = option_text(call, "partition"),
-        .plan = {.cast = option_given(call, "cast"),
-                 .structure_only = text_equal(option_text(call, "depth"), "schema"),
-                 .tags = option_list(call, "tag"),
-                 .all_tags = text_equal(option_text(call, "tag-mode"), "all")},
-        .replace = option_given(call, "replace"),
-    };
-    if (option_given(call, "tag-mode") && !option_given(call, "tag"))
+    DQ_TRY(option_request(call, request, err));
+    request->source.paths = call->arguments;
+    request->source.n_paths = call->n_arguments;
+    if (option_given(call, "tag-mode") && !request->tags)
         return dq_fail(err, "--tag-mode needs at least one --tag");
     if (request->replace && option_given(call, "no-record"))
         return dq_fail(err, "--replace and --no-record contradict each other");
-    DQ_TRY(option_labels(call, arena, &request->labels, err));
-    return option_resources(call, &request->execute, err);
+    return DQ_OK;
 }
 
 /* A report must never be an earlier run's, so a failure that left no run is reported too. */
@@ -120,18 +77,18 @@ static dq_status present(const struct invocation *call, const struct run *run, c
 static dq_status run_validate(const struct invocation *call, enum exit_code *code,
                               struct dq_error *err)
 {
-    struct arena arena = {0};
-    struct validate_request request;
+    struct request request;
+    struct run_context context = {.progress = call->progress};
     struct run *run = NULL;
-    dq_status rc = read_request(call, &arena, &request, err);
+    dq_status rc = read_request(call, &request, err);
     if (rc == DQ_OK && !option_given(call, "no-record"))
-        rc = command_open_history(call, HISTORY_CREATE, &request.history, err);
+        rc = command_open_history(call, HISTORY_CREATE, &context.history, err);
     if (rc == DQ_OK) {
         struct progress_bar *bar = progress_bar_start(call->progress);
-        rc = validate(&request, &run, err);
+        rc = validate(&request, &context, &run, err);
         progress_bar_stop(bar);
     }
-    history_close(request.history);
+    history_close(context.history);
     struct dq_error later;
     if (rc == DQ_OK) {
         *code = run_exit_code(run);
@@ -140,7 +97,6 @@ static dq_status run_validate(const struct invocation *call, enum exit_code *cod
         print_failure(later.message);
     }
     run_free(run);
-    arena_free(&arena);
     return rc;
 }
 
@@ -150,6 +106,8 @@ const struct command validate_command = {
     .summary = "Validate one partition (files, a folder, or -) and record the run.",
     .min_arguments = 1,
     .max_arguments = ANY_NUMBER,
+    .request_options = OPTIONS_PUBLIC,
+    .required = "schema",
     .options = options,
     .formats = "junit|markdown",
     .run = run_validate,

@@ -200,16 +200,16 @@ dq_status arrow_open(const struct source_request *request, struct source **out,
                      struct dq_error *err)
 {
     *out = NULL;
-    if (!request->stream->release)
+    if (!request->location.stream->release)
         return dq_fail(err, "the frame: its Arrow stream has already been read");
     struct arrow_source *source = malloc(sizeof *source);
     if (!source) {
-        request->stream->release(request->stream);
+        request->location.stream->release(request->location.stream);
         return dq_no_memory(err);
     }
-    *source =
-        (struct arrow_source){.base = {.ops = &arrow_ops, .rows = -1}, .stream = *request->stream};
-    request->stream->release = NULL;
+    *source = (struct arrow_source){.base = {.ops = &arrow_ops, .rows = -1},
+                                    .stream = *request->location.stream};
+    request->location.stream->release = NULL;
     dq_status rc = take_schema(source, err);
     if (rc == DQ_OK && !request->structure_only)
         rc = take_arrays(source, request->progress, err);

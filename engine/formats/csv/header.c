@@ -308,7 +308,7 @@ static dq_status describe(struct head *head, const struct source_request *reques
     size_t record = 0;
     DQ_TRY(name_matcher_open(&head->names, request, err));
     DQ_TRY(read_head(head, err));
-    DQ_TRY(find_header(head, request->delimiter, &record, err));
+    DQ_TRY(find_header(head, request->location.delimiter, &record, err));
     struct bytes header = head_record(head, record);
     size_t end = csv_offset(&head->table, record + 1);
     int64_t line = line_at(head, csv_offset(&head->table, record));
@@ -321,7 +321,7 @@ static dq_status describe(struct head *head, const struct source_request *reques
         .rows = {DQ_MIN(start, input->size), input->size, line_at(head, end)}};
     if (!out->header.data)
         return dq_no_memory(err);
-    DQ_TRY(add_notes(head, record, request->delimiter, out->dialect, source, err));
+    DQ_TRY(add_notes(head, record, request->location.delimiter, out->dialect, source, err));
     dq_status rc = name_columns(head, record, source, err);
     if (rc == DQ_INVALID)
         dq_error_prefix(err, "%s: line %lld", input->name, (long long)line);

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "engine/dialects/dialects.h"
 #include "engine/rules/hints.h"
 #include "engine/run/quarantine.h"
 #include "model/schema/type.h"
@@ -10,7 +9,8 @@
 struct store_attempt {
     const struct store_target *target;
     const struct store_ops *ops;
-    struct validate_request request;
+    const struct request *request;
+    const struct run_context *context;
     struct store *store; /* NULL until it is opened */
     size_t *kept;        /* the store's columns, among the plan's */
     struct arena arena, scratch;
@@ -76,7 +76,7 @@ static dq_status open_store(struct store_attempt *attempt, const struct validati
                                 json_pack("{so}", "path", dq_json_from_text(store->target.path)));
     if (!store->receipt)
         return dq_no_memory(err);
-    DQ_TRY(store->target.asset->schema_path
+    DQ_TRY(store->target.asset->request.schema_path
                ? list_columns(attempt, validation->plan, store, err)
                : list_query_columns(attempt, validation->source, store, err));
     attempt->store = store;
@@ -112,15 +112,15 @@ static dq_status validate_and_stage(struct store_attempt *attempt, struct run **
 {
     const struct asset *asset = attempt->target->asset;
     struct validation validation;
-    dq_status rc = validation_begin(&validation, &attempt->request, err);
+    dq_status rc = validation_begin(&validation, attempt->request, attempt->context, err);
     if (rc == DQ_OK && !plan_already_fails(validation.plan))
         rc = open_store(attempt, &validation, err);
-    if (attempt->store && asset->schema_path && !asset->is_view) {
-        attempt->request.execute.visit = stage_batch;
-        attempt->request.execute.context = attempt;
+    if (attempt->store && asset->request.schema_path && !asset->is_view) {
+        validation.execute.visit = stage_batch;
+        validation.execute.context = attempt;
     }
     if (rc == DQ_OK)
-        rc = validation_execute(&validation, &attempt->request, err);
+        rc = validation_execute(&validation, err);
     return validation_end(&validation, rc, out, err);
 }
 
@@ -157,18 +157,19 @@ static dq_status record_refusal(struct store_attempt *attempt, struct run *run, 
     dq_error_prefix(err, "not stored");
     run->id = 0;
     run->report = NULL;
-    return run_mark_as_error(run, err) ? validate_record(&attempt->request, run, rc, err)
-                                       : dq_no_memory(err);
+    return run_mark_as_error(run, err)
+               ? validate_record(attempt->request, attempt->context, run, rc, err)
+               : dq_no_memory(err);
 }
 
 /* Nothing is stored without a run, and no run says "stored" before it is so. */
 static dq_status store_valid(struct store_attempt *attempt, struct run *run, struct dq_error *err)
 {
-    struct history *history = attempt->request.history;
+    struct history *history = attempt->context->history;
     dq_status rc = prepare_store(attempt, run, err);
     if (rc != DQ_OK)
         return record_refusal(attempt, run, rc, err);
-    DQ_TRY(validate_record(&attempt->request, run, DQ_OK, err));
+    DQ_TRY(validate_record(attempt->request, attempt->context, run, DQ_OK, err));
     if ((rc = attempt->ops->commit(attempt->store, err)) != DQ_OK)
         return record_refusal(attempt, run, rc, err);
     json_t *receipt = attempt->store->receipt;
@@ -181,17 +182,13 @@ static dq_status store_valid(struct store_attempt *attempt, struct run *run, str
 /* The schema's names tell a CSV file's separator and header. */
 static dq_status quarantine(struct store_attempt *attempt, struct run *run, struct dq_error *err)
 {
-    struct source_request source = attempt->request.source;
-    struct schema *schema = NULL;
-    DQ_TRY(schema_from_json(run->schema, "native", NULL, &schema, err));
-    dq_status rc = schema_hints(&attempt->arena, schema, &source, err);
+    struct source_request source = {.location = attempt->request->source,
+                                    .timeout = attempt->context->timeout,
+                                    .threads = attempt->request->threads,
+                                    .progress = attempt->context->progress};
+    DQ_TRY(schema_hints(&attempt->arena, attempt->context->schema, &source, err));
     source.only_hinted_columns = false;
-    source.threads = attempt->request.execute.threads;
-    source.progress = attempt->request.execute.progress;
-    if (rc == DQ_OK)
-        rc = quarantine_keep(attempt->target->project->quarantine, &source, run, err);
-    schema_free(schema);
-    return rc;
+    return quarantine_keep(attempt->target->project->quarantine, &source, run, err);
 }
 
 static dq_status run_attempt(struct store_attempt *attempt, struct run **out, struct dq_error *err)
@@ -202,14 +199,14 @@ static dq_status run_attempt(struct store_attempt *attempt, struct run **out, st
     close_store(attempt);
     if (rc == DQ_OK && attempt->target->project->quarantine && (*out)->source.hash)
         DQ_TRY(quarantine(attempt, *out, err));
-    return validate_record(&attempt->request, *out, rc, err);
+    return validate_record(attempt->request, attempt->context, *out, rc, err);
 }
 
-dq_status partition_store(const struct store_target *target, const struct validate_request *request,
-                          struct run **out, struct dq_error *err)
+dq_status partition_store(const struct store_target *target, const struct request *request,
+                          const struct run_context *context, struct run **out, struct dq_error *err)
 {
     struct store_attempt attempt = {
-        .target = target, .ops = target->asset->store_ops, .request = *request};
+        .target = target, .ops = target->asset->store_ops, .request = request, .context = context};
     dq_status rc = run_attempt(&attempt, out, err);
     close_store(&attempt);
     arena_free(&attempt.scratch);
@@ -218,10 +215,10 @@ dq_status partition_store(const struct store_target *target, const struct valida
 }
 
 /* `*out` is NULL if there is none, or a later run makes it doubtful. */
-static dq_status load_standing_run(const struct validate_request *request, struct run **out,
-                                   struct dq_error *err)
+static dq_status load_standing_run(const struct request *request, const struct run_context *context,
+                                   struct run **out, struct dq_error *err)
 {
-    struct history *history = request->history;
+    struct history *history = context->history;
     int64_t stored = 0, id = 0;
     DQ_TRY(history_newest_stored_run(history, request->asset, request->partition, &stored, err));
     for (bool stands = stored != 0; stands;) {
@@ -241,35 +238,35 @@ static dq_status load_standing_run(const struct validate_request *request, struc
 }
 
 static dq_status compare_with(struct run *run, const struct store_target *target,
-                              const struct validate_request *request, const json_t *schema,
+                              const struct request *request, const struct run_context *context,
                               bool *out, struct dq_error *err)
 {
     const json_t *receipt = dq_json_member(run->extra, "stored");
     json_t *definition = NULL;
     bool is_held = false;
-    DQ_TRY(describe_definition(&run->arena, target->asset, schema, &definition, err));
+    DQ_TRY(describe_definition(&run->arena, target->asset, context->schema->document, &definition,
+                               err));
     if (!json_equal(definition, dq_json_member(receipt, "definition")) || !run->source.hash)
         return DQ_OK;
     DQ_TRY(target->asset->store_ops->holds(target, receipt, &is_held, err));
     if (!is_held)
         return DQ_OK;
-    struct source_request source = request->source;
+    struct source_request source = {
+        .location = request->source, .timeout = context->timeout, .progress = context->progress};
     struct fingerprint now;
-    source.progress = request->execute.progress;
     dq_status rc = source_fingerprint(&source, &now, err);
     *out = rc == DQ_OK && strcmp(now.hash, run->source.hash) == 0;
     /* A source that cannot be read is not current; validating it will say why. */
     return rc == DQ_INVALID || rc == DQ_IO ? DQ_OK : rc;
 }
 
-dq_status partition_is_current(const struct store_target *target,
-                               const struct validate_request *request, const json_t *schema,
-                               bool *out, struct dq_error *err)
+dq_status partition_is_current(const struct store_target *target, const struct request *request,
+                               const struct run_context *context, bool *out, struct dq_error *err)
 {
     struct run *run = NULL;
     *out = false;
-    DQ_TRY(load_standing_run(request, &run, err));
-    dq_status rc = run ? compare_with(run, target, request, schema, out, err) : DQ_OK;
+    DQ_TRY(load_standing_run(request, context, &run, err));
+    dq_status rc = run ? compare_with(run, target, request, context, out, err) : DQ_OK;
     run_free(run);
     return rc;
 }

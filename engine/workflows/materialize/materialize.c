@@ -54,7 +54,7 @@ static dq_status load_schemas(struct materialization *all, struct dq_error *err)
 {
     for (size_t i = 0; i < all->request->project->n_assets; i++) {
         struct step *step = &all->steps[i];
-        struct validate_request request;
+        struct request request;
         if (!step->selected)
             continue;
         DQ_TRY(asset_request(&all->arena, step->asset, NULL, &request, err));
@@ -72,8 +72,8 @@ dq_status materialization_plan(const struct materialize_request *request,
     *all = (struct materialization){.request = request, .locks = -1};
     if (!(all->steps = ARENA_NEW(&all->arena, struct step, request->project->n_assets)))
         return dq_no_memory(err);
-    if (request->partition)
-        DQ_TRY(pattern_check_name("partition", request->partition, err));
+    if (request->options.partition)
+        DQ_TRY(pattern_check_name("partition", request->options.partition, err));
     DQ_TRY(select_steps(all, err));
     return load_schemas(all, err);
 }
@@ -119,7 +119,8 @@ struct partition_work {
     struct step *step;
     const char *blocker; /* the upstream asset that failed */
     struct store_target target;
-    struct validate_request request;
+    struct request request;
+    struct run_context context;
     struct run *run;
     bool is_current;
 };
@@ -129,7 +130,7 @@ static dq_status describe_job(struct materialization *all, const char *partition
 {
     const struct materialize_request *request = all->request;
     const struct asset *asset = job->step->asset;
-    struct progress *progress = request->execute.progress;
+    struct progress *progress = request->progress;
     if (progress)
         progress->rows = progress->done = progress->total = 0;
     arena_reset(&all->scratch);
@@ -141,24 +142,26 @@ static dq_status describe_job(struct materialization *all, const char *partition
     if (!job->target.path)
         return dq_no_memory(err);
     DQ_TRY(asset_request(&all->scratch, asset, partition, &job->request, err));
-    job->request.labels = request->labels;
-    job->request.execute = request->execute;
-    job->request.source.timeout = job->request.execute.timeout = DQ_MAX(request->timeout, 1);
-    job->request.history = all->history;
+    job->request.labels = request->options.labels;
+    job->request.threads = request->options.threads;
+    job->request.memory = request->options.memory;
+    job->context = (struct run_context){all->history, progress, DQ_MAX(request->timeout, 1),
+                                        job->step->schema};
     return DQ_OK;
 }
 
 static dq_status skip(struct materialization *all, struct partition_work *job, struct dq_error *err)
 {
     const char *why = arena_printf(&all->scratch, "its upstream %s failed", job->blocker);
-    return why ? validate_skip(&job->request, why, &job->run, err) : dq_no_memory(err);
+    return why ? validate_skip(&job->request, &job->context, why, &job->run, err)
+               : dq_no_memory(err);
 }
 
 /* A partition's source may be a link to its store, which the patterns alone do not show. */
 static dq_status refuse_own_source(const struct partition_work *job, struct dq_error *err)
 {
     bool same = false;
-    if (!job->step->asset->select)
+    if (!job->step->asset->request.source.query)
         DQ_TRY(patterns_overlap(job->target.path, job->request.source.paths[0], &same, err));
     return same ? dq_fail(err, "its source is its store, %s", job->target.path) : DQ_OK;
 }
@@ -172,15 +175,14 @@ static dq_status work_on(struct materialization *all, struct partition_work *job
     DQ_TRY(lock_partition(all, target, err));
     if (ops->recover)
         DQ_TRY(ops->recover(target, err));
-    if (!target->partition || !all->request->partition || job->blocker)
-        DQ_TRY(partition_is_current(target, &job->request, job->step->schema->document,
-                                    &job->is_current, err));
+    if (!target->partition || !all->request->options.partition || job->blocker)
+        DQ_TRY(partition_is_current(target, &job->request, &job->context, &job->is_current, err));
     if (job->is_current)
         return DQ_OK;
     if (!job->blocker)
-        return partition_store(target, &job->request, &job->run, err);
+        return partition_store(target, &job->request, &job->context, &job->run, err);
     DQ_TRY(skip(all, job, err));
-    return validate_record(&job->request, job->run, DQ_OK, err);
+    return validate_record(&job->request, &job->context, job->run, DQ_OK, err);
 }
 
 /* Tells the listener of a job whose status is `rc`, and frees its run. */
@@ -205,11 +207,11 @@ static dq_status report(struct materialization *all, struct partition_work *job,
 static dq_status list_partitions(struct materialization *all, const struct asset *asset,
                                  const char ***partitions, size_t *count, struct dq_error *err)
 {
-    if (asset->is_partitioned && !all->request->partition)
+    if (asset->is_partitioned && !all->request->options.partition)
         return pattern_list(&all->arena, asset->source, partitions, count, err);
     if (!(*partitions = ARENA_NEW(&all->arena, const char *, 1)))
         return dq_no_memory(err);
-    **partitions = asset->is_partitioned ? all->request->partition : NULL;
+    **partitions = asset->is_partitioned ? all->request->options.partition : NULL;
     *count = 1;
     return DQ_OK;
 }

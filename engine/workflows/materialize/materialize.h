@@ -21,10 +21,11 @@ struct materialize_request {
     const struct project *project;
     const char *const *assets; /* none: all */
     size_t n_assets;
-    const char *partition; /* stored even if it is current. NULL: all that are new or changed */
-    const json_t *labels;
+    /* Its labels and resources apply to every run. Its partition is stored even if it is current;
+     * without one, all are that are new or changed. */
+    struct request options;
     int64_t timeout; /* seconds to wait for another writer */
-    struct execute_options execute;
+    struct progress *progress;
     struct materialize_listener listener;
 };
 

@@ -59,22 +59,22 @@ static dq_status holds(const struct store_target *target, const json_t *receipt,
 }
 
 static dq_status locate(struct arena *arena, const struct store_target *target,
-                        struct source_request *request, struct dq_error *err)
+                        struct location *out, struct dq_error *err)
 {
     const char **paths = NULL;
     if (target->partition || !target->asset->is_partitioned) {
         if (!(paths = ARENA_NEW(arena, const char *, 1)))
             return dq_no_memory(err);
         paths[0] = target->partition;
-        request->n_paths = access(target->path, F_OK) == 0;
+        out->n_paths = access(target->path, F_OK) == 0;
     } else {
-        DQ_TRY(pattern_list(arena, target->asset->store, &paths, &request->n_paths, err));
+        DQ_TRY(pattern_list(arena, target->asset->store, &paths, &out->n_paths, err));
     }
-    for (size_t i = 0; i < request->n_paths; i++) {
+    for (size_t i = 0; i < out->n_paths; i++) {
         if (!(paths[i] = pattern_expand(arena, target->asset->store, paths[i])))
             return dq_no_memory(err);
     }
-    request->paths = paths;
+    out->paths = paths;
     return DQ_OK;
 }
 

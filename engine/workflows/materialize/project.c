@@ -7,6 +7,7 @@
 #include "engine/workflows/materialize/store.h"
 #include "model/base/members.h"
 #include "model/base/nearest.h"
+#include "model/run/options.h"
 
 enum { PROJECT_SIZE_LIMIT = 16 << 20, ASSET_LIMIT = 2000 };
 
@@ -17,20 +18,15 @@ static const struct member project_members[] = {
     {0},
 };
 
+/* Beside OPTIONS_OF_PROJECT. */
 static const struct member asset_members[] = {
     {.key = "name", .kind = MEMBER_TEXT, .required = true},
     {.key = "description", .kind = MEMBER_TEXT},
     {.key = "source", .kind = MEMBER_TEXT},
-    {.key = "query", .kind = MEMBER_TEXT},
     {.key = "view", .kind = MEMBER_TEXT},
-    {.key = "table", .kind = MEMBER_TEXT},
-    {.key = "delimiter", .kind = MEMBER_TEXT},
-    {.key = "encoding", .kind = MEMBER_TEXT},
     {.key = "schema", .kind = MEMBER_TEXT},
     {.key = "store", .kind = MEMBER_TEXT, .required = true},
     {.key = "deps", .kind = MEMBER_TEXTS},
-    {.key = "where", .kind = MEMBER_TEXT},
-    {.key = "keep_latest", .kind = MEMBER_OBJECT},
     {.key = "foreign_keys", .kind = MEMBER_LIST},
     {0},
 };
@@ -61,6 +57,7 @@ struct loading {
     struct arena *arena;
     struct project *project;
     const char *folder;
+    const json_t *option_keys;
     struct dq_error *err;
 };
 
@@ -90,7 +87,7 @@ static dq_status choose_store(struct asset *asset, struct dq_error *err)
     bool is_sqlite = asset->store_ops == &sqlite_store;
     if (is_sqlite && pattern_has_partition(asset->store))
         return dq_fail(err, "a SQLite store holds every partition, so it takes no {partition}");
-    if (!is_sqlite && (asset->select || asset->foreign_keys))
+    if (!is_sqlite && (asset->request.source.query || asset->foreign_keys))
         return dq_fail(err, "'query', 'view' and 'foreign_keys' need a SQLite store");
     if (!is_sqlite && pattern_has_partition(asset->store) != asset->is_partitioned)
         return dq_fail(err, "its source and its Parquet store need {partition} both or neither");
@@ -115,11 +112,11 @@ static dq_status check_asset(const struct asset *asset, struct dq_error *err)
     if (!!dq_json_member(written, "source") + !!dq_json_member(written, "query") + asset->is_view !=
         1)
         return dq_fail(err, "it needs exactly one of 'source', 'query' and 'view'");
-    if (!asset->select && !asset->schema_path)
+    if (!asset->request.source.query && !asset->request.schema_path)
         return dq_fail(err, "it needs a 'schema'");
-    if (asset->select && asset->table)
+    if (asset->request.source.query && asset->request.source.table)
         return dq_fail(err, "'table' names the table of a 'source'");
-    if (filter_is_set(&asset->filter) && (asset->is_view || !asset->schema_path))
+    if (filter_is_set(&asset->request.filter) && (asset->is_view || !asset->request.schema_path))
         return dq_fail(err, "a view, or a query without a schema, must filter in its SELECT");
     if (asset->is_view && asset->foreign_keys)
         return dq_fail(err, "a view cannot have 'foreign_keys'");
@@ -129,27 +126,27 @@ static dq_status check_asset(const struct asset *asset, struct dq_error *err)
             dq_error_prefix(err, "foreign_keys");
         DQ_TRY(rc);
     }
-    return filter_check(&asset->filter, err);
+    return request_check(&asset->request, err);
 }
 
 static dq_status read_asset(struct loading *loading, const json_t *written, struct asset *asset)
 {
     struct dq_error *err = loading->err;
-    DQ_TRY(members_check(written, asset_members, NULL, err));
+    DQ_TRY(members_check(written, asset_members, loading->option_keys, err));
     const char *view = member_text(written, "view");
     *asset = (struct asset){
         .name = member_text(written, "name"),
         .written = written,
-        .table = member_text(written, "table"),
-        .select = view ? view : member_text(written, "query"),
+        .request = {.asset = member_text(written, "name"), .source.query = view},
         .is_view = view != NULL,
-        .filter = {member_text(written, "where"), dq_json_member(written, "keep_latest")},
         .foreign_keys = dq_json_member(written, "foreign_keys"),
     };
+    DQ_TRY(options_read(written, OPTIONS_OF_PROJECT, &asset->request, err));
     DQ_TRY(pattern_check_name("name", asset->name, err));
-    DQ_TRY(read_path(loading, written, "schema", &asset->schema_path));
+    DQ_TRY(read_path(loading, written, "schema", &asset->request.schema_path));
     DQ_TRY(read_path(loading, written, "store", &asset->store));
-    DQ_TRY(read_path(loading, written, asset->select ? "store" : "source", &asset->source));
+    DQ_TRY(read_path(loading, written, asset->request.source.query ? "store" : "source",
+                     &asset->source));
     DQ_TRY(check_asset(asset, err));
     asset->is_partitioned = pattern_has_partition(asset->source);
     return choose_store(asset, err);
@@ -241,7 +238,7 @@ static dq_status check_store(struct loading *loading, struct asset *asset)
          other++) {
         if (other < asset && strcasecmp(other->name, asset->name) == 0)
             return dq_fail(err, "an earlier asset has the same name");
-        if (!other->select && !lists(other->deps, other->n_deps, asset))
+        if (!other->request.source.query && !lists(other->deps, other->n_deps, asset))
             DQ_TRY(refuse_overlap(asset->store, other->source, "source", other->name, err));
         if (other < asset && asset->store_ops == &parquet_store)
             DQ_TRY(refuse_overlap(asset->store, other->store, "store", other->name, err));
@@ -296,11 +293,13 @@ dq_status project_load(struct arena *arena, const char *path, struct project *ou
 {
     *out = (struct project){0};
     DQ_TRY(path_absolute(arena, NULL, path, &out->path, err));
-    struct loading loading = {arena, out, path_folder(arena, out->path), err};
+    struct loading loading = {arena, out, path_folder(arena, out->path),
+                              options_keys(arena, OPTIONS_OF_PROJECT), err};
     struct buffer text = {0};
     json_t *document = NULL;
-    dq_status rc =
-        loading.folder ? file_read(path, PROJECT_SIZE_LIMIT, &text, err) : dq_no_memory(err);
+    dq_status rc = loading.folder && loading.option_keys
+                       ? file_read(path, PROJECT_SIZE_LIMIT, &text, err)
+                       : dq_no_memory(err);
     bool was_read = rc == DQ_OK;
     if (rc == DQ_OK)
         rc = dq_json_parse(buffer_bytes(&text), &document, err);
@@ -313,24 +312,17 @@ dq_status project_load(struct arena *arena, const char *path, struct project *ou
 }
 
 dq_status asset_request(struct arena *arena, const struct asset *asset, const char *partition,
-                        struct validate_request *out, struct dq_error *err)
+                        struct request *out, struct dq_error *err)
 {
     const char **path = ARENA_NEW(arena, const char *, 1);
     if (!path || !(*path = pattern_expand(arena, asset->source, partition)))
         return dq_no_memory(err);
-    *out = (struct validate_request){
-        .source = {.paths = path,
-                   .n_paths = 1,
-                   .table = asset->table,
-                   .query = asset->select,
-                   .delimiter = member_text(asset->written, "delimiter"),
-                   .encoding = member_text(asset->written, "encoding")},
-        .schema_path = asset->schema_path,
-        .asset = asset->name,
-        .partition = partition,
-        .filter = asset->filter,
-    };
-    if (asset->schema_path)
+    *out = asset->request;
+    out->source.paths = path;
+    out->source.n_paths = 1;
+    out->partition = partition;
+    out->pattern = asset->is_partitioned ? asset->source : NULL;
+    if (asset->request.schema_path)
         return DQ_OK;
     /* Nothing says which columns are sensitive, so the run only counts the rows. */
     out->schema = arena_keep(arena, json_pack("{s[] ss}", "columns", "extra_columns", "drop"));

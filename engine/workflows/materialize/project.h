@@ -7,13 +7,13 @@
 struct asset {
     const char *name;
     const json_t *written;
-    const char *source, *table; /* for a query or a view, `source` is the store */
-    const char *select;         /* of a query or a view */
+    const char *source; /* for a query or a view, the store */
+    /* All but its paths and its partition. It has a `source.query` for a query or a view, and
+     * only then perhaps no `schema_path`. */
+    struct request request;
     bool is_view, is_partitioned;
-    const char *schema_path; /* NULL for a query or a view without one */
     const char *store;
     const struct store_ops *store_ops;
-    struct row_filter filter;
     const json_t *foreign_keys; /* [{"columns", "references": {"table", "columns"}}] */
     const struct asset **deps;
     size_t n_deps;
@@ -38,5 +38,5 @@ DQ_CHECKED dq_status project_find(const struct project *project, const char *nam
 
 /* How the asset's partition (NULL: it has none) is validated. `out` borrows from `arena`. */
 DQ_CHECKED dq_status asset_request(struct arena *arena, const struct asset *asset,
-                                   const char *partition, struct validate_request *out,
+                                   const char *partition, struct request *out,
                                    struct dq_error *err);

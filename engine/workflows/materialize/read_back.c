@@ -1,6 +1,5 @@
 #include "engine/workflows/materialize/materialize.h"
 
-#include "engine/dialects/dialects.h"
 #include "engine/sources/pattern.h"
 #include "engine/workflows/materialize/store.h"
 #include "model/schema/type.h"
@@ -26,11 +25,11 @@ static dq_status hint_types(struct arena *arena, const struct schema *schema,
     return DQ_OK;
 }
 
-static dq_status hint_schema(struct arena *arena, const char *path, struct source_request *request,
-                             struct dq_error *err)
+static dq_status hint_schema(struct arena *arena, const struct asset *asset,
+                             struct source_request *request, struct dq_error *err)
 {
     struct schema *schema = NULL;
-    DQ_TRY(schema_load(path, NULL, &schema, err));
+    DQ_TRY(validate_load_schema(&asset->request, &schema, err));
     dq_status rc = hint_types(arena, schema, request, err);
     schema_free(schema);
     return rc;
@@ -72,14 +71,14 @@ dq_status stored_asset_open(struct arena *arena, const char *project_path, const
     struct source_request *request = ARENA_NEW(arena, struct source_request, 1);
     if (!request || !(target.path = pattern_expand(arena, target.asset->store, partition)))
         return dq_no_memory(err);
-    DQ_TRY(target.asset->store_ops->locate(arena, &target, request, err));
-    bool absent = request->n_paths == 0;
+    DQ_TRY(target.asset->store_ops->locate(arena, &target, &request->location, err));
+    bool absent = request->location.n_paths == 0;
     if (!absent && partition)
         DQ_TRY(is_absent(arena, &target, &absent, err));
     if (absent)
         return dq_fail(err, "%s%s%s has no rows in its store, %s", asset, partition ? " " : "",
                        partition ? partition : "", target.asset->store);
-    if (target.asset->schema_path)
-        DQ_TRY(hint_schema(arena, target.asset->schema_path, request, err));
+    if (target.asset->request.schema_path)
+        DQ_TRY(hint_schema(arena, target.asset, request, err));
     return source_open(request, out, err);
 }

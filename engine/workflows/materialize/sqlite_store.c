@@ -81,7 +81,8 @@ static dq_status open_store(struct store *base, const struct validation *validat
     DQ_TRY(link_run(link, err, "CREATE TABLE staged (%s)", store->design.filled));
     DQ_TRY(link_run(link, err, "BEGIN"));
     DQ_TRY(prepare_insert(store, err));
-    return asset->schema_path ? DQ_OK : stage_query(store, &validation->source_request, err);
+    return asset->request.schema_path ? DQ_OK
+                                      : stage_query(store, &validation->source_request, err);
 }
 
 /* SQLite would turn NaN into NULL. */
@@ -131,7 +132,8 @@ static dq_status replace_view(struct sqlite_store *store, struct dq_error *err)
     DQ_TRY(link_run(link, err, "BEGIN IMMEDIATE"));
     DQ_TRY(find_object(link, &store->base.arena, "main", asset, &found, err));
     DQ_TRY(link_run(link, err, "DROP VIEW IF EXISTS \"%w\"", asset->name));
-    DQ_TRY(link_run(link, err, "CREATE VIEW \"%w\" AS %s", asset->name, asset->select));
+    DQ_TRY(
+        link_run(link, err, "CREATE VIEW \"%w\" AS %s", asset->name, asset->request.source.query));
     /* A SELECT that read the old view is now circular. */
     return link_run(link, err, "SELECT 1 FROM \"%w\" LIMIT 0", asset->name);
 }
@@ -273,17 +275,17 @@ static dq_status select_stored(const struct sqlite_link *link, struct arena *are
 }
 
 static dq_status locate(struct arena *arena, const struct store_target *target,
-                        struct source_request *request, struct dq_error *err)
+                        struct location *out, struct dq_error *err)
 {
     if (access(target->path, F_OK) != 0)
         return DQ_OK;
     struct sqlite_link link;
     dq_status rc = connect_to(&link, target, target->path, 0, err);
     if (rc == DQ_OK)
-        rc = select_stored(&link, arena, target, &request->query, err);
+        rc = select_stored(&link, arena, target, &out->query, err);
     sqlite3_close(link.db);
-    request->paths = &target->asset->store;
-    request->n_paths = request->query != NULL;
+    out->paths = &target->asset->store;
+    out->n_paths = out->query != NULL;
     return rc;
 }
 

@@ -106,8 +106,8 @@ static dq_status find_parent_table(const struct store_target *target, const stru
     for (size_t i = 0; !is_here && !*out && i < target->project->n_assets; i++) {
         const struct asset *asset = &target->project->assets[i];
         bool is_source = false;
-        if (asset->select || strcmp(asset->store, target->asset->store) != 0 ||
-            sqlite3_stricmp(asset->table, rule->parent.table) != 0)
+        if (asset->request.source.query || strcmp(asset->store, target->asset->store) != 0 ||
+            sqlite3_stricmp(asset->request.source.table, rule->parent.table) != 0)
             continue;
         DQ_TRY(patterns_overlap(rule->parent.path, asset->source, &is_source, err));
         *out = is_source ? asset->name : NULL;

@@ -44,7 +44,7 @@ struct store_ops {
     /* Sets the paths and query that read the partition (NULL: all); no path if nothing is stored.
      */
     dq_status (*locate)(struct arena *arena, const struct store_target *target,
-                        struct source_request *request, struct dq_error *err);
+                        struct location *out, struct dq_error *err);
 };
 
 extern const struct store_ops parquet_store, sqlite_store;

@@ -13,7 +13,7 @@ static dq_status open_file(const void *path, struct arena *arena, struct source 
     const char **paths = ARENA_NEW(arena, const char *, 1);
     assert_true(request && paths);
     paths[0] = path;
-    *request = (struct source_request){.paths = paths, .n_paths = 1};
+    *request = (struct source_request){.location = {.paths = paths, .n_paths = 1}};
     return source_open(request, out, err);
 }
 
@@ -49,7 +49,7 @@ static void an_exported_source_reads_back_the_same(void)
     struct source *source = NULL;
     json_t *values = NULL;
     struct source_request frame = {
-        .stream =
+        .location.stream =
             frame_of("[{'n': -1, 'x': 0.5, 's': 'a', 'p': true, 'l': [1, null], 'o': {'k': 2}},"
                      " {'n': null, 'x': null, 's': '', 'p': null, 'l': null, 'o': null}]")};
     assert_ok(source_open(&frame, &source, &err));

@@ -45,8 +45,9 @@ static void gzip_is_read_whole_or_refused(void)
 static struct table_read read_encoded(struct bytes content, const char *encoding)
 {
     const char *path = test_write_bytes("data.csv", content);
-    return read_source((struct source_request){.paths = &path, .n_paths = 1, .encoding = encoding},
-                       "");
+    return read_source(
+        (struct source_request){.location = {.paths = &path, .n_paths = 1, .encoding = encoding}},
+        "");
 }
 
 static void other_encodings_are_named(void)
@@ -67,7 +68,8 @@ static void a_pipe_is_read_once(void)
     assert_int_equal(write(ends[1], "a,b\n1,2\n", 8), 8);
     close(ends[1]);
     const char *path = test_printf("/dev/fd/%d", ends[0]);
-    assert_false(source_can_be_read_again(&(struct source_request){.paths = &path, .n_paths = 1}));
+    assert_false(source_can_be_read_again(
+        &(struct source_request){.location = {.paths = &path, .n_paths = 1}}));
     assert_rows(read_file(path, ""), "[[1, 2]]");
     close(ends[0]);
 }

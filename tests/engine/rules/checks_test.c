@@ -107,10 +107,10 @@ static void a_supplied_column_is_null_where_a_row_was_not_tested(void)
     struct dq_error err;
     struct run *run = NULL;
     const char *path = test_write_rows(test_json("[{'ok': true}, {'ok': false}, {'ok': null}]"));
-    struct validate_request request = {.source = {.paths = &path, .n_paths = 1},
-                                       .schema = test_json("{'name': 'S', 'checks': ['custom']}"),
-                                       .plan.supplied = test_json("{'custom': {'column': 'ok'}}")};
-    assert_ok(validate_unrecorded(&request, &run, &err));
+    struct request request = {.source = {.paths = &path, .n_paths = 1},
+                              .schema = test_json("{'name': 'S', 'checks': ['custom']}"),
+                              .supplied = test_json("{'custom': {'column': 'ok'}}")};
+    assert_ok(validate_unrecorded(&request, &(struct run_context){0}, &run, &err));
     assert_int_equal(test_rule(run, "custom")->failed, 1);
     assert_int_equal(test_rule(run, "custom")->tested, 2);
     run_free(run);

@@ -50,12 +50,12 @@ static void try_example(struct buffer *faults, const json_t *entry, const char *
     const json_t *rows = json_object_get(json_object_get(entry, "example"), table);
     const char *data = test_write_rows(example_rows(rows)), *name = member_text(entry, "name");
     dq_json_write(&schema, example_schema(entry), DQ_JSON_COMPACT);
-    struct validate_request request = {
+    struct request request = {
         .source = {.paths = &data, .n_paths = 1},
         .schema_path = test_write("example.json", arena_take_text(test_arena(), &schema)),
-        .execute.threads = 1,
+        .threads = 1,
     };
-    assert_ok(validate_unrecorded(&request, &run, &err));
+    assert_ok(validate_unrecorded(&request, &(struct run_context){0}, &run, &err));
     const struct rule_result *rule = &run->rules[0];
     bool ran = !rule->reason || rule->failed > 0 || entry_primitive(entry) == ENTRY_STRUCTURE;
     if (json_array_size(rows) == 0 || rule->status != expected || !ran ||

@@ -35,7 +35,7 @@ static const char *file_that_lacks(const char *folder, size_t column)
     struct dq_error err;
     struct source *source = NULL;
     const char *path = test_path(folder);
-    struct source_request request = {.paths = &path, .n_paths = 1};
+    struct source_request request = {.location = {.paths = &path, .n_paths = 1}};
     assert_ok(source_open(&request, &source, &err));
     const char *file = source->columns[column].absent_from;
     file = test_printf("%s", file ? strrchr(file, '/') + 1 : "none");
@@ -77,7 +77,7 @@ static void files_that_disagree_on_a_type_are_cast_and_named(void)
     assert_rows(read_file(path, "a Int8"), "[[null], [7], [{'unreadable': '300'}]]");
     struct dq_error err;
     struct source *source = NULL;
-    struct source_request request = {.paths = &path, .n_paths = 1};
+    struct source_request request = {.location = {.paths = &path, .n_paths = 1}};
     assert_ok(source_open(&request, &source, &err));
     assert_int_equal(source->columns[0].type.id, TYPE_INT64);
     assert_int_equal(source->columns[0].other_type.id, TYPE_INT8);
@@ -103,7 +103,8 @@ static void files_may_outnumber_descriptors(void)
     const char *path = test_path("many");
     struct table_read plain = read_file(path, "");
     struct table_read spooled = read_source(
-        (struct source_request){.paths = &path, .n_paths = 1, .encoding = "latin1"}, "");
+        (struct source_request){.location = {.paths = &path, .n_paths = 1, .encoding = "latin1"}},
+        "");
     setrlimit(RLIMIT_NOFILE, &usual);
     assert_int_equal(json_array_size(plain.rows), FILES);
     assert_int_equal(json_array_size(spooled.rows), FILES);
@@ -114,8 +115,9 @@ static void an_empty_folder_and_a_repeated_file_are_refused(void)
     test_write("nothing/_SUCCESS", "");
     assert_contains(read_file(test_path("nothing"), "").error, "the folder holds no data files");
     const char *paths[] = {test_write("twice/a.csv", "a\n1\n"), test_path("twice")};
-    assert_contains(read_source((struct source_request){.paths = paths, .n_paths = 2}, "").error,
-                    "the file is in the partition twice");
+    assert_contains(
+        read_source((struct source_request){.location = {.paths = paths, .n_paths = 2}}, "").error,
+        "the file is in the partition twice");
 }
 
 TESTS(TEST(a_folder_is_its_files_in_order_with_columns_matched_by_name),

@@ -5,7 +5,7 @@ static const char *hash_of(const char *path, const char *table)
 {
     struct dq_error err;
     struct fingerprint fingerprint;
-    struct source_request request = {.paths = &path, .n_paths = 1, .table = table};
+    struct source_request request = {.location = {.paths = &path, .n_paths = 1, .table = table}};
     assert_ok(source_fingerprint(&request, &fingerprint, &err));
     return test_printf("%s", fingerprint.hash);
 }
@@ -14,8 +14,9 @@ static uint64_t stamp_of(const char *path, const char *table)
 {
     struct dq_error err;
     uint64_t stamp = 0;
-    assert_ok(source_stamp(&(struct source_request){.paths = &path, .n_paths = 1, .table = table},
-                           &stamp, &err));
+    assert_ok(source_stamp(
+        &(struct source_request){.location = {.paths = &path, .n_paths = 1, .table = table}},
+        &stamp, &err));
     return stamp;
 }
 

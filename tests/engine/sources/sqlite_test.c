@@ -8,7 +8,9 @@
 static struct table_read read_table(const char *path, const char *table, const char *query)
 {
     return read_source(
-        (struct source_request){.paths = &path, .n_paths = 1, .table = table, .query = query}, "");
+        (struct source_request){
+            .location = {.paths = &path, .n_paths = 1, .table = table, .query = query}},
+        "");
 }
 
 static void each_value_is_judged_by_what_it_holds(void)
@@ -83,8 +85,8 @@ static void reading_leaves_the_callers_own_locks_alone(void)
     struct dq_error err;
     struct fingerprint fingerprint;
     assert_rows(read_file(path, ""), "[[1]]");
-    assert_ok(source_fingerprint(&(struct source_request){.paths = &path, .n_paths = 1},
-                                 &fingerprint, &err));
+    assert_ok(source_fingerprint(
+        &(struct source_request){.location = {.paths = &path, .n_paths = 1}}, &fingerprint, &err));
     assert_true(is_locked(fd));
     sqlite3_close(writer);
     assert_false(is_locked(fd));

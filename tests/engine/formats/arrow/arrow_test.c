@@ -100,7 +100,7 @@ static dq_status open_table(const struct node *table, int arrays, struct source 
     build(table, "", &producer.schema, &producer.array);
     producer.arrays_left = arrays;
     producer.held = 1;
-    dq_status rc = arrow_open(&(struct source_request){.stream = &stream}, out, &err);
+    dq_status rc = arrow_open(&(struct source_request){.location = {.stream = &stream}}, out, &err);
     assert_null(stream.release);
     return rc;
 }

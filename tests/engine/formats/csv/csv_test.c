@@ -125,9 +125,9 @@ static void damage_names_its_line_and_cause(void)
 static void the_delimiter_can_be_named(void)
 {
     const char *path = test_write("data.csv", "a,b~c\n1,2~3\n");
-    struct source_request request = {.paths = &path, .n_paths = 1, .delimiter = "~"};
+    struct source_request request = {.location = {.paths = &path, .n_paths = 1, .delimiter = "~"}};
     assert_rows(read_source(request, "a,b String"), "[['1,2', 3]]");
-    request.delimiter = "~~";
+    request.location.delimiter = "~~";
     assert_contains(read_source(request, "").error, "'delimiter' takes one ASCII character");
 }
 

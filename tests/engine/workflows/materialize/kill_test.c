@@ -39,7 +39,7 @@ static void materialize_here(void)
     struct history *history = NULL;
     struct materialization *all = NULL;
     struct materialize_request request = {.project = &project,
-                                          .execute.threads = 1,
+                                          .options.threads = 1,
                                           .listener = {expect_no_failure, ignore_asset, NULL}};
     assert_ok(project_load(test_arena(), test_path("p/dqview.json"), &project, &err));
     assert_ok(materialization_plan(&request, &all, &err));

@@ -1,0 +1,58 @@
+/* What to validate, against what, and how: one value that a run records and can be run again from.
+ * It borrows all that it points to. NULL, 0 and false are the defaults. */
+#pragma once
+
+#include "model/run/run.h"
+
+struct ArrowArrayStream;
+
+/* Where a partition's data is. engine/sources/location.h tells its kind and opens it. */
+struct location {
+    const char *const *paths; /* files and folders that form one partition; "-" is standard input */
+    size_t n_paths;
+    struct ArrowArrayStream *stream; /* in place of paths; opening it takes it over */
+    const char *table, *query;       /* of SQLite: one or the other */
+    const char *delimiter, *encoding;
+};
+
+struct row_filter {
+    const char *where;
+    const json_t *keep_latest; /* {"key": [COLUMN...], "by": COLUMN} */
+};
+
+static inline bool filter_is_set(const struct row_filter *filter)
+{
+    return filter->where || filter->keep_latest;
+}
+
+struct request {
+    struct location source;
+    const char *pattern; /* the path with {partition} that gave the source, if one did */
+    /* A file, or a parsed document of any dialect. With both, the path is only recorded. */
+    const char *schema_path;
+    const json_t *schema;
+    const char *dialect;
+    const char *asset; /* NULL: the schema's name, else its file's stem */
+    const char *partition;
+    struct row_filter filter;
+    bool cast, structure_only, all_tags;
+    const json_t *tags, *supplied; /* as in struct plan_options */
+    const json_t *labels, *notes;
+    const json_t *metadata; /* replaces the generated entries of the same keys */
+    bool replace;           /* drop the partition's earlier runs when recording */
+    size_t threads, memory; /* as in struct execute_options */
+};
+
+/* Refuses options that cannot be meant together, and a `keep_latest` of the wrong form. */
+DQ_CHECKED dq_status request_check(const struct request *request, struct dq_error *err);
+
+/* Writes the options that are recorded into the run. Paths are the engine's to resolve. */
+DQ_CHECKED dq_status request_record(const struct request *request, struct run *run,
+                                    struct dq_error *err);
+
+/* The request that made `run`, but for its labels and its schema's document. `out` borrows from the
+ * run and `arena`. */
+DQ_CHECKED dq_status request_of_run(struct arena *arena, const struct run *run, struct request *out,
+                                    struct dq_error *err);
+DQ_CHECKED dq_status location_of_record(struct arena *arena, const struct source_record *record,
+                                        struct location *out, struct dq_error *err);
