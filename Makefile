@@ -134,7 +134,6 @@ test-install: all
 # --- Checks against the real libraries, which they install under build/venv/
 
 DRAWS ?= 500
-WORKLOAD ?= ../shared/bench
 export PYTHONPYCACHEPREFIX := $(CURDIR)/build/pycache
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -146,7 +145,7 @@ parity: build/dqview
 
 bench: build/dqview
 	tests/venv.sh bench dataframely 'pandera[polars]' duckdb numpy
-	build/venv/bench/bin/python tests/bench/bench.py build/dqview $(WORKLOAD) build/bench $(BENCH)
+	build/venv/bench/bin/python tests/bench/bench.py build/dqview build/bench $(BENCH)
 
 build/history_scale: $(call release,tests/bench/history_scale.c $(LIBRARY_SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARY_LIBS) -o $@

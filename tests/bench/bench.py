@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
+SCHEMA = HERE / "orders.json"
 PEERS = ("duckdb", "dataframely", "pandera")
 ROWS = {"100k": 100_000, "1m": 1_000_000, "10m": 10_000_000}
 
@@ -57,7 +58,6 @@ def ratio(numerator: Job, denominator: Job) -> float:
 @dataclass
 class Bench:
     dqview: Path
-    workload: Path
     work: Path
     rounds: int
 
@@ -71,22 +71,19 @@ class Bench:
         return path
 
     def orders(self, name: str) -> Path:
-        return self.make(name, self.workload / "orders.py", str(ROWS[name.split(".")[0]]))
+        return self.make(name, HERE / "orders.py", str(ROWS[name.split(".")[0]]))
 
     def variant(self, name: str, of: str = "10m.parquet") -> Path:
         return self.make(f"{name}.parquet", HERE / "derive.py", name, self.orders(of))
 
     def schema(self, change: Callable[[list[dict[str, Any]]], object]) -> Path:
-        schema = json.loads((self.workload / "orders.json").read_text())
+        schema = json.loads(SCHEMA.read_text())
         change(schema["columns"])
         path = self.work / f"{change.__name__}.json"
         path.write_text(json.dumps(schema))
         return path
 
-    def ours(
-        self, data: Path, *options: str, name: str = "dqview", schema: Path | None = None
-    ) -> Job:
-        schema = schema or self.workload / "orders.json"
+    def ours(self, data: Path, *options: str, name: str = "dqview", schema: Path = SCHEMA) -> Job:
         command = [self.dqview, "validate", data, "--schema", schema, "--format", "json"]
         # One partition again and again: each run also looks for the keys that failed before.
         command += ["--history", self.work / "history.db", "--partition", data.name, *options]
@@ -158,14 +155,13 @@ WORK: dict[str, Callable[[Bench], str]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dqview", type=Path)
-    parser.add_argument("workload", type=Path, help="the folder of orders.py and orders.json")
     parser.add_argument("work", type=Path, help="where the data is kept: about 5 GB")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", default="", help="run the lines whose name holds this text")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     (options.work / "history.db").unlink(missing_ok=True)
-    bench = Bench(options.dqview.resolve(), options.workload, options.work, options.rounds)
+    bench = Bench(options.dqview.resolve(), options.work, options.rounds)
     versions = ", ".join(f"{name} {version(name)}" for name in (*PEERS, "polars"))
     print(f"{len(os.sched_getaffinity(0))} cores; {versions}; medians of {bench.rounds} rounds\n")
     print("| Work | Ratio | Time, peak memory | Against |\n|---|---|---|---|", flush=True)
