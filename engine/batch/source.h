@@ -10,6 +10,7 @@
 
 enum { SOURCE_COLUMN_LIMIT = 100000 };
 
+struct fingerprint;
 struct hint_index;
 
 /* What the schema says of a column. Formats without types of their own read it that way. */
@@ -31,6 +32,7 @@ struct source_request {
     bool structure_only;      /* no row will be read */
     size_t threads;           /* for work while opening; 0: every core */
     struct progress *progress;
+    struct fingerprint *fingerprint; /* optional: for a kind that is hashed as it opens */
 };
 
 struct source_column {
@@ -79,18 +81,5 @@ struct source_ops {
                             struct dq_error *err);
 };
 
-/* Picks the format from content and name. Borrows `request` until the source is closed. */
-DQ_CHECKED dq_status source_open(const struct source_request *request, struct source **out,
-                                 struct dq_error *err);
-
 /* Calls `ops->close`, then frees the arena and the struct, which came from calloc. */
 void source_close(struct source *source);
-
-/* Each format's entry: one file. On failure `*out` is NULL. */
-typedef dq_status source_opener(const char *path, const struct source_request *request,
-                                struct source **out, struct dq_error *err);
-source_opener parquet_open;
-
-/* The source for `request->stream`. */
-DQ_CHECKED dq_status arrow_open(const struct source_request *request, struct source **out,
-                                struct dq_error *err);

@@ -3,7 +3,7 @@
 #include "engine/execute/key_records.h"
 #include "engine/expr/cast.h"
 #include "engine/expr/value.h"
-#include "engine/sources/fingerprint.h"
+#include "engine/sources/source_watch.h"
 
 #define FIRST_CHILD_PIECE (SIZE_MAX / 2)
 
@@ -132,22 +132,20 @@ static dq_status read_parent(struct task *task, const struct source *parent, str
                     err);
 }
 
-static dq_status record_lookup(struct task *task, const struct source_request *request,
+static dq_status record_lookup(struct task *task, const struct fingerprint *fingerprint,
                                struct dq_error *err)
 {
     const struct rule *rule = task->rule;
-    struct fingerprint fingerprint;
-    DQ_TRY(source_fingerprint(request, &fingerprint, err));
     task->lookup = json_pack("{so so so ss sI}", "rule", dq_json_from_text(rule->result.id), "path",
                              dq_json_from_text(rule->parent.path), "table",
-                             dq_json_from_text(rule->parent.table), "hash", fingerprint.hash,
-                             "size", (json_int_t)fingerprint.size);
+                             dq_json_from_text(rule->parent.table), "hash", fingerprint->hash,
+                             "size", (json_int_t)fingerprint->size);
     return task->lookup ? DQ_OK : dq_no_memory(err);
 }
 
 /* Opens the parent with the child's types, which formats without types of their own then take. */
-static dq_status open_parent(struct task *task, struct source_request *request, struct source **out,
-                             struct dq_error *err)
+static dq_status open_parent(struct task *task, struct source_request *request,
+                             struct source_watch *watch, struct source **out, struct dq_error *err)
 {
     const struct rule *rule = task->rule;
     struct column_hint *hints = ARENA_NEW(&task->arena, struct column_hint, rule->n_columns);
@@ -167,7 +165,7 @@ static dq_status open_parent(struct task *task, struct source_request *request, 
         .n_hints = rule->n_columns,
         .threads = task->setting->spill.workers,
         .progress = task->setting->spill.progress};
-    dq_status rc = source_open(request, out, err);
+    dq_status rc = source_watch_open(watch, request, out, err);
     return rc == DQ_IO ? DQ_INVALID : rc; /* the rule fails; the run goes on */
 }
 
@@ -193,13 +191,15 @@ static dq_status resolve(struct task *task, struct dq_error *err)
 {
     struct source_request request;
     struct source *parent = NULL;
-    dq_status rc = open_parent(task, &request, &parent, err);
+    struct source_watch watch = {0};
+    dq_status rc = open_parent(task, &request, &watch, &parent, err);
     if (rc == DQ_OK) {
         rc = read_parent(task, parent, err);
         source_close(parent);
     }
+    rc = source_watch_finish(&watch, rc, err);
     if (rc == DQ_OK)
-        rc = record_lookup(task, &request, err);
+        rc = record_lookup(task, &watch.fingerprint, err);
     if (rc == DQ_INVALID)
         dq_error_prefix(err, "cannot use the parent");
     return rc == DQ_OK ? keys_resolve(task, mark_orphans, err) : rc;

@@ -1,17 +1,8 @@
 /* What the formats' readers share. */
 #pragma once
 
-#include "engine/batch/source.h"
-#include "engine/formats/input.h"
-
-/* A format's entry for one file that holds text. Its columns are `untyped` and yield cells, as
- * engine/formats/cells/cells.h describes. Borrows `input`. */
-typedef dq_status text_opener(const struct input *input, const struct source_request *request,
-                              struct source **out, struct dq_error *err);
-text_opener csv_open, jsonl_open;
-
-/* Yields cells too. */
-source_opener sqlite_open;
+#include "engine/formats/formats.h"
+#include "engine/formats/window.h"
 
 /* Ends an opener: hands over the source if `status` is DQ_OK, else closes it. Returns `status`. */
 static inline dq_status source_finish(struct source *source, dq_status status, struct source **out)
@@ -55,14 +46,3 @@ bool hint_is_sensitive(const struct hint_index *index, const char *name);
 /* Takes over `cells`, whatever happens. Its vectors of other types are cast to their column's. */
 DQ_CHECKED dq_status typed_open(struct source *cells, const struct source_request *request,
                                 struct source **out, struct dq_error *err);
-
-/* --- The table of formats: which reader a file gets. */
-
-/* Opens one file. The source borrows `path`, `arena` and `spool`. A format has fixed columns unless
- * its rows name their own, so that a column which none names may just be null in all. */
-DQ_CHECKED dq_status format_open(const char *path, const struct source_request *request,
-                                 struct arena *arena, struct spool *spool, struct source **out,
-                                 bool *has_fixed_columns, struct dq_error *err);
-
-/* False too if the file cannot be read. */
-bool file_is_sqlite(const char *path);

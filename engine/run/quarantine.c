@@ -3,8 +3,7 @@
 #include <unistd.h>
 
 #include "engine/sources/copy.h"
-#include "engine/sources/file_set.h"
-#include "engine/sources/fingerprint.h"
+#include "engine/sources/location.h"
 #include "model/base/members.h"
 
 static dq_status refuse_sensitive(const struct run *run, struct dq_error *err)
@@ -22,12 +21,15 @@ static dq_status copy_unchanged(const struct source_request *request, const char
                                 const char *path, struct dq_error *err)
 {
     struct source *cells = NULL;
-    struct fingerprint now;
-    DQ_TRY(file_set_open(request, &cells, err));
+    struct fingerprint now = {0};
+    struct source_request reading = *request;
+    reading.fingerprint = location_is_hashed_on_open(&request->location) ? &now : NULL;
+    DQ_TRY(source_open_untyped(&reading, &cells, err));
     dq_status rc = source_copy_to_parquet(cells, NULL, path, request->progress, err);
     source_close(cells);
     DQ_TRY(rc);
-    rc = source_fingerprint(request, &now, err);
+    if (!reading.fingerprint)
+        rc = source_fingerprint(request, &now, err);
     if (rc == DQ_OK && strcmp(now.hash, hash) != 0)
         rc = dq_fail(err, "%s has changed since it was validated", request->location.paths[0]);
     if (rc != DQ_OK)

@@ -7,7 +7,6 @@
 #include "engine/execute/evidence/evidence.h"
 #include "engine/io/files.h"
 #include "engine/rules/hints.h"
-#include "engine/sources/copy.h"
 #include "model/base/version.h"
 
 static int64_t monotonic_ms(void)
@@ -27,17 +26,15 @@ static dq_status keep_name(struct run *run, const char *name, const char **out,
     return *out ? DQ_OK : dq_no_memory(err);
 }
 
-static dq_status record_paths(const struct location *source, struct run *run, struct dq_error *err)
+/* Sampled rows name their files, and must be found again from any folder. */
+static dq_status record_location(struct location *location, struct run *run, struct dq_error *err)
 {
-    if (!source_can_be_read_again(&(struct source_request){.location = *source}))
+    if (!location_lasts(location))
         return DQ_OK;
+    DQ_TRY(location_resolve(&run->arena, location, err));
     run->source.paths = arena_keep(&run->arena, json_array());
-    for (size_t i = 0; i < source->n_paths; i++) {
-        const char *absolute = NULL;
-        DQ_TRY(path_absolute(&run->arena, NULL, source->paths[i], &absolute, err));
-        if (json_array_append_new(run->source.paths, dq_json_from_text(absolute)) != 0)
-            return dq_no_memory(err);
-    }
+    for (size_t i = 0; i < location->n_paths; i++)
+        DQ_TRY(dq_json_push(run->source.paths, dq_json_from_text(location->paths[i]), err));
     return DQ_OK;
 }
 
@@ -54,8 +51,7 @@ static dq_status describe_request(const struct request *request, struct run *run
         return dq_no_memory(err);
     if (request->schema_path)
         DQ_TRY(path_absolute(&run->arena, NULL, request->schema_path, &run->schema_path, err));
-    DQ_TRY(request_record(request, run, err));
-    return record_paths(&request->source, run, err);
+    return request_record(request, run, err);
 }
 
 static dq_status describe_schema(const struct request *request, const struct schema *schema,
@@ -85,25 +81,13 @@ dq_status validate_load_schema(const struct request *request, struct schema **ou
     return schema_load(request->schema_path, request->dialect, out, err);
 }
 
-/* Sampled rows name their files, and must be found again from any folder. */
-static dq_status use_absolute_paths(struct arena *arena, struct location *source,
-                                    struct dq_error *err)
-{
-    const char **paths = ARENA_NEW(arena, const char *, source->n_paths);
-    if (!paths)
-        return dq_no_memory(err);
-    for (size_t i = 0; i < source->n_paths; i++)
-        DQ_TRY(path_absolute(arena, NULL, source->paths[i], &paths[i], err));
-    source->paths = paths;
-    return DQ_OK;
-}
-
 static dq_status describe(struct validation *validation, struct dq_error *err)
 {
     const struct request *request = validation->request;
     if (!validation->run)
         return dq_no_memory(err);
     DQ_TRY(describe_request(request, validation->run, err));
+    DQ_TRY(record_location(&validation->source_request.location, validation->run, err));
     if (!validation->schema) {
         DQ_TRY(validate_load_schema(request, &validation->loaded, err));
         validation->schema = validation->loaded;
@@ -116,12 +100,9 @@ static dq_status prepare(struct validation *validation, struct dq_error *err)
     const struct request *request = validation->request;
     struct source_request *wanted = &validation->source_request;
     DQ_TRY(request_check(request, err));
-    if (validation->run->source.paths)
-        DQ_TRY(use_absolute_paths(&validation->arena, &wanted->location, err));
     DQ_TRY(schema_hints(&validation->arena, validation->schema, wanted, err));
     wanted->only_hinted_columns &= !filter_is_set(&request->filter);
-    DQ_TRY(source_watch_start(&validation->watch, wanted, validation->run, err));
-    DQ_TRY(source_open_or_restore(wanted, &validation->source, err));
+    DQ_TRY(source_watch_open(&validation->watch, wanted, &validation->source, err));
     struct plan_options options = {.cast = request->cast,
                                    .structure_only = request->structure_only,
                                    .tags = request->tags,
@@ -198,11 +179,23 @@ bool run_mark_as_error(struct run *run, const struct dq_error *failure)
     return keep_name(run, failure->message, &run->error, &ignored) == DQ_OK;
 }
 
+/* False if memory runs out. */
+static bool record_content(const struct source_watch *watch, struct run *run)
+{
+    if (!*watch->fingerprint.hash)
+        return true;
+    run->source.size = watch->fingerprint.size;
+    run->source.hash = arena_strdup(&run->arena, watch->fingerprint.hash);
+    return run->source.hash != NULL;
+}
+
 dq_status validation_end(struct validation *validation, dq_status rc, struct run **out,
                          struct dq_error *err)
 {
     struct run *run = validation->run;
-    rc = source_watch_finish(&validation->watch, rc, run, err);
+    rc = source_watch_finish(&validation->watch, rc, err);
+    if (!record_content(&validation->watch, run))
+        rc = dq_no_memory(err);
     /* A source can add notes for as long as it is read. */
     json_t *notes = validation->source ? validation->source->notes : NULL;
     if (rc == DQ_OK && notes && json_array_extend(run->notes, notes) != 0)
@@ -215,14 +208,14 @@ dq_status validation_end(struct validation *validation, dq_status rc, struct run
                                   run_mark_as_error(run, err));
     if (is_run)
         run->duration_ms = monotonic_ms() - validation->started_ms;
-    else
-        run_free(run);
     *out = is_run ? run : NULL;
     plan_free(validation->plan);
     source_close(validation->filtered);
     source_close(validation->source);
     schema_free(validation->loaded);
     arena_free(&validation->arena);
+    if (!is_run)
+        run_free(run);
     return rc;
 }
 

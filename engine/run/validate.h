@@ -85,17 +85,6 @@ struct revalidate_request {
 DQ_CHECKED dq_status revalidate(struct history *history, const struct revalidate_request *request,
                                 struct run **out, int64_t *previous, struct dq_error *err);
 
-enum source_state {
-    SOURCE_NONE, /* a frame or standard input */
-    SOURCE_UNCHANGED,
-    SOURCE_CHANGED,     /* or may have, if the run holds no hash */
-    SOURCE_UNREACHABLE, /* not on this machine, or not readable */
-};
-
-/* Hashes the source, so it takes as long as reading it. */
-DQ_CHECKED dq_status source_check(const struct source_record *source, struct progress *progress,
-                                  enum source_state *out, struct dq_error *err);
-
 /* `row` is as in struct rule_evidence. */
 typedef dq_status row_visitor(void *context, const json_t *row, struct dq_error *err);
 

@@ -8,7 +8,6 @@
 #include "engine/formats/parquet/writer.h"
 #include "engine/formats/reader.h"
 #include "engine/io/files.h"
-#include "engine/sources/file_set.h"
 
 /* The second name is for cells that were separated by semicolons, a hint of decimal commas. */
 static const char kinds_name[] = "_dqview_cells", semicolon_kinds_name[] = "_dqview_cells;";
@@ -214,8 +213,6 @@ static bool is_copy(const struct source *source)
 /* Hides the last column, and marks the ones that it describes as untyped. */
 static dq_status restore_columns(struct source *source, struct dq_error *err)
 {
-    if (!is_copy(source))
-        return dq_fail(err, "it changed while it was read");
     const struct source_column *kinds = &source->columns[--source->n_columns];
     size_t found = 0;
     for (size_t i = 0; i < source->n_columns; i++) {
@@ -237,26 +234,14 @@ static dq_status restore_columns(struct source *source, struct dq_error *err)
     return DQ_OK;
 }
 
-dq_status source_open_or_restore(const struct source_request *request, struct source **out,
-                                 struct dq_error *err)
+dq_status copy_restore(struct source **source, struct dq_error *err)
 {
-    DQ_TRY(source_open(request, out, err));
-    if (request->location.stream || !is_copy(*out))
+    if (!is_copy(*source))
         return DQ_OK;
-    source_close(*out);
-    *out = NULL;
-    struct source *copy = NULL;
-    DQ_TRY(file_set_open(request, &copy, err));
-    struct derived_source *cells = derived_source_new(copy, restore_batch);
-    if (!cells) {
-        source_close(copy);
-        return dq_no_memory(err);
-    }
+    struct derived_source *cells = derived_source_new(*source, restore_batch);
+    if (!cells)
+        return source_finish(*source, dq_no_memory(err), source);
     cells->owns_inner = true;
     cells->context = &cells->base;
-    if (restore_columns(&cells->base, err) == DQ_OK)
-        return typed_open(&cells->base, request, out, err);
-    source_close(&cells->base);
-    dq_error_prefix(err, "%s", request->location.paths[0]);
-    return DQ_INVALID;
+    return source_finish(&cells->base, restore_columns(&cells->base, err), source);
 }

@@ -12,6 +12,6 @@ DQ_CHECKED dq_status source_copy_to_parquet(const struct source *source, const b
                                             const char *path, struct progress *progress,
                                             struct dq_error *err);
 
-/* As source_open, but the text columns of such a copy are read as the request's types. */
-DQ_CHECKED dq_status source_open_or_restore(const struct source_request *request,
-                                            struct source **out, struct dq_error *err);
+/* If `*source` is such a copy, replaces it with one that yields the original's cells. On failure
+ * it is closed and NULL. */
+DQ_CHECKED dq_status copy_restore(struct source **source, struct dq_error *err);

@@ -6,10 +6,13 @@
 #include "engine/formats/reader.h"
 #include "engine/io/files.h"
 #include "engine/sources/hive.h"
+#include "engine/sources/sqlite.h"
+#include "engine/sources/unpack.h"
 #include "model/base/hash.h"
 
 struct member_file {
     const char *path; /* as it is shown */
+    struct blob blob;
     struct source *source;
     bool has_fixed_columns;
     json_t *folder_values; /* of the columns that the file itself lacks */
@@ -297,6 +300,17 @@ static dq_status merge_parts(struct file_set *set, struct buffer *columns, struc
     return DQ_OK;
 }
 
+static dq_status open_file(const char *path, const struct source_request *request,
+                           struct spool *spool, struct member_file *part, struct dq_error *err)
+{
+    part->has_fixed_columns = true;
+    if (file_is_sqlite(path))
+        return sqlite_open(path, request, spool, &part->source, err);
+    DQ_TRY(
+        unpack_file(path, request->location.encoding, spool, request->progress, &part->blob, err));
+    return format_open(&part->blob, request, &part->source, &part->has_fixed_columns, err);
+}
+
 static dq_status open_part(struct file_set *set, const struct source_request *request,
                            const struct listed_file *file, struct dq_error *err)
 {
@@ -308,8 +322,7 @@ static dq_status open_part(struct file_set *set, const struct source_request *re
         return dq_no_memory(err);
     hive_conceal(shown, &set->hints);
     DQ_TRY(progress_check(request->progress, err));
-    DQ_TRY(format_open(file->path, request, &source->arena, &set->spool, &part->source,
-                       &part->has_fixed_columns, err));
+    DQ_TRY(open_file(file->path, request, &set->spool, part, err));
     source->n_pieces += part->source->n_pieces;
     if (part->source->rows < 0 || source->rows < 0 ||
         __builtin_add_overflow(source->rows, part->source->rows, &source->rows))
@@ -336,7 +349,7 @@ static dq_status open_parts(struct file_set *set, const struct source_request *r
     struct arena *arena = &set->base.arena;
     struct file_list list;
     DQ_TRY(hint_index_build(arena, request, &set->hints, err));
-    DQ_TRY(list_files(arena, request, &list, err));
+    DQ_TRY(list_files(arena, &request->location, &list, err));
     set->parts = ARENA_NEW(arena, struct member_file, list.count);
     set->names = arena_keep(arena, json_object());
     if (!set->parts || !set->names)

@@ -90,14 +90,14 @@ static dq_status refuse_repeats(struct walked_file *found, size_t count, struct 
     return DQ_OK;
 }
 
-static dq_status list_into(struct walk *walk, const struct source_request *request,
+static dq_status list_into(struct walk *walk, const struct location *location,
                            struct file_list *out, struct dq_error *err)
 {
-    for (size_t i = 0; i < request->location.n_paths; i++) {
+    for (size_t i = 0; i < location->n_paths; i++) {
         size_t before = walk->found.size;
-        DQ_TRY(add_path(walk, request->location.paths[i], 0, err));
+        DQ_TRY(add_path(walk, location->paths[i], 0, err));
         if (walk->found.size == before)
-            return dq_fail(err, "%s: the folder holds no data files", request->location.paths[i]);
+            return dq_fail(err, "%s: the folder holds no data files", location->paths[i]);
     }
     struct walked_file *found = (struct walked_file *)walk->found.data;
     size_t count = walk->found.size / sizeof *found;
@@ -112,11 +112,11 @@ static dq_status list_into(struct walk *walk, const struct source_request *reque
     return refuse_repeats(found, count, err);
 }
 
-dq_status list_files(struct arena *arena, const struct source_request *request,
-                     struct file_list *out, struct dq_error *err)
+dq_status list_files(struct arena *arena, const struct location *location, struct file_list *out,
+                     struct dq_error *err)
 {
     struct walk walk = {.arena = arena};
-    dq_status rc = list_into(&walk, request, out, err);
+    dq_status rc = list_into(&walk, location, out, err);
     buffer_free(&walk.found);
     return rc;
 }

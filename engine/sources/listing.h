@@ -1,7 +1,7 @@
 /* The files that form a partition. */
 #pragma once
 
-#include "engine/batch/source.h"
+#include "model/run/request.h"
 
 struct listed_file {
     const char *path;
@@ -9,11 +9,11 @@ struct listed_file {
 };
 
 struct file_list {
-    const struct listed_file *files; /* as the request orders them; within a folder, by name */
+    const struct listed_file *files; /* as the location orders them; within a folder, by name */
     size_t count;                    /* at least 1 */
 };
 
 /* Within a folder, names that start with _ or . are left out. A file that is reached twice is an
  * error, as is a folder without files. */
-DQ_CHECKED dq_status list_files(struct arena *arena, const struct source_request *request,
+DQ_CHECKED dq_status list_files(struct arena *arena, const struct location *location,
                                 struct file_list *out, struct dq_error *err);

@@ -1,55 +1,74 @@
 #include "engine/sources/source_watch.h"
 
-static void *take_fingerprint(void *argument)
+static void *hash_aside(void *argument)
 {
     struct source_watch *watch = argument;
-    watch->status = source_fingerprint(&watch->request, &watch->fingerprint, &watch->error);
+    struct source_request request = *watch->request;
+    request.progress = &watch->own;
+    watch->status = source_fingerprint(&request, &watch->fingerprint, &watch->error);
     return NULL;
 }
 
-dq_status source_watch_start(struct source_watch *watch, const struct source_request *request,
-                             const struct run *run, struct dq_error *err)
+dq_status source_watch_open(struct source_watch *watch, struct source_request *request,
+                            struct source **out, struct dq_error *err)
 {
-    if (!run->source.paths)
-        return DQ_OK;
-    DQ_TRY(source_stamp(request, &watch->stamp, err));
-    watch->request = *request;
-    watch->request.progress = &watch->own;
-    watch->started = true;
-    watch->on_thread = parallel_workers(request->threads) > 1 &&
-                       pthread_create(&watch->thread, NULL, take_fingerprint, watch) == 0;
-    if (!watch->on_thread)
-        watch->request.progress = request->progress;
+    if (!location_lasts(&request->location))
+        return source_open(request, out, err);
+    DQ_TRY(location_version(&request->location, &watch->version, err));
+    watch->request = request;
+    if (location_is_hashed_on_open(&request->location)) {
+        request->fingerprint = &watch->fingerprint;
+    } else if (watch->version.has_shared) {
+        /* A later hash shows a change only if this one is from before the first row was read. */
+        DQ_TRY(source_fingerprint(request, &watch->fingerprint, err));
+    } else {
+        watch->on_thread = parallel_workers(request->threads) > 1 &&
+                           pthread_create(&watch->thread, NULL, hash_aside, watch) == 0;
+        watch->is_owed = !watch->on_thread;
+    }
+    return source_open(request, out, err);
+}
+
+/* `*fate` stays NULL if it is as it was. The data is read again only if its version cannot tell. */
+static dq_status find_change(const struct source_watch *watch, const char **fate,
+                             struct dq_error *err)
+{
+    struct location_version now = {0};
+    struct fingerprint again = watch->fingerprint;
+    struct dq_error cause;
+    dq_status rc = location_version(&watch->request->location, &now, &cause);
+    if (rc == DQ_OK && now.shared != watch->version.shared && *watch->fingerprint.hash)
+        rc = source_fingerprint(watch->request, &again, &cause);
+    if (rc == DQ_CANCELLED || rc == DQ_NO_MEMORY) {
+        *err = cause;
+        return rc;
+    }
+    if (rc != DQ_OK)
+        *fate = "vanished";
+    else if (now.exact != watch->version.exact || strcmp(again.hash, watch->fingerprint.hash) != 0)
+        *fate = "changed";
     return DQ_OK;
 }
 
-dq_status source_watch_finish(struct source_watch *watch, dq_status rc, struct run *run,
-                              struct dq_error *err)
+dq_status source_watch_finish(struct source_watch *watch, dq_status rc, struct dq_error *err)
 {
-    if (!watch->started)
-        return rc;
     bool abandoned = rc == DQ_CANCELLED || rc == DQ_NO_MEMORY;
     watch->own.cancel = abandoned;
     if (watch->on_thread)
         pthread_join(watch->thread, NULL);
-    else if (!abandoned)
-        take_fingerprint(watch);
-    if (abandoned)
+    if (abandoned || !watch->request)
         return rc;
-
-    uint64_t stamp = 0;
-    struct dq_error vanished;
-    dq_status stamped = source_stamp(&watch->request, &stamp, &vanished);
-    if (stamped == DQ_NO_MEMORY)
-        return dq_no_memory(err);
-    if (stamped != DQ_OK || stamp != watch->stamp)
-        return dq_fail(err, "%s: the source %s while it was read", watch->request.location.paths[0],
-                       stamped == DQ_OK ? "changed" : "vanished");
-    if (watch->status != DQ_OK) {
-        *err = rc == DQ_OK ? watch->error : *err;
-        return rc == DQ_OK ? watch->status : rc;
+    if (watch->is_owed)
+        watch->status = source_fingerprint(watch->request, &watch->fingerprint, &watch->error);
+    const char *fate = NULL;
+    DQ_TRY(find_change(watch, &fate, err));
+    if (fate) {
+        watch->fingerprint = (struct fingerprint){0};
+        return dq_fail(err, "%s: the source %s while it was read",
+                       watch->request->location.paths[0], fate);
     }
-    run->source.size = watch->fingerprint.size;
-    run->source.hash = arena_strdup(&run->arena, watch->fingerprint.hash);
-    return run->source.hash ? rc : dq_no_memory(err);
+    if (rc != DQ_OK || watch->status == DQ_OK)
+        return rc;
+    *err = watch->error;
+    return watch->status;
 }

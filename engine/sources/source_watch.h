@@ -1,28 +1,28 @@
-/* Hashes a source beside the validation, and notices if it changes while it is read. */
+/* Opens a source, hashes it beside whoever reads it, and notices if it changes meanwhile. */
 #pragma once
 
 #include <pthread.h>
 
-#include "engine/sources/fingerprint.h"
-#include "model/run/run.h"
+#include "engine/sources/location.h"
 
 struct source_watch {
-    struct source_request request; /* a copy, with `own` as its progress */
+    struct fingerprint fingerprint; /* once it has finished; the hash is "" if it is not known */
+    struct location_version version;
+    /* Private. The struct must not move once it has opened. */
+    const struct source_request *request;
     struct progress own;
-    bool started, on_thread;
+    bool on_thread, is_owed;
     pthread_t thread;
-    uint64_t stamp;
-    struct fingerprint fingerprint;
     dq_status status;
     struct dq_error error;
 };
 
-/* Does nothing for a run that records no paths. */
-DQ_CHECKED dq_status source_watch_start(struct source_watch *watch,
-                                        const struct source_request *request, const struct run *run,
-                                        struct dq_error *err);
+/* As source_open. A location that does not last is only opened. `watch` starts zeroed and borrows
+ * `request`. Call source_watch_finish whatever happens. */
+DQ_CHECKED dq_status source_watch_open(struct source_watch *watch, struct source_request *request,
+                                       struct source **out, struct dq_error *err);
 
-/* Sets the run's source hash and size. Returns `rc`, the validation's status so far, unless the
- * source has changed, which explains any other error too. A zeroed watch is fine. */
-DQ_CHECKED dq_status source_watch_finish(struct source_watch *watch, dq_status rc, struct run *run,
+/* Returns `rc`, the reader's status so far, unless the source has changed, which explains any other
+ * error too. A zeroed watch is fine. */
+DQ_CHECKED dq_status source_watch_finish(struct source_watch *watch, dq_status rc,
                                          struct dq_error *err);

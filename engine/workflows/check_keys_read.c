@@ -1,6 +1,6 @@
 /* From a database's declarations to a query and a schema for each child table. */
-#include "engine/formats/reader.h"
 #include "engine/io/sqlite_link.h"
+#include "engine/sources/sqlite.h"
 #include "engine/sources/sqlite_query.h"
 #include "engine/workflows/check_keys.h"
 #include "model/base/members.h"
@@ -218,7 +218,7 @@ dq_status keyed_database_read(struct arena *arena, const char *path, struct keye
         .location = {.paths = &path, .n_paths = 1, .query = "SELECT 1"}};
     *out = (struct keyed_database){.path = path};
     if (!file_is_sqlite(path)) {
-        DQ_TRY(source_stamp(&request, &(uint64_t){0}, err));
+        DQ_TRY(source_reach(&request, err));
         return dq_fail(err, "%s: not a SQLite database", path);
     }
     struct sqlite_query query;

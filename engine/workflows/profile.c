@@ -9,6 +9,7 @@
 #include "engine/execute/execute.h"
 #include "engine/execute/key_table.h"
 #include "engine/execute/shuffle.h"
+#include "engine/sources/location.h"
 #include "model/base/hash.h"
 
 struct column_tally {

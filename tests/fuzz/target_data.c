@@ -3,6 +3,7 @@
 #include "engine/dialects/dialects.h"
 #include "engine/rules/hints.h"
 #include "engine/sources/file_set.h"
+#include "engine/sources/location.h"
 #include "engine/workflows/profile.h"
 #include "tests/fuzz/targets.h"
 

@@ -2,6 +2,7 @@
 #include "engine/dialects/dialects.h"
 #include "engine/expr/regex.h"
 #include "engine/rules/hints.h"
+#include "engine/sources/location.h"
 #include "model/base/encodings.h"
 #include "tests/fuzz/targets.h"
 

@@ -3,6 +3,7 @@
 #include <sqlite3.h>
 
 #include "engine/batch/scan.h"
+#include "engine/sources/location.h"
 #include "model/schema/type.h"
 
 static void parse_hints(const char *text, struct source_request *request)
@@ -101,4 +102,13 @@ const char *write_database(const char *name, const char *sql)
         fail_with(sqlite3_errmsg(db), __FILE__, __LINE__);
     sqlite3_close(db);
     return test_path(name);
+}
+
+const struct blob *test_blob(const char *path)
+{
+    struct dq_error err;
+    struct blob *blob = ARENA_NEW(test_arena(), struct blob, 1);
+    assert_non_null(blob);
+    assert_ok(blob_of_file(test_printf("%s", path), blob, &err));
+    return blob;
 }

@@ -1,7 +1,8 @@
 /* Reads a source whole, for tests of the formats. */
 #pragma once
 
-#include "engine/batch/source.h"
+#include "engine/formats/formats.h"
+#include "engine/sources/location.h"
 #include "tests/support/support.h"
 
 struct table_read {
@@ -29,6 +30,9 @@ struct table_read read_text(const char *name, const char *text, const char *hint
         assert_string_equal(read_.error, "");                                                      \
         assert_json(read_.rows, expected);                                                         \
     } while (0)
+
+/* The file as it is now. */
+const struct blob *test_blob(const char *path);
 
 /* Creates the database test_path(name) if need be, runs `sql` in it and returns its path. */
 const char *write_database(const char *name, const char *sql);

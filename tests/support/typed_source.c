@@ -1,4 +1,5 @@
 #include "tests/support/typed_source.h"
+#include "tests/support/reading.h"
 
 json_t *typed_source_types(const struct source *source)
 {
@@ -61,7 +62,7 @@ dq_status typed_source_values(const struct source *source, json_t **out, struct 
 dq_status parquet_values(const char *path, json_t **types, json_t **values, struct dq_error *err)
 {
     struct source *source = NULL;
-    DQ_TRY(parquet_open(path, &(struct source_request){0}, &source, err));
+    DQ_TRY(parquet_open(test_blob(path), &(struct source_request){0}, &source, err));
     if (types)
         *types = typed_source_types(source);
     dq_status rc = typed_source_values(source, values, err);

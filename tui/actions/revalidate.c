@@ -75,12 +75,10 @@ static dq_status check_reachable(struct history *history, const struct attempt *
     struct run *run = NULL;
     DQ_TRY(history_load_run(history, id, HISTORY_RESULTS, &run, err));
     struct source_request source = {0};
-    uint64_t stamp = 0;
     dq_status rc = location_of_record(&run->arena, &run->source, &source.location, err);
     if (rc == DQ_OK && source.location.n_paths == 0) {
         rc = dq_fail(err, "run %" PRId64 " has no source to read again; V asks for one", id);
-    } else if (rc == DQ_OK && !quarantine_path(run) &&
-               (rc = source_stamp(&source, &stamp, err)) != DQ_OK) {
+    } else if (rc == DQ_OK && !quarantine_path(run) && (rc = source_reach(&source, err)) != DQ_OK) {
         dq_error_prefix(err, "the source is out of reach, and V asks for another");
     }
     run_free(run);

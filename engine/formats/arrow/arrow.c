@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/formats/arrow/arrow_vector.h"
+#include "engine/formats/formats.h"
 
 enum { PIECE_ROWS = 16 * BATCH_ROWS };
 

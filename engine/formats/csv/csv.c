@@ -6,7 +6,7 @@
 
 struct csv_source {
     struct source base;
-    const struct input *input;
+    const struct blob *blob;
     struct csv_layout layout;
     struct buffer pieces; /* of struct text_piece */
 };
@@ -34,7 +34,8 @@ static dq_status open_cursor(const struct source *base, const bool *wanted, stru
     cursor->base.source = base;
     cursor->source = source;
     cursor->wanted = wanted;
-    cursor->window = (struct window){.input = source->input, .step = csv_step(&source->layout)};
+    cursor->window =
+        (struct window){.reader.blob = source->blob, .step = csv_step(&source->layout)};
     *out = &cursor->base;
     return DQ_OK;
 }
@@ -61,7 +62,7 @@ static dq_status read_records(struct csv_cursor *cursor, size_t used, struct dq_
     cursor->record = 0;
     text.size =
         cursor->table.beyond_ascii ? csv_offset(&cursor->table, cursor->table.n_records) : 0;
-    return input_require_utf8(window->input, text, cursor->line, dialect.newline, err);
+    return blob_require_utf8(window->reader.blob, text, cursor->line, dialect.newline, err);
 }
 
 static dq_status seek(struct cursor *base, size_t piece, struct dq_error *err)
@@ -75,7 +76,7 @@ static dq_status seek(struct cursor *base, size_t piece, struct dq_error *err)
 
 static dq_status at_line(const struct csv_cursor *cursor, struct dq_error *err)
 {
-    dq_error_prefix(err, "%s: line %lld", cursor->source->input->name, (long long)cursor->line);
+    dq_error_prefix(err, "%s: line %lld", cursor->source->blob->name, (long long)cursor->line);
     return DQ_INVALID;
 }
 
@@ -214,7 +215,7 @@ static dq_status next(struct cursor *base, struct batch *batch, struct dq_error 
 {
     struct csv_cursor *cursor = (struct csv_cursor *)base;
     *batch = (struct batch){.n_columns = base->source->n_columns,
-                            .file = cursor->source->input->name,
+                            .file = cursor->source->blob->name,
                             .places_are_lines = true,
                             .places = cursor->lines};
     for (;;) {
@@ -236,7 +237,7 @@ static void close_source(struct source *base)
     buffer_free(&((struct csv_source *)base)->pieces);
 }
 
-dq_status csv_open(const struct input *input, const struct source_request *request,
+dq_status csv_open(const struct blob *blob, const struct source_request *request,
                    struct source **out, struct dq_error *err)
 {
     static const struct source_ops ops = {open_cursor,  seek,         next,
@@ -244,9 +245,9 @@ dq_status csv_open(const struct input *input, const struct source_request *reque
     struct csv_source *source = malloc(sizeof *source);
     if (!source)
         return dq_no_memory(err);
-    *source = (struct csv_source){.base = {.ops = &ops, .rows = -1}, .input = input};
-    dq_status rc = csv_read_header(input, request, &source->base, &source->layout, err);
+    *source = (struct csv_source){.base = {.ops = &ops, .rows = -1}, .blob = blob};
+    dq_status rc = csv_read_header(blob, request, &source->base, &source->layout, err);
     if (rc == DQ_OK)
-        rc = csv_cut_pieces(input, &source->layout, request, &source->base, &source->pieces, err);
+        rc = csv_cut_pieces(blob, &source->layout, request, &source->base, &source->pieces, err);
     return source_finish(&source->base, rc, out);
 }

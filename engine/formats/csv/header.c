@@ -141,7 +141,7 @@ static char find_newline(struct bytes text)
 static dq_status read_head(struct head *head, struct dq_error *err)
 {
     struct window *window = &head->window;
-    window_seek(window, 0, window->input->size);
+    window_seek(window, 0, window->reader.blob->size);
     do {
         DQ_TRY(window_slide(window, 0, 1, err));
         head->text = buffer_bytes(&window->text);
@@ -183,7 +183,7 @@ static dq_status list_separators(struct head *head, const char *delimiter, char 
         return dq_fail(
             err, "the option 'delimiter' takes one ASCII character, other than a quote, or `tab`");
     /* The first wins a tie, as in a file of one column. */
-    const char *usual = strcasestr(head->window.input->name, ".tsv") ? "\t,;|" : ",;\t|";
+    const char *usual = strcasestr(head->window.reader.blob->name, ".tsv") ? "\t,;|" : ",;\t|";
     if (delimiter || declared)
         list[0] = (char)(delimiter ? *delimiter : declared);
     else
@@ -219,7 +219,7 @@ static dq_status fail_without_header(struct head *head, char separator, struct d
     head->dialect.separator = separator;
     DQ_TRY(csv_split(head->dialect, head->text, &head->table, err));
     size_t end = csv_offset(&head->table, head->table.n_records);
-    const char *name = head->window.input->name;
+    const char *name = head->window.reader.blob->name;
     if (end == head->text.size || head->table.n_records >= HEADER_REACH)
         return dq_fail(err, "%s: line 1: there is no header; the file is empty or blank", name);
     return dq_fail(err, "%s: line %lld: the header has a broken quote or no end", name,
@@ -304,7 +304,7 @@ static dq_status add_notes(const struct head *head, size_t record, const char *d
 static dq_status describe(struct head *head, const struct source_request *request,
                           struct source *source, struct csv_layout *out, struct dq_error *err)
 {
-    const struct input *input = head->window.input;
+    const struct blob *blob = head->window.reader.blob;
     size_t record = 0;
     DQ_TRY(name_matcher_open(&head->names, request, err));
     DQ_TRY(read_head(head, err));
@@ -313,25 +313,25 @@ static dq_status describe(struct head *head, const struct source_request *reques
     size_t end = csv_offset(&head->table, record + 1);
     int64_t line = line_at(head, csv_offset(&head->table, record));
     int64_t start = (int64_t)end + (head->text.data - head->window.text.data);
-    DQ_TRY(input_require_utf8(input, header, line, head->dialect.newline, err));
+    DQ_TRY(blob_require_utf8(blob, header, line, head->dialect.newline, err));
     *out = (struct csv_layout){
         .dialect = {head->dialect.separator, head->dialect.newline, is_spaced(head, record)},
         .width = csv_width(&head->table, record),
         .header = {arena_copy(&source->arena, header.data, header.size), header.size},
-        .rows = {DQ_MIN(start, input->size), input->size, line_at(head, end)}};
+        .rows = {DQ_MIN(start, blob->size), blob->size, line_at(head, end)}};
     if (!out->header.data)
         return dq_no_memory(err);
     DQ_TRY(add_notes(head, record, request->location.delimiter, out->dialect, source, err));
     dq_status rc = name_columns(head, record, source, err);
     if (rc == DQ_INVALID)
-        dq_error_prefix(err, "%s: line %lld", input->name, (long long)line);
+        dq_error_prefix(err, "%s: line %lld", blob->name, (long long)line);
     return rc;
 }
 
-dq_status csv_read_header(const struct input *input, const struct source_request *request,
+dq_status csv_read_header(const struct blob *blob, const struct source_request *request,
                           struct source *source, struct csv_layout *out, struct dq_error *err)
 {
-    struct head head = {.window = {.input = input, .step = HEAD_SIZE}};
+    struct head head = {.window = {.reader.blob = blob, .step = HEAD_SIZE}};
     dq_status rc = describe(&head, request, source, out, err);
     name_matcher_close(&head.names);
     csv_table_free(&head.table);

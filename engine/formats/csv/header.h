@@ -13,9 +13,9 @@ struct csv_layout {
 };
 
 /* Also fills in the source's columns, and notes what it inferred. */
-DQ_CHECKED dq_status csv_read_header(const struct input *input,
-                                     const struct source_request *request, struct source *source,
-                                     struct csv_layout *out, struct dq_error *err);
+DQ_CHECKED dq_status csv_read_header(const struct blob *blob, const struct source_request *request,
+                                     struct source *source, struct csv_layout *out,
+                                     struct dq_error *err);
 
 /* --- Cuts a CSV file's rows into pieces that end where records end and know their first line. */
 
@@ -23,6 +23,6 @@ DQ_CHECKED dq_status csv_read_header(const struct input *input,
 size_t csv_step(const struct csv_layout *layout);
 
 /* Appends them to `pieces`, as struct text_piece, and settles what a line of separators is. */
-DQ_CHECKED dq_status csv_cut_pieces(const struct input *input, struct csv_layout *layout,
+DQ_CHECKED dq_status csv_cut_pieces(const struct blob *blob, struct csv_layout *layout,
                                     const struct source_request *request, struct source *source,
                                     struct buffer *pieces, struct dq_error *err);

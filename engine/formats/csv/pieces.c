@@ -74,11 +74,10 @@ static bool ends_in_separators(struct csv_dialect dialect, struct bytes text)
 /* In a file of one column a blank line is a null, unless only blank lines follow it. Likewise a
  * line of separators is a row of nulls, unless one ends the file: a spreadsheet saves its blank
  * rows that way. */
-static dq_status read_tail(const struct input *input, struct csv_layout *layout,
-                           struct dq_error *err)
+static dq_status read_tail(const struct blob *blob, struct csv_layout *layout, struct dq_error *err)
 {
     enum { TAIL = 4096 };
-    struct window window = {.input = input, .step = TAIL};
+    struct window window = {.reader.blob = blob, .step = TAIL};
     window_seek(&window, DQ_MAX(layout->rows.start, layout->rows.end - TAIL), layout->rows.end);
     dq_status rc = window_slide(&window, 0, 0, err);
     struct bytes tail = buffer_bytes(&window.text);
@@ -91,19 +90,19 @@ static dq_status read_tail(const struct input *input, struct csv_layout *layout,
     return rc;
 }
 
-dq_status csv_cut_pieces(const struct input *input, struct csv_layout *layout,
+dq_status csv_cut_pieces(const struct blob *blob, struct csv_layout *layout,
                          const struct source_request *request, struct source *source,
                          struct buffer *pieces, struct dq_error *err)
 {
-    DQ_TRY(read_tail(input, layout, err));
+    DQ_TRY(read_tail(blob, layout, err));
     struct text_piece rows = layout->rows;
     if (request->structure_only) { /* one piece needs no pass over the file */
         source->n_pieces = rows.start < rows.end;
         buffer_append(pieces, &rows, source->n_pieces * sizeof rows);
         return buffer_status(pieces, err);
     }
-    DQ_TRY(input_cut_at_lines(input, rows, layout->dialect.newline,
-                              STEPS_A_PIECE * csv_step(layout), pieces, err));
+    DQ_TRY(blob_cut_at_lines(blob, rows, layout->dialect.newline, STEPS_A_PIECE * csv_step(layout),
+                             pieces, err));
     size_t count = pieces->size / sizeof rows, workers = parallel_workers(request->threads);
     if (count == 0)
         return DQ_OK;
@@ -113,7 +112,7 @@ dq_status csv_cut_pieces(const struct input *input, struct csv_layout *layout,
         ARENA_NEW(&arena, struct csv_outline, count), ARENA_NEW(&arena, struct window, workers)};
     dq_status rc = outlining.outlines && outlining.windows ? DQ_OK : dq_no_memory(err);
     for (size_t i = 0; rc == DQ_OK && i < workers; i++)
-        outlining.windows[i] = (struct window){.input = input, .step = LEAST_STEP};
+        outlining.windows[i] = (struct window){.reader.blob = blob, .step = LEAST_STEP};
     int64_t separator_rows = 0;
     if (rc == DQ_OK)
         rc = parallel_for(count, workers, outline_piece, &outlining, err);

@@ -5,7 +5,7 @@
 #endif
 
 #include "engine/formats/cells/quick.h"
-#include "engine/formats/input.h"
+#include "engine/formats/window.h"
 
 enum { WORD = 64 };
 

@@ -7,7 +7,7 @@ enum { BATCH_CELLS = 256 * 1024, FEWEST_BATCH_ROWS = 16 };
 
 struct jsonl_source {
     struct source base;
-    const struct input *input;
+    const struct blob *blob;
     struct outline outline;
 };
 
@@ -63,10 +63,10 @@ static dq_status open_cursor(const struct source *base, const bool *wanted, stru
     struct jsonl_cursor *cursor = malloc(sizeof *cursor);
     if (!cursor)
         return dq_no_memory(err);
-    *cursor =
-        (struct jsonl_cursor){.base = {base},
-                              .source = source,
-                              .records.window = {.input = source->input, .step = RECORDS_STEP}};
+    *cursor = (struct jsonl_cursor){
+        .base = {base},
+        .source = source,
+        .records.window = {.reader.blob = source->blob, .step = RECORDS_STEP}};
     dq_status rc = allocate_batch(cursor, wanted, err);
     if (rc == DQ_OK)
         *out = &cursor->base;
@@ -87,7 +87,7 @@ static dq_status seek(struct cursor *base, size_t number, struct dq_error *err)
 static dq_status store_record(struct jsonl_cursor *cursor, size_t row, struct dq_error *err)
 {
     const struct records *records = &cursor->records;
-    const char *file = cursor->source->input->name;
+    const char *file = cursor->source->blob->name;
     uint64_t record = ++cursor->records_read;
     for (size_t i = 0, number = 0; i < records->n_members; i++, number++) {
         const struct record_member *member = &records->members[i];
@@ -141,7 +141,7 @@ static dq_status next(struct cursor *base, struct batch *batch, struct dq_error 
     *batch = (struct batch){.rows = rows,
                             .columns = cursor->vectors,
                             .n_columns = count,
-                            .file = cursor->source->input->name,
+                            .file = cursor->source->blob->name,
                             .places_are_lines = by_line,
                             .first_place = cursor->row,
                             .places = by_line ? cursor->lines : NULL};
@@ -160,7 +160,7 @@ static dq_status describe(struct jsonl_source *json, const struct source_request
 {
     struct source *source = &json->base;
     const struct outline *outline = &json->outline;
-    DQ_TRY(outline_read(json->input, request, &json->outline, err));
+    DQ_TRY(outline_read(json->blob, request, &json->outline, err));
     source->rows = outline->rows;
     source->n_pieces = outline->rows > 0 ? outline->pieces.size / sizeof(struct outline_piece) : 0;
     source->n_columns = outline->rows > 0 ? key_list_count(&outline->keys) : request->n_hints;
@@ -174,7 +174,7 @@ static dq_status describe(struct jsonl_source *json, const struct source_request
     return DQ_OK;
 }
 
-dq_status jsonl_open(const struct input *input, const struct source_request *request,
+dq_status jsonl_open(const struct blob *blob, const struct source_request *request,
                      struct source **out, struct dq_error *err)
 {
     static const struct source_ops ops = {open_cursor,  seek,         next,
@@ -182,6 +182,6 @@ dq_status jsonl_open(const struct input *input, const struct source_request *req
     struct jsonl_source *source = malloc(sizeof *source);
     if (!source)
         return dq_no_memory(err);
-    *source = (struct jsonl_source){.base.ops = &ops, .input = input};
+    *source = (struct jsonl_source){.base.ops = &ops, .blob = blob};
     return source_finish(&source->base, describe(source, request, err), out);
 }

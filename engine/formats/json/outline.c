@@ -14,7 +14,7 @@ static dq_status learn_keys(const struct records *records, struct key_list *keys
         dq_status rc =
             number == NAME_UNKNOWN ? key_list_add(keys, records->members[i].key, err) : DQ_OK;
         if (rc == DQ_INVALID)
-            dq_error_prefix(err, "%s: line %lld", records->window.input->name,
+            dq_error_prefix(err, "%s: line %lld", records->window.reader.blob->name,
                             (long long)records->line);
         DQ_TRY(rc);
     }
@@ -53,7 +53,7 @@ struct lines_piece {
 };
 
 struct lines {
-    const struct input *input;
+    const struct blob *blob;
     struct progress *progress;
     struct lines_piece *pieces;
 };
@@ -80,7 +80,7 @@ static dq_status read_piece(void *context, size_t worker, size_t piece, struct d
     (void)worker;
     const struct lines *lines = context;
     DQ_TRY(progress_check(lines->progress, err));
-    struct records records = {.window = {.input = lines->input, .step = RECORDS_STEP / 8}};
+    struct records records = {.window = {.reader.blob = lines->blob, .step = RECORDS_STEP / 8}};
     dq_status rc = count_records(&records, &lines->pieces[piece], err);
     records_close(&records);
     return rc;
@@ -105,21 +105,21 @@ static dq_status join_pieces(struct lines *lines, size_t count, struct outline *
             bool known = key_list_find(&out->keys, key, k) != NAME_UNKNOWN;
             dq_status rc = known ? DQ_OK : key_list_add(&out->keys, key, err);
             if (rc == DQ_INVALID)
-                dq_error_prefix(err, "%s", lines->input->name);
+                dq_error_prefix(err, "%s", lines->blob->name);
             DQ_TRY(rc);
         }
     }
     return buffer_status(&out->pieces, err);
 }
 
-static dq_status read_in_parallel(const struct input *input, struct text_piece whole,
+static dq_status read_in_parallel(const struct blob *blob, struct text_piece whole,
                                   const struct source_request *request, struct outline *out,
                                   struct dq_error *err)
 {
     struct buffer cuts = {0};
-    dq_status rc = input_cut_at_lines(input, whole, '\n', PIECE_SIZE, &cuts, err);
+    dq_status rc = blob_cut_at_lines(blob, whole, '\n', PIECE_SIZE, &cuts, err);
     size_t count = cuts.size / sizeof whole;
-    struct lines lines = {input, request->progress, calloc(count + 1, sizeof *lines.pieces)};
+    struct lines lines = {blob, request->progress, calloc(count + 1, sizeof *lines.pieces)};
     if (!lines.pieces)
         rc = dq_no_memory(err);
     for (size_t i = 0; rc == DQ_OK && i < count; i++)
@@ -139,8 +139,8 @@ static dq_status read_in_parallel(const struct input *input, struct text_piece w
 static dq_status read_outline(struct records *records, const struct source_request *request,
                               struct outline *out, struct dq_error *err)
 {
-    const struct input *input = records->window.input;
-    struct outline_piece whole = {{0, input->size, 1}, PLACE_BETWEEN_LINES, 1};
+    const struct blob *blob = records->window.reader.blob;
+    struct outline_piece whole = {{0, blob->size, 1}, PLACE_BETWEEN_LINES, 1};
     DQ_TRY(records_seek(records, whole.text, whole.place, err));
     whole.text.start = (int64_t)byte_order_mark_size(buffer_bytes(&records->window.text));
     records->scanner.at += whole.text.start;
@@ -153,17 +153,17 @@ static dq_status read_outline(struct records *records, const struct source_reque
     bool found = false;
     DQ_TRY(records_next(records, false, &found, err));
     if (!found)
-        return dq_fail(err, "%s: the file is empty but for blank lines", input->name);
+        return dq_fail(err, "%s: the file is empty but for blank lines", blob->name);
     if (records->scanner.lines > records->line)
         return read_in_order(records, whole, request->progress, out, err);
-    return read_in_parallel(input, whole.text, request, out, err);
+    return read_in_parallel(blob, whole.text, request, out, err);
 }
 
-dq_status outline_read(const struct input *input, const struct source_request *request,
+dq_status outline_read(const struct blob *blob, const struct source_request *request,
                        struct outline *out, struct dq_error *err)
 {
     *out = (struct outline){0};
-    struct records records = {.window = {.input = input, .step = RECORDS_STEP / 8}};
+    struct records records = {.window = {.reader.blob = blob, .step = RECORDS_STEP / 8}};
     dq_status rc = read_outline(&records, request, out, err);
     records_close(&records);
     return rc;

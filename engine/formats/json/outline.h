@@ -20,6 +20,6 @@ struct outline {
 };
 
 /* Call outline_free whatever happens. */
-DQ_CHECKED dq_status outline_read(const struct input *input, const struct source_request *request,
+DQ_CHECKED dq_status outline_read(const struct blob *blob, const struct source_request *request,
                                   struct outline *out, struct dq_error *err);
 void outline_free(struct outline *outline);

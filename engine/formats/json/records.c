@@ -30,11 +30,11 @@ void records_close(struct records *records)
 static dq_status fail(const struct records *records, int64_t line, const char *fault,
                       struct dq_error *err)
 {
-    const struct input *input = records->window.input;
+    const struct blob *blob = records->window.reader.blob;
     const char *rest = records->scanner.at + strspn(records->scanner.at, " \t\r\n");
-    if (records->window.offset + (rest - records->window.text.data) >= input->size)
+    if (records->window.offset + (rest - records->window.text.data) >= blob->size)
         fault = "the file ends too soon; is it truncated?";
-    return dq_fail(err, "%s: line %lld: invalid JSON: %s", input->name, (long long)line, fault);
+    return dq_fail(err, "%s: line %lld: invalid JSON: %s", blob->name, (long long)line, fault);
 }
 
 /* Takes a bracket or a comma between records, if one may stand here. */
@@ -74,7 +74,7 @@ static dq_status keep_record(struct records *records, const char *start, struct 
     struct object_scanner *scanner = &records->scanner;
     struct bytes text = {start, (size_t)(scanner->at - start)};
     if (scanner->beyond_ascii)
-        DQ_TRY(input_require_utf8(records->window.input, text, records->line, '\n', err));
+        DQ_TRY(blob_require_utf8(records->window.reader.blob, text, records->line, '\n', err));
     struct record_member *members = (struct record_member *)scanner->members.data;
     records->members = members;
     records->n_members = scanner->members.size / sizeof *members;
@@ -136,7 +136,7 @@ dq_status records_next(struct records *records, bool stay, bool *found, struct d
         DQ_TRY(slide(records, position(records), err));
     }
     bool may_end = records->place == PLACE_BETWEEN_LINES || records->place == PLACE_AFTER_ARRAY;
-    if (may_end || window->end < window->input->size)
+    if (may_end || window->end < window->reader.blob->size)
         return DQ_OK;
     return fail(records, records->scanner.lines, "the array is not closed", err);
 }

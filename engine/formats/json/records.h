@@ -1,8 +1,8 @@
 /* The objects of a JSON Lines file, or of a JSON array, one after another. */
 #pragma once
 
-#include "engine/formats/input.h"
 #include "engine/formats/json/scanner.h"
+#include "engine/formats/window.h"
 
 /* What has been read last, which decides what may come. */
 enum record_place {
@@ -14,7 +14,7 @@ enum record_place {
     PLACE_AFTER_ARRAY,
 };
 
-/* Start with {.window = {.input = ..., .step = ...}}. */
+/* Start with {.window = {.reader.blob = ..., .step = ...}}. */
 struct records {
     struct window window;
     struct object_scanner scanner; /* its `lines` is the line that it is on */

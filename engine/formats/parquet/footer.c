@@ -4,7 +4,6 @@
 
 #include "engine/formats/arrow/arrow_types.h"
 #include "engine/formats/parquet/thrift.h"
-#include "engine/io/files.h"
 
 #define ENCRYPTED "the file is encrypted, and encrypted Parquet is not supported"
 #define COUNT_LIMIT (INT64_C(1) << 40) /* of rows, and of a chunk's entries or bytes */
@@ -134,44 +133,46 @@ static dq_status parse_footer(struct bytes text, struct parquet_file *file, stru
     return DQ_OK;
 }
 
-static dq_status find_footer(int fd, struct parquet_file *file, size_t *size, struct dq_error *err)
+static dq_status find_footer(struct blob_reader *reader, struct parquet_file *file, size_t *size,
+                             struct dq_error *err)
 {
     char head[MAGIC_SIZE] = "";
     struct trailer trailer = {0};
-    int64_t end = file->identity.st_size - (int64_t)sizeof trailer;
-    DQ_TRY(file_read_at(fd, file->path, 0, head, sizeof head, err));
+    int64_t end = file->blob->size - (int64_t)sizeof trailer;
+    DQ_TRY(blob_read_at(reader, 0, head, sizeof head, err));
     if (end >= MAGIC_SIZE)
-        DQ_TRY(file_read_at(fd, file->path, end, &trailer, sizeof trailer, err));
+        DQ_TRY(blob_read_at(reader, end, &trailer, sizeof trailer, err));
     if (memcmp(head, PARQUET_ENCRYPTED_MAGIC, MAGIC_SIZE) == 0)
-        return dq_fail(err, "%s: " ENCRYPTED, file->path);
+        return dq_fail(err, "%s: " ENCRYPTED, file->blob->name);
     if (memcmp(head, PARQUET_MAGIC, MAGIC_SIZE) != 0)
-        return dq_fail(err, "%s: not a Parquet file: it does not start with PAR1", file->path);
+        return dq_fail(err, "%s: not a Parquet file: it does not start with PAR1",
+                       file->blob->name);
     if (memcmp(trailer.magic, PARQUET_MAGIC, MAGIC_SIZE) != 0)
         return dq_fail(err,
                        "%s: byte %lld: no Parquet footer: the file is truncated or still being "
                        "written",
-                       file->path, (long long)file->identity.st_size);
+                       file->blob->name, (long long)file->blob->size);
     *size = trailer.footer_size;
     file->footer_start = end - trailer.footer_size;
     if (file->footer_start < MAGIC_SIZE)
         return dq_fail(err, "%s: byte %lld: the footer is said to be longer than the file",
-                       file->path, (long long)end);
+                       file->blob->name, (long long)end);
     return DQ_OK;
 }
 
-dq_status parquet_footer_read(int fd, struct parquet_file *file, struct source *source,
-                              struct dq_error *err)
+dq_status parquet_footer_read(struct blob_reader *reader, struct parquet_file *file,
+                              struct source *source, struct dq_error *err)
 {
     size_t size = 0;
-    DQ_TRY(find_footer(fd, file, &size, err));
+    DQ_TRY(find_footer(reader, file, &size, err));
     char *text = malloc(size + 1);
     if (!text)
         return dq_no_memory(err);
-    dq_status rc = file_read_at(fd, file->path, file->footer_start, text, size, err);
+    dq_status rc = blob_read_at(reader, file->footer_start, text, size, err);
     if (rc == DQ_OK) {
         rc = parse_footer((struct bytes){text, size}, file, source, err);
         if (rc != DQ_OK)
-            dq_error_prefix(err, "%s", file->path);
+            dq_error_prefix(err, "%s", file->blob->name);
     }
     free(text);
     return rc;

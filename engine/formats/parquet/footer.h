@@ -1,9 +1,8 @@
 /* What a file's footer says: the columns, and where their pages are. Statistics are not read. */
 #pragma once
 
-#include <sys/stat.h>
-
 #include "engine/formats/parquet/file_schema.h"
+#include "engine/io/blob.h"
 
 /* The pages of one leaf in one row group. */
 struct column_chunk {
@@ -19,14 +18,13 @@ struct row_group {
 };
 
 struct parquet_file {
-    const char *path;
-    struct stat identity;
+    const struct blob *blob;
     int64_t footer_start;
     struct parquet_schema schema;
     struct row_group *groups;
     size_t n_groups;
 };
 
-/* Fills `file`, whose path and identity are set, and the columns and rows of `source`. */
-DQ_CHECKED dq_status parquet_footer_read(int fd, struct parquet_file *file, struct source *source,
-                                         struct dq_error *err);
+/* Fills `file`, whose blob is set, and the columns and rows of `source`. */
+DQ_CHECKED dq_status parquet_footer_read(struct blob_reader *reader, struct parquet_file *file,
+                                         struct source *source, struct dq_error *err);

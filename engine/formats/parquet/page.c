@@ -3,26 +3,26 @@
 #include <zlib.h>
 
 #include "engine/formats/parquet/thrift.h"
-#include "engine/io/files.h"
 
 /* A header is some dozens of bytes, unless it has the statistics of long values. */
 enum { USUAL_HEADER = 256, HEADER_LIMIT = 16 << 20 };
 
 void page_input_free(struct page_input *input)
 {
+    blob_reader_close(&input->reader);
     buffer_free(&input->stored);
     buffer_free(&input->passing);
     decompressor_free(&input->decompressor);
 }
 
-static dq_status read_bytes(const struct page_input *input, int64_t start, size_t size,
+static dq_status read_bytes(struct page_input *input, int64_t start, size_t size,
                             struct buffer *out, struct dq_error *err)
 {
     out->size = 0;
     char *space = buffer_reserve(out, size + PAGE_PADDING) ? buffer_extend(out, size) : NULL;
     if (!space)
         return dq_no_memory(err);
-    return file_read_at(input->fd, input->file->path, start, space, size, err);
+    return blob_read_at(&input->reader, start, space, size, err);
 }
 
 static bool get_size(const struct thrift_struct *fields, int field, size_t *out)

@@ -9,13 +9,12 @@ struct page_input {
     const struct parquet_file *file;
     struct dictionary_shelf *shelf;
     struct read_ahead *ahead; /* or NULL */
-    int fd;
+    struct blob_reader reader;
     struct buffer stored;
     struct buffer passing; /* for a page that is not needed once it is decoded */
     struct decompressor decompressor;
 };
 
-/* Leaves the file open. */
 void page_input_free(struct page_input *input);
 
 struct page_header {

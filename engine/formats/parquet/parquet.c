@@ -1,7 +1,5 @@
 /* A Parquet file as a source: its pieces and its cursors. */
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "engine/formats/parquet/codings.h"
 #include "engine/formats/parquet/read_ahead.h"
@@ -62,35 +60,11 @@ static size_t batch_rows(const struct row_group *group)
     return DQ_MAX(DQ_MIN(BATCH_BYTES / (group->row_size + 1), BATCH_ROWS), 1);
 }
 
-static dq_status open_file(const char *path, int *fd, struct stat *identity, struct dq_error *err)
-{
-    *fd = open(path, O_RDONLY | O_CLOEXEC);
-    return *fd >= 0 && fstat(*fd, identity) == 0 ? DQ_OK : dq_fail_errno(err, "%s", path);
-}
-
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_ino == b->st_ino && a->st_size == b->st_size &&
-           a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
-}
-
-/* The caller closes `*fd` if it is not negative, even on failure. */
-static dq_status open_again(const struct parquet_file *file, int *fd, struct dq_error *err)
-{
-    struct stat identity;
-    DQ_TRY(open_file(file->path, fd, &identity, err));
-    if (!is_same_file(&identity, &file->identity))
-        return dq_fail(err, "%s: the file changed while it was being read", file->path);
-    return DQ_OK;
-}
-
 static void close_cursor(struct cursor *base)
 {
     struct parquet_cursor *cursor = (struct parquet_cursor *)base;
     for (size_t i = 0; cursor->readers && i < cursor->input.file->schema.n_leaves; i++)
         leaf_reader_free(&cursor->readers[i]);
-    if (cursor->input.fd >= 0)
-        close(cursor->input.fd);
     page_input_free(&cursor->input);
     arena_free(&cursor->scratch);
     leaf_spill_free(&cursor->spill);
@@ -105,7 +79,6 @@ static dq_status prepare_cursor(struct parquet_cursor *cursor, struct dq_error *
 {
     const struct source *source = cursor->base.source;
     const struct parquet_file *file = cursor->input.file;
-    DQ_TRY(open_again(file, &cursor->input.fd, err));
     cursor->readers = calloc(file->schema.n_leaves + 1, sizeof *cursor->readers);
     cursor->columns = calloc(source->n_columns + 1, sizeof *cursor->columns);
     cursor->leaves = calloc(file->schema.n_leaves + 1, sizeof *cursor->leaves);
@@ -127,11 +100,12 @@ static dq_status open_cursor(const struct source *source, const bool *wanted, st
     *out = NULL;
     if (!cursor)
         return dq_no_memory(err);
-    *cursor = (struct parquet_cursor){
-        .base.source = source,
-        .wanted = wanted,
-        .input = {
-            .file = &parquet->file, .shelf = parquet->shelf, .ahead = parquet->ahead, .fd = -1}};
+    *cursor = (struct parquet_cursor){.base.source = source,
+                                      .wanted = wanted,
+                                      .input = {.file = &parquet->file,
+                                                .shelf = parquet->shelf,
+                                                .ahead = parquet->ahead,
+                                                .reader.blob = parquet->file.blob}};
     dq_status rc = prepare_cursor(cursor, err);
     if (rc == DQ_OK)
         *out = &cursor->base;
@@ -145,7 +119,7 @@ static dq_status fail_in(struct parquet_cursor *cursor, const struct leaf_reader
                          dq_status rc, struct dq_error *err)
 {
     const struct parquet_file *file = cursor->input.file;
-    dq_error_prefix(err, "%s: row group %td, column '%s', page at byte %lld", file->path,
+    dq_error_prefix(err, "%s: row group %td, column '%s', page at byte %lld", file->blob->name,
                     cursor->rest.group - file->groups + 1,
                     cursor->base.source->columns[reader->pages.leaf->column].name,
                     (long long)reader->pages.page_start);
@@ -283,7 +257,7 @@ static dq_status next(struct cursor *base, struct batch *batch, struct dq_error 
     const struct parquet_file *file = cursor->input.file;
     struct row_range *rest = &cursor->rest;
     *batch = (struct batch){
-        .columns = cursor->columns, .n_columns = source->n_columns, .file = file->path};
+        .columns = cursor->columns, .n_columns = source->n_columns, .file = file->blob->name};
     if (rest->start == rest->end)
         return DQ_OK;
     size_t rows = rows_at(cursor, rest->start);
@@ -314,13 +288,7 @@ static dq_status read_ahead(struct source *base, const struct hint_index *hints,
     for (size_t i = 0; i < schema->n_leaves; i++)
         wanted[i] = json_object_size(hints->names) == 0 ||
                     hint_find(hints, base->columns[schema->leaves[i].column].name);
-    int fd = -1;
-    dq_status rc = open_again(&source->file, &fd, err);
-    if (rc == DQ_OK)
-        return read_ahead_start(&source->file, fd, wanted, threads, &source->ahead, err);
-    if (fd >= 0)
-        close(fd);
-    return rc;
+    return read_ahead_start(&source->file, wanted, threads, &source->ahead, err);
 }
 
 static void close_source(struct source *base)
@@ -355,32 +323,29 @@ static dq_status cut_pieces(struct parquet_source *source, struct dq_error *err)
     return buffer_status(&source->pieces, err);
 }
 
-static dq_status read_structure(struct parquet_source *source, const char *path,
+static dq_status read_structure(struct parquet_source *source, const struct blob *blob,
                                 struct dq_error *err)
 {
-    source->file.path = arena_strdup(&source->base.arena, path);
+    source->file.blob = blob;
     source->shelf = ARENA_RAW(&source->base.arena, struct dictionary_shelf, 1);
-    if (!source->file.path || !source->shelf)
+    if (!source->shelf)
         return dq_no_memory(err);
     *source->shelf = (struct dictionary_shelf){.lock = PTHREAD_MUTEX_INITIALIZER};
-    int fd = -1;
-    dq_status rc = open_file(path, &fd, &source->file.identity, err);
-    if (rc == DQ_OK)
-        rc = parquet_footer_read(fd, &source->file, &source->base, err);
-    if (fd >= 0)
-        close(fd);
+    struct blob_reader reader = {.blob = blob};
+    dq_status rc = parquet_footer_read(&reader, &source->file, &source->base, err);
+    blob_reader_close(&reader);
     return rc == DQ_OK ? cut_pieces(source, err) : rc;
 }
 
-dq_status parquet_open(const char *path, const struct source_request *request, struct source **out,
-                       struct dq_error *err)
+dq_status parquet_open(const struct blob *blob, const struct source_request *request,
+                       struct source **out, struct dq_error *err)
 {
     struct parquet_source *source = calloc(1, sizeof *source);
     *out = NULL;
     if (!source)
         return dq_no_memory(err);
     source->base.ops = &parquet_ops;
-    dq_status rc = read_structure(source, path, err);
+    dq_status rc = read_structure(source, blob, err);
     if (rc == DQ_OK)
         rc = int96_choose_units(&source->base, &source->file, request->progress, err);
     if (rc == DQ_OK)

@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
     WORTH_A_THREAD = 128 << 10, /* bytes of a chunk, once decompressed */
@@ -22,7 +21,6 @@ struct kept_page {
 
 struct read_ahead {
     const struct parquet_file *file;
-    int fd;
     pthread_mutex_t lock; /* for the pages' states and `next` */
     pthread_cond_t loaded;
     struct kept_page *pages; /* in the order of their first rows */
@@ -75,7 +73,7 @@ static dq_status list_pages(struct page_input *input, struct front *fronts, size
 static dq_status choose_pages(struct read_ahead *ahead, const bool *wanted, struct dq_error *err)
 {
     const struct parquet_file *file = ahead->file;
-    struct page_input input = {.file = file, .fd = ahead->fd};
+    struct page_input input = {.file = file, .reader.blob = file->blob};
     struct buffer fronts = {0}, pages = {0};
     for (size_t i = 0; file->n_groups > 0 && i < file->schema.n_leaves; i++) {
         const struct column_chunk *chunk = &file->groups[0].chunks[i];
@@ -131,7 +129,7 @@ static bool await(struct read_ahead *ahead, struct kept_page *page, struct page_
 static void *load_all(void *argument)
 {
     struct read_ahead *ahead = argument;
-    struct page_input input = {.file = ahead->file, .fd = ahead->fd};
+    struct page_input input = {.file = ahead->file, .reader.blob = ahead->file->blob};
     pthread_mutex_lock(&ahead->lock);
     for (struct kept_page *page; (page = next_waiting(ahead));)
         load(ahead, page, &input);
@@ -140,16 +138,14 @@ static void *load_all(void *argument)
     return NULL;
 }
 
-dq_status read_ahead_start(const struct parquet_file *file, int fd, const bool *wanted,
-                           size_t threads, struct read_ahead **out, struct dq_error *err)
+dq_status read_ahead_start(const struct parquet_file *file, const bool *wanted, size_t threads,
+                           struct read_ahead **out, struct dq_error *err)
 {
     struct read_ahead *ahead = *out = malloc(sizeof *ahead);
-    if (!ahead) {
-        close(fd);
+    if (!ahead)
         return dq_no_memory(err);
-    }
     *ahead = (struct read_ahead){.file = file,
-                                 .fd = fd,
+
                                  .lock = PTHREAD_MUTEX_INITIALIZER,
                                  .loaded = PTHREAD_COND_INITIALIZER};
     dq_status rc = choose_pages(ahead, wanted, err);
@@ -211,7 +207,6 @@ void read_ahead_stop(struct read_ahead *ahead)
         pthread_join(ahead->threads[i], NULL);
     for (size_t i = 0; i < ahead->n_pages; i++)
         buffer_free(&ahead->pages[i].body);
-    close(ahead->fd);
     free(ahead->pages);
     free(ahead);
 }

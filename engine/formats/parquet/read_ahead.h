@@ -5,8 +5,8 @@
 #include "engine/formats/parquet/page.h"
 
 /* Starts up to `threads` threads on the leaves that `wanted` flags. `*out` is NULL if there is too
- * little to do. Borrows `file`; takes over `fd`, which is open on it. */
-DQ_CHECKED dq_status read_ahead_start(const struct parquet_file *file, int fd, const bool *wanted,
+ * little to do. Borrows `file`. */
+DQ_CHECKED dq_status read_ahead_start(const struct parquet_file *file, const bool *wanted,
                                       size_t threads, struct read_ahead **out,
                                       struct dq_error *err);
 

@@ -1,5 +1,6 @@
 #include "engine/workflows/materialize/materialize.h"
 
+#include "engine/sources/location.h"
 #include "engine/sources/pattern.h"
 #include "engine/workflows/materialize/store.h"
 #include "model/schema/type.h"

@@ -3,6 +3,7 @@
 
 #include "engine/dqview.h"
 #include "engine/formats/arrow/arrow_export.h"
+#include "engine/sources/location.h"
 #include "tests/support/runs.h"
 #include "tests/support/typed_source.h"
 

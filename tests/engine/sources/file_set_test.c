@@ -1,6 +1,7 @@
 #include <sys/resource.h>
 
 #include "engine/formats/parquet/writer.h"
+#include "engine/sources/location.h"
 #include "tests/support/reading.h"
 
 static void a_folder_is_its_files_in_order_with_columns_matched_by_name(void)

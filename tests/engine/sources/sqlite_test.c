@@ -2,7 +2,7 @@
 #include <sqlite3.h>
 #include <unistd.h>
 
-#include "engine/sources/fingerprint.h"
+#include "engine/sources/location.h"
 #include "tests/support/reading.h"
 
 static struct table_read read_table(const char *path, const char *table, const char *query)

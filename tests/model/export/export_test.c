@@ -38,7 +38,8 @@ static void markdown_holds_no_markup_of_the_data(void)
     assert_contains(text, "- Found: `1 of 4 rows (25.0%)`\n");
     assert_contains(text, "- Commonest values: `[a](b)` (50%)\n- Failing keys (`id`): `17`\n");
     assert_contains(text, "## `later` skipped");
-    assert_contains(text, "`dqview validate '/it'\\''s.csv' --schema '/s.json' --no-record`");
+    assert_contains(
+        text, "`dqview validate '/it'\\''s.csv' --schema '/s.json' --asset 'orders' --no-record`");
 }
 
 static void junit_counts_and_escapes(void)

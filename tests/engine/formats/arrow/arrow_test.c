@@ -1,6 +1,7 @@
 #include <errno.h>
 
 #include "engine/batch/arrow_abi.h"
+#include "engine/formats/formats.h"
 #include "tests/support/typed_source.h"
 
 #define OF(type, ...) ((const type[]){__VA_ARGS__})

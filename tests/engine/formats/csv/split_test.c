@@ -1,5 +1,5 @@
 #include "engine/formats/csv/split.h"
-#include "engine/formats/input.h"
+#include "engine/formats/window.h"
 #include "tests/support/support.h"
 
 enum { TEXT_SIZE = 300 };

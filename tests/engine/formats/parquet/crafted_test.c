@@ -1,5 +1,6 @@
 /* Shapes that only old writers produce, and faults. */
 #include "tests/support/crafted_parquet.h"
+#include "tests/support/reading.h"
 #include "tests/support/typed_source.h"
 
 #define INT(byte) byte "\0\0\0"
@@ -146,7 +147,7 @@ static void a_huge_row_group_is_read_in_pieces_in_any_order(void)
     struct source *source = NULL;
     struct cursor *cursor = NULL;
     const bool wanted = true;
-    assert_ok(parquet_open(craft(file), &(struct source_request){0}, &source, &err));
+    assert_ok(parquet_open(test_blob(craft(file)), &(struct source_request){0}, &source, &err));
     assert_int_equal(source->n_pieces, 3);
     assert_ok(source->ops->open_cursor(source, &wanted, &cursor, &err));
     int64_t rows = 0, wrong = 0;
@@ -188,7 +189,7 @@ static void cursors_share_a_large_dictionary(void)
                                       {1, BYTES("\1\2\0"), .encoding = ENCODING_RLE_DICTIONARY}}});
     struct source *source = NULL;
     struct batch first, second;
-    assert_ok(parquet_open(path, &(struct source_request){0}, &source, &err));
+    assert_ok(parquet_open(test_blob(path), &(struct source_request){0}, &source, &err));
     struct cursor *early = read_first_batch(source, &first);
     struct cursor *late = read_first_batch(source, &second);
     assert_ptr_equal(first.columns[0].texts[0].data, second.columns[0].texts[0].data);

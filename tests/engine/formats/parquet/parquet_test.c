@@ -2,6 +2,7 @@
 #include <glob.h>
 
 #include "model/base/encodings.h"
+#include "tests/support/reading.h"
 #include "tests/support/typed_source.h"
 
 static struct dq_error err;
@@ -22,7 +23,7 @@ static void check_file(const char *name, const char *types, const char *values)
 static struct source *open_file(const char *path)
 {
     struct source *source = NULL;
-    assert_ok(parquet_open(path, &(struct source_request){0}, &source, &err));
+    assert_ok(parquet_open(test_blob(path), &(struct source_request){0}, &source, &err));
     return source;
 }
 

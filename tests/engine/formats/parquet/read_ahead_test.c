@@ -3,6 +3,7 @@
 
 #include "engine/formats/parquet/writer.h"
 #include "engine/formats/reader.h"
+#include "tests/support/reading.h"
 #include "tests/support/typed_source.h"
 
 enum { ROWS = 150000, COLUMNS = 3 };
@@ -35,7 +36,7 @@ static struct source *open_table(const char *path, size_t spare_threads, const c
     struct hint_index hints;
     struct source_request request = {.hints = &(struct column_hint){.name = hinted},
                                      .n_hints = hinted != NULL};
-    assert_ok(parquet_open(path, &request, &source, &err));
+    assert_ok(parquet_open(test_blob(path), &request, &source, &err));
     assert_ok(hint_index_build(&source->arena, &request, &hints, &err));
     if (spare_threads > 0)
         assert_ok(source->ops->read_ahead(source, &hints, spare_threads, &err));

@@ -3,6 +3,7 @@
 #include <glob.h>
 #include <stdlib.h>
 
+#include "tests/support/reading.h"
 #include "tests/support/typed_source.h"
 
 static struct dq_error err;
@@ -26,7 +27,7 @@ static void copy_file(const char *from, const char *to)
 {
     struct source *source = NULL;
     struct parquet_writer *writer = NULL;
-    assert_ok(parquet_open(from, &(struct source_request){0}, &source, &err));
+    assert_ok(parquet_open(test_blob(from), &(struct source_request){0}, &source, &err));
     struct field *fields = ARENA_NEW(test_arena(), struct field, source->n_columns);
     for (size_t i = 0; i < source->n_columns; i++)
         fields[i] = (struct field){source->columns[i].name, source->columns[i].type};
@@ -81,7 +82,8 @@ static void many_rows_make_several_pages_and_row_groups(void)
     json_t *values = NULL, *value = NULL;
     size_t row = 0, wrong = 0;
     assert_ok(write_column(test_path("many.parquet"), &vector, TIMES));
-    assert_ok(parquet_open(test_path("many.parquet"), &(struct source_request){0}, &source, &err));
+    assert_ok(parquet_open(test_blob(test_path("many.parquet")), &(struct source_request){0},
+                           &source, &err));
     assert_int_equal(source->n_pieces, 2);
     assert_ok(typed_source_values(source, &values, &err));
     json_array_foreach (json_object_get(values, "a"), row, value)
@@ -145,7 +147,8 @@ static void columns_past_the_page_budget_go_through_a_temporary_file(void)
     struct batch batch;
     bool wanted[WIDE_COLUMNS];
     memset(wanted, true, sizeof wanted);
-    assert_ok(parquet_open(test_path("wide.parquet"), &(struct source_request){0}, &source, &err));
+    assert_ok(parquet_open(test_blob(test_path("wide.parquet")), &(struct source_request){0},
+                           &source, &err));
     assert_ok(source->ops->open_cursor(source, wanted, &cursor, &err));
     setenv("TMPDIR", test_path("missing"), 1);
     assert_ok(source->ops->seek(cursor, 0, &err));

@@ -1,13 +1,14 @@
-/* Copies what cannot be read in place. zlib passes on unchanged what is not gzipped. */
+/* zlib passes on unchanged what is not gzipped. */
+#include "engine/sources/unpack.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <iconv.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
-#include "engine/formats/input.h"
+#include "engine/formats/reader.h"
 #include "engine/io/files.h"
 
 enum { COPY_BLOCK = 128 * 1024 };
@@ -24,22 +25,6 @@ struct spooling {
     char raw[COPY_BLOCK], converted[COPY_BLOCK];
 };
 
-void spool_close(struct spool *spool)
-{
-    if (spool->is_open)
-        close(spool->fd);
-    *spool = (struct spool){0};
-}
-
-static dq_status spool_write(struct spool *spool, struct bytes bytes, struct dq_error *err)
-{
-    if (!spool->is_open)
-        DQ_TRY(file_open_scratch(&spool->fd, err));
-    spool->is_open = true;
-    spool->size += (int64_t)bytes.size;
-    return file_write_all(spool->fd, "a temporary file in $TMPDIR", bytes.data, bytes.size, err);
-}
-
 /* A small gzip file can hold an endless record, which is refused before it fills the disk. */
 static dq_status write_text(struct spooling *copy, struct bytes text, struct dq_error *err)
 {
@@ -49,7 +34,7 @@ static dq_status write_text(struct spooling *copy, struct bytes text, struct dq_
     if (copy->unbroken > RECORD_SIZE_LIMIT)
         return dq_fail(err, "%s: byte %lld: a record is longer than the limit of %d MB", copy->name,
                        (long long)gzoffset(copy->from), RECORD_SIZE_LIMIT >> 20);
-    return spool_write(copy->spool, text, err);
+    return spool_append(copy->spool, text, err);
 }
 
 static dq_status fail_conversion(const struct spooling *copy, struct dq_error *err)
@@ -122,27 +107,28 @@ static dq_status convert_blocks(struct spooling *copy, struct dq_error *err)
     return rc;
 }
 
-static bool is_gzipped(int fd)
+static bool is_gzipped(const struct blob *blob)
 {
-    char magic[2] = {0};
-    return pread(fd, magic, sizeof magic, 0) == 2 && memcmp(magic, "\x1F\x8B", 2) == 0;
+    char magic[2];
+    struct dq_error ignored;
+    struct blob_reader reader = {.blob = blob};
+    bool was_read = blob_read_at(&reader, 0, magic, sizeof magic, &ignored) == DQ_OK;
+    blob_reader_close(&reader);
+    return was_read && memcmp(magic, "\x1F\x8B", 2) == 0;
 }
 
-dq_status input_prepare(const char *path, const char *encoding, struct spool *spool,
-                        struct progress *progress, struct input *out, struct dq_error *err)
+dq_status unpack_file(const char *path, const char *encoding, struct spool *spool,
+                      struct progress *progress, struct blob *out, struct dq_error *err)
 {
     bool standard = path_is_standard_input(path);
-    *out = (struct input){.name = standard ? "standard input" : path};
+    if (!standard && blob_of_file(path, out, err) == DQ_OK && !is_gzipped(out) &&
+        (!encoding || format_is_binary(out)))
+        return DQ_OK;
+    const char *name = standard ? "standard input" : path;
     int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
-    struct stat about;
     if (fd < 0) {
         DQ_TRY(progress_check(progress, err)); /* a named pipe opens only once it has a writer */
-        return dq_fail_errno(err, "%s", out->name);
-    }
-    if (!standard && !encoding && !fstat(fd, &about) && S_ISREG(about.st_mode) && !is_gzipped(fd)) {
-        out->size = about.st_size;
-        close(fd);
-        return DQ_OK;
+        return dq_fail_errno(err, "%s", name);
     }
     struct spooling *copy = calloc(1, sizeof *copy);
     if (!copy || !(copy->from = gzdopen(fd, "rb"))) {
@@ -150,15 +136,14 @@ dq_status input_prepare(const char *path, const char *encoding, struct spool *sp
         close(fd);
         return dq_no_memory(err);
     }
-    copy->name = out->name;
+    copy->name = name;
     copy->encoding = encoding;
     copy->spool = spool;
     copy->progress = progress;
-    out->spool = spool;
-    out->start = spool->size;
+    int64_t start = spool->size;
     gzbuffer(copy->from, COPY_BLOCK / 2);
     dq_status rc = encoding ? convert_blocks(copy, err) : copy_blocks(copy, err);
-    out->size = spool->size - out->start;
+    *out = spool_blob(spool, start, name);
     gzclose(copy->from);
     free(copy);
     return rc;

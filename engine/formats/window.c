@@ -1,9 +1,5 @@
-#include "engine/formats/input.h"
+#include "engine/formats/window.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "engine/io/files.h"
 #include "model/base/encodings.h"
 
 void window_seek(struct window *window, int64_t start, int64_t end)
@@ -15,18 +11,10 @@ void window_seek(struct window *window, int64_t start, int64_t end)
 
 static dq_status window_read(struct window *window, size_t size, struct dq_error *err)
 {
-    const struct input *input = window->input;
     struct buffer *text = &window->text;
-    if (!input->spool && !window->is_open) {
-        window->fd = open(input->name, O_RDONLY | O_CLOEXEC);
-        if (window->fd < 0)
-            return dq_fail_errno(err, "%s", input->name);
-        window->is_open = true;
-    }
     if (!buffer_reserve(text, size + WINDOW_PADDING))
         return dq_no_memory(err);
-    DQ_TRY(file_read_at(input->spool ? input->spool->fd : window->fd, input->name,
-                        input->start + window->offset + (int64_t)text->size,
+    DQ_TRY(blob_read_at(&window->reader, window->offset + (int64_t)text->size,
                         text->data + text->size, size, err));
     text->size += size;
     memset(text->data + text->size, 0, WINDOW_PADDING);
@@ -41,7 +29,7 @@ dq_status window_slide(struct window *window, size_t used, int64_t line, struct 
         return dq_fail(err,
                        "%s: line %lld: a row is longer than the limit of %d MB; is a quote "
                        "left open?",
-                       window->input->name, (long long)line, RECORD_SIZE_LIMIT >> 20);
+                       window->reader.blob->name, (long long)line, RECORD_SIZE_LIMIT >> 20);
     if (used > 0)
         memmove(text->data, text->data + used, kept);
     text->size = kept;
@@ -53,9 +41,7 @@ dq_status window_slide(struct window *window, size_t used, int64_t line, struct 
 
 void window_close(struct window *window)
 {
-    if (window->is_open)
-        close(window->fd);
-    window->is_open = false;
+    blob_reader_close(&window->reader);
     buffer_free(&window->text);
 }
 
@@ -75,10 +61,10 @@ static dq_status find_line_end(struct window *window, char newline, int64_t *end
     return DQ_OK;
 }
 
-dq_status input_cut_at_lines(const struct input *input, struct text_piece whole, char newline,
-                             size_t size, struct buffer *pieces, struct dq_error *err)
+dq_status blob_cut_at_lines(const struct blob *blob, struct text_piece whole, char newline,
+                            size_t size, struct buffer *pieces, struct dq_error *err)
 {
-    struct window window = {.input = input, .step = 4096};
+    struct window window = {.reader.blob = blob, .step = 4096};
     dq_status rc = DQ_OK;
     for (struct text_piece piece = whole; rc == DQ_OK && piece.start < whole.end;) {
         window_seek(&window, piece.start + (int64_t)size, whole.end);
@@ -98,8 +84,8 @@ int64_t count_lines(struct bytes text, char newline)
     return count;
 }
 
-dq_status input_require_utf8(const struct input *input, struct bytes text, int64_t line,
-                             char newline, struct dq_error *err)
+dq_status blob_require_utf8(const struct blob *blob, struct bytes text, int64_t line, char newline,
+                            struct dq_error *err)
 {
     size_t valid = utf8_valid_prefix(text);
     if (valid == text.size)
@@ -108,5 +94,5 @@ dq_status input_require_utf8(const struct input *input, struct bytes text, int64
     return dq_fail(err,
                    "%s: line %lld: the text is not UTF-8; name its encoding with the option "
                    "'encoding', such as windows-1252",
-                   input->name, (long long)line);
+                   blob->name, (long long)line);
 }

@@ -1,0 +1,131 @@
+#include "engine/formats/formats.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "engine/formats/window.h"
+
+enum { SNIFF_SIZE = 512 };
+
+struct format {
+    const char *name;
+    const char *magic;      /* what its content starts with */
+    const char *extensions; /* each between spaces; they count where the content tells nothing */
+    format_opener *open;
+    const char *advice; /* for one that is not read */
+};
+
+enum { FORMAT_CSV, FORMAT_JSON };
+
+#define SAVE_AS "save it as Parquet, CSV or JSON Lines"
+
+static const struct format formats[] = {
+    [FORMAT_CSV] = {"CSV", NULL, " csv tsv ", .open = csv_open},
+    [FORMAT_JSON] = {"JSON", NULL, " json jsonl ndjson ", .open = jsonl_open},
+    {"Parquet", "PAR1", " parquet parq pq ", .open = parquet_open},
+    {"Parquet", "PARE", .open = parquet_open},
+    {"a SQLite database", "SQLite format 3", .advice = "that is read only from a plain file"},
+    {"not a database", NULL, " sqlite sqlite3 db ", .advice = "only its name says SQLite"},
+    {"UTF-16 text, not UTF-8", "\xFF\xFE", .advice = "set the option 'encoding' to utf-16"},
+    {"UTF-16 text, not UTF-8", "\xFE\xFF", .advice = "set the option 'encoding' to utf-16"},
+    {"a workbook or a zip archive", "PK\x03\x04", .advice = "save the sheet as CSV, or unpack it"},
+    {"an Excel workbook", "\xD0\xCF\x11\xE0", .advice = "save the sheet as CSV"},
+    {"compressed with Zstandard", "\x28\xB5\x2F\xFD", .advice = "pipe it through `zstd -dc`"},
+    {"compressed with bzip2", "BZh", .advice = "pipe it through `bzip2 -dc`"},
+    {"compressed with xz", "\xFD\x37zXZ", .advice = "pipe it through `xz -dc`"},
+    {"an Arrow or Feather file", "ARROW1", .advice = SAVE_AS},
+    {"an ORC file", "ORC", .advice = SAVE_AS},
+    {"an Avro file", "Obj\x01", .advice = SAVE_AS},
+};
+
+/* A header may well start with PARENT or ORCID, so magic counts only beside other such bytes. */
+static const struct format *format_by_magic(struct bytes start)
+{
+    bool binary = false;
+    for (size_t i = 0; i < start.size; i++)
+        binary |= (uint8_t)start.data[i] < ' ' && !isspace((uint8_t)start.data[i]);
+    for (size_t i = 0; i < DQ_COUNT(formats) && binary; i++) {
+        const char *magic = formats[i].magic;
+        if (magic && strncmp(start.data, magic, strlen(magic)) == 0)
+            return &formats[i];
+    }
+    return NULL;
+}
+
+static bool starts_as_json(struct bytes start)
+{
+    const char *const blanks = " \t\r\n";
+    const char *first = start.data + byte_order_mark_size(start);
+    first += strspn(first, blanks);
+    if (*first != '{' && *first != '[')
+        return false;
+    char second = first[1 + strspn(first + 1, blanks)];
+    return *first == '{' ? second == '"' || second == '}' : second == '{' || second == ']';
+}
+
+static const struct format *format_by_name(const char *path)
+{
+    size_t end = strlen(path);
+    if (end > 3 && strcasecmp(path + end - 3, ".gz") == 0)
+        end -= 3;
+    const char *dot = memrchr(path, '.', end);
+    size_t size = dot ? end - (size_t)(dot - path) - 1 : 0;
+    char word[12] = " ";
+    if (size == 0 || size > sizeof word - 3)
+        return NULL;
+    memcpy(word + 1, dot + 1, size);
+    word[size + 1] = ' ';
+    for (size_t i = 0; i < DQ_COUNT(formats); i++) {
+        if (formats[i].extensions && strcasestr(formats[i].extensions, word))
+            return &formats[i];
+    }
+    return NULL;
+}
+
+/* NULL if the content does not tell. */
+static dq_status format_by_content(const struct blob *blob, const struct format **out,
+                                   struct dq_error *err)
+{
+    struct window window = {.reader.blob = blob, .step = SNIFF_SIZE};
+    window_seek(&window, 0, blob->size);
+    dq_status rc = window_slide(&window, 0, 1, err);
+    struct bytes start = buffer_bytes(&window.text);
+    *out = rc == DQ_OK ? format_by_magic(start) : NULL;
+    if (rc == DQ_OK && !*out && starts_as_json(start))
+        *out = &formats[FORMAT_JSON];
+    window_close(&window);
+    return rc;
+}
+
+bool format_is_binary(const struct blob *blob)
+{
+    struct dq_error ignored;
+    const struct format *format = NULL;
+    return format_by_content(blob, &format, &ignored) == DQ_OK && format && format->magic &&
+           format->open;
+}
+
+static dq_status choose_format(const struct blob *blob, const struct format **out,
+                               struct dq_error *err)
+{
+    if (blob->size == 0)
+        return dq_fail(err, "%s: the file is empty (0 bytes)", blob->name);
+    DQ_TRY(format_by_content(blob, out, err));
+    if (!*out && !(*out = format_by_name(blob->name)))
+        *out = &formats[FORMAT_CSV];
+    if ((*out)->advice)
+        return dq_fail(err, "%s: the file is %s; %s", blob->name, (*out)->name, (*out)->advice);
+    return DQ_OK;
+}
+
+dq_status format_open(const struct blob *blob, const struct source_request *request,
+                      struct source **out, bool *has_fixed_columns, struct dq_error *err)
+{
+    const struct format *format = NULL;
+    DQ_TRY(choose_format(blob, &format, err));
+    if (request->location.table || request->location.query)
+        return dq_fail(err, "%s: a table was named, but the file is %s, not SQLite", blob->name,
+                       format->name);
+    *has_fixed_columns = format != &formats[FORMAT_JSON];
+    return format->open(blob, request, out, err);
+}

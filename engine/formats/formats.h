@@ -1,0 +1,25 @@
+/* The table of formats: which reader a blob gets. */
+#pragma once
+
+#include "engine/batch/source.h"
+#include "engine/io/blob.h"
+
+/* A format's entry. The source borrows `blob` and `request`. On failure `*out` is NULL. */
+typedef dq_status format_opener(const struct blob *blob, const struct source_request *request,
+                                struct source **out, struct dq_error *err);
+
+/* The columns of the first two are `untyped` and yield cells: engine/formats/cells/cells.h. */
+format_opener csv_open, jsonl_open, parquet_open;
+
+/* Picks the format from content and name. A format has fixed columns unless its rows name their
+ * own, so that a column which none names may just be null in all. */
+DQ_CHECKED dq_status format_open(const struct blob *blob, const struct source_request *request,
+                                 struct source **out, bool *has_fixed_columns,
+                                 struct dq_error *err);
+
+/* Whether its content shows a format that no encoding applies to. */
+bool format_is_binary(const struct blob *blob);
+
+/* The source for `request->location.stream`, whose arrays it holds without copying. */
+DQ_CHECKED dq_status arrow_open(const struct source_request *request, struct source **out,
+                                struct dq_error *err);

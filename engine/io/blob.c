@@ -1,0 +1,95 @@
+#include "engine/io/blob.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "engine/io/files.h"
+#include "model/base/hash.h"
+
+uint64_t file_version(const struct stat *about)
+{
+    const uint64_t facts[] = {about->st_ino, (uint64_t)about->st_size,
+                              (uint64_t)about->st_mtim.tv_sec, (uint64_t)about->st_mtim.tv_nsec};
+    return hash_bytes((struct bytes){(const char *)facts, sizeof facts});
+}
+
+/* Without O_NONBLOCK, a pipe that has taken the file's place would wait for a writer. */
+static dq_status open_file(struct blob_reader *reader, struct dq_error *err)
+{
+    const char *path = reader->blob->name;
+    struct stat about;
+    reader->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (reader->fd < 0)
+        return dq_fail_errno(err, "%s", path);
+    reader->is_open = true;
+    if (fstat(reader->fd, &about) == 0 && file_version(&about) == reader->blob->version)
+        return DQ_OK;
+    blob_reader_close(reader);
+    return dq_fail(err, "%s: the file changed while it was being read", path);
+}
+
+static dq_status read_file_at(struct blob_reader *reader, int64_t offset, void *data, size_t size,
+                              struct dq_error *err)
+{
+    if (!reader->is_open)
+        DQ_TRY(open_file(reader, err));
+    return file_read_at(reader->fd, reader->blob->name, offset, data, size, err);
+}
+
+void blob_reader_close(struct blob_reader *reader)
+{
+    if (reader->is_open)
+        close(reader->fd);
+    reader->is_open = false;
+}
+
+dq_status blob_of_file(const char *path, struct blob *out, struct dq_error *err)
+{
+    struct stat about;
+    if (stat(path, &about) != 0)
+        return dq_fail_errno(err, "%s", path);
+    if (!S_ISREG(about.st_mode))
+        return dq_fail(err, "%s: not a regular file", path);
+    *out = (struct blob){.read_at = read_file_at,
+                         .name = path,
+                         .size = about.st_size,
+                         .version = file_version(&about)};
+    return DQ_OK;
+}
+
+dq_status spool_append(struct spool *spool, struct bytes bytes, struct dq_error *err)
+{
+    if (!spool->is_open)
+        DQ_TRY(file_open_scratch(&spool->fd, err));
+    spool->is_open = true;
+    spool->size += (int64_t)bytes.size;
+    return file_write_all(spool->fd, "a temporary file in $TMPDIR", bytes.data, bytes.size, err);
+}
+
+/* What follows a blob in the spool is another's. */
+static dq_status read_spool_at(struct blob_reader *reader, int64_t offset, void *data, size_t size,
+                               struct dq_error *err)
+{
+    const struct blob *blob = reader->blob;
+    const struct spool *spool = blob->home;
+    if (offset < 0 || offset > blob->size || size > (uint64_t)(blob->size - offset))
+        return dq_fail(err, "%s: byte %lld: the file is truncated", blob->name,
+                       (long long)blob->size);
+    return file_read_at(spool->fd, blob->name, blob->start + offset, data, size, err);
+}
+
+struct blob spool_blob(const struct spool *spool, int64_t start, const char *name)
+{
+    return (struct blob){.read_at = read_spool_at,
+                         .name = name,
+                         .size = spool->size - start,
+                         .home = spool,
+                         .start = start};
+}
+
+void spool_close(struct spool *spool)
+{
+    if (spool->is_open)
+        close(spool->fd);
+    *spool = (struct spool){0};
+}

@@ -1,0 +1,99 @@
+#include "engine/sources/file_versions.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "engine/sources/listing.h"
+#include "engine/sources/sqlite.h"
+#include "model/base/calendar.h"
+#include "model/base/hash.h"
+
+enum { HASH_BLOCK = 128 * 1024 };
+
+static void add_to_version(struct location_version *version, uint64_t *digest,
+                           const struct stat *about)
+{
+    *digest = hash_mix(*digest) ^ file_version(about);
+    int64_t touched = about->st_ctim.tv_sec * NANOS_PER_SECOND + about->st_ctim.tv_nsec;
+    version->touched = DQ_MAX(version->touched, touched);
+}
+
+static dq_status add_file(const char *path, struct location_version *version, struct dq_error *err)
+{
+    struct stat about;
+    if (stat(path, &about) != 0 || faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) != 0)
+        return dq_fail_errno(err, "%s", path);
+    bool is_database = file_is_sqlite(path);
+    version->exact = hash_mix(version->exact) ^ hash_bytes(bytes_of(path));
+    version->has_shared |= is_database;
+    add_to_version(version, is_database ? &version->shared : &version->exact, &about);
+    /* A database's latest writes may be in its log, which lies beside the file that links lead to.
+     */
+    char real[PATH_MAX], log[PATH_MAX + sizeof "-wal"];
+    if (is_database && realpath(path, real) && snprintf(log, sizeof log, "%s-wal", real) > 0 &&
+        stat(log, &about) == 0)
+        add_to_version(version, &version->shared, &about);
+    return DQ_OK;
+}
+
+dq_status files_version(const struct location *location, struct location_version *out,
+                        struct dq_error *err)
+{
+    struct arena arena = {0};
+    struct file_list list = {0};
+    dq_status rc = list_files(&arena, location, &list, err);
+    *out = (struct location_version){0};
+    for (size_t i = 0; rc == DQ_OK && i < list.count; i++)
+        rc = add_file(list.files[i].path, out, err);
+    arena_free(&arena);
+    return rc;
+}
+
+static dq_status hash_blob(struct blob_reader *reader, char *block, struct progress *progress,
+                           struct hashing *hashing, struct dq_error *err)
+{
+    int64_t end = reader->blob->size;
+    hashing->size += end;
+    for (int64_t at = 0; at < end; at += HASH_BLOCK) {
+        size_t size = (size_t)DQ_MIN(end - at, HASH_BLOCK);
+        DQ_TRY(progress_check(progress, err));
+        DQ_TRY(blob_read_at(reader, at, block, size, err));
+        hashing_add(hashing, block, size);
+    }
+    return DQ_OK;
+}
+
+static dq_status hash_file(const struct listed_file *file, const struct source_request *request,
+                           char *block, struct hashing *hashing, struct dq_error *err)
+{
+    /* The names of folders such as status=paid are data; the file's own name is not. */
+    const char *name = file->inside ? strrchr(file->inside, '/') : NULL;
+    if (name)
+        hashing_add(hashing, file->inside, (size_t)(name - file->inside));
+    if (file_is_sqlite(file->path))
+        return sqlite_hash(file->path, request, hashing, err);
+    struct blob blob;
+    DQ_TRY(blob_of_file(file->path, &blob, err));
+    struct blob_reader reader = {.blob = &blob};
+    dq_status rc = hash_blob(&reader, block, request->progress, hashing, err);
+    blob_reader_close(&reader);
+    return rc;
+}
+
+dq_status files_fingerprint(const struct source_request *request, struct fingerprint *out,
+                            struct dq_error *err)
+{
+    struct hashing hashing;
+    DQ_TRY(hashing_begin(&hashing, err));
+    struct arena arena = {0};
+    struct file_list list = {0};
+    char *block = ARENA_RAW(&arena, char, HASH_BLOCK);
+    dq_status rc = block ? list_files(&arena, &request->location, &list, err) : dq_no_memory(err);
+    for (size_t i = 0; rc == DQ_OK && i < list.count; i++)
+        rc = hash_file(&list.files[i], request, block, &hashing, err);
+    arena_free(&arena);
+    return hashing_end(&hashing, rc, out);
+}

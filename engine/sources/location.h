@@ -1,0 +1,54 @@
+/* All that can be done with a location, whatever its kind. A kind is one row in location.c. */
+#pragma once
+
+#include "engine/batch/source.h"
+#include "engine/sources/fingerprint.h"
+
+/* The data in the types of the request's hints. Borrows `request` until the source is closed. */
+DQ_CHECKED dq_status source_open(const struct source_request *request, struct source **out,
+                                 struct dq_error *err);
+
+/* The same as it arrived: a column without a type of its own yields cells. */
+DQ_CHECKED dq_status source_open_untyped(const struct source_request *request, struct source **out,
+                                         struct dq_error *err);
+
+/* False for a frame, standard input and any other pipe. Reading uses those up, so they are not
+ * recorded, and the functions below refuse them. */
+bool location_lasts(const struct location *location);
+
+/* Makes a location that lasts mean the same from any folder. It then borrows from `arena`. */
+DQ_CHECKED dq_status location_resolve(struct arena *arena, struct location *location,
+                                      struct dq_error *err);
+
+/* Known without reading the data. */
+struct location_version {
+    uint64_t exact;  /* if it differs, the data was written to */
+    uint64_t shared; /* also changes with other data in the same place, such as another table */
+    bool has_shared;
+    int64_t
+        touched; /* the latest change of any kind, in nanoseconds since 1970; none can hide it */
+};
+
+DQ_CHECKED dq_status location_version(const struct location *location, struct location_version *out,
+                                      struct dq_error *err);
+
+/* Fails with the cause if the data is not there to be read. It reads none. */
+DQ_CHECKED dq_status source_reach(const struct source_request *request, struct dq_error *err);
+
+/* Reads all that source_open would. */
+DQ_CHECKED dq_status source_fingerprint(const struct source_request *request,
+                                        struct fingerprint *out, struct dq_error *err);
+
+/* Whether source_open sets `request->fingerprint`, which saves that reading. */
+bool location_is_hashed_on_open(const struct location *location);
+
+enum source_state {
+    SOURCE_NONE, /* a frame or standard input */
+    SOURCE_UNCHANGED,
+    SOURCE_CHANGED,     /* or may have, if the run holds no hash */
+    SOURCE_UNREACHABLE, /* not on this machine, or not readable */
+};
+
+/* Hashes a run's source, so it takes as long as reading it. */
+DQ_CHECKED dq_status source_check(const struct source_record *source, struct progress *progress,
+                                  enum source_state *out, struct dq_error *err);
