@@ -34,6 +34,7 @@ DQ_CHECKED dq_status history_record(struct history *history, struct run *run, bo
                                     struct dq_error *err);
 
 enum history_depth {
+    HISTORY_HEADER,   /* without schema, metadata, rules and columns: their size costs nothing */
     HISTORY_SUMMARY,  /* without rules and columns */
     HISTORY_RESULTS,  /* all but `evidence` and `gone` */
     HISTORY_ROWS,     /* and the evidence without its keys */
@@ -48,6 +49,16 @@ DQ_CHECKED dq_status history_load_run(struct history *history, int64_t id, enum 
  * is none. Age goes by time, then by id. A NULL `partition` is the asset's unnamed partition. */
 DQ_CHECKED dq_status history_newest_run(struct history *history, const char *asset,
                                         const char *partition, int64_t before, int64_t *id,
+                                        struct dq_error *err);
+
+/* The number under which the history holds `schema`; 0 if it does not. Schemas share a number if
+ * their JSON is the same, with keys in the same order. A schema keeps its number for good. */
+DQ_CHECKED dq_status history_find_schema(struct history *history, const json_t *schema,
+                                         int64_t *number, struct dq_error *err);
+
+/* The number of the schema of the run `id`, without reading that schema; 0 if there is no such run,
+ * or it has no schema. */
+DQ_CHECKED dq_status history_run_schema(struct history *history, int64_t id, int64_t *number,
                                         struct dq_error *err);
 
 /* The id of the asset's newest run that has a schema, in any partition; 0 if there is none. */

@@ -50,17 +50,18 @@ static void read_run(struct query *query, struct run *run)
     run->watched_through = query_int(query);
 }
 
-static dq_status load_fields(struct history *history, struct run *run, struct dq_error *err)
+static dq_status load_fields(struct history *history, struct run *run, bool with_documents,
+                             struct dq_error *err)
 {
     struct query query = query_start(
         history, &run->arena,
         SQL("SELECT asset, label, time, duration_ms, status, partial, rows, failed_rows, error,"
             " version, labels, notes, options, extra,"
-            " (SELECT json FROM documents WHERE id = runs.schema), schema_path,"
-            " (SELECT json FROM documents WHERE id = runs.metadata), report, source_paths,"
-            " source_options, source_size, source_hash, primary_key, watched_through FROM runs "
-            "WHERE id = ?",
-            sql_int(run->id)),
+            " iif(?2, (SELECT json FROM documents WHERE id = runs.schema), NULL), schema_path,"
+            " iif(?2, (SELECT json FROM documents WHERE id = runs.metadata), NULL), report,"
+            " source_paths, source_options, source_size, source_hash, primary_key, watched_through"
+            " FROM runs WHERE id = ?1",
+            sql_int(run->id), sql_int(with_documents)),
         err);
     bool found = query_next(&query);
     if (found)
@@ -125,8 +126,8 @@ static dq_status load_profiles(struct history *history, struct run *run, struct 
 static dq_status load(struct history *history, struct run *run, enum history_depth depth,
                       struct dq_error *err)
 {
-    DQ_TRY(load_fields(history, run, err));
-    if (depth == HISTORY_SUMMARY)
+    DQ_TRY(load_fields(history, run, depth != HISTORY_HEADER, err));
+    if (depth <= HISTORY_SUMMARY)
         return DQ_OK;
     DQ_TRY(load_results(history, run, err));
     DQ_TRY(load_profiles(history, run, err));
@@ -161,6 +162,13 @@ dq_status history_schema(struct history *history, struct arena *arena, int64_t s
     *out = query_next(&query) ? query_json(&query) : NULL;
     DQ_TRY(query_end(&query));
     return *out ? DQ_OK : dq_fail(err, "%s: there is no schema %" PRId64, history->path, schema);
+}
+
+dq_status history_run_schema(struct history *history, int64_t id, int64_t *number,
+                             struct dq_error *err)
+{
+    return sql_number(history, SQL("SELECT schema FROM runs WHERE id = ?", sql_int(id)), number,
+                      err);
 }
 
 #define NEWEST_FIRST " ORDER BY time DESC, id DESC LIMIT 1"

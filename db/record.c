@@ -2,14 +2,14 @@
 #include "db/bookkeeping.h"
 #include "model/base/hash.h"
 
-static dq_status intern_text(struct history *history, const char *text, int64_t *id,
+static dq_status number_text(struct history *history, const char *text, bool store, int64_t *id,
                              struct dq_error *err)
 {
     struct sql_value hash = sql_hash(hash_bytes(bytes_of(text)));
     DQ_TRY(sql_number(
         history, SQL("SELECT id FROM documents WHERE hash = ? AND json = ?", hash, sql_text(text)),
         id, err));
-    if (*id != 0)
+    if (*id != 0 || !store)
         return DQ_OK;
     DQ_TRY(sql_run(history, SQL("INSERT INTO documents VALUES (NULL, ?, ?)", hash, sql_text(text)),
                    err));
@@ -17,9 +17,9 @@ static dq_status intern_text(struct history *history, const char *text, int64_t 
     return DQ_OK;
 }
 
-/* The number of a schema or of metadata, stored if it is new; 0 for NULL. */
-static dq_status intern_document(struct history *history, const json_t *document, int64_t *id,
-                                 struct dq_error *err)
+/* The number of a schema or of metadata; 0 for NULL, and for a new one without `store`. */
+static dq_status number_document(struct history *history, const json_t *document, bool store,
+                                 int64_t *id, struct dq_error *err)
 {
     *id = 0;
     if (!document)
@@ -27,9 +27,16 @@ static dq_status intern_document(struct history *history, const json_t *document
     struct buffer text = {0};
     dq_json_write(&text, document, DQ_JSON_COMPACT);
     const char *whole = buffer_text(&text);
-    dq_status status = text.failed ? dq_no_memory(err) : intern_text(history, whole, id, err);
+    dq_status status =
+        text.failed ? dq_no_memory(err) : number_text(history, whole, store, id, err);
     buffer_free(&text);
     return status;
+}
+
+dq_status history_find_schema(struct history *history, const json_t *schema, int64_t *number,
+                              struct dq_error *err)
+{
+    return number_document(history, schema, false, number, err);
 }
 
 static dq_status intern_rule(struct history *history, const struct rule_result *rule, int64_t *id,
@@ -102,7 +109,7 @@ static dq_status insert_run(struct history *history, struct run *run, int64_t sc
                             struct dq_error *err)
 {
     int64_t metadata = 0, watched_from = 0;
-    DQ_TRY(intern_document(history, run->metadata, &metadata, err));
+    DQ_TRY(number_document(history, run->metadata, true, &metadata, err));
     DQ_TRY(stored_evidence_first_watched(history, run, &watched_from, err));
     struct sql insert = SQL(
         "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
@@ -142,7 +149,7 @@ static dq_status record(struct history *history, struct run *run, bool replace,
     if (run->id != 0)
         return DQ_OK;
     int64_t schema = 0;
-    DQ_TRY(intern_document(history, run->schema, &schema, err));
+    DQ_TRY(number_document(history, run->schema, true, &schema, err));
     DQ_TRY(insert_run(history, run, schema, err));
     for (size_t i = 0; i < run->n_rules; i++)
         DQ_TRY(insert_result(history, run, i, err));
@@ -182,7 +189,7 @@ dq_status history_set_extra(struct history *history, int64_t id, const char *key
 {
     struct run *run = NULL;
     DQ_TRY(sql_begin_writing(history, err));
-    dq_status status = history_load_run(history, id, HISTORY_SUMMARY, &run, err);
+    dq_status status = history_load_run(history, id, HISTORY_HEADER, &run, err);
     if (status == DQ_OK)
         status = set_extra(history, run, key, value, err);
     run_free(run);

@@ -211,7 +211,7 @@ static dq_status check_partition(struct gate *gate, const struct partition_state
     if (partition->partial)
         DQ_TRY(block(gate, partition->label, "partial", NULL, "its newest run left rules out"));
     struct run *run = NULL;
-    DQ_TRY(history_load_run(gate->history, partition->run, HISTORY_SUMMARY, &run, gate->err));
+    DQ_TRY(history_load_run(gate->history, partition->run, HISTORY_HEADER, &run, gate->err));
     dq_status status = check_sources(gate, run, partition->label);
     run_free(run);
     return status;

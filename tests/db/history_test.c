@@ -107,6 +107,37 @@ static void a_run_comes_back_as_it_went_in(void)
         "min failed,max skipped");
 }
 
+/* The documents are broken, so whatever parses one fails. */
+static void a_header_and_a_schema_number_need_no_document(void)
+{
+    struct history *history = test_history("header.db");
+    struct run *run = whole_run(), *loaded = NULL;
+    int64_t number = -1, used = -1;
+    assert_ok(history_find_schema(history, run->schema, &number, &err));
+    assert_int_equal(number, 0);
+    assert_string_equal(ask("header.db", "SELECT count(*) FROM documents"), "0");
+    assert_ok(history_record(history, run, false, &err));
+    assert_ok(history_find_schema(history, run->schema, &number, &err));
+    run_free(run);
+    test_record(history, "p2", 3, "min=0 max=0");
+    test_record(history, "p3", 3, "min@2=0 max=0");
+    test_record(history, "p4", 3, "error");
+    assert_ok(sql_script(history, "UPDATE documents SET json = '{'", &err));
+    for (int64_t id = 0; id <= 5; id++) {
+        assert_ok(history_run_schema(history, id, &used, &err));
+        assert_int_equal(used == number, id == 1 || id == 2);
+        assert_int_equal(used != 0, id >= 1 && id <= 3);
+    }
+    assert_refused(history_load_run(history, 1, HISTORY_SUMMARY, &loaded, &err), "damaged");
+    assert_ok(history_set_extra(history, 1, "stored", json_true(), &err));
+    assert_ok(history_load_run(history, 1, HISTORY_HEADER, &loaded, &err));
+    assert_true(!loaded->schema && !loaded->metadata && loaded->n_rules == 0);
+    assert_int_equal(json_object_size(loaded->extra), 2);
+    assert_string_equal(loaded->source.hash, "ab");
+    run_free(loaded);
+    history_close(history);
+}
+
 static void imports_and_stored_runs_are_found_again(void)
 {
     struct history *history = test_history("import.db");
@@ -340,6 +371,7 @@ static void old_partitions_go_whole_short_of_an_open_incident(void)
 }
 
 TESTS(TEST(old_partitions_go_whole_short_of_an_open_incident), TEST(a_run_comes_back_as_it_went_in),
+      TEST(a_header_and_a_schema_number_need_no_document),
       TEST(imports_and_stored_runs_are_found_again), TEST(runs_come_in_pages),
       TEST(other_files_are_refused_untouched), TEST(a_history_is_only_data),
       TEST(a_copy_opens_from_a_read_only_folder), TEST(a_reader_undoes_a_killed_write),
