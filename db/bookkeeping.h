@@ -25,11 +25,16 @@ DQ_CHECKED dq_status findings_replace(struct history *history, const char *asset
                                       struct bytes place, const struct findings *findings,
                                       struct buffer *series, struct dq_error *err);
 
-/* Adds up again the incidents of one series that reach into `changed`. `appended`: the range only
- * holds new findings, after all others, so the sums so far stand. */
+/* Adds up again the incidents of one series that reach into `changed`. */
 DQ_CHECKED dq_status incidents_add_up(struct history *history, const char *asset, uint64_t series,
-                                      struct place_range changed, bool appended,
-                                      struct dq_error *err);
+                                      struct place_range changed, struct dq_error *err);
+
+/* As findings_replace, but moves the incidents by the difference, and so needs no incidents_add_up.
+ * Call it in partition order. Appends to `series` those that then need ledger_join (db/sums.h). */
+DQ_CHECKED dq_status findings_update(struct history *history, struct arena *arena,
+                                     const char *asset, struct bytes place,
+                                     const struct findings *findings, struct buffer *series,
+                                     struct dq_error *err);
 
 /* Equal streaks give equal text; NULL if memory runs out. */
 const char *streaks_pack(struct arena *arena, const struct streak_list *streaks);
@@ -40,10 +45,14 @@ DQ_CHECKED dq_status streaks_unpack(const struct history *history, struct arena 
 /* --- Keeps an asset's findings and incidents true to its partitions' states and its waivers. The
  * caller holds the transaction. */
 
-/* After a change to the partitions in `changed`, looks at them and at as many later ones as that
- * can affect. `is_new`: the range is one partition that was not there before. */
+/* After a run of the partition at `place`, looks at it and at as many later ones as that can
+ * affect. */
+DQ_CHECKED dq_status rescan_partition(struct history *history, const struct asset_row *asset,
+                                      struct bytes place, struct dq_error *err);
+
+/* The same after a change to many partitions: adds up whole each incident that it touches. */
 DQ_CHECKED dq_status rescan_range(struct history *history, const struct asset_row *asset,
-                                  struct place_range changed, bool is_new, struct dq_error *err);
+                                  struct place_range changed, struct dq_error *err);
 
 /* From scratch: after the order or the rhythm changed. */
 DQ_CHECKED dq_status rescan_asset(struct history *history, const struct asset_row *asset,

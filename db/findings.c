@@ -1,12 +1,14 @@
 #include "db/bookkeeping.h"
 
-static dq_status insert_finding(struct history *history, const char *asset, struct bytes place,
-                                const struct finding *finding, struct dq_error *err)
+#include "db/sums.h"
+
+static dq_status save_finding(struct history *history, const char *asset, struct bytes place,
+                              const struct finding *finding, struct dq_error *err)
 {
     const struct incident *incident = &finding->incident;
     return sql_run(
         history,
-        SQL("INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        SQL("REPLACE INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             sql_text(asset), sql_hash(incident->series), sql_blob(place), sql_int(finding->starts),
             sql_hash(finding->fingerprint), sql_int(incident->waiver.id), sql_int(incident->kind),
             sql_text(incident->rule), sql_text(incident->first), sql_text(incident->last),
@@ -30,7 +32,106 @@ dq_status findings_replace(struct history *history, const char *asset, struct by
     DQ_TRY(query_end(&query));
     for (size_t i = 0; i < findings->count; i++) {
         buffer_append(series, &findings->items[i].incident.series, sizeof(uint64_t));
-        DQ_TRY(insert_finding(history, asset, place, &findings->items[i], err));
+        DQ_TRY(save_finding(history, asset, place, &findings->items[i], err));
+    }
+    return DQ_OK;
+}
+
+/* A finding as its incident counts it. */
+struct share {
+    uint64_t series;
+    bool starts;
+    struct sum sum;
+};
+
+struct share_list {
+    struct share *items;
+    size_t count;
+};
+
+static dq_status load_shares(struct history *history, struct arena *arena, const char *asset,
+                             struct bytes place, struct share_list *out, struct dq_error *err)
+{
+    struct query query = query_start(history, arena,
+                                     SQL("SELECT series, starts, " FINDING_AS_SUM
+                                         " FROM findings INDEXED BY findings_by_place"
+                                         " WHERE asset = ? AND place = ?",
+                                         sql_text(asset), sql_blob(place)),
+                                     err);
+    while (query_next(&query)) {
+        struct share share = {.series = query_hash(&query)};
+        share.starts = query_int(&query);
+        share.sum = sum_read(&query);
+        query_add(&query, &share, sizeof share);
+    }
+    out->items = query_take(&query, sizeof *out->items, &out->count);
+    return query_end(&query);
+}
+
+static dq_status make_shares(struct arena *arena, struct bytes place,
+                             const struct findings *findings, struct share_list *out,
+                             struct dq_error *err)
+{
+    *out = (struct share_list){ARENA_NEW(arena, struct share, findings->count), findings->count};
+    for (size_t i = 0; out->items && i < out->count; i++) {
+        const struct incident *incident = &findings->items[i].incident;
+        struct sum sum = {.waiver = incident->waiver.id,
+                          .kind = incident->kind,
+                          .first = place,
+                          .last = place,
+                          .partitions = incident->partitions,
+                          .failed = incident->failed,
+                          .weight = NO_CAUSE};
+        if (incident->cause) {
+            struct buffer text = {0};
+            dq_json_write(&text, incident->cause, DQ_JSON_COMPACT);
+            sum.weight = DQ_MAX(incident->failed, 0);
+            if (!(sum.cause = arena_take_text(arena, &text)))
+                return dq_no_memory(err);
+        }
+        out->items[i] = (struct share){incident->series, findings->items[i].starts, sum};
+    }
+    return out->items ? DQ_OK : dq_no_memory(err);
+}
+
+/* Whether `list` adds the same to the series of `share`. */
+static bool has_share(const struct share_list *list, const struct share *share)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (list->items[i].series == share->series)
+            return sums_equal(&list->items[i].sum, &share->sum);
+    }
+    return false;
+}
+
+dq_status findings_update(struct history *history, struct arena *arena, const char *asset,
+                          struct bytes place, const struct findings *findings,
+                          struct buffer *series, struct dq_error *err)
+{
+    struct share_list before, after;
+    DQ_TRY(load_shares(history, arena, asset, place, &before, err));
+    DQ_TRY(make_shares(arena, place, findings, &after, err));
+    for (size_t i = 0; i < before.count; i++) {
+        const struct share *share = &before.items[i];
+        if (share->starts)
+            buffer_append(series, &share->series, sizeof share->series);
+        if (has_share(&after, share))
+            continue;
+        DQ_TRY(sql_run(history,
+                       SQL("DELETE FROM findings WHERE asset = ? AND series = ? AND place = ?",
+                           sql_text(asset), sql_hash(share->series), sql_blob(place)),
+                       err));
+        DQ_TRY(ledger_subtract(&(struct ledger){history, arena, asset, share->series, err},
+                               &share->sum));
+    }
+    for (size_t i = 0; i < after.count; i++) {
+        const struct share *share = &after.items[i];
+        const struct ledger ledger = {history, arena, asset, share->series, err};
+        if (!has_share(&before, share))
+            DQ_TRY(ledger_add(&ledger, &share->sum, share->starts));
+        else if (share->starts)
+            DQ_TRY(ledger_split(&ledger, place));
+        DQ_TRY(save_finding(history, asset, place, &findings->items[i], err));
     }
     return DQ_OK;
 }
@@ -43,23 +144,23 @@ dq_status findings_replace(struct history *history, const char *asset, struct by
 #define HEAD_AFTER "coalesce((SELECT min(start.place)" STARTS " AND start.place > ?4), x'ff')"
 
 dq_status incidents_add_up(struct history *history, const char *asset, uint64_t series,
-                           struct place_range changed, bool appended, struct dq_error *err)
+                           struct place_range changed, struct dq_error *err)
 {
-    struct sql sql = SQL("DELETE FROM incidents WHERE NOT ?5 AND asset = ?1 AND series = ?2"
-                         " AND head >= " HEAD_BEFORE " AND head < " HEAD_AFTER,
-                         sql_text(asset), sql_hash(series), sql_blob(changed.low),
-                         sql_blob(changed.high), sql_int(appended));
+    struct sql sql =
+        SQL("DELETE FROM incidents WHERE asset = ?1 AND series = ?2"
+            " AND head >= " HEAD_BEFORE " AND head < " HEAD_AFTER,
+            sql_text(asset), sql_hash(series), sql_blob(changed.low), sql_blob(changed.high));
     DQ_TRY(sql_run(history, sql, err));
-    sql.text = "INSERT INTO incidents SELECT asset, series,"
-               " (SELECT max(start.place)" STARTS " AND start.place <= findings.place),"
-               " waiver, kind, place, place, partitions, failed, cause,"
-               " iif(cause IS NULL, -1, coalesce(failed, 0)) FROM findings"
-               " WHERE asset = ?1 AND series = ?2 AND place >= iif(?5, ?3, " HEAD_BEFORE ")"
-               " AND place < " HEAD_AFTER " ORDER BY place"
-               " ON CONFLICT DO UPDATE SET last_place = excluded.last_place,"
-               " partitions = partitions + excluded.partitions, failed = failed + excluded.failed,"
-               " cause = iif(excluded.cause_weight > cause_weight, excluded.cause, cause),"
-               " cause_weight = max(cause_weight, excluded.cause_weight)";
+    sql.text =
+        "INSERT INTO incidents SELECT asset, series,"
+        " (SELECT max(start.place)" STARTS " AND start.place <= findings.place),"
+        " waiver, kind, place, place, partitions, failed, cause, " FINDING_WEIGHT " FROM findings"
+        " WHERE asset = ?1 AND series = ?2 AND place >= " HEAD_BEFORE " AND place < " HEAD_AFTER
+        " ORDER BY place"
+        " ON CONFLICT DO UPDATE SET last_place = excluded.last_place,"
+        " partitions = partitions + excluded.partitions, failed = failed + excluded.failed,"
+        " cause = iif(excluded.cause_weight > cause_weight, excluded.cause, cause),"
+        " cause_weight = max(cause_weight, excluded.cause_weight)";
     return sql_run(history, sql, err);
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "db/states.h"
+#include "db/sums.h"
 #include "model/triage/label.h"
 
 /* A partition as the last scan left it. */
@@ -17,13 +18,14 @@ struct rescan {
     struct history *history;
     const struct asset_row *asset;
     struct dq_error *err;
+    bool by_difference;     /* incidents follow each finding; else they are added up at the end */
     struct arena arenas[2]; /* this stop's and the one before, in turn */
     size_t n_stops;
     struct stop previous;        /* with the streaks that it hands on now */
     bool streaks_differ;         /* from those that it handed on before */
     int64_t window[THIN_WINDOW]; /* a ring of row counts */
     size_t n_counts;
-    struct buffer series;     /* uint64_t: those whose findings were written or deleted */
+    struct buffer series;     /* uint64_t: those whose incidents need work at the end */
     struct buffer last_place; /* that was rewritten */
     int64_t more_failing;
 };
@@ -141,6 +143,16 @@ static dq_status judge_stop(struct rescan *scan, struct stop *stop, struct findi
     return findings_of(arena, &stop->partition, &around, out, scan->err);
 }
 
+static dq_status store_findings(struct rescan *scan, struct bytes place,
+                                const struct findings *findings)
+{
+    const char *asset = scan->asset->name;
+    if (scan->by_difference)
+        return findings_update(scan->history, scan_arena(scan), asset, place, findings,
+                               &scan->series, scan->err);
+    return findings_replace(scan->history, asset, place, findings, &scan->series, scan->err);
+}
+
 static dq_status rewrite_stop(struct rescan *scan, struct stop *stop)
 {
     struct findings findings;
@@ -154,8 +166,7 @@ static dq_status rewrite_stop(struct rescan *scan, struct stop *stop)
         (findings.mark >= MARK_RULE_CHANGED) - (stop->partition.mark >= MARK_RULE_CHANGED);
     scan->last_place.size = 0;
     buffer_append(&scan->last_place, stop->place.data, stop->place.size);
-    DQ_TRY(findings_replace(scan->history, scan->asset->name, stop->place, &findings, &scan->series,
-                            scan->err));
+    DQ_TRY(store_findings(scan, stop->place, &findings));
     return sql_run(scan->history,
                    SQL("UPDATE partitions SET mark = ?, usual_rows = ?, streaks = ?"
                        " WHERE asset = ? AND place = ?",
@@ -166,13 +177,12 @@ static dq_status rewrite_stop(struct rescan *scan, struct stop *stop)
 
 /* Past the change, the first partition has a new neighbour, and the next THIN_WINDOW have other
  * row counts before them. Beyond those, only streaks carry it on. */
-static dq_status walk(struct rescan *scan, struct place_range changed, bool *ended_there)
+static dq_status walk(struct rescan *scan, struct place_range changed)
 {
     DQ_TRY(start_before(scan, changed.low));
     for (size_t past = 0; past < THIN_WINDOW || scan->streaks_differ;) {
         struct stop stop;
         DQ_TRY(next_stop(scan, &stop));
-        *ended_there = !stop.place.data && past == 0;
         if (!stop.place.data)
             break;
         past += bytes_compare(stop.place, changed.high) > 0;
@@ -193,10 +203,18 @@ static int compare_series(const void *a, const void *b)
     return memcmp(a, b, sizeof(uint64_t));
 }
 
-static dq_status rescan(struct rescan *scan, struct place_range changed, bool is_new)
+static dq_status settle_series(struct rescan *scan, uint64_t series, struct place_range rewritten)
 {
-    bool is_last = false;
-    DQ_TRY(walk(scan, changed, &is_last));
+    const char *asset = scan->asset->name;
+    if (scan->by_difference)
+        return ledger_join(
+            &(struct ledger){scan->history, scan_arena(scan), asset, series, scan->err}, rewritten);
+    return incidents_add_up(scan->history, asset, series, rewritten, scan->err);
+}
+
+static dq_status walk_and_settle(struct rescan *scan, struct place_range changed)
+{
+    DQ_TRY(walk(scan, changed));
     DQ_TRY(buffer_status(&scan->series, scan->err));
     DQ_TRY(buffer_status(&scan->last_place, scan->err));
     struct place_range rewritten = {changed.low, buffer_bytes(&scan->last_place)};
@@ -206,8 +224,7 @@ static dq_status rescan(struct rescan *scan, struct place_range changed, bool is
         qsort(series, count, sizeof *series, compare_series);
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || series[i] != series[i - 1])
-            DQ_TRY(incidents_add_up(scan->history, scan->asset->name, series[i], rewritten,
-                                    is_new && is_last, scan->err));
+            DQ_TRY(settle_series(scan, series[i], rewritten));
     }
     DQ_TRY(overview_update_recent(scan->history, scan_arena(scan), scan->asset->name, scan->err));
     return sql_run(scan->history,
@@ -216,16 +233,28 @@ static dq_status rescan(struct rescan *scan, struct place_range changed, bool is
                    scan->err);
 }
 
+static dq_status rescan(struct rescan *scan, struct place_range changed)
+{
+    dq_status status = walk_and_settle(scan, changed);
+    arena_free(&scan->arenas[0]);
+    arena_free(&scan->arenas[1]);
+    buffer_free(&scan->series);
+    buffer_free(&scan->last_place);
+    return status;
+}
+
+dq_status rescan_partition(struct history *history, const struct asset_row *asset,
+                           struct bytes place, struct dq_error *err)
+{
+    struct rescan scan = {.history = history, .asset = asset, .err = err, .by_difference = true};
+    return rescan(&scan, (struct place_range){place, place});
+}
+
 dq_status rescan_range(struct history *history, const struct asset_row *asset,
-                       struct place_range changed, bool is_new, struct dq_error *err)
+                       struct place_range changed, struct dq_error *err)
 {
     struct rescan scan = {.history = history, .asset = asset, .err = err};
-    dq_status status = rescan(&scan, changed, is_new);
-    arena_free(&scan.arenas[0]);
-    arena_free(&scan.arenas[1]);
-    buffer_free(&scan.series);
-    buffer_free(&scan.last_place);
-    return status;
+    return rescan(&scan, changed);
 }
 
 dq_status rescan_asset(struct history *history, const struct asset_row *asset, struct dq_error *err)
@@ -234,5 +263,5 @@ dq_status rescan_asset(struct history *history, const struct asset_row *asset, s
         sql_run(history, SQL("DELETE FROM findings WHERE asset = ?", sql_text(asset->name)), err));
     DQ_TRY(
         sql_run(history, SQL("DELETE FROM incidents WHERE asset = ?", sql_text(asset->name)), err));
-    return rescan_range(history, asset, PLACES_ALL, false, err);
+    return rescan_range(history, asset, PLACES_ALL, err);
 }

@@ -64,7 +64,7 @@ static dq_status add_run(struct history *history, struct arena *arena, const str
     DQ_TRY(count_runs(history, run->asset, place, 1 - dropped, err));
     if (reordered || asset.step != step)
         return rescan_asset(history, &asset, err);
-    return rescan_range(history, &asset, (struct place_range){place, place}, is_new, err);
+    return rescan_partition(history, &asset, place, err);
 }
 
 dq_status summaries_add_run(struct history *history, const struct run *run, int64_t schema,

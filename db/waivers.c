@@ -84,7 +84,7 @@ static dq_status waive(struct history *history, struct arena *arena, struct waiv
                        sql_text(waiver->last), sql_text(waiver->rule), sql_text(waiver->reason),
                        sql_text(waiver->who), sql_int(waiver->time)),
                    err));
-    DQ_TRY(rescan_range(history, &asset, places, false, err));
+    DQ_TRY(rescan_range(history, &asset, places, err));
     return incidents_of_waiver(history, arena, waiver, accepted, err);
 }
 

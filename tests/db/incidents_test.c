@@ -43,6 +43,17 @@ static void a_pass_splits_an_incident_and_a_backfill_can_join_it(void)
     assert_incidents("rule min p10 =16; rule min p1..p3 x3 =13");
 }
 
+static void a_count_that_overflowed_comes_back(void)
+{
+    struct dq_error err;
+    struct incident_list open;
+    start_with("min=5", "min=9223372036854775806", "min=2", NULL);
+    assert_ok(history_incidents(history, test_arena(), &(struct incident_filter){0}, &open, &err));
+    assert_int_equal(open.items[0].failed, INT64_MAX);
+    test_record(history, "p2", 100, "min=1");
+    assert_incidents("rule min p1..p3 x3 =8");
+}
+
 static void the_unnamed_partition_stands_alone(void)
 {
     start_with("min=1", NULL);
@@ -236,7 +247,8 @@ static void assets_show_their_recent_partitions(void)
 }
 
 TESTS(TEST(a_pass_splits_an_incident_and_a_backfill_can_join_it),
-      TEST(the_unnamed_partition_stands_alone), TEST(what_did_not_run_clears_nothing),
+      TEST(a_count_that_overflowed_comes_back), TEST(the_unnamed_partition_stands_alone),
+      TEST(what_did_not_run_clears_nothing),
       TEST(a_whole_run_without_an_optional_column_clears_its_rules),
       TEST(a_partial_run_can_show_that_a_rule_was_removed),
       TEST(silence_does_not_split_an_incident),

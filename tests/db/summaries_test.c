@@ -81,11 +81,16 @@ static void act_at_random(struct history *history, int hours, uint64_t *seed)
     }
 }
 
+static uint64_t rounds(void)
+{
+    const char *more = getenv("DQVIEW_TEST_SEEDS");
+    return more ? strtoull(more, NULL, 10) : 3;
+}
+
 static void backfills_in_any_order_give_the_same_tables(void)
 {
     struct dq_error err;
-    const char *more = getenv("DQVIEW_TEST_SEEDS");
-    for (uint64_t round = 0; round < (more ? strtoull(more, NULL, 10) : 3); round++) {
+    for (uint64_t round = 0; round < rounds(); round++) {
         uint64_t seed = round + 1;
         struct history *history = test_history(test_printf("%d.db", (int)round));
         assert_ok(sql_script(history, "PRAGMA synchronous = OFF", &err));
@@ -102,4 +107,58 @@ static void backfills_in_any_order_give_the_same_tables(void)
     }
 }
 
-TESTS(TEST(backfills_in_any_order_give_the_same_tables))
+/* Most runs fail, so incidents are long. Few counts and causes make ties common. */
+static void fail_at_random(struct history *history, const char *label, uint64_t *seed)
+{
+    static const char *const outcomes[] = {"min=0", "min=skip", "min=1", "min=1", "min=1",
+                                           "min=2", "min=2",    "min=2", "min=3", "min=3"};
+    struct run *run = test_made_run(label, 100, outcomes[test_random(seed) % DQ_COUNT(outcomes)]);
+    int cause = (int)(test_random(seed) % 4);
+    if (cause > 0)
+        run->rules[0].cause = test_json(test_printf("[{'column': 'c', 'value': %d}]", cause));
+    if (run->rules[0].failed > 0 && test_random(seed) % 12 == 0)
+        run->rules[0].failed = COUNT_UNKNOWN;
+    test_record_run(history, run, false);
+}
+
+/* Undone too, and far cheaper than a rebuild, so that it can follow every run. */
+static void assert_incidents_add_up(struct history *history)
+{
+    static const char select[] = "SELECT * FROM incidents ORDER BY series, head, waiver";
+    struct dq_error err;
+    struct buffer kept_up = {0}, added_up = {0};
+    int64_t series = 0;
+    dump_rows(history, select, &kept_up);
+    assert_ok(sql_begin_writing(history, &err));
+    assert_ok(sql_script(history, "DELETE FROM incidents", &err));
+    assert_ok(sql_number(history, PLAIN_SQL("SELECT series FROM findings"), &series, &err));
+    assert_ok(incidents_add_up(history, "a", (uint64_t)series, PLACES_ALL, &err));
+    dump_rows(history, select, &added_up);
+    assert_string_equal(arena_take_text(test_arena(), &kept_up),
+                        arena_take_text(test_arena(), &added_up));
+    assert_int_equal(sql_finish(history, DQ_CANCELLED, &err), DQ_CANCELLED);
+}
+
+static void long_incidents_add_up_after_every_run(void)
+{
+    struct dq_error err;
+    for (uint64_t round = 0; round < rounds(); round++) {
+        uint64_t seed = round + 1;
+        struct history *history = test_history(test_printf("long%d.db", (int)round));
+        assert_ok(sql_script(history, "PRAGMA synchronous = OFF", &err));
+        for (int step = 1; step <= 300; step++) {
+            int number = (int)(test_random(&seed) % 16);
+            const char *label = test_printf("p%d", number);
+            if (round % 3 > 0 && step % 12 == 0)
+                test_waive(history, label, test_printf("p%d", number + 5), NULL);
+            else
+                fail_at_random(history, label, &seed);
+            assert_incidents_add_up(history);
+        }
+        assert_equal_to_rebuild(history);
+        history_close(history);
+    }
+}
+
+TESTS(TEST(backfills_in_any_order_give_the_same_tables),
+      TEST(long_incidents_add_up_after_every_run))
