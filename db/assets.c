@@ -129,22 +129,62 @@ dq_status asset_admit(struct history *history, const char *name, const char *lab
     return status;
 }
 
-static dq_status count_step(struct history *history, const char *asset, const char *earlier,
-                            const char *later, int64_t change, struct dq_error *err)
+/* 0 unless the labels are two different times. */
+static int64_t distance(const char *earlier, const char *later)
 {
     int64_t from = 0, to = 0;
-    if (!label_time(earlier, &from) || !label_time(later, &to) || from == to)
+    return label_time(earlier, &from) && label_time(later, &to) ? step_between(from, to) : 0;
+}
+
+static dq_status count_step(struct history *history, const char *asset, int64_t step,
+                            int64_t change, struct dq_error *err)
+{
+    if (step == 0)
         return DQ_OK;
-    struct sql_value step = sql_int(step_between(from, to));
     DQ_TRY(sql_run(history,
                    SQL("INSERT INTO steps VALUES (?1, ?2, ?3)"
                        " ON CONFLICT DO UPDATE SET count = count + ?3",
-                       sql_text(asset), step, sql_int(change)),
+                       sql_text(asset), sql_int(step), sql_int(change)),
                    err));
-    return sql_run(
+    return sql_run(history,
+                   SQL("DELETE FROM steps WHERE asset = ? AND step = ? AND count = 0",
+                       sql_text(asset), sql_int(step)),
+                   err);
+}
+
+/* Whether a third of the neighbours keep `step`. An asset may have as many distances as partitions,
+ * so they are added up only if neither bound decides: there are no more pairs of neighbours than
+ * the asset had partitions before its newest, and no fewer than it has distances. */
+static dq_status is_common(struct history *history, const char *asset, int64_t step, bool *out,
+                           struct dq_error *err)
+{
+    int64_t common = 0;
+    DQ_TRY(sql_number(
         history,
-        SQL("DELETE FROM steps WHERE asset = ? AND step = ? AND count = 0", sql_text(asset), step),
-        err);
+        SQL("WITH own (most) AS (SELECT 3 * count FROM steps WHERE asset = ?1 AND step = ?2)"
+            " SELECT iif(most >= (SELECT partitions FROM assets WHERE name = ?1), 1,"
+            " most >= (SELECT sum(count) FROM (SELECT count FROM steps WHERE asset = ?1"
+            " LIMIT (SELECT most + 1 FROM own)))) FROM own",
+            sql_text(asset), sql_int(step)),
+        &common, err));
+    *out = common;
+    return DQ_OK;
+}
+
+/* Whether the rhythm is sure to stand. Only the distances in `added` can have become common. */
+static dq_status keeps_step(struct history *history, const struct asset_row *asset,
+                            const int64_t added[2], bool *out, struct dq_error *err)
+{
+    *out = true;
+    if (asset->step != 0)
+        DQ_TRY(is_common(history, asset->name, asset->step, out, err));
+    for (size_t i = 0; *out && i < 2; i++) {
+        bool rivals = false;
+        if (added[i] != asset->step)
+            DQ_TRY(is_common(history, asset->name, added[i], &rivals, err));
+        *out = !rivals;
+    }
+    return DQ_OK;
 }
 
 /* The rhythm is the shortest distance that a third of the neighbours keep, so that neither gaps nor
@@ -166,9 +206,14 @@ static dq_status update_step(struct history *history, struct arena *arena, struc
         after = query_text(&query);
     }
     DQ_TRY(query_end(&query));
-    DQ_TRY(count_step(history, asset->name, before, after, -1, err));
-    DQ_TRY(count_step(history, asset->name, before, label, 1, err));
-    DQ_TRY(count_step(history, asset->name, label, after, 1, err));
+    const int64_t added[] = {distance(before, label), distance(label, after)};
+    bool stands = false;
+    DQ_TRY(count_step(history, asset->name, distance(before, after), -1, err));
+    DQ_TRY(count_step(history, asset->name, added[0], 1, err));
+    DQ_TRY(count_step(history, asset->name, added[1], 1, err));
+    DQ_TRY(keeps_step(history, asset, added, &stands, err));
+    if (stands)
+        return DQ_OK;
     return sql_number(history,
                       SQL("SELECT step FROM steps WHERE asset = ?1"
                           " AND 3 * count >= (SELECT sum(count) FROM steps WHERE asset = ?1)"

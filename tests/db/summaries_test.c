@@ -160,5 +160,30 @@ static void long_incidents_add_up_after_every_run(void)
     }
 }
 
-TESTS(TEST(backfills_in_any_order_give_the_same_tables),
+/* A rebuild finds the rhythm by the same shortcuts, so this asks the definition itself. */
+static void the_rhythm_is_the_shortest_common_distance(void)
+{
+    struct dq_error err;
+    for (uint64_t round = 0; round < 4 * rounds(); round++) {
+        uint64_t seed = round + 1;
+        struct history *history = test_history(test_printf("rhythm%d.db", (int)round));
+        assert_ok(sql_script(history, "PRAGMA synchronous = OFF", &err));
+        test_record(history, round % 2 ? NULL : test_hour(0), 100, "min=0");
+        for (int step = 0; step < 30; step++) {
+            const char *hour = test_hour((int)(test_random(&seed) % 60));
+            test_record(history, step % 5 ? hour : test_printf("%s:00", hour), 100, "min=0");
+            int64_t right = 0;
+            assert_ok(sql_number(history,
+                                 PLAIN_SQL("SELECT timed AND step = (SELECT coalesce(min(step), 0)"
+                                           " FROM steps WHERE 3 * count >="
+                                           " (SELECT sum(count) FROM steps)) FROM assets"),
+                                 &right, &err));
+            assert_true(right);
+        }
+        history_close(history);
+    }
+}
+
+TESTS(TEST(the_rhythm_is_the_shortest_common_distance),
+      TEST(backfills_in_any_order_give_the_same_tables),
       TEST(long_incidents_add_up_after_every_run))
