@@ -5,6 +5,9 @@
 #include "db/sql.h"
 #include "model/triage/findings.h"
 
+/* Under which the column source_options also holds the version of the source. */
+#define SOURCE_VERSION_KEY "version"
+
 /* --- A run's sample rows and failing keys, compressed. The caller holds the transaction. */
 
 DQ_CHECKED dq_status stored_evidence_write(struct history *history, const struct run *run,

@@ -15,6 +15,9 @@ static void read_source(struct query *query, struct source_record *source)
     source->options = query_json(query);
     source->size = query_count(query);
     source->hash = query_text(query);
+    json_t *version = json_incref(json_object_get(source->options, SOURCE_VERSION_KEY));
+    source->version = dq_json_text(arena_keep(query->arena, version));
+    json_object_del(source->options, SOURCE_VERSION_KEY);
 }
 
 /* Keeps what run_new put there if the history holds NULL or another kind of value. */

@@ -111,6 +111,11 @@ static dq_status insert_run(struct history *history, struct run *run, int64_t sc
     int64_t metadata = 0, watched_from = 0;
     DQ_TRY(number_document(history, run->metadata, true, &metadata, err));
     DQ_TRY(stored_evidence_first_watched(history, run, &watched_from, err));
+    json_t *source_options = arena_keep(&run->arena, json_copy(run->source.options));
+    if (run->source.options &&
+        !(source_options &&
+          dq_json_put_text(source_options, SOURCE_VERSION_KEY, run->source.version)))
+        return dq_no_memory(err);
     struct sql insert = SQL(
         "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
         " ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -119,7 +124,7 @@ static dq_status insert_run(struct history *history, struct run *run, int64_t sc
         sql_count(run->rows), sql_count(run->failed_rows), sql_text(run->error),
         sql_text(run->version), sql_json(run->labels), sql_json(run->notes), sql_json(run->options),
         sql_json(run->extra), sql_id(schema), sql_text(run->schema_path), sql_id(metadata),
-        sql_text(run->report), sql_json(run->source.paths), sql_json(run->source.options),
+        sql_text(run->report), sql_json(run->source.paths), sql_json(source_options),
         sql_count(run->source.size), sql_text(run->source.hash), sql_json(run->key),
         sql_id(run->watched_through), sql_id(watched_from), sql_int(has_failing_keys(run)),
         sql_int(is_stored(run->extra)), sql_text(origin_of(run->extra)));

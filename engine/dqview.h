@@ -39,7 +39,7 @@ DQVIEW_API const char *dqview_answer(const struct dqview *handle, size_t *size);
 DQVIEW_API const char *dqview_error(const struct dqview *handle);
 
 /* These two are safe from another thread or a signal handler. Cancelling stops the running call,
- * or else the next one; nothing is recorded. */
+ * or else the next one; the run under way is not recorded. */
 DQVIEW_API void dqview_cancel(struct dqview *handle);
 DQVIEW_API int64_t dqview_rows_judged(const struct dqview *handle);
 
@@ -48,6 +48,11 @@ DQVIEW_API int64_t dqview_rows_judged(const struct dqview *handle);
  * failure there may be one too, with the status "error". */
 DQVIEW_API enum dqview_status dqview_validate(struct dqview *handle, const char *request,
                                               struct ArrowArrayStream *frame);
+
+/* Validates recorded partitions of the request's "asset" again, as `dqview revalidate` does. The
+ * answer is an array of the runs. A partition that cannot run does not stop the others: the call
+ * then fails with the first such cause, and still has its answer. */
+DQVIEW_API enum dqview_status dqview_revalidate(struct dqview *handle, const char *request);
 
 /* Records that the request's "asset" could not be validated, for the reason "error". The answer is
  * that run. */

@@ -21,6 +21,25 @@ struct worker {
     struct dq_error error;
 };
 
+dq_status progress_begin_part(struct progress *progress, size_t part, size_t parts,
+                              struct dq_error *err)
+{
+    if (progress) {
+        progress->done = progress->total = 0;
+        progress->part = (int64_t)part;
+        progress->parts = (int64_t)parts;
+    }
+    return progress_check(progress, err);
+}
+
+double progress_share(const struct progress *progress)
+{
+    int64_t done = progress->done, total = progress->total, part = progress->part,
+            parts = progress->parts;
+    double of_part = total > 0 ? (double)DQ_MIN(done, total) / (double)total : 0;
+    return DQ_MIN(((double)part + of_part) / (double)DQ_MAX(parts, 1), 1.0);
+}
+
 int progress_is_cancelled(void *progress)
 {
     return progress && atomic_load(&((struct progress *)progress)->cancel);

@@ -10,8 +10,16 @@
 struct progress {
     _Atomic int64_t rows;        /* judged so far */
     _Atomic int64_t done, total; /* steps of work; `total` is 0 until it is known */
+    _Atomic int64_t part, parts; /* of work over many partitions: which, from 0, of how many */
     atomic_bool cancel;
 };
+
+/* Starts `done` and `total` anew for the next partition; results as for progress_check. */
+DQ_CHECKED dq_status progress_begin_part(struct progress *progress, size_t part, size_t parts,
+                                         struct dq_error *err);
+
+/* How much of all the work is done, from 0 to 1. */
+double progress_share(const struct progress *progress);
 
 /* DQ_CANCELLED once `cancel` is set. Long loops call it about once a batch. */
 DQ_CHECKED dq_status progress_check(struct progress *progress, struct dq_error *err);

@@ -1,7 +1,7 @@
 /* Reading every failing row of a recorded run again. */
 #include "engine/execute/evidence/packed_rows.h"
 #include "engine/run/quarantine.h"
-#include "engine/run/validate.h"
+#include "engine/run/repeat.h"
 
 struct row_search {
     const struct plan *plan;
@@ -57,25 +57,18 @@ static dq_status find_rule(struct row_search *search, const char *id, struct dq_
     return dq_fail(err, "the rule %s cannot point at rows of the source", id);
 }
 
-dq_status visit_failing_rows(const struct run *run, const char *rule_id, struct progress *progress,
-                             row_visitor *visit, void *context, struct dq_error *err)
+dq_status replay_failing_rows(const struct run *run, const char *rule_id, struct progress *progress,
+                              row_visitor *visit, void *context, struct dq_error *err)
 {
-    const char *copy = NULL;
-    DQ_TRY(find_same_data(run, progress, &copy, err));
+    struct replay replay = {.recorded_schema = true, .context.progress = progress};
+    DQ_TRY(find_same_data(run, progress, &replay.source, err));
     struct row_search search = {.visit = visit, .context = context};
-    struct request request;
-    struct arena arena = {0};
+    struct repeat repeat = {
+        &replay, {run->asset, run->partition}, .newest = run, .with_schema = run};
     struct validation validation = {0};
-    dq_status rc = request_of_run(&arena, run, &request, err);
-    request.schema = run->schema;
-    request.dialect = "native";
-    request.structure_only = false;
-    request.tags = NULL;
-    if (copy)
-        request.source = (struct location){.paths = &copy, .n_paths = 1};
+    dq_status rc = repeat_prepare(&repeat, err);
     if (rc == DQ_OK)
-        rc = validation_begin(&validation, &request, &(struct run_context){.progress = progress},
-                              err);
+        rc = validation_begin(&validation, &repeat.request, &replay.context, err);
     validation.execute.visit = visit_batch;
     validation.execute.context = &search;
     search.plan = validation.plan;
@@ -92,6 +85,6 @@ dq_status visit_failing_rows(const struct run *run, const char *rule_id, struct 
         rc = dq_fail(err, "%s now fails for %lld rows, not the %lld of run %lld", rule_id,
                      (long long)now->failed, (long long)then->failed, (long long)run->id);
     run_free(again);
-    arena_free(&arena);
+    arena_free(&repeat.arena);
     return rc;
 }

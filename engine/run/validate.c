@@ -54,15 +54,21 @@ static dq_status describe_request(const struct request *request, struct run *run
     return request_record(request, run, err);
 }
 
+dq_status validate_name_asset(struct arena *arena, const struct request *request,
+                              const struct schema *schema, const char **out, struct dq_error *err)
+{
+    const char *name = request->asset ? request->asset : schema->name;
+    if (!name && !request->schema_path)
+        return dq_fail(err, "the schema has no name, so the asset needs one");
+    name = name ? name : path_stem(arena, request->schema_path);
+    *out = dq_json_text(arena_keep(arena, dq_json_from_text(name)));
+    return *out ? DQ_OK : dq_no_memory(err);
+}
+
 static dq_status describe_schema(const struct request *request, const struct schema *schema,
                                  struct run *run, struct dq_error *err)
 {
-    if (!run->asset)
-        DQ_TRY(keep_name(run, schema->name, &run->asset, err));
-    if (!run->asset && request->schema_path)
-        DQ_TRY(keep_name(run, path_stem(&run->arena, request->schema_path), &run->asset, err));
-    if (!run->asset)
-        return dq_fail(err, "the schema has no name, so the asset needs one");
+    DQ_TRY(validate_name_asset(&run->arena, request, schema, &run->asset, err));
     json_t *metadata = NULL;
     DQ_TRY(schema_metadata(schema, &metadata, err));
     run->metadata = arena_keep(&run->arena, metadata);
@@ -186,6 +192,7 @@ static bool record_content(const struct source_watch *watch, struct run *run)
         return true;
     run->source.size = watch->fingerprint.size;
     run->source.hash = arena_strdup(&run->arena, watch->fingerprint.hash);
+    run->source.version = location_version_text(&run->arena, &watch->version, run->time);
     return run->source.hash != NULL;
 }
 

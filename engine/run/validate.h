@@ -36,6 +36,11 @@ bool run_mark_as_error(struct run *run, const struct dq_error *failure);
 DQ_CHECKED dq_status validate_load_schema(const struct request *request, struct schema **out,
                                           struct dq_error *err);
 
+/* The name that the request's runs get. */
+DQ_CHECKED dq_status validate_name_asset(struct arena *arena, const struct request *request,
+                                         const struct schema *schema, const char **out,
+                                         struct dq_error *err);
+
 /* The steps of `validate`, for callers that work with the plan in between. */
 struct validation {
     const struct request *request;
@@ -67,29 +72,3 @@ DQ_CHECKED dq_status validation_end(struct validation *validation, dq_status rc,
 DQ_CHECKED dq_status validate_record(const struct request *request,
                                      const struct run_context *context, struct run *run,
                                      dq_status rc, struct dq_error *err);
-
-struct revalidate_request {
-    const char *asset, *partition;
-    /* NULL: as in the partition's newest run. One that never ran needs `source`, and takes the
-     * schema of the asset's newest run. */
-    const char *source, *schema_path;
-    bool recorded_schema; /* the stored schema, even if its file is still there */
-    const json_t *labels;
-    struct execute_options execute;
-};
-
-/* Validates the partition again, whole, and records it; results as for `validate`. The run's notes
- * say if the schema file has changed or is gone, and if a quarantined copy stood in for a source
- * that is gone. `*previous` is the run to compare it with: the
- * newest before it that finished, or 0. */
-DQ_CHECKED dq_status revalidate(struct history *history, const struct revalidate_request *request,
-                                struct run **out, int64_t *previous, struct dq_error *err);
-
-/* `row` is as in struct rule_evidence. */
-typedef dq_status row_visitor(void *context, const json_t *row, struct dq_error *err);
-
-/* Every row that fails `rule_id`, read again from the run's source if that is unchanged, else from
- * its quarantined copy. */
-DQ_CHECKED dq_status visit_failing_rows(const struct run *run, const char *rule_id,
-                                        struct progress *progress, row_visitor *visit,
-                                        void *context, struct dq_error *err);

@@ -23,10 +23,10 @@ static void add_to_version(struct location_version *version, uint64_t *digest,
 
 static dq_status add_file(const char *path, struct location_version *version, struct dq_error *err)
 {
+    bool is_database = file_is_sqlite(path);
     struct stat about;
     if (stat(path, &about) != 0 || faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) != 0)
         return dq_fail_errno(err, "%s", path);
-    bool is_database = file_is_sqlite(path);
     version->exact = hash_mix(version->exact) ^ hash_bytes(bytes_of(path));
     version->has_shared |= is_database;
     add_to_version(version, is_database ? &version->shared : &version->exact, &about);

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-enum { FOLDER_DEPTH_LIMIT = 32 };
-
 struct walked_file {
     struct listed_file file;
     dev_t device;

@@ -3,6 +3,8 @@
 
 #include "model/run/request.h"
 
+enum { FOLDER_DEPTH_LIMIT = 32 };
+
 struct listed_file {
     const char *path;
     const char *inside; /* its path below the folder that was named; NULL if it was named itself */

@@ -1,5 +1,7 @@
 #include "engine/sources/location.h"
 
+#include <inttypes.h>
+
 #include "engine/formats/reader.h"
 #include "engine/io/files.h"
 #include "engine/sources/copy.h"
@@ -7,6 +9,7 @@
 #include "engine/sources/file_versions.h"
 #include "engine/sources/sqlite.h"
 #include "engine/sources/sqlite_query.h"
+#include "model/base/calendar.h"
 
 struct location_kind {
     bool (*claims)(const struct location *location); /* the first that does; NULL: all others */
@@ -143,6 +146,16 @@ dq_status location_version(const struct location *location, struct location_vers
 {
     const struct location_kind *kind = kind_of(location);
     return kind->version ? kind->version(location, out, err) : refuse_passing(location, err);
+}
+
+const char *location_version_text(struct arena *arena, const struct location_version *version,
+                                  int64_t now)
+{
+    enum { COARSEST_CLOCK = 2 }; /* seconds, as on FAT */
+    if (version->touched / NANOS_PER_SECOND + COARSEST_CLOCK >= now)
+        return NULL;
+    return arena_printf(arena, "%016" PRIx64 "%016" PRIx64 "@%" PRId64, version->exact,
+                        version->shared, version->touched);
 }
 
 dq_status source_reach(const struct source_request *request, struct dq_error *err)

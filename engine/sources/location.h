@@ -32,6 +32,11 @@ struct location_version {
 DQ_CHECKED dq_status location_version(const struct location *location, struct location_version *out,
                                       struct dq_error *err);
 
+/* A version as it is recorded. NULL if memory runs out, or if it is so fresh at `now` (in seconds)
+ * that another write could still get the same time. */
+const char *location_version_text(struct arena *arena, const struct location_version *version,
+                                  int64_t now);
+
 /* Fails with the cause if the data is not there to be read. It reads none. */
 DQ_CHECKED dq_status source_reach(const struct source_request *request, struct dq_error *err);
 

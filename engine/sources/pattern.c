@@ -1,131 +1,69 @@
 #include "engine/sources/pattern.h"
 
-#include <errno.h>
-#include <fnmatch.h>
-#include <glob.h>
-#include <limits.h>
-#include <stdlib.h>
+#include <ctype.h>
 
 #include "engine/io/files.h"
 #include "model/base/encodings.h"
 
-static const char marker[] = "{partition}";
-enum { MARKER_SIZE = sizeof marker - 1 };
-
 bool pattern_has_partition(const char *pattern)
 {
-    return strstr(pattern, marker) != NULL;
+    return strstr(pattern, PATTERN_MARKER) != NULL;
 }
 
-dq_status pattern_check_name(const char *kind, const char *name, struct dq_error *err)
+dq_status pattern_check_name(const char *kind, const char *name, enum pattern_reach reach,
+                             struct dq_error *err)
 {
-    if (!*name || *name == '.' || *name == '_' || strchr(name, '/'))
-        return dq_fail(err, "the %s '%s' cannot be empty, start with . or _, or hold a /", kind,
-                       name);
+    for (const char *part = name; part; part = strchr(part, '/') ? strchr(part, '/') + 1 : NULL) {
+        if (strchr("._/", *part) || (part > name && reach == WITHIN_FOLDER))
+            return dq_fail(err,
+                           reach == WITHIN_FOLDER
+                               ? "the %s '%s' cannot be empty, start with . or _, or hold a /"
+                               : "no part of the %s '%s' can be empty or start with . or _",
+                           kind, name);
+    }
     if (utf8_valid_prefix(bytes_of(name)) != strlen(name))
         return dq_fail(err, "the %s '%s' is not UTF-8", kind, name);
     return DQ_OK;
 }
 
-/* Puts a backslash before each of the pattern's own characters that is among `escaped`. */
-static const char *substitute(struct arena *arena, const char *pattern, const char *value,
-                              const char *escaped)
+const char *pattern_expand(struct arena *arena, const char *pattern, const char *partition)
 {
     struct buffer path = {0};
-    while (*pattern) {
-        bool is_marker = strncmp(pattern, marker, MARKER_SIZE) == 0;
-        buffer_puts(&path, is_marker ? value : strchr(escaped, *pattern) ? "\\" : "");
-        buffer_append(&path, pattern, !is_marker);
-        pattern += is_marker ? MARKER_SIZE : 1;
+    for (const char *at; (at = strstr(pattern, PATTERN_MARKER));
+         pattern = at + strlen(PATTERN_MARKER)) {
+        buffer_append(&path, pattern, (size_t)(at - pattern));
+        buffer_puts(&path, partition ? partition : "");
     }
+    buffer_puts(&path, pattern);
     return arena_take_text(arena, &path);
 }
 
-const char *pattern_expand(struct arena *arena, const char *pattern, const char *partition)
+dq_status pattern_fill(struct arena *arena, struct request *request, struct dq_error *err)
 {
-    return substitute(arena, pattern, partition ? partition : "", "");
-}
-
-static const char *as_wildcard(struct arena *arena, const char *pattern)
-{
-    return substitute(arena, pattern, "*", "*?[\\");
-}
-
-/* `*out` is NULL if no partition gives this path, as when two markers matched different text. */
-static dq_status partition_of(struct arena *arena, const char *pattern, const char *path,
-                              const char **out, struct dq_error *err)
-{
-    size_t start = (size_t)(strstr(pattern, marker) - pattern), markers = 1;
-    for (const char *at = pattern + start; (at = strstr(at + 1, marker));)
-        markers++;
-    size_t fixed = strlen(pattern) - markers * MARKER_SIZE;
-    *out = NULL;
-    if (strlen(path) <= fixed || path[start] == '.' || path[start] == '_')
-        return DQ_OK;
-    const char *partition = arena_copy(arena, path + start, (strlen(path) - fixed) / markers);
-    const char *again = partition ? pattern_expand(arena, pattern, partition) : NULL;
-    if (!again)
-        return dq_no_memory(err);
-    if (strcmp(again, path) != 0)
-        return DQ_OK;
-    *out = partition;
-    return pattern_check_name("partition", partition, err);
-}
-
-static int is_fatal(const char *folder, int error)
-{
-    (void)folder;
-    return error != ENOENT && error != ENOTDIR;
-}
-
-dq_status pattern_list(struct arena *arena, const char *pattern, const char ***partitions,
-                       size_t *count, struct dq_error *err)
-{
-    const char *wildcard = as_wildcard(arena, pattern);
-    glob_t found = {0};
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): that is for GLOB_TILDE
-    int code = wildcard ? glob(wildcard, GLOB_NOSORT, is_fatal, &found) : GLOB_NOSPACE;
-    dq_status rc = code == GLOB_ABORTED ? dq_fail_errno(err, "cannot list %s", pattern) : DQ_OK;
-    *count = 0;
-    if (code == GLOB_NOSPACE || !(*partitions = ARENA_NEW(arena, const char *, found.gl_pathc)))
-        rc = dq_no_memory(err);
-    for (size_t i = 0; rc == DQ_OK && i < found.gl_pathc; i++) {
-        rc = partition_of(arena, pattern, found.gl_pathv[i], &(*partitions)[*count], err);
-        *count += (*partitions)[*count] != NULL;
+    struct location *source = &request->source;
+    const char **paths = ARENA_NEW(arena, const char *, source->n_paths);
+    if (!request->partition)
+        return dq_fail(err, "%s: there is no partition to put in it", source->paths[0]);
+    DQ_TRY(pattern_check_name("partition", request->partition, ACROSS_FOLDERS, err));
+    for (size_t i = 0; i < source->n_paths; i++) {
+        if (!paths || !(paths[i] = pattern_expand(arena, source->paths[i], request->partition)))
+            return dq_no_memory(err);
     }
-    globfree(&found);
-    if (rc == DQ_OK)
-        qsort(*partitions, *count, sizeof **partitions, text_order_naturally);
-    return rc;
+    if (source->n_paths == 1)
+        DQ_TRY(path_absolute(arena, NULL, source->paths[0], &request->pattern, err));
+    source->paths = paths;
+    return DQ_OK;
 }
 
-/* Follows links and dots in as much of the path as exists. NULL if memory runs out. */
-static const char *resolve(struct arena *arena, const char *path)
+const char *pattern_around(struct arena *arena, const char *path, const char *partition)
 {
-    char real[PATH_MAX];
-    for (size_t size = strlen(path); size > 0; size--) {
-        if (path[size] && path[size] != '/')
-            continue;
-        const char *start = arena_copy(arena, path, size);
-        if (!start)
-            return NULL;
-        if (realpath(start, real))
-            return arena_printf(arena, "%s%s", real, path + size);
+    struct buffer pattern = {0};
+    size_t size = strlen(partition);
+    for (const char *at = path; *at;) {
+        bool stands = size > 0 && strncmp(at, partition, size) == 0 &&
+                      !isalnum((uint8_t)at[size]) && (at == path || !isalnum((uint8_t)at[-1]));
+        buffer_append(&pattern, stands ? PATTERN_MARKER : at, stands ? strlen(PATTERN_MARKER) : 1);
+        at += stands ? size : 1;
     }
-    return path;
-}
-
-dq_status patterns_overlap(const char *a, const char *b, bool *out, struct dq_error *err)
-{
-    struct arena arena = {0};
-    const char *real[] = {resolve(&arena, a), resolve(&arena, b)};
-    bool made = real[0] && real[1];
-    *out = paths_name_one_file(a, b);
-    for (size_t i = 0; made && i < 2; i++) {
-        const char *wildcard = as_wildcard(&arena, real[i]);
-        made = wildcard != NULL;
-        *out |= made && fnmatch(wildcard, real[1 - i], FNM_PATHNAME | FNM_LEADING_DIR) == 0;
-    }
-    arena_free(&arena);
-    return made ? DQ_OK : dq_no_memory(err);
+    return arena_take_text(arena, &pattern);
 }

@@ -1,7 +1,7 @@
 #include "engine/workflows/gate.h"
 
 #include "engine/expr/clock.h"
-#include "engine/run/validate.h"
+#include "engine/run/standing.h"
 #include "model/triage/label.h"
 
 struct gate {
@@ -15,7 +15,7 @@ struct gate {
     int64_t step; /* at which partitions are due (model/triage/label.h), or 0 */
     struct buffer blockers;
     size_t waived;
-    json_t *parents; /* the state of each looked-up table, which many partitions share */
+    struct standing_cache cache;
 };
 
 /* A NULL `description` means that memory ran out. */
@@ -170,24 +170,12 @@ static dq_status block_source(struct gate *gate, const char *partition,
 
 static dq_status check_lookup(struct gate *gate, const char *partition, const json_t *lookup)
 {
-    json_t *path = dq_json_member(lookup, "path"), *table = dq_json_member(lookup, "table");
+    enum source_state state = SOURCE_NONE;
     struct source_record parent = {
-        .paths = arena_keep(gate->arena, json_pack("[O*]", path)),
-        .options = arena_keep(gate->arena, json_pack("{sO*}", "table", table)),
+        .paths = arena_keep(gate->arena, json_pack("[O*]", dq_json_member(lookup, "path"))),
         .hash = dq_json_text(dq_json_member(lookup, "hash")),
     };
-    struct buffer name = {0};
-    dq_json_write(&name, lookup, DQ_JSON_SORTED);
-    const char *key = arena_take_text(gate->arena, &name);
-    if (!parent.paths || !parent.options || !key)
-        return dq_no_memory(gate->err);
-    const json_t *known = json_object_get(gate->parents, key);
-    enum source_state state = (enum source_state)json_integer_value(known);
-    if (!known) {
-        DQ_TRY(source_check(&parent, gate->progress, &state, gate->err));
-        if (json_object_set_new(gate->parents, key, json_integer(state)) != 0)
-            return dq_no_memory(gate->err);
-    }
+    DQ_TRY(lookup_check(&gate->cache, lookup, gate->progress, &state, gate->err));
     return block_source(gate, partition, &parent, state);
 }
 
@@ -219,9 +207,6 @@ static dq_status check_partition(struct gate *gate, const struct partition_state
 
 static dq_status check(struct gate *gate, struct gate_verdict *out)
 {
-    gate->parents = arena_keep(gate->arena, json_object());
-    if (!gate->parents)
-        return dq_no_memory(gate->err);
     DQ_TRY(history_survey(gate->history, gate->arena, gate->range, &gate->survey, gate->err));
     DQ_TRY(choose_step(gate));
     DQ_TRY(check_ends(gate));
@@ -251,5 +236,6 @@ dq_status gate_check(struct history *history, struct arena *arena, const struct 
                         .err = err};
     dq_status status = check(&gate, out);
     buffer_free(&gate.blockers);
+    arena_free(&gate.cache.arena);
     return status;
 }

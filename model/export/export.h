@@ -18,6 +18,11 @@ void export_command(struct buffer *out, const struct run *run);
 /* One test case a rule. */
 void export_junit(struct buffer *out, const struct run *run);
 
+/* The same in parts, for a document with a suite for each of several runs. */
+void export_junit_begin(struct buffer *out);
+void export_junit_suite(struct buffer *out, const struct run *run);
+void export_junit_end(struct buffer *out);
+
 /* Failing rows as CSV. `row` is as in struct rule_evidence. */
 void export_csv_header(struct buffer *out, const struct run *run);
 void export_csv_row(struct buffer *out, const json_t *row);

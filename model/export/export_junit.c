@@ -60,14 +60,13 @@ static void write_case(struct buffer *out, const struct run *run, const struct r
     buffer_free(&outcome);
 }
 
-void export_junit(struct buffer *out, const struct run *run)
+void export_junit_suite(struct buffer *out, const struct run *run)
 {
     size_t counts[RULE_SKIPPED + 1] = {0};
     for (size_t i = 0; i < run->n_rules; i++)
         counts[run->rules[i].status]++;
     bool unfinished = run->status == RUN_ERROR || run->status == RUN_SKIPPED;
-    buffer_puts(out,
-                "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"");
+    buffer_puts(out, "  <testsuite name=\"");
     write_escaped(out, run->asset);
     buffer_puts(out, run->partition ? " " : "");
     write_escaped(out, run->partition);
@@ -85,5 +84,22 @@ void export_junit(struct buffer *out, const struct run *run)
     }
     for (size_t i = 0; i < run->n_rules; i++)
         write_case(out, run, &run->rules[i]);
-    buffer_puts(out, "  </testsuite>\n</testsuites>\n");
+    buffer_puts(out, "  </testsuite>\n");
+}
+
+void export_junit_begin(struct buffer *out)
+{
+    buffer_puts(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n");
+}
+
+void export_junit_end(struct buffer *out)
+{
+    buffer_puts(out, "</testsuites>\n");
+}
+
+void export_junit(struct buffer *out, const struct run *run)
+{
+    export_junit_begin(out);
+    export_junit_suite(out, run);
+    export_junit_end(out);
 }

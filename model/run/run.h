@@ -54,6 +54,7 @@ struct source_record {
     json_t *options; /* those of OPTIONS_READER that were given */
     int64_t size;    /* bytes, or COUNT_UNKNOWN */
     const char *hash;
+    const char *version; /* while the source still has this one, it has that hash too */
 };
 
 struct run {

@@ -115,7 +115,7 @@ static void note_doubts(struct notes *notes, const struct comparison *all,
         return;
     if (rule->failed_before == 0 || fates_were_watched(all))
         note(notes, "Not every failing key was kept, so some counts are lower bounds.");
-    else if (all->before->id > all->after->id)
+    else if (all->after->id && all->before->id > all->after->id)
         note(notes,
              "The runs are in reverse order, so fixed rows cannot be told from deleted ones.");
     else

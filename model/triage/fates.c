@@ -32,7 +32,7 @@ bool fates_were_watched(const struct comparison *comparison)
     bool same_rows = before->source.hash && after->source.hash &&
                      strcmp(before->source.hash, after->source.hash) == 0;
     return before->id == after->id || same_rows ||
-           (before->id < after->id && before->id <= after->watched_through);
+           ((before->id < after->id || !after->id) && before->id <= after->watched_through);
 }
 
 static bool is_rival(const struct rule_result *other, const struct rule_change *rule)

@@ -1,48 +1,43 @@
 /* The keys v and V: validating partitions again, and opening the verdict. */
-#include <inttypes.h>
 #include <unistd.h>
 
-#include "engine/run/quarantine.h"
-#include "engine/run/validate.h"
+#include "engine/run/replay.h"
 #include "tui/actions/actions.h"
-#include "tui/browser/keymap.h"
-#include "tui/browser/state.h"
 
 struct sweep {
     struct subject *subjects;
     size_t n_subjects;
     const char *source, *schema_path; /* from V; NULL: as recorded */
-    struct buffer planned;            /* of struct attempt */
+    struct buffer planned;            /* of struct replay_target */
+    json_t *seen;                     /* the same, as a set */
+    struct attempt *attempts;
     size_t n_done;
 };
 
-static struct attempt *attempts_of(const struct sweep *sweep)
-{
-    return (struct attempt *)sweep->planned.data;
-}
-
 static size_t count_planned(const struct sweep *sweep)
 {
-    return sweep->planned.size / sizeof(struct attempt);
+    return sweep->planned.size / sizeof(struct replay_target);
 }
 
-/* Only the first `earlier` attempts can be the same: one subject names a partition once. */
-static void plan(struct sweep *sweep, size_t earlier, struct attempt attempt)
+/* Marked rows may stand for the same partition. */
+static dq_status plan(struct job *job, struct replay_target target, struct dq_error *err)
 {
-    for (size_t i = 0; i < earlier; i++) {
-        const struct attempt *other = &attempts_of(sweep)[i];
-        if (text_equal(other->partition, attempt.partition) &&
-            strcmp(other->asset, attempt.asset) == 0)
-            return;
-    }
-    buffer_append(&sweep->planned, &attempt, sizeof attempt);
+    struct sweep *sweep = job->data;
+    const char *key = arena_printf(&job->arena, "%zu %s%s", strlen(target.asset), target.asset,
+                                   target.partition ? target.partition : "");
+    if (!key)
+        return dq_no_memory(err);
+    if (!json_object_get(sweep->seen, key))
+        buffer_append(&sweep->planned, &target, sizeof target);
+    return json_object_set_new_nocheck(sweep->seen, key, json_true()) == 0
+               ? buffer_status(&sweep->planned, err)
+               : dq_no_memory(err);
 }
 
 /* An incident stands for its partitions; an asset for those that fail, else for its last. */
 static dq_status plan_subject(struct job *job, struct history *history,
                               const struct subject *subject, struct dq_error *err)
 {
-    struct sweep *sweep = job->data;
     const char *only = subject->partition;
     struct label_list labels = {&only, 1};
     if (subject->incident)
@@ -56,77 +51,43 @@ static dq_status plan_subject(struct job *job, struct history *history,
     }
     if (labels.count == 0)
         labels = (struct label_list){&only, 1};
-    size_t earlier = count_planned(sweep);
     for (size_t i = 0; i < labels.count; i++)
-        plan(sweep, earlier,
-             (struct attempt){.asset = subject->asset, .partition = labels.items[i]});
-    return buffer_status(&sweep->planned, err);
+        DQ_TRY(plan(job, (struct replay_target){subject->asset, labels.items[i]}, err));
+    return DQ_OK;
 }
 
-/* On a copy of the history, far from the data, v must not bury the verdicts under errors. */
-static dq_status check_reachable(struct history *history, const struct attempt *attempt,
-                                 struct dq_error *err)
+static dq_status keep_attempt(void *context, const struct run_outcome *outcome,
+                              struct dq_error *err)
 {
-    int64_t id = 0;
-    DQ_TRY(history_newest_run(history, attempt->asset, attempt->partition, 0, &id, err));
-    if (!id)
-        return dq_fail(err, "%s has never run; V asks for its data",
-                       label_text(attempt->partition));
-    struct run *run = NULL;
-    DQ_TRY(history_load_run(history, id, HISTORY_RESULTS, &run, err));
-    struct source_request source = {0};
-    dq_status rc = location_of_record(&run->arena, &run->source, &source.location, err);
-    if (rc == DQ_OK && source.location.n_paths == 0) {
-        rc = dq_fail(err, "run %" PRId64 " has no source to read again; V asks for one", id);
-    } else if (rc == DQ_OK && !quarantine_path(run) && (rc = source_reach(&source, err)) != DQ_OK) {
-        dq_error_prefix(err, "the source is out of reach, and V asks for another");
-    }
-    run_free(run);
-    return rc;
-}
-
-/* A partition that cannot run keeps its error, and the others go on. */
-static dq_status try_one(struct job *job, struct history *history, struct attempt *attempt,
-                         struct dq_error *err)
-{
-    const struct sweep *sweep = job->data;
-    struct revalidate_request request = {.asset = attempt->asset,
-                                         .partition = attempt->partition,
-                                         .source = sweep->source,
-                                         .schema_path = sweep->schema_path,
-                                         .execute = {.progress = &job->progress}};
-    struct run *run = NULL;
-    DQ_TRY(progress_check(&job->progress, err));
-    dq_status rc = sweep->source ? DQ_OK : check_reachable(history, attempt, err);
-    if (rc == DQ_OK)
-        rc = revalidate(history, &request, &run, &attempt->before, err);
-    attempt->after = run ? run->id : 0;
-    run_free(run);
-    if (rc == DQ_OK || rc == DQ_CANCELLED)
-        return rc;
-    attempt->error = arena_strdup(&job->arena, err->message);
-    return attempt->error ? DQ_OK : dq_no_memory(err);
+    struct job *job = context;
+    struct sweep *sweep = job->data;
+    struct attempt *attempt = &sweep->attempts[sweep->n_done++];
+    *attempt = (struct attempt){outcome->asset, outcome->partition, outcome->previous,
+                                outcome->run ? outcome->run->id : 0, outcome->failure};
+    return arena_own_text(&job->arena, &attempt->error) ? DQ_OK : dq_no_memory(err);
 }
 
 static dq_status sweep_all(struct job *job, struct history *history, struct dq_error *err)
 {
     struct sweep *sweep = job->data;
+    sweep->seen = arena_keep(&job->arena, json_object());
     for (size_t i = 0; i < sweep->n_subjects; i++)
         DQ_TRY(plan_subject(job, history, &sweep->subjects[i], err));
-    job->steps = (int64_t)count_planned(sweep);
-    for (; sweep->n_done < count_planned(sweep); sweep->n_done++) {
-        job->rows_before_step += atomic_exchange(&job->progress.rows, 0);
-        job->progress.done = job->progress.total = 0;
-        job->step = (int64_t)sweep->n_done;
-        DQ_TRY(try_one(job, history, &attempts_of(sweep)[sweep->n_done], err));
-    }
-    return DQ_OK;
+    struct replay_targets targets = {(struct replay_target *)sweep->planned.data,
+                                     count_planned(sweep)};
+    if (!(sweep->attempts = ARENA_NEW(&job->arena, struct attempt, targets.count)))
+        return dq_no_memory(err);
+    struct replay replay = {.source = sweep->source,
+                            .changes.schema_path = sweep->schema_path,
+                            .context = {history, &job->progress},
+                            .listener = {keep_attempt, job}};
+    return replay_run(&replay, targets, err);
 }
 
 static void show_verdict(struct job *job, struct browser *browser)
 {
     const struct sweep *sweep = job->data;
-    const struct attempt *attempts = attempts_of(sweep);
+    const struct attempt *attempts = sweep->attempts;
     browser_end_task(browser, job);
     size_t recorded = 0;
     bool one_asset = true;
@@ -135,7 +96,8 @@ static void show_verdict(struct job *job, struct browser *browser)
         one_asset &= strcmp(attempts[i].asset, attempts[0].asset) == 0;
     }
     if (job->status == DQ_OK && recorded == 0)
-        browser_say(browser, STYLE_BAD, "Nothing was validated: %s", attempts[0].error);
+        browser_say(browser, STYLE_BAD, "Nothing was validated (V asks for a source): %s",
+                    attempts[0].error);
     if (recorded == 0)
         return;
     if (job->status == DQ_CANCELLED)
@@ -214,18 +176,6 @@ static void sweep_as_answered(struct browser *browser, const struct dialog *dial
                         .schema_path = *schema->answer && schema->changed ? schema->answer : NULL});
 }
 
-/* The run's one path, with the label of `partition` in place of the run's own. */
-static const char *suggest_source(struct arena *arena, const struct run *run, const char *partition)
-{
-    const json_t *paths = run->source.paths;
-    const char *path = json_array_size(paths) == 1 ? dq_json_text(json_array_get(paths, 0)) : "";
-    const char *label = run->partition && partition ? strstr(path, run->partition) : NULL;
-    if (!label)
-        return arena_strdup(arena, path);
-    return arena_printf(arena, "%.*s%s%s", (int)(label - path), path, partition,
-                        label + strlen(run->partition));
-}
-
 static dq_status find_offer(struct job *job, struct history *history, struct dq_error *err)
 {
     struct offer *offer = job->data;
@@ -241,7 +191,7 @@ static dq_status find_offer(struct job *job, struct history *history, struct dq_
     DQ_TRY(history_load_run(history, id, HISTORY_RESULTS, &run, err));
     if (!subject->has_partition)
         subject->partition = run->partition;
-    offer->source = suggest_source(&job->arena, run, subject->partition);
+    offer->source = replay_suggest_source(&job->arena, run, subject->partition);
     if (run->schema_path && access(run->schema_path, F_OK) == 0)
         offer->schema_path = run->schema_path;
     bool whole = offer->source && arena_own_text(&job->arena, &offer->schema_path) &&

@@ -162,16 +162,13 @@ static void draw_body(struct browser *browser, struct area area, bool roomy)
 static void write_progress(const struct browser *browser, struct styled *out)
 {
     const struct job *task = browser->task;
-    int64_t done = task->progress.done, total = task->progress.total;
-    int64_t step = task->step, steps = task->steps;
-    int64_t rows = task->rows_before_step + task->progress.rows;
+    int64_t part = task->progress.part, parts = task->progress.parts, rows = task->progress.rows;
     int64_t elapsed = browser->now_ms - task->started_ms;
     styled_add(out, STYLE_BOLD, task->progress.cancel ? "Cancelling" : browser->task_name);
-    if (steps > 1)
-        styled_printf(out, STYLE_BOLD, " %" PRId64 "/%" PRId64, step + 1, steps);
-    double share = total > 0 ? (double)DQ_MIN(done, total) / (double)total : 0;
+    if (parts > 1)
+        styled_printf(out, STYLE_BOLD, " %" PRId64 "/%" PRId64, part + 1, parts);
     struct buffer bar = {0};
-    text_bar(&bar, ((double)step + share) / (double)DQ_MAX(steps, 1), PROGRESS_BAR_WIDTH);
+    text_bar(&bar, progress_share(&task->progress), PROGRESS_BAR_WIDTH);
     styled_add(out, STYLE_DIM, " [");
     styled_fixed(out, STYLE_ACCENT, buffer_text(&bar), PROGRESS_BAR_WIDTH);
     styled_add(out, STYLE_DIM, "] ");

@@ -27,7 +27,6 @@ struct job {
     struct arena arena;
     void *data;
     struct progress progress;
-    _Atomic int64_t step, steps, rows_before_step; /* of a job that has several, for its bar */
     int64_t started_ms;
     dq_status status;
     struct dq_error error;

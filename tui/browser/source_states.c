@@ -1,6 +1,6 @@
 #include "tui/browser/source_states.h"
 
-#include "engine/run/validate.h"
+#include "engine/sources/location.h"
 #include "tui/browser/state.h"
 
 /* A finding lasts many times what it cost, so large sources are not hashed again and again. */

@@ -1,6 +1,6 @@
 #include "engine/workflows/materialize/materialize.h"
 #include "tui/commands/print.h"
-#include "tui/commands/print_run.h"
+#include "tui/commands/print_runs.h"
 
 static const struct option_spec options[] = {
     {.name = "project", .argument = "FILE", .help = "default: dqview.json"},
@@ -11,18 +11,6 @@ static const struct option_spec options[] = {
     {0},
 };
 
-struct session {
-    const struct invocation *call;
-    struct arena arena;
-    struct project project;
-    struct materialize_request request;
-    struct materialization *materialization;
-    struct history *history;
-    struct progress_bar *bar;
-    json_t *runs; /* for --format json */
-    enum exit_code code;
-};
-
 static void print_left_out(const json_t *count, const char *why)
 {
     int64_t rows = json_integer_value(count);
@@ -31,7 +19,7 @@ static void print_left_out(const json_t *count, const char *why)
                    rows == 1 ? "" : "s", why);
 }
 
-static void print_fate(const struct run *run)
+static void print_fate(const struct run *run, const struct asset *asset)
 {
     const json_t *filtered = dq_json_member(run->extra, "filtered");
     const json_t *stored = dq_json_member(run->extra, "stored");
@@ -48,40 +36,24 @@ static void print_fate(const struct run *run)
     else if (stored)
         print_line(TONE_DIM, "  stored %s row%s in %s", format_count(rows).text,
                    rows == 1 ? "" : "s", path);
-    else if (run->status == RUN_FAILED)
+    else if (run->status == RUN_FAILED && asset->store)
         print_line(TONE_DIM, "  not stored%s%s", copy ? "; quarantined as " : "", copy ? copy : "");
 }
 
-static dq_status present(struct session *session, const struct run *run, struct dq_error *err)
+static dq_status print_outcome(void *context, const struct run_outcome *outcome,
+                               struct dq_error *err)
 {
-    print_run_notes(run);
-    if (format_is(session->call, "json"))
-        return dq_json_push(session->runs, run_to_json(run, RUN_WHOLE), err);
-    if (run->status == RUN_ERROR)
-        return DQ_OK;
-    DQ_TRY(print_run_verdict(run, err));
-    print_fate(run);
+    const struct asset *asset = NULL;
+    DQ_TRY(project_find(context, outcome->asset, &asset, err));
+    DQ_TRY(print_run_verdict(outcome->run, err));
+    print_fate(outcome->run, asset);
     return DQ_OK;
-}
-
-static dq_status on_run(void *context, const struct run *run, const char *failure,
-                        struct dq_error *err)
-{
-    struct session *session = context;
-    progress_bar_stop(session->bar);
-    if (failure)
-        print_failure(failure);
-    enum exit_code code = failure ? EXIT_COULD_NOT_RUN : run_exit_code(run);
-    session->code = DQ_MAX(session->code, code);
-    dq_status rc = run ? present(session, run, err) : DQ_OK;
-    session->bar = progress_bar_start(session->call->progress);
-    return rc;
 }
 
 static void on_asset(void *context, const struct asset *asset, size_t found, size_t current)
 {
-    struct session *session = context;
-    progress_bar_stop(session->bar);
+    struct run_printer *printer = context;
+    progress_bar_hide(printer->bar);
     if (found == 0)
         print_note("note: %s has no partition: nothing matches %s", asset->name, asset->source);
     else if (current == found)
@@ -90,51 +62,46 @@ static void on_asset(void *context, const struct asset *asset, size_t found, siz
         print_note("%s of the %s partitions of %s needed no run.",
                    format_count((int64_t)current).text, format_count((int64_t)found).text,
                    asset->name);
-    session->bar = progress_bar_start(session->call->progress);
+    progress_bar_show(printer->bar);
 }
 
-static dq_status plan(struct session *session, struct dq_error *err)
+static dq_status run_planned(struct run_printer *printer, struct materialize_request *request,
+                             struct materialization *materialization, struct dq_error *err)
 {
-    const struct invocation *call = session->call;
-    struct materialize_request *request = &session->request;
-    const char *path = option_text(call, "project");
-    *request = (struct materialize_request){.project = &session->project,
-                                            .assets = call->arguments,
-                                            .n_assets = call->n_arguments,
-                                            .progress = call->progress,
-                                            .timeout = MATERIALIZE_DEFAULT_TIMEOUT,
-                                            .listener = {on_run, on_asset, session}};
-    DQ_TRY(option_count(call, "timeout", &request->timeout, err));
-    DQ_TRY(option_request(call, &request->options, err));
-    request->options.partition = option_text(call, "partition");
-    DQ_TRY(project_load(&session->arena, path ? path : "dqview.json", &session->project, err));
-    return materialization_plan(request, &session->materialization, err);
-}
-
-static dq_status materialize_all(struct session *session, struct dq_error *err)
-{
-    DQ_TRY(plan(session, err));
-    struct invocation call = *session->call;
-    if (session->project.history && !option_given(&call, "history"))
-        call.history = session->project.history;
-    DQ_TRY(command_open_history(&call, HISTORY_CREATE, &session->history, err));
-    session->runs = arena_keep(&session->arena, json_array());
-    session->bar = progress_bar_start(call.progress);
-    dq_status rc = materialization_run(session->materialization, session->history, err);
-    progress_bar_stop(session->bar);
-    DQ_TRY(rc);
-    return format_is(&call, "json") ? print_json(json_incref(session->runs), err) : DQ_OK;
+    struct invocation call = *printer->call;
+    struct history *history = NULL;
+    if (request->project->history && !option_given(&call, "history"))
+        call.history = request->project->history;
+    DQ_TRY(command_open_history(&call, HISTORY_CREATE, &history, err));
+    request->listener = run_printer_start(printer);
+    dq_status rc =
+        run_printer_finish(printer, materialization_run(materialization, history, err), err);
+    history_close(history);
+    return rc;
 }
 
 static dq_status run_materialize(const struct invocation *call, enum exit_code *code,
                                  struct dq_error *err)
 {
-    struct session session = {.call = call};
-    dq_status rc = materialize_all(&session, err);
-    *code = session.code;
-    materialization_free(session.materialization);
-    history_close(session.history);
-    arena_free(&session.arena);
+    const char *path = option_text(call, "project");
+    struct project project;
+    struct materialize_request request = {.project = &project,
+                                          .assets = call->arguments,
+                                          .n_assets = call->n_arguments,
+                                          .timeout = MATERIALIZE_DEFAULT_TIMEOUT,
+                                          .progress = call->progress,
+                                          .on_asset = on_asset};
+    DQ_TRY(option_count(call, "timeout", &request.timeout, err));
+    DQ_TRY(option_request(call, &request.options, err));
+    request.options.partition = option_text(call, "partition");
+    DQ_TRY(project_load(call->arena, path ? path : "dqview.json", &project, err));
+    struct run_printer printer = {.call = call, .print = print_outcome, .context = &project};
+    struct materialization *materialization = NULL;
+    dq_status rc = materialization_plan(&request, &materialization, err);
+    if (rc == DQ_OK)
+        rc = run_planned(&printer, &request, materialization, err);
+    *code = printer.code;
+    materialization_free(materialization);
     return rc;
 }
 

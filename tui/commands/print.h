@@ -50,3 +50,7 @@ void listing_free(struct listing *listing); /* without printing */
 /* A progress bar on stderr, if that is a terminal and the work takes long. NULL is harmless. */
 struct progress_bar *progress_bar_start(struct progress *progress);
 void progress_bar_stop(struct progress_bar *bar);
+
+/* Print between these two while a bar runs. */
+void progress_bar_hide(struct progress_bar *bar);
+void progress_bar_show(struct progress_bar *bar);

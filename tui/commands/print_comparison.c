@@ -82,7 +82,9 @@ static dq_status print_headline(const struct comparison *comparison, struct dq_e
 {
     struct buffer text = {0};
     const char *arrow = text_sign(SIGN_ARROW);
-    if (comparison->before)
+    if (comparison->before && !comparison->after->id)
+        buffer_printf(&text, "Run %lld %s now. ", (long long)comparison->before->id, arrow);
+    else if (comparison->before)
         buffer_printf(&text, "Run %lld %s run %lld. ", (long long)comparison->before->id, arrow,
                       (long long)comparison->after->id);
     comparison_describe(&text, comparison, arrow);

@@ -7,12 +7,14 @@
 
 #include "tui/commands/print.h"
 
-enum { TICK_MS = 100, QUIET_TICKS = 4, BAR_WIDTH = 30 };
+enum { TICK_MS = 100, QUIET_TICKS = 4, BAR_WIDTH = 20 };
 
 struct progress_bar {
     struct progress *progress;
     pthread_t thread;
     sem_t stop;
+    pthread_mutex_t line; /* held by whoever writes to the terminal */
+    int64_t ticks;
 };
 
 static bool stops_within_a_tick(struct progress_bar *bar)
@@ -27,25 +29,43 @@ static bool stops_within_a_tick(struct progress_bar *bar)
 
 static void draw(const struct progress *progress, int64_t ticks)
 {
-    int64_t total = progress->total, done = progress->done, rows = progress->rows;
-    int filled = total > 0 ? (int)(DQ_MIN(done, total) * BAR_WIDTH / total) : 0;
+    int64_t rows = progress->rows, part = progress->part, parts = progress->parts;
     char bar[BAR_WIDTH + 1] = {0};
     memset(bar, '.', BAR_WIDTH);
-    memset(bar, '#', (size_t)filled);
-    fprintf(stderr, "\r[%s] %s rows, %s a second\x1b[K", bar, format_count(rows).text,
+    memset(bar, '#', (size_t)(progress_share(progress) * BAR_WIDTH));
+    fprintf(stderr, "\r[%s] ", bar);
+    if (parts > 1)
+        fprintf(stderr, "%s/%s, ", format_count(part + 1).text, format_count(parts).text);
+    fprintf(stderr, "%s rows, %s a second\x1b[K", format_count(rows).text,
             format_count(rows * 1000 / (ticks * TICK_MS)).text);
+}
+
+void progress_bar_hide(struct progress_bar *bar)
+{
+    if (!bar)
+        return;
+    pthread_mutex_lock(&bar->line);
+    if (bar->ticks > QUIET_TICKS)
+        fputs("\r\x1b[K", stderr);
+}
+
+void progress_bar_show(struct progress_bar *bar)
+{
+    if (!bar)
+        return;
+    if (bar->ticks > QUIET_TICKS)
+        draw(bar->progress, bar->ticks);
+    pthread_mutex_unlock(&bar->line);
 }
 
 static void *animate(void *argument)
 {
     struct progress_bar *bar = argument;
-    int64_t ticks = 0;
     while (!stops_within_a_tick(bar)) {
-        if (++ticks > QUIET_TICKS)
-            draw(bar->progress, ticks);
+        pthread_mutex_lock(&bar->line);
+        bar->ticks++;
+        progress_bar_show(bar);
     }
-    if (ticks > QUIET_TICKS)
-        fputs("\r\x1b[K", stderr);
     return NULL;
 }
 
@@ -55,7 +75,7 @@ struct progress_bar *progress_bar_start(struct progress *progress)
     if (!bar)
         return NULL;
     progress->rows = progress->done = progress->total = 0;
-    bar->progress = progress;
+    *bar = (struct progress_bar){.progress = progress, .line = PTHREAD_MUTEX_INITIALIZER};
     if (sem_init(&bar->stop, 0, 0) == 0 && pthread_create(&bar->thread, NULL, animate, bar) == 0)
         return bar;
     free(bar);
@@ -68,6 +88,8 @@ void progress_bar_stop(struct progress_bar *bar)
         return;
     sem_post(&bar->stop);
     pthread_join(bar->thread, NULL);
+    if (bar->ticks > QUIET_TICKS)
+        fputs("\r\x1b[K", stderr);
     sem_destroy(&bar->stop);
     free(bar);
 }

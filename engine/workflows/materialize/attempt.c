@@ -11,22 +11,22 @@ struct store_attempt {
     const struct store_ops *ops;
     const struct request *request;
     const struct run_context *context;
+    const char *definition;
     struct store *store; /* NULL until it is opened */
     size_t *kept;        /* the store's columns, among the plan's */
     struct arena arena, scratch;
 };
 
-/* A hash of all but the data that decides what is stored, as text. */
-static dq_status describe_definition(struct arena *arena, const struct asset *asset,
-                                     const json_t *schema, json_t **out, struct dq_error *err)
+dq_status asset_definition(struct arena *arena, const struct asset *asset,
+                           const struct schema *schema, const char **out, struct dq_error *err)
 {
     json_t *keys = arena_keep(arena, json_copy((json_t *)asset->written));
     uint64_t hash = 0;
     json_object_del(keys, "deps");
     json_object_del(keys, "description");
-    DQ_TRY(dq_json_put(keys, "schema", json_incref((json_t *)schema), err));
+    DQ_TRY(dq_json_put(keys, "schema", json_incref(schema->document), err));
     DQ_TRY(dq_json_hash(keys, &hash, err));
-    *out = arena_keep(arena, json_sprintf("%016" PRIx64, hash));
+    *out = arena_printf(arena, "%016" PRIx64, hash);
     return *out ? DQ_OK : dq_no_memory(err);
 }
 
@@ -127,13 +127,12 @@ static dq_status validate_and_stage(struct store_attempt *attempt, struct run **
 static dq_status prepare_store(struct store_attempt *attempt, struct run *run, struct dq_error *err)
 {
     const struct asset *asset = attempt->target->asset;
-    json_t *receipt = attempt->store->receipt, *definition = NULL;
+    json_t *receipt = attempt->store->receipt;
     int64_t dropped = json_integer_value(dq_json_member(run->extra, "dropped_rows"));
     if (asset->is_view && dropped > 0)
         return dq_fail(err, "a view cannot drop its invalid rows; make it a 'query'");
-    DQ_TRY(describe_definition(&attempt->arena, asset, run->schema, &definition, err));
     DQ_TRY(dq_json_put(receipt, "rows", json_integer(run->rows - dropped), err));
-    DQ_TRY(dq_json_put(receipt, "definition", json_incref(definition), err));
+    DQ_TRY(dq_json_put(receipt, "definition", json_string(attempt->definition), err));
     /* If the history never hears of the commit, this shows that there may have been one. */
     DQ_TRY(dq_json_put(run->options, "store", dq_json_from_text(attempt->target->path), err));
     return attempt->ops->prepare ? attempt->ops->prepare(attempt->store, err) : DQ_OK;
@@ -203,10 +202,14 @@ static dq_status run_attempt(struct store_attempt *attempt, struct run **out, st
 }
 
 dq_status partition_store(const struct store_target *target, const struct request *request,
-                          const struct run_context *context, struct run **out, struct dq_error *err)
+                          const struct run_context *context, const char *definition,
+                          struct run **out, struct dq_error *err)
 {
-    struct store_attempt attempt = {
-        .target = target, .ops = target->asset->store_ops, .request = request, .context = context};
+    struct store_attempt attempt = {.target = target,
+                                    .ops = target->asset->store_ops,
+                                    .request = request,
+                                    .context = context,
+                                    .definition = definition};
     dq_status rc = run_attempt(&attempt, out, err);
     close_store(&attempt);
     arena_free(&attempt.scratch);
@@ -226,7 +229,7 @@ static dq_status load_standing_run(const struct request *request, const struct r
         DQ_TRY(history_newest_run(history, request->asset, request->partition, id, &id, err));
         if (!id)
             break;
-        DQ_TRY(history_load_run(history, id, HISTORY_SUMMARY, &run, err));
+        DQ_TRY(history_load_run(history, id, HISTORY_HEADER, &run, err));
         if (id == stored) {
             *out = run;
             break;
@@ -239,14 +242,11 @@ static dq_status load_standing_run(const struct request *request, const struct r
 
 static dq_status compare_with(struct run *run, const struct store_target *target,
                               const struct request *request, const struct run_context *context,
-                              bool *out, struct dq_error *err)
+                              const char *definition, bool *out, struct dq_error *err)
 {
     const json_t *receipt = dq_json_member(run->extra, "stored");
-    json_t *definition = NULL;
     bool is_held = false;
-    DQ_TRY(describe_definition(&run->arena, target->asset, context->schema->document, &definition,
-                               err));
-    if (!json_equal(definition, dq_json_member(receipt, "definition")) || !run->source.hash)
+    if (!dq_json_is_word(dq_json_member(receipt, "definition"), definition) || !run->source.hash)
         return DQ_OK;
     DQ_TRY(target->asset->store_ops->holds(target, receipt, &is_held, err));
     if (!is_held)
@@ -261,12 +261,13 @@ static dq_status compare_with(struct run *run, const struct store_target *target
 }
 
 dq_status partition_is_current(const struct store_target *target, const struct request *request,
-                               const struct run_context *context, bool *out, struct dq_error *err)
+                               const struct run_context *context, const char *definition, bool *out,
+                               struct dq_error *err)
 {
     struct run *run = NULL;
     *out = false;
     DQ_TRY(load_standing_run(request, context, &run, err));
-    dq_status rc = run ? compare_with(run, target, request, context, out, err) : DQ_OK;
+    dq_status rc = run ? compare_with(run, target, request, context, definition, out, err) : DQ_OK;
     run_free(run);
     return rc;
 }

@@ -5,16 +5,19 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "engine/sources/pattern.h"
+#include "engine/run/standing.h"
+#include "engine/sources/matches.h"
 #include "engine/workflows/materialize/attempt.h"
+#include "engine/workflows/materialize/overlap.h"
 #include "model/base/hash.h"
 
 struct step {
     const struct asset *asset;
     bool selected;
-    bool needed;           /* a selected asset depends on it */
-    struct schema *schema; /* if selected */
-    const char *culprit;   /* the asset, this one or one upstream, that failed */
+    bool needed;            /* a selected asset depends on it */
+    struct schema *schema;  /* if selected */
+    const char *definition; /* and then what asset_definition gives */
+    const char *culprit;    /* the asset, this one or one upstream, that failed */
 };
 
 struct materialization {
@@ -22,12 +25,18 @@ struct materialization {
     struct step *steps; /* as the project's assets */
     struct history *history;
     int locks;
+    struct standing_cache standing; /* of the step that runs */
     struct arena arena, scratch;
 };
 
 static struct step *step_of(const struct materialization *all, const struct asset *asset)
 {
     return &all->steps[asset - all->request->project->assets];
+}
+
+static enum pattern_reach reach_of(const struct asset *asset)
+{
+    return asset->store ? WITHIN_FOLDER : ACROSS_FOLDERS;
 }
 
 static dq_status select_steps(struct materialization *all, struct dq_error *err)
@@ -59,6 +68,7 @@ static dq_status load_schemas(struct materialization *all, struct dq_error *err)
             continue;
         DQ_TRY(asset_request(&all->arena, step->asset, NULL, &request, err));
         DQ_TRY(validate_load_schema(&request, &step->schema, err));
+        DQ_TRY(asset_definition(&all->arena, step->asset, step->schema, &step->definition, err));
     }
     return DQ_OK;
 }
@@ -72,9 +82,12 @@ dq_status materialization_plan(const struct materialize_request *request,
     *all = (struct materialization){.request = request, .locks = -1};
     if (!(all->steps = ARENA_NEW(&all->arena, struct step, request->project->n_assets)))
         return dq_no_memory(err);
-    if (request->options.partition)
-        DQ_TRY(pattern_check_name("partition", request->options.partition, err));
     DQ_TRY(select_steps(all, err));
+    const char *partition = request->options.partition;
+    for (size_t i = 0; partition && i < request->project->n_assets; i++) {
+        if (all->steps[i].selected)
+            DQ_TRY(pattern_check_name("partition", partition, reach_of(all->steps[i].asset), err));
+    }
     return load_schemas(all, err);
 }
 
@@ -87,6 +100,7 @@ void materialization_free(struct materialization *materialization)
         schema_free(all->steps[i].schema);
     if (all->locks >= 0)
         close(all->locks);
+    arena_free(&all->standing.arena);
     arena_free(&all->scratch);
     arena_free(&all->arena);
     free(all);
@@ -131,15 +145,14 @@ static dq_status describe_job(struct materialization *all, const char *partition
     const struct materialize_request *request = all->request;
     const struct asset *asset = job->step->asset;
     struct progress *progress = request->progress;
-    if (progress)
-        progress->rows = progress->done = progress->total = 0;
     arena_reset(&all->scratch);
-    job->target = (struct store_target){request->project,
-                                        asset,
-                                        partition,
-                                        pattern_expand(&all->scratch, asset->store, partition),
-                                        {request->timeout, progress}};
-    if (!job->target.path)
+    job->target = (struct store_target){
+        request->project,
+        asset,
+        partition,
+        asset->store ? pattern_expand(&all->scratch, asset->store, partition) : NULL,
+        {request->timeout, progress}};
+    if (asset->store && !job->target.path)
         return dq_no_memory(err);
     DQ_TRY(asset_request(&all->scratch, asset, partition, &job->request, err));
     job->request.labels = request->options.labels;
@@ -161,9 +174,23 @@ static dq_status skip(struct materialization *all, struct partition_work *job, s
 static dq_status refuse_own_source(const struct partition_work *job, struct dq_error *err)
 {
     bool same = false;
-    if (!job->step->asset->request.source.query)
+    if (job->target.path && !job->step->asset->request.source.query)
         DQ_TRY(patterns_overlap(job->target.path, job->request.source.paths[0], &same, err));
     return same ? dq_fail(err, "its source is its store, %s", job->target.path) : DQ_OK;
+}
+
+/* With or without a store, a partition that failed is tried again. */
+static dq_status check_current(struct materialization *all, struct partition_work *job,
+                               struct dq_error *err)
+{
+    if (job->target.path)
+        return partition_is_current(&job->target, &job->request, &job->context,
+                                    job->step->definition, &job->is_current, err);
+    enum run_status status = RUN_ERROR;
+    DQ_TRY(
+        run_stands(&all->standing, &job->request, &job->context, &job->is_current, &status, err));
+    job->is_current &= status <= RUN_WARNED;
+    return DQ_OK;
 }
 
 static dq_status work_on(struct materialization *all, struct partition_work *job,
@@ -173,42 +200,38 @@ static dq_status work_on(struct materialization *all, struct partition_work *job
     const struct store_ops *ops = target->asset->store_ops;
     DQ_TRY(refuse_own_source(job, err));
     DQ_TRY(lock_partition(all, target, err));
-    if (ops->recover)
+    if (ops && ops->recover)
         DQ_TRY(ops->recover(target, err));
     if (!target->partition || !all->request->options.partition || job->blocker)
-        DQ_TRY(partition_is_current(target, &job->request, &job->context, &job->is_current, err));
+        DQ_TRY(check_current(all, job, err));
     if (job->is_current)
         return DQ_OK;
-    if (!job->blocker)
-        return partition_store(target, &job->request, &job->context, &job->run, err);
-    DQ_TRY(skip(all, job, err));
-    return validate_record(&job->request, &job->context, job->run, DQ_OK, err);
+    if (job->blocker) {
+        DQ_TRY(skip(all, job, err));
+        return validate_record(&job->request, &job->context, job->run, DQ_OK, err);
+    }
+    return ops ? partition_store(target, &job->request, &job->context, job->step->definition,
+                                 &job->run, err)
+               : validate(&job->request, &job->context, &job->run, err);
 }
 
 /* Tells the listener of a job whose status is `rc`, and frees its run. */
 static dq_status report(struct materialization *all, struct partition_work *job, dq_status rc,
                         struct dq_error *err)
 {
-    const struct materialize_listener *listener = &all->request->listener;
-    struct dq_error failure = *err;
-    bool failed = rc != DQ_OK;
-    if (!job->step->culprit && (failed || (job->run && job->run->status > RUN_WARNED)))
-        job->step->culprit = job->step->asset->name;
-    if (failed && job->target.partition)
-        dq_error_prefix(&failure, "%s %s", job->step->asset->name, job->target.partition);
-    else if (failed)
-        dq_error_prefix(&failure, "%s", job->step->asset->name);
-    if (rc != DQ_CANCELLED && rc != DQ_NO_MEMORY && (failed || job->run))
-        rc = listener->on_run(listener->context, job->run, failed ? failure.message : NULL, err);
-    run_free(job->run);
-    return rc;
+    const char *asset = job->step->asset->name;
+    if (!job->step->culprit && (rc != DQ_OK || (job->run && job->run->status > RUN_WARNED)))
+        job->step->culprit = asset;
+    struct run_outcome outcome = {.asset = asset, .partition = job->target.partition};
+    return outcome_report(&all->request->listener, outcome, job->run, rc, err);
 }
 
 static dq_status list_partitions(struct materialization *all, const struct asset *asset,
                                  const char ***partitions, size_t *count, struct dq_error *err)
 {
     if (asset->is_partitioned && !all->request->options.partition)
-        return pattern_list(&all->arena, asset->source, partitions, count, err);
+        return matches_list(&all->arena, &asset->source, 1, reach_of(asset), partitions, count,
+                            err);
     if (!(*partitions = ARENA_NEW(&all->arena, const char *, 1)))
         return dq_no_memory(err);
     **partitions = asset->is_partitioned ? all->request->options.partition : NULL;
@@ -218,7 +241,7 @@ static dq_status list_partitions(struct materialization *all, const struct asset
 
 static dq_status run_step(struct materialization *all, struct step *step, struct dq_error *err)
 {
-    const struct materialize_listener *listener = &all->request->listener;
+    const struct materialize_request *request = all->request;
     const struct partition_work fresh = {.step = step, .blocker = step->culprit};
     const char **partitions = NULL;
     size_t count = 0, current = 0;
@@ -226,8 +249,12 @@ static dq_status run_step(struct materialization *all, struct step *step, struct
     dq_status rc = list_partitions(all, step->asset, &partitions, &count, err);
     if (rc != DQ_OK)
         return report(all, &job, rc, err);
+    /* An earlier step may have stored a parent anew. */
+    arena_free(&all->standing.arena);
+    all->standing = (struct standing_cache){0};
     for (size_t i = 0; i < count; i++) {
         job = fresh;
+        DQ_TRY(progress_begin_part(request->progress, i, count, err));
         DQ_TRY(describe_job(all, partitions[i], &job, err));
         rc = work_on(all, &job, err);
         unlock_partitions(all);
@@ -235,7 +262,7 @@ static dq_status run_step(struct materialization *all, struct step *step, struct
         DQ_TRY(report(all, &job, rc, err));
     }
     if (!fresh.blocker || current < count) {
-        listener->on_asset(listener->context, step->asset, count, current);
+        request->on_asset(request->listener.context, step->asset, count, current);
         return DQ_OK;
     }
     /* Its partitions keep their verdicts, so this run is reported but not recorded. */
@@ -255,7 +282,7 @@ static dq_status look_up_step(struct materialization *all, struct step *step, st
         struct run *run = NULL;
         DQ_TRY(history_newest_run(all->history, step->asset->name, partitions[i], 0, &id, err));
         if (id)
-            DQ_TRY(history_load_run(all->history, id, HISTORY_SUMMARY, &run, err));
+            DQ_TRY(history_load_run(all->history, id, HISTORY_HEADER, &run, err));
         if (run && (run->status == RUN_FAILED || run->status == RUN_ERROR))
             step->culprit = step->asset->name;
         run_free(run);
@@ -269,7 +296,8 @@ static dq_status open_locks(struct materialization *all, struct dq_error *err)
     const char *history = history_path(all->history);
     for (size_t i = 0; i < project->n_assets; i++) {
         bool same = false;
-        DQ_TRY(patterns_overlap(project->assets[i].store, history, &same, err));
+        if (project->assets[i].store)
+            DQ_TRY(patterns_overlap(project->assets[i].store, history, &same, err));
         if (same)
             return dq_fail(err, "the store of %s is the history", project->assets[i].name);
     }

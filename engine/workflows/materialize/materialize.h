@@ -1,21 +1,10 @@
 /* Validating a project's assets in the order of their deps, and storing what is valid. */
 #pragma once
 
-#include "engine/batch/source.h"
+#include "engine/run/outcome.h"
 #include "engine/workflows/materialize/project.h"
 
 enum { MATERIALIZE_DEFAULT_TIMEOUT = 1000 };
-
-/* How the caller hears of each step. */
-struct materialize_listener {
-    /* `failure` is why the partition could not be validated, stored or recorded, else NULL. `run`
-     * is NULL if it did not get that far. */
-    dq_status (*on_run)(void *context, const struct run *run, const char *failure,
-                        struct dq_error *err);
-    /* After an asset's runs: how many partitions it has, and how many needed no run. */
-    void (*on_asset)(void *context, const struct asset *asset, size_t found, size_t current);
-    void *context;
-};
 
 struct materialize_request {
     const struct project *project;
@@ -26,7 +15,10 @@ struct materialize_request {
     struct request options;
     int64_t timeout; /* seconds to wait for another writer */
     struct progress *progress;
-    struct materialize_listener listener;
+    struct run_listener listener;
+    /* After an asset's runs, with the listener's context: how many partitions it has, and how many
+     * needed no run. */
+    void (*on_asset)(void *context, const struct asset *asset, size_t found, size_t current);
 };
 
 struct materialization;

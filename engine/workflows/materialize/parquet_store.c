@@ -4,7 +4,7 @@
 
 #include "engine/formats/parquet/writer.h"
 #include "engine/io/files.h"
-#include "engine/sources/pattern.h"
+#include "engine/sources/matches.h"
 #include "engine/workflows/materialize/store.h"
 
 struct parquet_store {
@@ -68,7 +68,8 @@ static dq_status locate(struct arena *arena, const struct store_target *target,
         paths[0] = target->partition;
         out->n_paths = access(target->path, F_OK) == 0;
     } else {
-        DQ_TRY(pattern_list(arena, target->asset->store, &paths, &out->n_paths, err));
+        DQ_TRY(matches_list(arena, &target->asset->store, 1, WITHIN_FOLDER, &paths, &out->n_paths,
+                            err));
     }
     for (size_t i = 0; i < out->n_paths; i++) {
         if (!(paths[i] = pattern_expand(arena, target->asset->store, paths[i])))

@@ -1,9 +1,10 @@
 #include "engine/workflows/materialize/project.h"
 
-#include <strings.h>
+#include <ctype.h>
 
 #include "engine/io/files.h"
 #include "engine/sources/pattern.h"
+#include "engine/workflows/materialize/overlap.h"
 #include "engine/workflows/materialize/store.h"
 #include "model/base/members.h"
 #include "model/base/nearest.h"
@@ -25,7 +26,7 @@ static const struct member asset_members[] = {
     {.key = "source", .kind = MEMBER_TEXT},
     {.key = "view", .kind = MEMBER_TEXT},
     {.key = "schema", .kind = MEMBER_TEXT},
-    {.key = "store", .kind = MEMBER_TEXT, .required = true},
+    {.key = "store", .kind = MEMBER_TEXT},
     {.key = "deps", .kind = MEMBER_TEXTS},
     {.key = "foreign_keys", .kind = MEMBER_LIST},
     {0},
@@ -77,6 +78,8 @@ static dq_status read_path(struct loading *loading, const json_t *object, const 
 
 static dq_status choose_store(struct asset *asset, struct dq_error *err)
 {
+    if (!asset->store)
+        return DQ_OK;
     const char *extension = strrchr(asset->store, '.');
     for (size_t i = 0; extension && i < DQ_COUNT(store_kinds); i++) {
         if (strcmp(extension, store_kinds[i].extension) == 0)
@@ -112,6 +115,8 @@ static dq_status check_asset(const struct asset *asset, struct dq_error *err)
     if (!!dq_json_member(written, "source") + !!dq_json_member(written, "query") + asset->is_view !=
         1)
         return dq_fail(err, "it needs exactly one of 'source', 'query' and 'view'");
+    if (!asset->store && (asset->request.source.query || asset->foreign_keys))
+        return dq_fail(err, "'query', 'view' and 'foreign_keys' need a SQLite store");
     if (!asset->request.source.query && !asset->request.schema_path)
         return dq_fail(err, "it needs a 'schema'");
     if (asset->request.source.query && asset->request.source.table)
@@ -142,7 +147,7 @@ static dq_status read_asset(struct loading *loading, const json_t *written, stru
         .foreign_keys = dq_json_member(written, "foreign_keys"),
     };
     DQ_TRY(options_read(written, OPTIONS_OF_PROJECT, &asset->request, err));
-    DQ_TRY(pattern_check_name("name", asset->name, err));
+    DQ_TRY(pattern_check_name("name", asset->name, WITHIN_FOLDER, err));
     DQ_TRY(read_path(loading, written, "schema", &asset->request.schema_path));
     DQ_TRY(read_path(loading, written, "store", &asset->store));
     DQ_TRY(read_path(loading, written, asset->request.source.query ? "store" : "source",
@@ -155,15 +160,30 @@ static dq_status read_asset(struct loading *loading, const json_t *written, stru
 dq_status project_find(const struct project *project, const char *name, const struct asset **out,
                        struct dq_error *err)
 {
+    const json_t *position = json_object_get(project->positions, name);
+    *out = &project->assets[json_integer_value(position)];
+    if (position)
+        return DQ_OK;
     struct nearest nearest = {.typed = name};
-    for (size_t i = 0; i < project->n_assets; i++) {
-        *out = &project->assets[i];
-        if (strcmp((*out)->name, name) == 0)
-            return DQ_OK;
-    }
     for (size_t i = 0; i < project->n_assets; i++)
         nearest_offer(&nearest, project->assets[i].name);
     return nearest_fail(&nearest, "asset", err);
+}
+
+/* Names become tables and folders, where letter case may not count. */
+static dq_status add_name(struct loading *loading, json_t *folded_names, size_t position)
+{
+    const char *name = loading->project->assets[position].name;
+    char *folded = arena_strdup(loading->arena, name);
+    if (!folded)
+        return dq_no_memory(loading->err);
+    for (char *c = folded; *c; c++)
+        *c = (char)(isascii(*c) ? tolower(*c) : *c);
+    if (json_object_get(folded_names, folded))
+        return dq_fail(loading->err, "an earlier asset has the same name");
+    DQ_TRY(dq_json_put(folded_names, folded, json_true(), loading->err));
+    return dq_json_put(loading->project->positions, name, json_integer((json_int_t)position),
+                       loading->err);
 }
 
 static dq_status link_deps(struct loading *loading, struct asset *asset)
@@ -178,18 +198,10 @@ static dq_status link_deps(struct loading *loading, struct asset *asset)
     return DQ_OK;
 }
 
-static bool lists(const struct asset *const *assets, size_t count, const struct asset *asset)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (assets[i] == asset)
-            return true;
-    }
-    return false;
-}
-
 /* A depth-first walk. `path` holds the assets that are waiting for their deps. */
 struct ordering {
-    const struct asset **order, **path;
+    const struct asset *assets, **order, **path;
+    enum { UNSEEN, WAITING, PLACED } * states;
     size_t n_ordered, depth;
 };
 
@@ -208,45 +220,87 @@ static dq_status fail_cycle(const struct ordering *ordering, const struct asset 
 
 static dq_status place(struct ordering *ordering, const struct asset *asset, struct dq_error *err)
 {
-    if (lists(ordering->order, ordering->n_ordered, asset))
+    size_t position = (size_t)(asset - ordering->assets);
+    if (ordering->states[position] == PLACED)
         return DQ_OK;
-    if (lists(ordering->path, ordering->depth, asset))
+    if (ordering->states[position] == WAITING)
         return fail_cycle(ordering, asset, err);
+    ordering->states[position] = WAITING;
     ordering->path[ordering->depth++] = asset;
     for (size_t i = 0; i < asset->n_deps; i++)
         DQ_TRY(place(ordering, asset->deps[i], err));
     ordering->depth--;
+    ordering->states[position] = PLACED;
     ordering->order[ordering->n_ordered++] = asset;
     return DQ_OK;
 }
 
-static dq_status refuse_overlap(const char *written, const char *other, const char *what,
-                                const char *whose, struct dq_error *err)
+static dq_status order_assets(struct loading *loading)
 {
-    bool overlap = false;
-    if (written && other)
-        DQ_TRY(patterns_overlap(written, other, &overlap, err));
-    return overlap ? dq_fail(err, "it would write to the %s of %s, %s", what, whose, other) : DQ_OK;
+    struct project *project = loading->project;
+    size_t count = project->n_assets;
+    struct ordering ordering = {.assets = project->assets,
+                                .order = ARENA_NEW(loading->arena, const struct asset *, count),
+                                .path = ARENA_NEW(loading->arena, const struct asset *, count),
+                                .states =
+                                    arena_alloc(loading->arena, count, sizeof *ordering.states)};
+    project->order = ordering.order;
+    if (!ordering.order || !ordering.path || !ordering.states)
+        return dq_no_memory(loading->err);
+    for (size_t i = 0; i < count; i++)
+        DQ_TRY(place(&ordering, &project->assets[i], loading->err));
+    return DQ_OK;
 }
 
 /* An asset may read another's store if its deps say so. No other source is ever written to. */
-static dq_status check_store(struct loading *loading, struct asset *asset)
+static dq_status refuse_written_source(void *context, size_t writer, size_t reader,
+                                       struct dq_error *err)
+{
+    const struct asset *assets = context, *other = &assets[reader];
+    for (size_t i = 0; i < other->n_deps; i++) {
+        if (other->deps[i] == &assets[writer])
+            return DQ_OK;
+    }
+    return dq_fail(err, "asset '%s': it would write to the source of %s, %s", assets[writer].name,
+                   other->name, other->source);
+}
+
+static dq_status refuse_shared_store(void *context, size_t writer, size_t other,
+                                     struct dq_error *err)
+{
+    const struct asset *assets = context;
+    if (other >= writer)
+        return DQ_OK;
+    return dq_fail(err, "asset '%s': it would write to the store of %s, %s", assets[writer].name,
+                   assets[other].name, assets[other].store);
+}
+
+static dq_status refuse_overlaps(struct loading *loading)
 {
     const struct project *project = loading->project;
     struct dq_error *err = loading->err;
-    for (const struct asset *other = project->assets; other < project->assets + project->n_assets;
-         other++) {
-        if (other < asset && strcasecmp(other->name, asset->name) == 0)
-            return dq_fail(err, "an earlier asset has the same name");
-        if (!other->request.source.query && !lists(other->deps, other->n_deps, asset))
-            DQ_TRY(refuse_overlap(asset->store, other->source, "source", other->name, err));
-        if (other < asset && asset->store_ops == &parquet_store)
-            DQ_TRY(refuse_overlap(asset->store, other->store, "store", other->name, err));
+    size_t count = project->n_assets;
+    const char **sources = ARENA_NEW(loading->arena, const char *, 3 * count);
+    if (!sources)
+        return dq_no_memory(err);
+    const char **stores = sources + count, **unshared = stores + count;
+    for (size_t i = 0; i < count; i++) {
+        const struct asset *asset = &project->assets[i];
+        sources[i] = asset->request.source.query ? NULL : asset->source;
+        stores[i] = asset->store;
+        unshared[i] = asset->store_ops == &parquet_store ? asset->store : NULL;
+        bool overlap = false;
+        if (project->quarantine)
+            DQ_TRY(patterns_overlap(project->quarantine, asset->source, &overlap, err));
+        if (overlap)
+            return dq_fail(err,
+                           "asset '%s': the quarantine: it would write to the source of %s, %s",
+                           asset->name, asset->name, asset->source);
     }
-    dq_status rc = refuse_overlap(project->quarantine, asset->source, "source", asset->name, err);
-    if (rc != DQ_OK)
-        dq_error_prefix(err, "the quarantine");
-    return rc;
+    DQ_TRY(patterns_find_overlaps(stores, sources, count, refuse_written_source, project->assets,
+                                  err));
+    return patterns_find_overlaps(unshared, stores, count, refuse_shared_store, project->assets,
+                                  err);
 }
 
 static dq_status in_asset(dq_status rc, const json_t *assets, size_t i, struct dq_error *err)
@@ -270,22 +324,19 @@ static dq_status read_project(struct loading *loading, const json_t *document)
     size_t count = project->n_assets = json_array_size(assets);
     if (count > ASSET_LIMIT)
         return dq_fail(err, "more than the limit of %d assets", ASSET_LIMIT);
-    struct ordering ordering = {.order = ARENA_NEW(loading->arena, const struct asset *, count),
-                                .path = ARENA_NEW(loading->arena, const struct asset *, count)};
-    project->order = ordering.order;
-    project->assets = ARENA_NEW(loading->arena, struct asset, count);
-    if (!project->assets || !ordering.order || !ordering.path)
+    json_t *folded_names = arena_keep(loading->arena, json_object());
+    project->positions = arena_keep(loading->arena, json_object());
+    if (!(project->assets = ARENA_NEW(loading->arena, struct asset, count)))
         return dq_no_memory(err);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         DQ_TRY(in_asset(read_asset(loading, json_array_get(assets, i), &project->assets[i]), assets,
                         i, err));
+        DQ_TRY(in_asset(add_name(loading, folded_names, i), assets, i, err));
+    }
     for (size_t i = 0; i < count; i++)
         DQ_TRY(in_asset(link_deps(loading, &project->assets[i]), assets, i, err));
-    for (size_t i = 0; i < count; i++)
-        DQ_TRY(in_asset(check_store(loading, &project->assets[i]), assets, i, err));
-    for (size_t i = 0; i < count; i++)
-        DQ_TRY(place(&ordering, &project->assets[i], err));
-    return DQ_OK;
+    DQ_TRY(refuse_overlaps(loading));
+    return order_assets(loading);
 }
 
 dq_status project_load(struct arena *arena, const char *path, struct project *out,

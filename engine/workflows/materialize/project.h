@@ -12,7 +12,7 @@ struct asset {
      * only then perhaps no `schema_path`. */
     struct request request;
     bool is_view, is_partitioned;
-    const char *store;
+    const char *store; /* NULL, like its ops, for an asset that is only validated */
     const struct store_ops *store_ops;
     const json_t *foreign_keys; /* [{"columns", "references": {"table", "columns"}}] */
     const struct asset **deps;
@@ -25,6 +25,7 @@ struct project {
     struct asset *assets;             /* in the file's order */
     const struct asset **order;       /* each after those that it depends on */
     size_t n_assets;
+    json_t *positions; /* by name */
 };
 
 /* Refuses an unknown key or asset, a cycle, and a store that would overwrite a source. Everything

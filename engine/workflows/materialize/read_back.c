@@ -65,10 +65,12 @@ dq_status stored_asset_open(struct arena *arena, const char *project_path, const
     *out = NULL;
     DQ_TRY(project_load(arena, project_path, &project, err));
     DQ_TRY(project_find(&project, asset, &target.asset, err));
+    if (!target.asset->store)
+        return dq_fail(err, "%s has no store: it is only validated", asset);
     if (partition && !target.asset->is_partitioned)
         return dq_fail(err, "%s has no partitions", asset);
     if (partition)
-        DQ_TRY(pattern_check_name("partition", partition, err));
+        DQ_TRY(pattern_check_name("partition", partition, WITHIN_FOLDER, err));
     struct source_request *request = ARENA_NEW(arena, struct source_request, 1);
     if (!request || !(target.path = pattern_expand(arena, target.asset->store, partition)))
         return dq_no_memory(err);

@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "engine/batch/sqlite_values.h"
-#include "engine/sources/pattern.h"
+#include "engine/workflows/materialize/overlap.h"
 #include "model/base/members.h"
 
 struct designer {
@@ -103,13 +103,17 @@ static dq_status find_parent_table(const struct store_target *target, const stru
     bool is_here = false;
     DQ_TRY(patterns_overlap(rule->parent.path, target->path, &is_here, err));
     *out = is_here ? rule->parent.table : NULL;
-    for (size_t i = 0; !is_here && !*out && i < target->project->n_assets; i++) {
-        const struct asset *asset = &target->project->assets[i];
-        bool is_source = false;
-        if (asset->request.source.query || strcmp(asset->store, target->asset->store) != 0 ||
+    /* The first round looks only at the text, which mostly spares following every source's links.
+     */
+    size_t count = target->project->n_assets;
+    for (size_t i = 0; !is_here && !*out && i < 2 * count; i++) {
+        const struct asset *asset = &target->project->assets[i % count];
+        bool is_source = strcmp(rule->parent.path, asset->source) == 0;
+        if (asset->request.source.query || !text_equal(asset->store, target->asset->store) ||
             sqlite3_stricmp(asset->request.source.table, rule->parent.table) != 0)
             continue;
-        DQ_TRY(patterns_overlap(rule->parent.path, asset->source, &is_source, err));
+        if (i >= count)
+            DQ_TRY(patterns_overlap(rule->parent.path, asset->source, &is_source, err));
         *out = is_source ? asset->name : NULL;
     }
     return DQ_OK;

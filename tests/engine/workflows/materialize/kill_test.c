@@ -20,11 +20,11 @@ static ssize_t write_or_die(int fd, const void *data, size_t size, off_t offset)
     return pwrite(fd, data, size, offset);
 }
 
-static dq_status expect_no_failure(void *context, const struct run *run, const char *failure,
+static dq_status expect_no_failure(void *context, const struct run_outcome *outcome,
                                    struct dq_error *err)
 {
-    (void)context, (void)run;
-    return failure ? dq_fail(err, "%s", failure) : DQ_OK;
+    (void)context;
+    return outcome->failure ? dq_fail(err, "%s", outcome->failure) : DQ_OK;
 }
 
 static void ignore_asset(void *context, const struct asset *asset, size_t found, size_t current)
@@ -40,7 +40,8 @@ static void materialize_here(void)
     struct materialization *all = NULL;
     struct materialize_request request = {.project = &project,
                                           .options.threads = 1,
-                                          .listener = {expect_no_failure, ignore_asset, NULL}};
+                                          .listener = {expect_no_failure, NULL},
+                                          .on_asset = ignore_asset};
     assert_ok(project_load(test_arena(), test_path("p/dqview.json"), &project, &err));
     assert_ok(materialization_plan(&request, &all, &err));
     assert_ok(history_open(project.history, HISTORY_CREATE, &history, &err));

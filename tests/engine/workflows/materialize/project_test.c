@@ -1,4 +1,3 @@
-#include "engine/sources/pattern.h"
 #include "engine/workflows/materialize/project.h"
 #include "tests/support/support.h"
 
@@ -32,6 +31,9 @@ static void mistakes_name_their_asset_and_cause(void)
         {ASSET("a", "a", "x.parquet", "") "," ASSET("b", "b", "x.parquet", ""), "the store of a"},
         {"{'name': 'a', 'source': 'a', 'store': 'w.db'}", "needs a 'schema'"},
         {"{'name': 'a', 'view': 'SELECT 1', 'store': 'a.parquet'}", "need a SQLite store"},
+        {"{'name': 'a', 'query': 'SELECT 1'}", "need a SQLite store"},
+        {ASSET("a", "a", "w.db", ", 'depth': 'schema'"), "unknown key 'depth'"},
+        {ASSET("a", "a", "w.db", ", 'cast': 1"), "'cast' must be true or false"},
         {"7", "asset 1"},
     };
     for (size_t i = 0; i < DQ_COUNT(cases); i++) {
@@ -61,21 +63,5 @@ static void a_link_does_not_hide_a_source(void)
                    "write to the source");
 }
 
-static void partitions_are_those_that_fit_the_pattern(void)
-{
-    struct dq_error err;
-    const char **found = NULL;
-    size_t count = 0;
-    test_write("[x]/d=10/10.csv", "");
-    test_write("[x]/d=9/9.csv", "");
-    test_write("[x]/d=8/7.csv", "");
-    test_write("[x]/d=../...csv", "");
-    assert_ok(pattern_list(test_arena(), test_path("[x]/d={partition}/{partition}.csv"), &found,
-                           &count, &err));
-    assert_int_equal(count, 2);
-    assert_string_equal(found[0], "9");
-    assert_string_equal(found[1], "10");
-}
-
 TESTS(TEST(mistakes_name_their_asset_and_cause), TEST(an_asset_may_read_the_store_of_its_dep),
-      TEST(a_link_does_not_hide_a_source), TEST(partitions_are_those_that_fit_the_pattern))
+      TEST(a_link_does_not_hide_a_source))

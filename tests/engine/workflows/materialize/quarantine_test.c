@@ -1,5 +1,6 @@
 #include "tests/support/projects.h"
 #include "tests/support/reading.h"
+#include "tests/support/typed_source.h"
 
 #define ASSET(source)                                                                              \
     "{'name': 'a', 'source': '" source "', 'schema': 's.json', 'store': 'a.parquet'}"
@@ -51,8 +52,15 @@ static void the_copy_holds_the_values_as_they_arrived(void)
 {
     project_start(ASSET("in.csv"), COLUMNS);
     test_write("p/in.csv", "n,x,extra\nabc,1.50,\n007,2,kept\n");
-    const json_t *row = json_array_get(read_file(reject(), "").rows, 1);
-    assert_json(row, "['007', '2', 'kept', {'n': 1, 'x': 1, 'extra': 1}]");
+    const char *copy = reject();
+    struct dq_error err;
+    json_t *values = NULL;
+    assert_ok(parquet_values(copy, NULL, &values, &err));
+    assert_json(values,
+                "{'n': ['abc', '007'], 'x': ['1.50', '2'], 'extra': [null, 'kept'],"
+                " '_dqview_cells': [{'n': 1, 'x': 1, 'extra': 0}, {'n': 1, 'x': 1, 'extra': 1}]}");
+    assert_rows(read_file(copy, "n String; x Float64"),
+                "[['abc', 1.5, null], ['007', 2.0, 'kept']]");
     test_shell("rm p/in.csv");
     project_write_schema("{'name': 'n', 'type': 'String', 'checks': ['min_length=3']}");
     assert_int_equal(revalidate_a("").code, 0);

@@ -145,15 +145,18 @@ static void views_and_queries_are_validated_and_replaced(void)
     }
 }
 
-static void a_source_that_changes_between_passes_is_not_stored(void)
+static void the_stored_rows_are_the_judged_ones_even_of_a_random_query(void)
 {
     project_start(ORDERS ", {'name': 'q', 'query': 'SELECT random() AS id', 'store': 'w.db',"
                          " 'schema': 's.json'}",
                   KEYED);
     test_write("p/in/a.csv", "id\n1\n");
-    assert_contains(project_materialize("", 2, "orders/a passed stored; q error").err,
-                    "changed while it was read");
-    assert_string_equal(project_select("SELECT 1 FROM sqlite_master WHERE name = 'q'"), "");
+    json_t *runs =
+        outcome_json(project_materialize("", 0, "orders/a passed stored; q passed stored"));
+    json_t *id = json_array_get(json_object_get(json_array_get(runs, 1), "columns"), 0);
+    assert_string_equal(project_select(test_printf("SELECT id = %lld FROM q",
+                                                   json_integer_value(json_object_get(id, "min")))),
+                        "1");
 }
 
 static void a_view_without_a_schema_keeps_values_out_of_the_history(void)
@@ -229,7 +232,7 @@ TESTS(TEST(what_is_stored_is_shaped), TEST(every_type_comes_back_the_same_from_b
       TEST(the_table_declares_the_schemas_keys), TEST(a_key_of_another_partition_stores_nothing),
       TEST(a_table_of_another_shape_is_left_alone),
       TEST(views_and_queries_are_validated_and_replaced),
-      TEST(a_source_that_changes_between_passes_is_not_stored),
+      TEST(the_stored_rows_are_the_judged_ones_even_of_a_random_query),
       TEST(a_view_without_a_schema_keeps_values_out_of_the_history),
       TEST(an_empty_partition_is_told_from_an_absent_one), TEST(a_writer_gives_up_at_its_timeout),
       TEST(parallel_writers_wait_their_turn), TEST(a_reader_of_sqlite_gives_up_at_the_same_timeout),

@@ -1,0 +1,83 @@
+#include "engine/api/handle.h"
+#include "engine/run/replay.h"
+#include "model/base/members.h"
+#include "model/run/options.h"
+
+struct gathering {
+    json_t *runs;
+    size_t n_failures;
+    struct dq_error first_failure;
+};
+
+static dq_status gather(void *context, const struct run_outcome *outcome, struct dq_error *err)
+{
+    struct gathering *gathering = context;
+    if (outcome->failure && gathering->n_failures++ == 0)
+        gathering->first_failure = outcome_describe_failure(outcome);
+    return outcome->run ? dq_json_push(gathering->runs, run_to_json(outcome->run, RUN_WHOLE), err)
+                        : DQ_OK;
+}
+
+/* To pass over an option such as `where` would answer another question than the one asked. */
+static dq_status refuse_unused(const struct api_call *call, struct dq_error *err)
+{
+    const int used = OPTIONS_SCHEMA | OPTIONS_NAMES | OPTIONS_LABELS | OPTIONS_RESOURCES;
+    for (const struct request_option *option = request_options; option->key; option++) {
+        if (!(option->group & used) && dq_json_member(call->keys, option->key))
+            return dq_fail(err, "the request: '%s' comes from each partition's record",
+                           option->key);
+    }
+    if (dq_json_member(call->keys, "data"))
+        return dq_fail(err, "the request: other 'data' is named with 'source'");
+    if (call->request.partition && dq_json_member(call->keys, "partitions"))
+        return dq_fail(err, "the request has both 'partition' and 'partitions'");
+    return DQ_OK;
+}
+
+static dq_status choose(struct api_call *call, struct replay_targets *out, struct dq_error *err)
+{
+    struct replay_choice choice = {
+        .range = {call->request.asset, api_text(call, "from"), api_text(call, "to")},
+        .named = &call->request.partition,
+        .n_named = 1,
+        .all = member_flag(call->keys, "all", false),
+        .failing = member_flag(call->keys, "failing", false),
+    };
+    if (!call->request.partition) {
+        const char **named = NULL;
+        DQ_TRY(api_texts(call, "partitions", &named, &choice.n_named, err));
+        choice.named = named;
+    }
+    return replay_choose(call->context.history, &call->arena, &choice, out, err);
+}
+
+static dq_status call_revalidate(struct api_call *call, struct dq_error *err)
+{
+    if (!api_text(call, "history") || !call->request.asset)
+        return dq_fail(err, "the request needs a 'history' and an 'asset'");
+    DQ_TRY(refuse_unused(call, err));
+    struct gathering gathering = {.runs = arena_keep(&call->arena, json_array())};
+    struct replay replay = {.source = api_text(call, "source"),
+                            .changes = call->request,
+                            .recorded_schema = member_flag(call->keys, "recorded_schema", false),
+                            .unrecorded = member_flag(call->keys, "no_record", false),
+                            .listener = {gather, &gathering}};
+    struct replay_targets targets;
+    DQ_TRY(api_open_history(call, replay.unrecorded ? HISTORY_READ : HISTORY_WRITE, err));
+    DQ_TRY(choose(call, &targets, err));
+    replay.context = call->context;
+    dq_status rc = replay_run(&replay, targets, err);
+    if (rc == DQ_OK || rc == DQ_CANCELLED)
+        DQ_TRY(api_answer(call, json_incref(gathering.runs), err));
+    if (rc != DQ_OK || gathering.n_failures == 0)
+        return rc;
+    *err = gathering.first_failure;
+    if (gathering.n_failures > 1)
+        dq_error_prefix(err, "%zu partitions could not run; the first", gathering.n_failures);
+    return DQ_INVALID;
+}
+
+enum dqview_status dqview_revalidate(struct dqview *handle, const char *request)
+{
+    return api_run((struct api_call){.handle = handle}, request, call_revalidate);
+}

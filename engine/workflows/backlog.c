@@ -1,0 +1,99 @@
+#include "engine/workflows/backlog.h"
+
+#include "db/queries.h"
+#include "engine/sources/matches.h"
+
+bool backlog_is_asked(const struct request *request)
+{
+    for (size_t i = 0; i < request->source.n_paths; i++) {
+        if (pattern_has_partition(request->source.paths[i]))
+            return true;
+    }
+    return false;
+}
+
+dq_status backlog_plan(struct backlog *backlog, const struct request *request, struct dq_error *err)
+{
+    *backlog = (struct backlog){.request = *request};
+    struct arena *arena = &backlog->cache.arena;
+    struct location *source = &backlog->request.source;
+    DQ_TRY(validate_load_schema(request, &backlog->schema, err));
+    DQ_TRY(validate_name_asset(arena, request, backlog->schema, &backlog->asset, err));
+    backlog->request.asset = backlog->asset;
+    DQ_TRY(location_resolve(arena, source, err));
+    if (request->partition) {
+        backlog->partitions = &backlog->request.partition;
+        backlog->count = 1;
+        return DQ_OK;
+    }
+    DQ_TRY(matches_list(arena, source->paths, source->n_paths, ACROSS_FOLDERS, &backlog->partitions,
+                        &backlog->count, err));
+    if (backlog->count > 0)
+        return DQ_OK;
+    return dq_fail(
+        err, "nothing matches %s%s", source->paths[0],
+        strchr(source->paths[0], '*') ? "; * is no wildcard here, but a folder is read whole" : "");
+}
+
+static dq_status work_on(struct backlog *backlog, struct request *request, struct arena *scratch,
+                         const struct run_context *context, struct run **out, struct dq_error *err)
+{
+    bool stands = false;
+    enum run_status status = RUN_ERROR;
+    DQ_TRY(pattern_fill(scratch, request, err));
+    if (context->history && !backlog->request.partition)
+        DQ_TRY(run_stands(&backlog->cache, request, context, &stands, &status, err));
+    backlog->unchanged += stands;
+    return stands ? DQ_OK : validate(request, context, out, err);
+}
+
+static dq_status count_failing(struct backlog *backlog, struct history *history,
+                               struct dq_error *err)
+{
+    struct arena *arena = &backlog->cache.arena;
+    struct range_survey survey;
+    json_t *is_open = arena_keep(arena, json_object()); /* by label; false if all is waived */
+    DQ_TRY(history_survey(history, arena, &(struct label_range){.asset = backlog->asset}, &survey,
+                          err));
+    for (size_t i = 0; i < survey.incidents.count; i++) {
+        const struct incident *incident = &survey.incidents.items[i];
+        if (incident->kind == INCIDENT_RULE && incident->first &&
+            !json_is_true(json_object_get(is_open, incident->first)))
+            DQ_TRY(dq_json_put(is_open, incident->first, json_boolean(!incident->waiver.id), err));
+    }
+    for (size_t i = 0; i < backlog->count; i++) {
+        const json_t *state = json_object_get(is_open, backlog->partitions[i]);
+        backlog->failing += json_is_true(state);
+        backlog->waived += json_is_false(state);
+    }
+    return DQ_OK;
+}
+
+dq_status backlog_run(struct backlog *backlog, const struct run_context *context,
+                      const struct run_listener *listener, struct dq_error *err)
+{
+    struct run_context with_schema = *context;
+    with_schema.schema = backlog->schema;
+    bool is_known = false; /* the asset, to the history */
+    for (; backlog->done < backlog->count; backlog->done++) {
+        struct request request = backlog->request;
+        struct arena scratch = {0};
+        struct run *run = NULL;
+        request.partition = backlog->partitions[backlog->done];
+        DQ_TRY(progress_begin_part(context->progress, backlog->done, backlog->count, err));
+        dq_status rc = work_on(backlog, &request, &scratch, &with_schema, &run, err);
+        is_known |= backlog->unchanged > 0 || (run && run->id);
+        rc = outcome_report(
+            listener, (struct run_outcome){.asset = request.asset, .partition = request.partition},
+            run, rc, err);
+        arena_free(&scratch);
+        DQ_TRY(rc);
+    }
+    return is_known ? count_failing(backlog, context->history, err) : DQ_OK;
+}
+
+void backlog_free(struct backlog *backlog)
+{
+    schema_free(backlog->schema);
+    arena_free(&backlog->cache.arena);
+}

@@ -1,0 +1,40 @@
+#include "tests/support/lake.h"
+
+void lake_write(int day, int n)
+{
+    test_write(test_printf("lake/2026-01-0%d.csv", day), test_printf("id,n\n%d,%d\n", day, n));
+}
+
+void lake_write_schema(int least, const char *more_checks)
+{
+    test_write_json(
+        "n.json",
+        test_printf("{'columns': [{'name': 'id', 'type': 'Int64', 'primary_key': true},"
+                    " {'name': 'n', 'type': 'Int64', 'checks': ['min=%d']}], 'checks': [%s]}",
+                    least, more_checks));
+}
+
+void lake_start(void)
+{
+    test_shell("rm -rf lake moved history.db");
+    lake_write_schema(0, "");
+    for (int day = 1; day <= 3; day++)
+        lake_write(day, day == 2 ? -1 : 1);
+}
+
+struct outcome lake_expect(const char *command, int code, const char *runs)
+{
+    struct outcome outcome = test_shell("%s --format json", command);
+    const json_t *made = outcome_json(outcome);
+    const char *list = "";
+    for (size_t i = 0; i < json_array_size(made); i++) {
+        const json_t *run = json_array_get(made, i);
+        const char *label = dq_json_text(dq_json_member(run, "partition"));
+        list = test_printf("%s%s%c %s", list, i ? "; " : "", label[strlen(label) - 1],
+                           dq_json_text(dq_json_member(run, "status")));
+    }
+    assert_true(json_is_array(made));
+    assert_string_equal(list, runs);
+    assert_int_equal(outcome.code, code);
+    return outcome;
+}

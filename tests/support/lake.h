@@ -1,0 +1,16 @@
+/* A folder of small daily files, for tests of work over many partitions. */
+#pragma once
+
+#include "tests/support/runs.h"
+
+#define LAKE_LOAD "dqview validate 'lake/{partition}.csv' --schema n.json"
+
+/* Starts anew with n.json, which wants n >= 0, and lake/2026-01-0D.csv for the days 1 to 3, of
+ * which the second fails. There is no history. */
+void lake_start(void);
+void lake_write(int day, int n);
+void lake_write_schema(int least, const char *more_checks);
+
+/* Runs a command with --format json, and checks its exit code and its runs, which are the ends of
+ * their labels with their statuses: "1 passed; 2 failed". */
+struct outcome lake_expect(const char *command, int code, const char *runs);
