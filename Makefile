@@ -96,7 +96,7 @@ install: all $(addprefix build/generated/dqview.,man bash zsh)
 	install -D -m 644 build/generated/dqview.man "$(ROOT)/$(MAN_PAGE)"
 	install -D -m 644 build/generated/dqview.bash "$(ROOT)/$(BASH_COMPLETION)"
 	install -D -m 644 build/generated/dqview.zsh "$(ROOT)/$(ZSH_COMPLETION)"
-	install -D -m 644 -t "$(ROOT)/share/doc/dqview" LICENSE docs/*.md
+	install -D -m 644 -t "$(ROOT)/share/doc/dqview" LICENSE CHANGELOG.md docs/*.md
 
 uninstall:
 	cd "$(ROOT)" && rm -rf share/doc/dqview && rm -f bin/dqview lib/$(SONAME) lib/libdqview.so \

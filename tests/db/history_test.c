@@ -44,7 +44,7 @@ static struct run *whole_run(void)
     run->metadata = test_json("{'z': 1, 'a': Infinity}");
     run->report = "two\nlines";
     run->source =
-        (struct source_record){test_json("['/d.csv']"), test_json("{'table': 't'}"), 9, "ab"};
+        (struct source_record){test_json("['/d.csv']"), test_json("{'table': 't'}"), 9, "ab", "v1"};
     run->key = test_json("[['id', 'integer']]");
     run->gone = (struct key_set){gone, 1, true};
     run->watched_through = 4;
@@ -134,6 +134,7 @@ static void a_header_and_a_schema_number_need_no_document(void)
     assert_true(!loaded->schema && !loaded->metadata && loaded->n_rules == 0);
     assert_int_equal(json_object_size(loaded->extra), 2);
     assert_string_equal(loaded->source.hash, "ab");
+    assert_string_equal(loaded->source.version, "v1");
     run_free(loaded);
     history_close(history);
 }

@@ -53,7 +53,7 @@ static void a_rewrite_that_keeps_size_and_time_is_seen(void)
 static void a_parent_that_arrives_or_changes_is_a_change(void)
 {
     lake_start();
-    lake_write_schema(-5, "{'rule': 'foreign_key', 'columns': ['id'], 'references': {'path': "
+    lake_write_schema(-5, "{'rule': 'foreign_key', 'columns': ['id'], 'references': {'source': "
                           "'ids.csv', 'columns': ['id']}}");
     lake_expect(LAKE_LOAD, 1, "1 failed; 2 failed; 3 failed");
     test_write("ids.csv", "id\n1\n2\n3\n");
