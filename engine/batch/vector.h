@@ -92,6 +92,11 @@ DQ_CHECKED dq_status vector_decode(struct arena *arena, const struct type *type,
                                    struct bytes *encoded, size_t count, struct vector *out,
                                    struct dq_error *err);
 
+/* The same of `count` values that follow each other in `encoded`. */
+DQ_CHECKED dq_status vector_decode_run(struct arena *arena, const struct type *type,
+                                       struct bytes encoded, size_t count, struct vector *out,
+                                       struct dq_error *err);
+
 /* A value as JSON, owned by the caller; NULL if memory runs out. Numbers are exact, times are ISO
  * text (in UTC with Z if zoned), durations are as 1d12h, and Binary is hexadecimal. */
 json_t *vector_to_json(const struct vector *vector, size_t row);

@@ -137,3 +137,16 @@ dq_status vector_decode(struct arena *arena, const struct type *type, struct byt
         return decode_lists(arena, cells, out, err);
     return nested ? decode_structs(arena, cells, out, err) : DQ_OK;
 }
+
+dq_status vector_decode_run(struct arena *arena, const struct type *type, struct bytes encoded,
+                            size_t count, struct vector *out, struct dq_error *err)
+{
+    struct bytes *starts = ARENA_RAW(arena, struct bytes, count);
+    if (!starts)
+        return dq_no_memory(err);
+    for (size_t i = 0; i < count; i++) {
+        starts[i] = encoded;
+        skip_value(type, &encoded);
+    }
+    return vector_decode(arena, type, starts, count, out, err);
+}

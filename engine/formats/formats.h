@@ -20,6 +20,7 @@ DQ_CHECKED dq_status format_open(const struct blob *blob, const struct source_re
 /* Whether its content shows a format that no encoding applies to. */
 bool format_is_binary(const struct blob *blob);
 
-/* The source for `request->location.stream`, whose arrays it holds without copying. */
+/* The source for `request->location.stream`. It holds the arrays without copying, unless the
+ * location `spools`. */
 DQ_CHECKED dq_status arrow_open(const struct source_request *request, struct source **out,
                                 struct dq_error *err);

@@ -158,7 +158,7 @@ static dq_status reach(const struct repeat *repeat, struct dq_error *err)
         return DQ_OK;
     dq_status rc = source_reach(&source, err);
     if (rc == DQ_INVALID || rc == DQ_IO)
-        dq_error_prefix(err, "the source is out of reach, so nothing was recorded");
+        dq_error_prefix(err, "the source is out of reach, so the verdicts stand");
     return rc;
 }
 

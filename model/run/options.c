@@ -49,6 +49,7 @@ const struct request_option request_options[] = {
     {"schema", OPTIONS_DOCUMENTS, OPTION_OBJECT, AT(schema)},
     {"metadata", OPTIONS_DOCUMENTS, OPTION_OBJECT, AT(metadata)},
     {"supplied", OPTIONS_DOCUMENTS, OPTION_OBJECT, AT(supplied)},
+    {"spool", OPTIONS_DOCUMENTS, OPTION_FLAG, AT(source.spools)},
     {"notes", OPTIONS_DOCUMENTS, OPTION_TEXTS, AT(notes)},
     {0},
 };

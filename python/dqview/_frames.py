@@ -32,6 +32,11 @@ def is_polars(frame: object) -> bool:
     return is_instance(frame, "polars", "DataFrame")
 
 
+def is_held(frame: object) -> bool:
+    """Whether its rows are all in memory. A reader or a query makes them as they are read."""
+    return is_pandas(frame) or is_polars(frame) or hasattr(type(frame), "num_rows")
+
+
 def to_polars(frame: Any) -> Any:
     import polars as pl
 

@@ -101,6 +101,7 @@ def validate_translated(frame: Any, translation: Translation, options: Mapping[s
         frame, request["supplied"], columns = _ask_the_library(translation, frame)
     asset = options.get("asset") or translation.native.get("name") or ""
     request["quarantine"] = _quarantine_file(options, asset)
+    request["spool"] = not _frames.is_held(frame)
     stream = _frames.stream(frame, columns, request.setdefault("notes", []))
     return run_from_json(_engine.ask("validate", request, stream))
 

@@ -99,6 +99,36 @@ def test_a_stream_that_breaks_is_recorded_as_an_error(command):
     assert command("runs")[0]["status"] == "error"
 
 
+def test_a_reader_is_spooled_and_judged_like_its_table():
+    size, count = 5_000, 40
+    schema = {
+        "name": "stream",
+        "columns": [
+            {"name": "id", "type": "Int64", "primary_key": True},
+            {"name": "kind", "type": "Categorical", "checks": ["not_in=['7']"]},
+        ],
+    }
+    held = []
+
+    def batches():
+        for number in range(count):
+            held.append(pa.total_allocated_bytes())
+            ids = pa.array([(number * size + i) % 199_990 for i in range(size)])
+            kinds = pa.array([str((number + i) % 9) for i in range(size)]).dictionary_encode()
+            yield pa.record_batch({"id": ids, "kind": kinds})
+
+    table = pa.Table.from_batches(batches())
+    held.clear()
+    reader = pa.RecordBatchReader.from_batches(table.schema, batches())
+    spooled = dqview.validate(reader, schema, record=False)
+    assert max(held) - held[0] < table.nbytes / 4
+    assert spooled.failed["primary_key"] == 20
+    whole = dqview.validate(table, schema, record=False)
+    assert [spooled.json[key] for key in ("rules", "columns")] == [
+        whole.json[key] for key in ("rules", "columns")
+    ]
+
+
 def test_pandas_objects_of_mixed_types_are_still_judged():
     frame = GOOD.to_pandas().assign(id=pd.Series([1, "two", 3], dtype=object))
     run = dqview.validate(frame, Orders, cast=True)

@@ -79,7 +79,7 @@ static dq_status sweep_all(struct job *job, struct history *history, struct dq_e
         return dq_no_memory(err);
     struct replay replay = {.source = sweep->source,
                             .changes.schema_path = sweep->schema_path,
-                            .context = {history, &job->progress},
+                            .context = {.history = history, .progress = &job->progress},
                             .listener = {keep_attempt, job}};
     return replay_run(&replay, targets, err);
 }

@@ -11,24 +11,13 @@ static const struct option_spec options[] = {
     {0},
 };
 
-static void print_left_out(const json_t *count, const char *why)
-{
-    int64_t rows = json_integer_value(count);
-    if (rows > 0)
-        print_line(TONE_DIM, "  left out %s row%s %s", format_count(rows).text,
-                   rows == 1 ? "" : "s", why);
-}
-
 static void print_fate(const struct run *run, const struct asset *asset)
 {
-    const json_t *filtered = dq_json_member(run->extra, "filtered");
     const json_t *stored = dq_json_member(run->extra, "stored");
     const char *path = dq_json_text(dq_json_member(stored, "path"));
     const char *copy =
         dq_json_text(dq_json_member(dq_json_member(run->extra, "quarantine"), "path"));
     int64_t rows = json_integer_value(dq_json_member(stored, "rows"));
-    print_left_out(dq_json_member(filtered, "where"), "by where");
-    print_left_out(dq_json_member(filtered, "keep_latest"), "by keep_latest");
     if (stored)
         print_left_out(dq_json_member(run->extra, "dropped_rows"), "as invalid");
     if (dq_json_member(stored, "view"))

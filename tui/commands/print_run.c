@@ -70,6 +70,14 @@ static dq_status print_finding(const struct rule_result *rule, struct dq_error *
     return rc;
 }
 
+void print_left_out(const json_t *count, const char *why)
+{
+    int64_t rows = json_integer_value(count);
+    if (rows > 0)
+        print_line(TONE_DIM, "  left out %s row%s %s", format_count(rows).text,
+                   rows == 1 ? "" : "s", why);
+}
+
 dq_status print_run_verdict(const struct run *run, struct dq_error *err)
 {
     if (run->report && *run->report) {
@@ -79,6 +87,9 @@ dq_status print_run_verdict(const struct run *run, struct dq_error *err)
     for (size_t i = 0; i < run->n_rules; i++)
         DQ_TRY(print_finding(&run->rules[i], err));
     print_run_headline(run);
+    const json_t *filtered = dq_json_member(run->extra, "filtered");
+    print_left_out(dq_json_member(filtered, "where"), "by where");
+    print_left_out(dq_json_member(filtered, "keep_latest"), "by keep_latest");
     return DQ_OK;
 }
 

@@ -13,7 +13,11 @@ void print_run_headline(const struct run *run);
 /* The run's notes and what it could not run, on stderr. */
 void print_run_notes(const struct run *run);
 
-/* The library's report, what the failing rows share, the warnings, and the headline. */
+/* "  left out 3 rows WHY"; nothing for none. */
+void print_left_out(const json_t *count, const char *why);
+
+/* The library's report, what the failing rows share, the warnings, the headline, and the rows that
+ * filters left out. */
 DQ_CHECKED dq_status print_run_verdict(const struct run *run, struct dq_error *err);
 
 /* In the invocation's format: text (the verdict), json, markdown or junit. */

@@ -62,6 +62,7 @@ static void quotes_tabs_and_line_breaks_survive_the_page(void)
                               "--partition 'a b' --delimiter '\t' --encoding latin1 --cast "
                               "--dialect native --where \"$(cat where)\""));
     assert_int_equal(test_number(outcome_json(run_printed_command()), "rows"), 1);
+    assert_contains(test_shell("dqview revalidate '$(id)'").out, "left out 2 rows by where");
 }
 
 static void a_query_and_tags_are_repeated(void)

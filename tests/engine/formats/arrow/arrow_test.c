@@ -24,7 +24,7 @@ static struct {
     struct ArrowArray array;
     int arrays_left;
     int held; /* what has been handed out and not released */
-    bool fails;
+    bool fails, is_spooled;
 } producer;
 
 static void release_schema(struct ArrowSchema *schema)
@@ -101,17 +101,22 @@ static dq_status open_table(const struct node *table, int arrays, struct source 
     build(table, "", &producer.schema, &producer.array);
     producer.arrays_left = arrays;
     producer.held = 1;
-    dq_status rc = arrow_open(&(struct source_request){.location = {.stream = &stream}}, out, &err);
+    dq_status rc = arrow_open(
+        &(struct source_request){.location = {.stream = &stream, .spools = producer.is_spooled}},
+        out, &err);
     assert_null(stream.release);
     return rc;
 }
 
-static dq_status read_column(struct node column, json_t **types, json_t **values)
+static dq_status read_column(struct node column, bool spooled, json_t **types, json_t **values)
 {
     struct node table = {"+s", column.length, .children = {&column}};
     struct source *source = NULL;
+    producer.is_spooled = spooled;
     dq_status rc = open_table(&table, 1, &source);
+    producer.is_spooled = false;
     if (rc == DQ_OK) {
+        assert_int_equal(producer.held, spooled || column.length == 0 ? 1 : 2);
         *types = typed_source_types(source);
         rc = typed_source_values(source, values, &err);
         source_close(source);
@@ -120,18 +125,22 @@ static dq_status read_column(struct node column, json_t **types, json_t **values
     return rc;
 }
 
+/* Held and spooled, a column reads the same. */
 static void check(struct node column, const char *type, const char *expected)
 {
-    json_t *types = NULL, *values = NULL;
-    assert_ok(read_column(column, &types, &values));
-    assert_string_equal(dq_json_text(json_object_get(types, "a")), type);
-    assert_json(json_object_get(values, "a"), expected);
+    for (int spooled = 0; spooled < 2; spooled++) {
+        json_t *types = NULL, *values = NULL;
+        assert_ok(read_column(column, spooled, &types, &values));
+        assert_string_equal(dq_json_text(json_object_get(types, "a")), type);
+        assert_json(json_object_get(values, "a"), expected);
+    }
 }
 
 static void check_refused(struct node column, const char *words)
 {
     json_t *types = NULL, *values = NULL;
-    assert_refused(read_column(column, &types, &values), words);
+    assert_refused(read_column(column, false, &types, &values), words);
+    assert_refused(read_column(column, true, &types, &values), words);
 }
 
 /* Two values after one that the offset passes over; the second is null. */
