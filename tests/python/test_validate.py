@@ -105,7 +105,7 @@ def test_a_reader_is_spooled_and_judged_like_its_table():
         "name": "stream",
         "columns": [
             {"name": "id", "type": "Int64", "primary_key": True},
-            {"name": "kind", "type": "Categorical", "checks": ["not_in=['7']"]},
+            {"name": "kind", "type": "Categorical", "checks": ["notin=['7']"]},
         ],
     }
     held = []
