@@ -104,7 +104,9 @@ static dq_status note_schema(const struct repeat *repeat, struct run *run, struc
     if (!before || !run->schema || !run->schema_path)
         return DQ_OK;
     if (!repeat->request.schema) {
-        if (json_equal(before->schema, run->schema))
+        json_t *schema = run->schema;
+        DQ_TRY(run_value_as_recorded(&run->arena, &schema, err));
+        if (json_equal(before->schema, schema))
             return DQ_OK;
         return run_add_note(run, err, "the schema %s has changed since run %lld", run->schema_path,
                             (long long)before->id);

@@ -73,6 +73,21 @@ void run_settle(struct run *run)
     }
 }
 
+dq_status run_value_as_recorded(struct arena *arena, json_t **json, struct dq_error *err)
+{
+    if (!*json)
+        return DQ_OK;
+    struct buffer text = {0};
+    json_t *parsed = NULL;
+    dq_json_write(&text, *json, DQ_JSON_COMPACT);
+    dq_status rc =
+        text.failed ? dq_no_memory(err) : dq_json_parse(buffer_bytes(&text), &parsed, err);
+    buffer_free(&text);
+    DQ_TRY(rc);
+    *json = arena_keep(arena, parsed);
+    return *json ? DQ_OK : dq_no_memory(err);
+}
+
 const char *run_status_name(enum run_status status)
 {
     static const char *const names[] = {"passed", "warned", "failed", "error", "skipped"};

@@ -110,6 +110,11 @@ bool rule_reads(const struct rule_result *rule, const char *column);
 /* Sets `status` and `partial` from the rules. */
 void run_settle(struct run *run);
 
+/* Replaces `*json` by what a history gives back for it: 19.90 returns as 19.9, and NaN as text.
+ * Only in this form does a value of a run that was just made compare with a loaded one's. */
+DQ_CHECKED dq_status run_value_as_recorded(struct arena *arena, json_t **json,
+                                           struct dq_error *err);
+
 const char *run_status_name(enum run_status status);
 const char *rule_status_name(enum rule_status status);
 

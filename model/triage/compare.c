@@ -28,11 +28,15 @@ static enum answer data_changed(const struct run *before, const struct run *afte
     return counted && before->rows != after->rows ? ANSWER_YES : ANSWER_UNKNOWN;
 }
 
-static enum answer schema_changed(const struct run *before, const struct run *after)
+static dq_status compare_schemas(struct arena *arena, struct comparison *all, struct dq_error *err)
 {
-    if (!before->schema || !after->schema)
-        return ANSWER_UNKNOWN;
-    return json_equal(before->schema, after->schema) ? ANSWER_NO : ANSWER_YES;
+    json_t *before = all->before->schema, *after = all->after->schema;
+    if (!before || !after)
+        return DQ_OK;
+    if (!json_equal(before, after))
+        DQ_TRY(run_value_as_recorded(arena, &after, err));
+    all->schema_changed = json_equal(before, after) ? ANSWER_NO : ANSWER_YES;
+    return DQ_OK;
 }
 
 static bool breaks(const struct rule_result *rule)
@@ -188,11 +192,15 @@ static dq_status compare_columns(struct arena *arena, struct comparison *all, st
     if (!is_profiled(before) || !is_profiled(after))
         return DQ_OK;
     all->columns = ARENA_NEW(arena, struct column_change, before->n_columns + after->n_columns);
-    if (!all->columns)
+    struct column_profile *recorded = ARENA_NEW(arena, struct column_profile, after->n_columns);
+    if (!all->columns || !recorded)
         return dq_no_memory(err);
     for (size_t i = 0; i < after->n_columns; i++) {
-        const struct column_profile *now = &after->columns[i],
-                                    *was = find_column(before, now->name);
+        struct column_profile *now = &recorded[i];
+        *now = after->columns[i];
+        DQ_TRY(run_value_as_recorded(arena, &now->min, err));
+        DQ_TRY(run_value_as_recorded(arena, &now->max, err));
+        const struct column_profile *was = find_column(before, now->name);
         if (!was || !same_profile(was, now))
             all->columns[all->n_columns++] = (struct column_change){now->name, was, now};
     }
@@ -214,10 +222,11 @@ dq_status compare_runs(struct arena *arena, const struct run *before, const stru
         .same_partition = text_equal(before->asset, after->asset) &&
                           text_equal(before->partition, after->partition),
         .data_changed = data_changed(before, after),
-        .schema_changed = schema_changed(before, after),
+        .schema_changed = ANSWER_UNKNOWN,
         .rows_before = before->rows,
         .rows_after = after->rows,
     };
+    DQ_TRY(compare_schemas(arena, out, err));
     DQ_TRY(compare_rules(arena, out, err));
     DQ_TRY(compare_columns(arena, out, err));
     return comparison_annotate(arena, out, err);

@@ -62,7 +62,7 @@ struct comparison {
     } losses;
 };
 
-/* Borrows the runs, which were loaded with their keys. */
+/* Borrows the runs: `before` as it was loaded with its keys, `after` so or as it was just made. */
 DQ_CHECKED dq_status compare_runs(struct arena *arena, const struct run *before,
                                   const struct run *after, struct comparison *out,
                                   struct dq_error *err);
