@@ -100,7 +100,8 @@ DQ_CHECKED dq_status convert_node(struct binder *binder, struct node **node, con
 /* An implicit, strict conversion. */
 DQ_CHECKED dq_status coerce(struct binder *binder, struct node **node, const struct type *to);
 
-/* Reads a constant text as the kind of time that `like` is. Anything else stays as it is. */
+/* Reads a constant text as the kind of time that `like` is, and DQ_JSON_NAN as a number if `like`
+ * is one. Anything else stays as it is. */
 DQ_CHECKED dq_status coerce_text(struct binder *binder, struct node **node,
                                  const struct type *like);
 

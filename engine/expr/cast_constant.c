@@ -21,7 +21,10 @@ static bool read_as_written(struct constant_reader *reader, const json_t *json,
 {
     if (type_is_numeric(to)) {
         reader->scratch.size = 0;
-        dq_json_write_number(&reader->scratch, json);
+        if (dq_json_is_word(json, DQ_JSON_NAN))
+            buffer_puts(&reader->scratch, DQ_JSON_NAN);
+        else
+            dq_json_write_number(&reader->scratch, json);
         *type = *plain_type(TYPE_FLOAT64);
         return type_is_float(to) ? parse_double(buffer_bytes(&reader->scratch), &value->real)
                                  : read_number(buffer_bytes(&reader->scratch), type, value);

@@ -65,10 +65,13 @@ dq_status coerce(struct binder *binder, struct node **node, const struct type *t
 
 dq_status coerce_text(struct binder *binder, struct node **node, const struct type *like)
 {
-    if (!(*node)->constant || node_is_null(*node) || !type_is_text(&(*node)->type) ||
-        !type_is_temporal(like))
+    if (!(*node)->constant || node_is_null(*node) || !type_is_text(&(*node)->type))
         return DQ_OK;
     struct bytes text = (*node)->constant->texts[0];
+    if (type_is_numeric(like) && bytes_are(text, DQ_JSON_NAN))
+        return build_number(binder, text, node);
+    if (!type_is_temporal(like))
+        return DQ_OK;
     struct type type;
     union value value;
     if (!read_temporal(text, like, &type, &value.integer))

@@ -23,7 +23,10 @@ enum dq_json_layout {
     DQ_JSON_PRETTY, /* indented; an object or array that is short stays on one line */
 };
 
-/* Always valid JSON: infinity is 1e999, NaN is "NaN", a NULL pointer is null. */
+/* JSON has no NaN, so it is written as this text. Where a number is wanted, the text means NaN. */
+#define DQ_JSON_NAN "NaN"
+
+/* Always valid JSON: infinity is 1e999, NaN is DQ_JSON_NAN, a NULL pointer is null. */
 void dq_json_write(struct buffer *out, const json_t *json, enum dq_json_layout layout);
 
 /* Quoted and escaped. `text` is valid UTF-8. */

@@ -42,7 +42,7 @@ static void write_scalar(struct buffer *out, const json_t *json)
     else if (isfinite(real))
         dq_json_write_number(out, json);
     else
-        buffer_puts(out, isnan(real) ? "\"NaN\"" : real < 0 ? "-1e999" : "1e999");
+        buffer_puts(out, isnan(real) ? "\"" DQ_JSON_NAN "\"" : real < 0 ? "-1e999" : "1e999");
 }
 
 static void list_keys(struct buffer *keys, const json_t *object, bool sorted)

@@ -42,8 +42,9 @@ static dq_status fit_leniently(struct binder *binder, struct node **item, const 
     const struct type *given = &(*item)->type;
     struct type read;
     int64_t ticks = 0;
-    if (type_is_text(given) && type_is_temporal(type) && !node_is_null(*item) &&
-        read_temporal((*item)->constant->texts[0], type, &read, &ticks))
+    if (type_is_text(given) && !node_is_null(*item) &&
+        (!type_is_temporal(type) ||
+         read_temporal((*item)->constant->texts[0], type, &read, &ticks)))
         DQ_TRY(coerce_text(binder, item, type));
     if (given->id == TYPE_BOOLEAN && type_is_numeric(type))
         DQ_TRY(coerce(binder, item, plain_type(TYPE_INT64)));

@@ -129,6 +129,8 @@ static const struct example {
     {"edge IN (0, -1.5)", "[true,false,true]"},
     {"is_member(i, ['-7', 2.0, NULL])", "[false,true,null]"},
     {"is_member(single, [0.1, 0.5])", "[false,true,null]"},
+    {"is_member(x, ['NaN', '2.5'])", "[false,true,null]"},
+    {"x = 'NaN' AND x IN ('NaN', 1)", "[false,true,null]"},
     {"is_member(flag, [1, 2, 'false'])", "[true,false,null]"},
     {"is_member(day, ['soon', '2021-01-03', 5])", "[false,true,null]"},
     {"row_in([[-7, 'Größe'], ['2', ''], [NULL, NULL]], i, s)", "[true,false,true]"},

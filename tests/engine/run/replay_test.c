@@ -56,6 +56,57 @@ static void an_unrecorded_replay_compares_like_a_recorded_one(void)
                         strstr(recorded.out, " run 4. ") + strlen(" run 4. "));
 }
 
+static void the_same_data_shows_no_change_of_any_type(void)
+{
+    lake_start();
+    test_write_json("n.json", "{'name': 'n', 'columns': ["
+                              "{'name': 'price', 'type': 'Decimal(10, 2)'},"
+                              "{'name': 'whole', 'type': 'Decimal(10, 0)'},"
+                              "{'name': 'long', 'type': 'Decimal(38, 20)'},"
+                              "{'name': 'big', 'type': 'UInt64'},"
+                              "{'name': 'real', 'type': 'Float64',"
+                              " 'checks': [{'rule': 'notin', 'forbidden_values': [NaN]}]}]}");
+    test_write("n.csv", "price,whole,long,big,real\n"
+                        "19.90,7,0.1,1,5\n"
+                        "20.00,8,0.2,18446744073709551615,inf\n");
+    assert_int_equal(test_shell("dqview validate n.csv --schema n.json").code, 0);
+    static const char *const replays[] = {AGAIN " --no-record", AGAIN};
+    for (size_t i = 0; i < DQ_COUNT(replays); i++) {
+        struct outcome again = test_shell("%s", replays[i]);
+        assert_contains(again.out, "Same data, same schema.");
+        assert_null(strstr(again.out, "COLUMN"));
+        assert_string_equal(again.err, "");
+    }
+    test_shell("sed -i s/19.90/19.80/ n.csv");
+    struct outcome changed = test_shell(AGAIN), recorded = test_shell("dqview diff 2 3");
+    assert_contains(changed.out, "price   min 19.9 ");
+    assert_null(strstr(changed.out, "max"));
+    assert_contains(changed.out, recorded.out);
+}
+
+static void a_nan_in_a_schema_means_the_same_once_recorded(void)
+{
+    static const char *const columns[] = {
+        "'checks': [{'rule': 'notin', 'forbidden_values': [NaN]}]",
+        "'checks': [{'rule': 'value_not_in', 'values': [NaN]}]",
+        "'checks': [{'rule': 'not_equal_to', 'value': NaN}]",
+        "'default': NaN, 'checks': ['nan']",
+    };
+    for (size_t i = 0; i < DQ_COUNT(columns); i++) {
+        lake_start();
+        char schema[200];
+        snprintf(schema, sizeof schema,
+                 "{'name': 'n', 'columns': [{'name': 'x', 'type': 'Float64', %s}]}", columns[i]);
+        test_write_json("n.json", schema);
+        test_write("n.csv", "x\n5\nnan\n");
+        assert_int_equal(test_shell("dqview validate n.csv --schema n.json").code, 1);
+        struct outcome again = test_shell(AGAIN " --recorded-schema");
+        assert_int_equal(again.code, 1);
+        assert_contains(again.out, "failed, 1 of 2 rows");
+        assert_contains(again.out, " unchanged ");
+    }
+}
+
 static void a_source_out_of_reach_leaves_the_verdicts(void)
 {
     static const char *const losses[] = {"rm lake/2026-01-01.csv",
@@ -133,5 +184,7 @@ static void the_api_replays_by_the_same_rules(void)
 }
 
 TESTS(TEST(partitions_are_chosen_by_range), TEST(an_unrecorded_replay_compares_like_a_recorded_one),
+      TEST(the_same_data_shows_no_change_of_any_type),
+      TEST(a_nan_in_a_schema_means_the_same_once_recorded),
       TEST(a_source_out_of_reach_leaves_the_verdicts), TEST(a_table_that_is_gone_is_out_of_reach),
       TEST(a_lake_that_has_moved_is_named_by_its_pattern), TEST(the_api_replays_by_the_same_rules))
