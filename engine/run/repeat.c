@@ -5,6 +5,7 @@
 
 #include "engine/run/quarantine.h"
 #include "engine/sources/pattern.h"
+#include "model/run/options.h"
 
 static const char *extension(const char *path)
 {
@@ -104,9 +105,9 @@ static dq_status note_schema(const struct repeat *repeat, struct run *run, struc
     if (!before || !run->schema || !run->schema_path)
         return DQ_OK;
     if (!repeat->request.schema) {
-        json_t *schema = run->schema;
-        DQ_TRY(run_value_as_recorded(&run->arena, &schema, err));
-        if (json_equal(before->schema, schema))
+        bool is_same = false;
+        DQ_TRY(run_has_schema_of(&run->arena, run, before, &is_same, err));
+        if (is_same)
             return DQ_OK;
         return run_add_note(run, err, "the schema %s has changed since run %lld", run->schema_path,
                             (long long)before->id);
@@ -127,17 +128,13 @@ static dq_status note_schema(const struct repeat *repeat, struct run *run, struc
 dq_status repeat_prepare(struct repeat *repeat, struct dq_error *err)
 {
     const struct run *basis = repeat->newest ? repeat->newest : repeat->with_schema;
-    const struct request *changes = &repeat->asked->changes;
     struct request *request = &repeat->request;
     if (basis)
         DQ_TRY(request_of_run(&repeat->arena, basis, request, err));
     request->asset = repeat->target.asset;
     request->partition = repeat->target.partition;
-    request->structure_only = request->all_tags = false;
-    request->tags = NULL;
-    request->labels = changes->labels;
-    request->threads = changes->threads;
-    request->memory = changes->memory;
+    options_copy(&(struct request){0}, OPTIONS_SCOPE, request);
+    options_copy(&repeat->asked->changes, OPTIONS_LABELS | OPTIONS_RESOURCES, request);
     DQ_TRY(choose_source(repeat, err));
     DQ_TRY(choose_schema(repeat, err));
     return consider_copy(repeat, err);

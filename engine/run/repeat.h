@@ -8,8 +8,8 @@ struct repeat {
     const struct replay *asked;
     struct replay_target target;
     const struct run *newest; /* of the partition */
-    const struct run
-        *with_schema;           /* the newest that holds one: the partition's, else the asset's */
+    /* The newest that holds a schema: the partition's, else the asset's. */
+    const struct run *with_schema;
     const struct run *finished; /* the partition's newest run that was no error */
     const char *copy;           /* its quarantined data, if that may stand in for the source */
     struct arena arena;         /* the caller frees it */

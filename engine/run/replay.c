@@ -106,11 +106,6 @@ struct earlier_runs {
     struct run *newest, *finished, *with_schema;
 };
 
-static bool has_finished(const struct run *run)
-{
-    return run->status != RUN_ERROR && run->status != RUN_SKIPPED;
-}
-
 /* Loads the partition's newest run before `*id` (0: of all) over `*out`. NULL and 0 for none. */
 static dq_status load_before(const struct repeat *repeat, int64_t *id, struct run **out,
                              struct dq_error *err)
@@ -130,7 +125,7 @@ static dq_status load_earlier_runs(struct repeat *repeat, struct earlier_runs *r
     int64_t id = 0;
     DQ_TRY(load_before(repeat, &id, &runs->newest, err));
     repeat->newest = repeat->finished = runs->newest;
-    while (repeat->finished && !has_finished(repeat->finished)) {
+    while (repeat->finished && !run_finished(repeat->finished->status)) {
         repeat->finished = NULL;
         DQ_TRY(load_before(repeat, &id, &runs->finished, err));
         repeat->finished = runs->finished;
@@ -150,10 +145,8 @@ static dq_status load_earlier_runs(struct repeat *repeat, struct earlier_runs *r
 /* A pipe is read only if it was named just now: a recorded path that has become one would block. */
 static dq_status reach(const struct repeat *repeat, struct dq_error *err)
 {
-    const struct run_context *context = &repeat->asked->context;
-    struct source_request source = {.location = repeat->request.source,
-                                    .timeout = context->timeout,
-                                    .progress = context->progress};
+    struct source_request source =
+        validate_source_request(&repeat->request, &repeat->asked->context);
     if (repeat->asked->source && !location_lasts(&source.location))
         return DQ_OK;
     dq_status rc = source_reach(&source, err);

@@ -5,6 +5,30 @@
 #include "engine/rules/entry.h"
 #include "model/run/options.h"
 
+dq_status lookup_parent(struct arena *arena, const json_t *lookup, struct source_record *out,
+                        struct dq_error *err)
+{
+    *out = (struct source_record){
+        .paths = arena_keep(arena, json_pack("[O*]", dq_json_member(lookup, "path"))),
+        .options = arena_keep(arena, json_pack("{sO*}", "table", dq_json_member(lookup, "table"))),
+        .hash = dq_json_text(dq_json_member(lookup, "hash")),
+    };
+    return out->paths && out->options ? DQ_OK : dq_no_memory(err);
+}
+
+static dq_status check_once(struct standing_cache *cache, const char *key, const json_t *lookup,
+                            struct progress *progress, enum source_state *out, struct dq_error *err)
+{
+    const json_t *known = json_object_get(cache->parents, key);
+    *out = (enum source_state)json_integer_value(known);
+    if (known)
+        return DQ_OK;
+    struct source_record parent;
+    DQ_TRY(lookup_parent(&cache->arena, lookup, &parent, err));
+    DQ_TRY(source_check(&parent, progress, out, err));
+    return dq_json_put(cache->parents, key, json_integer(*out), err);
+}
+
 dq_status lookup_check(struct standing_cache *cache, const json_t *lookup,
                        struct progress *progress, enum source_state *out, struct dq_error *err)
 {
@@ -12,20 +36,9 @@ dq_status lookup_check(struct standing_cache *cache, const json_t *lookup,
         cache->parents = arena_keep(&cache->arena, json_object());
     struct buffer key = {0};
     dq_json_write(&key, lookup, DQ_JSON_SORTED);
-    const json_t *known = json_object_get(cache->parents, buffer_text(&key));
-    struct source_record parent = {
-        .paths = json_pack("[O*]", dq_json_member(lookup, "path")),
-        .options = json_pack("{sO*}", "table", dq_json_member(lookup, "table")),
-        .hash = dq_json_text(dq_json_member(lookup, "hash")),
-    };
-    *out = (enum source_state)json_integer_value(known);
-    dq_status rc = parent.paths && parent.options ? buffer_status(&key, err) : dq_no_memory(err);
-    if (rc == DQ_OK && !known)
-        rc = source_check(&parent, progress, out, err);
-    if (rc == DQ_OK && !known)
-        rc = dq_json_put(cache->parents, buffer_text(&key), json_integer(*out), err);
-    json_decref(parent.paths);
-    json_decref(parent.options);
+    const char *text = buffer_text(&key);
+    dq_status rc =
+        key.failed ? dq_no_memory(err) : check_once(cache, text, lookup, progress, out, err);
     buffer_free(&key);
     return rc;
 }
@@ -88,7 +101,7 @@ static dq_status has_same_data(struct run *run, const struct request *request,
 static dq_status judge(struct standing_cache *cache, struct run *run, const struct request *request,
                        const struct run_context *context, bool *stands, struct dq_error *err)
 {
-    *stands = run->status <= RUN_FAILED && run->source.hash;
+    *stands = run_finished(run->status) && run->source.hash;
     if (*stands)
         DQ_TRY(asks_the_same(run, request, stands, err));
     if (*stands)

@@ -10,7 +10,11 @@ struct standing_cache {
     int64_t schema;  /* the number of the context's, once the history holds it */
 };
 
-/* The state of a foreign key's parent. `lookup` is one of a run's extra "lookups". */
+/* A foreign key's parent as it was read. `lookup` is one of a run's extra "lookups". */
+DQ_CHECKED dq_status lookup_parent(struct arena *arena, const json_t *lookup,
+                                   struct source_record *out, struct dq_error *err);
+
+/* The state of that parent now. */
 DQ_CHECKED dq_status lookup_check(struct standing_cache *cache, const json_t *lookup,
                                   struct progress *progress, enum source_state *out,
                                   struct dq_error *err);

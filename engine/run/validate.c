@@ -117,6 +117,16 @@ static dq_status prepare(struct validation *validation, struct dq_error *err)
     return plan_build(validation->schema, validation->source, &options, &validation->plan, err);
 }
 
+struct source_request validate_source_request(const struct request *request,
+                                              const struct run_context *context)
+{
+    return (struct source_request){.location = request->source,
+                                   .timeout = context->timeout,
+                                   .structure_only = request->structure_only,
+                                   .threads = request->threads,
+                                   .progress = context->progress};
+}
+
 static struct validation validation_new(const struct request *request,
                                         const struct run_context *context)
 {
@@ -129,11 +139,7 @@ static struct validation validation_new(const struct request *request,
                     .timeout = context->timeout,
                     .progress = context->progress},
         .history = context->history,
-        .source_request = {.location = request->source,
-                           .timeout = context->timeout,
-                           .structure_only = request->structure_only,
-                           .threads = request->threads,
-                           .progress = context->progress},
+        .source_request = validate_source_request(request, context),
         .started_ms = monotonic_ms(),
     };
 }

@@ -36,6 +36,10 @@ bool run_mark_as_error(struct run *run, const struct dq_error *failure);
 DQ_CHECKED dq_status validate_load_schema(const struct request *request, struct schema **out,
                                           struct dq_error *err);
 
+/* How the request's data is opened, but for the hints that its schema gives. */
+struct source_request validate_source_request(const struct request *request,
+                                              const struct run_context *context);
+
 /* The name that the request's runs get. */
 DQ_CHECKED dq_status validate_name_asset(struct arena *arena, const struct request *request,
                                          const struct schema *schema, const char **out,

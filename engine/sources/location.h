@@ -25,8 +25,8 @@ struct location_version {
     uint64_t exact;  /* if it differs, the data was written to */
     uint64_t shared; /* also changes with other data in the same place, such as another table */
     bool has_shared;
-    int64_t
-        touched; /* the latest change of any kind, in nanoseconds since 1970; none can hide it */
+    /* The latest change of any kind, in nanoseconds since 1970; none can hide it. */
+    int64_t touched;
 };
 
 DQ_CHECKED dq_status location_version(const struct location *location, struct location_version *out,

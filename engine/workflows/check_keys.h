@@ -29,9 +29,8 @@ struct keyed_database {
 DQ_CHECKED dq_status keyed_database_read(struct arena *arena, const char *path,
                                          struct keyed_database *out, struct dq_error *err);
 
-/* Records a run of the asset STEM.TABLE. Its
- * extra "foreign_keys" adds to each key the count, and the first row ids and distinct values, of
- * its orphans. Results are as for `validate`. */
+/* Records a run of the asset STEM.TABLE. Its extra "foreign_keys" adds to each key the count, and
+ * the first row ids and distinct values, of its orphans. Results are as for `validate`. */
 DQ_CHECKED dq_status check_keys(const struct keyed_database *database,
                                 const struct child_table *table, const json_t *labels,
                                 const struct run_context *context, struct run **out,

@@ -171,10 +171,8 @@ static dq_status block_source(struct gate *gate, const char *partition,
 static dq_status check_lookup(struct gate *gate, const char *partition, const json_t *lookup)
 {
     enum source_state state = SOURCE_NONE;
-    struct source_record parent = {
-        .paths = arena_keep(gate->arena, json_pack("[O*]", dq_json_member(lookup, "path"))),
-        .hash = dq_json_text(dq_json_member(lookup, "hash")),
-    };
+    struct source_record parent;
+    DQ_TRY(lookup_parent(gate->arena, lookup, &parent, gate->err));
     DQ_TRY(lookup_check(&gate->cache, lookup, gate->progress, &state, gate->err));
     return block_source(gate, partition, &parent, state);
 }

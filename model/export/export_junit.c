@@ -65,7 +65,7 @@ void export_junit_suite(struct buffer *out, const struct run *run)
     size_t counts[RULE_SKIPPED + 1] = {0};
     for (size_t i = 0; i < run->n_rules; i++)
         counts[run->rules[i].status]++;
-    bool unfinished = run->status == RUN_ERROR || run->status == RUN_SKIPPED;
+    bool unfinished = !run_finished(run->status);
     buffer_puts(out, "  <testsuite name=\"");
     write_escaped(out, run->asset);
     buffer_puts(out, run->partition ? " " : "");

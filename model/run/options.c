@@ -54,6 +54,20 @@ const struct request_option request_options[] = {
     {0},
 };
 
+void options_copy(const struct request *from, int groups, struct request *to)
+{
+    static const size_t sizes[] = {
+        [OPTION_TEXT] = sizeof(const char *),    [OPTION_FLAG] = sizeof(bool),
+        [OPTION_CHOICE] = sizeof(bool),          [OPTION_COUNT] = sizeof(size_t),
+        [OPTION_SIZE] = sizeof(size_t),          [OPTION_TEXTS] = sizeof(const json_t *),
+        [OPTION_PAIRS] = sizeof(const json_t *), [OPTION_OBJECT] = sizeof(const json_t *)};
+    for (const struct request_option *option = request_options; option->key; option++) {
+        if (option->group & groups)
+            memcpy((char *)to + option->offset, (const char *)from + option->offset,
+                   sizes[option->kind]);
+    }
+}
+
 /* --- As JSON */
 
 static struct bytes choice_word(const struct request_option *option, bool second)

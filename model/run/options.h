@@ -49,6 +49,9 @@ struct request_option {
 
 extern const struct request_option request_options[]; /* ends with {0} */
 
+/* Sets every option of `groups`, to its default too. `to` borrows what `from` does. */
+void options_copy(const struct request *from, int groups, struct request *to);
+
 /* Sets the options of `groups` that `object` has, and looks at no other key. Null is absent.
  * `request` borrows from `object`, which may be NULL. */
 DQ_CHECKED dq_status options_read(const json_t *object, int groups, struct request *request,

@@ -88,6 +88,16 @@ dq_status run_value_as_recorded(struct arena *arena, json_t **json, struct dq_er
     return *json ? DQ_OK : dq_no_memory(err);
 }
 
+dq_status run_has_schema_of(struct arena *arena, const struct run *run, const struct run *loaded,
+                            bool *out, struct dq_error *err)
+{
+    json_t *schema = run->schema;
+    if (!json_equal(schema, loaded->schema))
+        DQ_TRY(run_value_as_recorded(arena, &schema, err));
+    *out = json_equal(schema, loaded->schema);
+    return DQ_OK;
+}
+
 const char *run_status_name(enum run_status status)
 {
     static const char *const names[] = {"passed", "warned", "failed", "error", "skipped"};

@@ -10,6 +10,12 @@ enum { COUNT_UNKNOWN = -1 }; /* null in JSON, never shown as zero */
 enum run_status { RUN_PASSED, RUN_WARNED, RUN_FAILED, RUN_ERROR, RUN_SKIPPED };
 enum rule_status { RULE_PASSED, RULE_WARNED, RULE_FAILED, RULE_SKIPPED };
 
+/* Whether a run with this status judged its data. */
+static inline bool run_finished(enum run_status status)
+{
+    return status != RUN_ERROR && status != RUN_SKIPPED;
+}
+
 /* What is kept of a rule's failing rows. */
 struct rule_evidence {
     /* Up to 100, drawn uniformly, in the source's order:
@@ -114,6 +120,10 @@ void run_settle(struct run *run);
  * Only in this form does a value of a run that was just made compare with a loaded one's. */
 DQ_CHECKED dq_status run_value_as_recorded(struct arena *arena, json_t **json,
                                            struct dq_error *err);
+
+/* Whether `run`, which may have just been made, has the schema of one from a history. */
+DQ_CHECKED dq_status run_has_schema_of(struct arena *arena, const struct run *run,
+                                       const struct run *loaded, bool *out, struct dq_error *err);
 
 const char *run_status_name(enum run_status status);
 const char *rule_status_name(enum rule_status status);

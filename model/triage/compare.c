@@ -6,11 +6,6 @@
 #include "model/run/rule_match.h"
 #include "model/triage/fates.h"
 
-static bool ran(const struct run *run)
-{
-    return run->status != RUN_ERROR && run->status != RUN_SKIPPED;
-}
-
 static enum answer data_changed(const struct run *before, const struct run *after)
 {
     const json_t *lookups = dq_json_member(before->extra, "lookups");
@@ -30,12 +25,11 @@ static enum answer data_changed(const struct run *before, const struct run *afte
 
 static dq_status compare_schemas(struct arena *arena, struct comparison *all, struct dq_error *err)
 {
-    json_t *before = all->before->schema, *after = all->after->schema;
-    if (!before || !after)
+    bool is_same = false;
+    if (!all->before->schema || !all->after->schema)
         return DQ_OK;
-    if (!json_equal(before, after))
-        DQ_TRY(run_value_as_recorded(arena, &after, err));
-    all->schema_changed = json_equal(before, after) ? ANSWER_NO : ANSWER_YES;
+    DQ_TRY(run_has_schema_of(arena, all->after, all->before, &is_same, err));
+    all->schema_changed = is_same ? ANSWER_NO : ANSWER_YES;
     return DQ_OK;
 }
 
@@ -108,7 +102,7 @@ static dq_status add_rule(struct arena *arena, struct comparison *all, const cha
                                  .after = after,
                                  .failed_before = before ? before->failed : COUNT_UNKNOWN,
                                  .failed_after = after ? after->failed : COUNT_UNKNOWN};
-    if (!ran(all->before) || !ran(all->after))
+    if (!run_finished(all->before->status) || !run_finished(all->after->status))
         return DQ_OK;
     bool left_out = (!before && all->before->partial) || (!after && all->after->partial);
     if (was_edited(all, rule) && !(left_out && all->schema_changed == ANSWER_UNKNOWN)) {

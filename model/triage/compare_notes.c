@@ -147,7 +147,7 @@ static void note_rule(struct notes *notes, const struct comparison *all,
 
 static void note_run(struct notes *notes, const struct run *run, const char *side)
 {
-    if (run->status == RUN_ERROR || run->status == RUN_SKIPPED)
+    if (!run_finished(run->status))
         note(notes, "The run %s judged no rule: %s", side,
              run->error ? run->error : "it was skipped");
     else if (run->partial)

@@ -169,7 +169,7 @@ dq_status partition_absorb(struct arena *arena, struct partition_state *partitio
         partition->error_run = run->id;
         partition->error = run->error ? run->error : "the run could not finish";
     }
-    if (run->status == RUN_ERROR || run->status == RUN_SKIPPED)
+    if (!run_finished(run->status))
         return DQ_OK;
 
     partition->error = NULL;

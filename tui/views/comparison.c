@@ -5,11 +5,6 @@
 
 enum { ATTEMPTS_SEARCHED = 50 };
 
-static bool finished(enum run_status status)
-{
-    return status != RUN_ERROR && status != RUN_SKIPPED;
-}
-
 static dq_status find_earlier_attempt(struct page *page, struct history *history,
                                       struct dq_error *err)
 {
@@ -22,7 +17,7 @@ static dq_status find_earlier_attempt(struct page *page, struct history *history
     struct run_list runs;
     DQ_TRY(history_runs(history, &page->arena, &filter, &runs, err));
     for (size_t i = runs.count; i-- > 0;) {
-        if (finished(runs.items[i].status))
+        if (run_finished(runs.items[i].status))
             subject->run_before = runs.items[i].id;
     }
     return DQ_OK;
@@ -35,7 +30,7 @@ static dq_status find_earlier_partition(struct subject *subject, struct history 
     struct partition_list all = {0};
     dq_status rc = history_partitions(history, &arena, subject->asset, 0, &all, err);
     for (size_t i = 0; i < all.count && !text_equal(all.items[i].label, subject->partition); i++) {
-        if (all.items[i].runs > 0 && finished(all.items[i].status))
+        if (all.items[i].runs > 0 && run_finished(all.items[i].status))
             subject->run_before = all.items[i].run;
     }
     arena_free(&arena);

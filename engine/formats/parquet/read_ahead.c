@@ -144,10 +144,8 @@ dq_status read_ahead_start(const struct parquet_file *file, const bool *wanted, 
     struct read_ahead *ahead = *out = malloc(sizeof *ahead);
     if (!ahead)
         return dq_no_memory(err);
-    *ahead = (struct read_ahead){.file = file,
-
-                                 .lock = PTHREAD_MUTEX_INITIALIZER,
-                                 .loaded = PTHREAD_COND_INITIALIZER};
+    *ahead = (struct read_ahead){
+        .file = file, .lock = PTHREAD_MUTEX_INITIALIZER, .loaded = PTHREAD_COND_INITIALIZER};
     dq_status rc = choose_pages(ahead, wanted, err);
     if (rc != DQ_OK || ahead->n_pages == 0) {
         read_ahead_stop(ahead);

@@ -181,10 +181,7 @@ static dq_status store_valid(struct store_attempt *attempt, struct run *run, str
 /* The schema's names tell a CSV file's separator and header. */
 static dq_status quarantine(struct store_attempt *attempt, struct run *run, struct dq_error *err)
 {
-    struct source_request source = {.location = attempt->request->source,
-                                    .timeout = attempt->context->timeout,
-                                    .threads = attempt->request->threads,
-                                    .progress = attempt->context->progress};
+    struct source_request source = validate_source_request(attempt->request, attempt->context);
     DQ_TRY(schema_hints(&attempt->arena, attempt->context->schema, &source, err));
     source.only_hinted_columns = false;
     return quarantine_keep(attempt->target->project->quarantine, &source, run, err);
@@ -251,8 +248,7 @@ static dq_status compare_with(struct run *run, const struct store_target *target
     DQ_TRY(target->asset->store_ops->holds(target, receipt, &is_held, err));
     if (!is_held)
         return DQ_OK;
-    struct source_request source = {
-        .location = request->source, .timeout = context->timeout, .progress = context->progress};
+    struct source_request source = validate_source_request(request, context);
     struct fingerprint now;
     dq_status rc = source_fingerprint(&source, &now, err);
     *out = rc == DQ_OK && strcmp(now.hash, run->source.hash) == 0;

@@ -10,6 +10,7 @@
 #include "engine/workflows/materialize/attempt.h"
 #include "engine/workflows/materialize/overlap.h"
 #include "model/base/hash.h"
+#include "model/run/options.h"
 
 struct step {
     const struct asset *asset;
@@ -155,9 +156,7 @@ static dq_status describe_job(struct materialization *all, const char *partition
     if (asset->store && !job->target.path)
         return dq_no_memory(err);
     DQ_TRY(asset_request(&all->scratch, asset, partition, &job->request, err));
-    job->request.labels = request->options.labels;
-    job->request.threads = request->options.threads;
-    job->request.memory = request->options.memory;
+    options_copy(&request->options, OPTIONS_LABELS | OPTIONS_RESOURCES, &job->request);
     job->context = (struct run_context){all->history, progress, DQ_MAX(request->timeout, 1),
                                         job->step->schema};
     return DQ_OK;

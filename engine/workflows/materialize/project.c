@@ -78,21 +78,20 @@ static dq_status read_path(struct loading *loading, const json_t *object, const 
 
 static dq_status choose_store(struct asset *asset, struct dq_error *err)
 {
-    if (!asset->store)
-        return DQ_OK;
-    const char *extension = strrchr(asset->store, '.');
+    const char *extension = asset->store ? strrchr(asset->store, '.') : NULL;
     for (size_t i = 0; extension && i < DQ_COUNT(store_kinds); i++) {
         if (strcmp(extension, store_kinds[i].extension) == 0)
             asset->store_ops = store_kinds[i].ops;
     }
-    if (!asset->store_ops)
+    if (asset->store && !asset->store_ops)
         return dq_fail(err, "its store must end with .parquet, .db, .sqlite or .sqlite3");
     bool is_sqlite = asset->store_ops == &sqlite_store;
     if (is_sqlite && pattern_has_partition(asset->store))
         return dq_fail(err, "a SQLite store holds every partition, so it takes no {partition}");
     if (!is_sqlite && (asset->request.source.query || asset->foreign_keys))
         return dq_fail(err, "'query', 'view' and 'foreign_keys' need a SQLite store");
-    if (!is_sqlite && pattern_has_partition(asset->store) != asset->is_partitioned)
+    if (asset->store_ops == &parquet_store &&
+        pattern_has_partition(asset->store) != asset->is_partitioned)
         return dq_fail(err, "its source and its Parquet store need {partition} both or neither");
     return DQ_OK;
 }
@@ -115,8 +114,6 @@ static dq_status check_asset(const struct asset *asset, struct dq_error *err)
     if (!!dq_json_member(written, "source") + !!dq_json_member(written, "query") + asset->is_view !=
         1)
         return dq_fail(err, "it needs exactly one of 'source', 'query' and 'view'");
-    if (!asset->store && (asset->request.source.query || asset->foreign_keys))
-        return dq_fail(err, "'query', 'view' and 'foreign_keys' need a SQLite store");
     if (!asset->request.source.query && !asset->request.schema_path)
         return dq_fail(err, "it needs a 'schema'");
     if (asset->request.source.query && asset->request.source.table)
@@ -153,7 +150,7 @@ static dq_status read_asset(struct loading *loading, const json_t *written, stru
     DQ_TRY(read_path(loading, written, asset->request.source.query ? "store" : "source",
                      &asset->source));
     DQ_TRY(check_asset(asset, err));
-    asset->is_partitioned = pattern_has_partition(asset->source);
+    asset->is_partitioned = asset->source && pattern_has_partition(asset->source);
     return choose_store(asset, err);
 }
 
