@@ -42,7 +42,7 @@ dq_status history_runs(struct history *history, struct arena *arena,
         run.partition = query_text(&query);
         run.time = query_time(&query);
         run.duration_ms = query_int(&query);
-        run.status = query_enum(&query, RUN_SKIPPED);
+        run.status = query_enum(&query, RUN_INCOMPLETE);
         run.partial = query_int(&query);
         run.rows = query_count(&query);
         run.failed_rows = query_count(&query);

@@ -5,7 +5,7 @@ int64_t state_read(struct query *query, struct partition_state *partition)
     int64_t id = query_int(query);
     partition->run = query_int(query);
     partition->time = query_time(query);
-    partition->status = query_enum(query, RUN_SKIPPED);
+    partition->status = query_enum(query, RUN_INCOMPLETE);
     partition->partial = query_int(query);
     partition->error = query_text(query);
     partition->error_run = query_int(query);

@@ -45,7 +45,9 @@ DQVIEW_API int64_t dqview_rows_judged(const struct dqview *handle);
 
 /* Validates the request's "data", or `frame` if that is not NULL, and records the run if the
  * request names a "history". `frame` is released whatever happens. The answer is the run; after a
- * failure there may be one too, with the status "error". */
+ * failure there may be one too, with the status "error". If nothing failed but a rule could not
+ * run, the call fails with DQVIEW_INVALID and the run is "incomplete", unless the request has
+ * "allow_skipped". */
 DQVIEW_API enum dqview_status dqview_validate(struct dqview *handle, const char *request,
                                               struct ArrowArrayStream *frame);
 

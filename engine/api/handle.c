@@ -98,6 +98,8 @@ dq_status api_answer(struct api_call *call, json_t *json, struct dq_error *err)
 dq_status api_answer_run(struct api_call *call, struct run *run, dq_status rc, struct dq_error *err)
 {
     dq_status answered = run ? api_answer(call, run_to_json(run, RUN_WHOLE), err) : DQ_OK;
+    if (answered == DQ_OK && rc == DQ_OK && run && run->status == RUN_INCOMPLETE)
+        rc = dq_fail(err, "%s", run->error);
     run_free(run);
     return answered == DQ_OK ? rc : answered;
 }

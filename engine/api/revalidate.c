@@ -12,8 +12,11 @@ struct gathering {
 static dq_status gather(void *context, const struct run_outcome *outcome, struct dq_error *err)
 {
     struct gathering *gathering = context;
-    if (outcome->failure && gathering->n_failures++ == 0)
-        gathering->first_failure = outcome_describe_failure(outcome);
+    struct run_outcome told = *outcome;
+    if (!told.failure && told.run->status == RUN_INCOMPLETE)
+        told.failure = told.run->error;
+    if (told.failure && gathering->n_failures++ == 0)
+        gathering->first_failure = outcome_describe_failure(&told);
     return outcome->run ? dq_json_push(gathering->runs, run_to_json(outcome->run, RUN_WHOLE), err)
                         : DQ_OK;
 }
@@ -21,7 +24,8 @@ static dq_status gather(void *context, const struct run_outcome *outcome, struct
 /* To pass over an option such as `where` would answer another question than the one asked. */
 static dq_status refuse_unused(const struct api_call *call, struct dq_error *err)
 {
-    const int used = OPTIONS_SCHEMA | OPTIONS_NAMES | OPTIONS_LABELS | OPTIONS_RESOURCES;
+    const int used =
+        OPTIONS_SCHEMA | OPTIONS_NAMES | OPTIONS_LENIENCE | OPTIONS_LABELS | OPTIONS_RESOURCES;
     for (const struct request_option *option = request_options; option->key; option++) {
         if (!(option->group & used) && dq_json_member(call->keys, option->key))
             return dq_fail(err, "the request: '%s' comes from each partition's record",

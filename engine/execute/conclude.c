@@ -110,7 +110,7 @@ dq_status task_conclude(struct task *task, struct run *run, struct rule_result *
         result->status = status_by_counts(task);
         return DQ_OK;
     }
-    result->status = task->skipped ? RULE_SKIPPED : task->rule->warns ? RULE_WARNED : RULE_FAILED;
+    result->status = task->skipped ? RULE_SKIPPED : rule_unevaluated(task->rule);
     result->reason =
         arena_strdup(&run->arena, task->skipped ? task->skipped : task->refusal->message);
     return result->reason ? DQ_OK : dq_no_memory(err);

@@ -6,11 +6,11 @@
 #include "engine/rules/template.h"
 #include "model/base/members.h"
 
-static const char *const statuses[] = {[RULE_PASSED] = "passed",
-                                       [RULE_WARNED] = "warned",
-                                       [RULE_FAILED] = "failed",
-                                       [RULE_SKIPPED] = "skipped",
-                                       NULL};
+enum { VERDICT_ERROR = RULE_SKIPPED + 1 }; /* supplied for a rule that could not be evaluated */
+
+static const char *const statuses[] = {
+    [RULE_PASSED] = "passed",   [RULE_WARNED] = "warned",  [RULE_FAILED] = "failed",
+    [RULE_SKIPPED] = "skipped", [VERDICT_ERROR] = "error", NULL};
 
 static const struct member verdict_members[] = {
     {.key = "status", .kind = MEMBER_TEXT, .required = true, .choices = statuses},
@@ -95,6 +95,12 @@ void rule_settle(struct rule *rule, enum rule_status status, const char *reason)
     rule->result.reason = reason;
 }
 
+static void leave_out(struct rule *rule, const char *reason)
+{
+    rule_settle(rule, RULE_SKIPPED, reason);
+    rule->result.left_out = true;
+}
+
 dq_status rule_skip_if_blocked(struct planner *planner, struct rule *rule)
 {
     static const char *const faults[] = {[SLOT_MISSING] = "is missing",
@@ -145,7 +151,8 @@ static dq_status supply(struct planner *planner, const json_t *verdict, size_t s
     if (member_text(verdict, "column"))
         return supply_column(planner, member_text(verdict, "column"), rule);
     DQ_TRY(members_check(verdict, verdict_members, NULL, planner->err));
-    rule_settle(rule, member_choice(verdict, "status", statuses, RULE_SKIPPED),
+    int status = member_choice(verdict, "status", statuses, RULE_SKIPPED);
+    rule_settle(rule, status == VERDICT_ERROR ? rule_unevaluated(rule) : (enum rule_status)status,
                 member_text(verdict, "reason"));
     rule->result.failed = supplied_count(verdict, "failed");
     rule->result.tested = supplied_count(verdict, "tested");
@@ -182,7 +189,8 @@ static dq_status reduce(struct planner *planner, const struct schema_check *chec
     else if (slot != NO_SLOT)
         rc = rule_note_read(planner, rule, slot);
     if (rc == DQ_INVALID && !planner->rehearsal) {
-        rule_settle(rule, RULE_FAILED, arena_strdup(plan_arena(planner), planner->err->message));
+        rule_settle(rule, rule_unevaluated(rule),
+                    arena_strdup(plan_arena(planner), planner->err->message));
         rc = rule->result.reason ? DQ_OK : dq_no_memory(planner->err);
     }
     return rc == DQ_OK ? rule_skip_if_blocked(planner, rule) : rc;
@@ -207,7 +215,7 @@ static dq_status add_check(struct planner *planner, const struct schema_check *c
     DQ_TRY(describe(planner, check, rule));
     if (json_array_size(options->tags) &&
         !tags_select(options->tags, options->all_tags, check->tags)) {
-        rule_settle(rule, RULE_SKIPPED, "the tags do not select it");
+        leave_out(rule, "the tags do not select it");
         return DQ_OK;
     }
     planner->n_selected++;
@@ -290,7 +298,9 @@ static dq_status complete(struct planner *planner)
     plan->reads_rows = !planner->options->structure_only;
     for (struct rule *rule = plan->rules; rule < plan->rules + plan->n_rules; rule++) {
         if (!plan->reads_rows && rule->primitive != PRIMITIVE_SETTLED)
-            rule_settle(rule, RULE_SKIPPED, "no rows are read at depth schema");
+            leave_out(rule, "no rows are read at depth schema");
+        else if (!plan->reads_rows && rule->result.status == RULE_SKIPPED)
+            leave_out(rule, rule->result.reason);
         DQ_TRY(dq_json_hash(rule->result.definition, &rule->result.definition_hash, planner->err));
     }
     return find_key(planner);

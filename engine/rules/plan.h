@@ -63,6 +63,12 @@ struct rule {
     bool drops;    /* its failing rows leave the result, and it is `warned` */
 };
 
+/* The status of a rule that cannot be evaluated on this data. A warning would let the run pass. */
+static inline enum rule_status rule_unevaluated(const struct rule *rule)
+{
+    return rule->warns ? RULE_SKIPPED : RULE_FAILED;
+}
+
 struct plan {
     struct arena arena;
     struct buffer exprs; /* owns the expressions: an array of pointers */
@@ -85,7 +91,8 @@ struct plan_options {
     bool all_tags;
     /* Verdicts reached elsewhere, by rule id: {"column": NAME} for a Boolean column of the source
      * that is FALSE where a row fails and null where it was not tested, or
-     * {"status", "failed", "tested", "observed", "reason"}. */
+     * {"status", "failed", "tested", "observed", "reason"}, whose status is "error" if the rule
+     * could not be evaluated. */
     const json_t *supplied;
 };
 

@@ -84,7 +84,8 @@ dq_status reduce_order(struct reduction *r)
 
 /* --- SQL */
 
-static dq_status check_query(struct reduction *r, bool usable_only)
+/* `states` has a bit for each enum slot_state whose columns the query may read. */
+static dq_status check_query(struct reduction *r, unsigned states)
 {
     const struct planner *planner = r->planner;
     const char **names = ARENA_NEW(&r->arena, const char *, planner->plan->n_columns);
@@ -92,7 +93,7 @@ static dq_status check_query(struct reduction *r, bool usable_only)
     if (!names)
         return dq_no_memory(r->err);
     for (size_t i = 0; i < planner->plan->n_columns; i++) {
-        if (!usable_only || planner->slots[i].state == SLOT_READY)
+        if (states & 1U << planner->slots[i].state)
             names[count++] = planner->plan->columns[i].name;
     }
     return sql_rule_check(r->check->text, names, count, r->err);
@@ -104,13 +105,17 @@ dq_status reduce_query(struct reduction *r)
         return dq_fail(r->err, "put the condition of a 'sql' check in its query, not in 'where'");
     r->rule->primitive = PRIMITIVE_SQL;
     r->rule->sql = r->check->text;
-    dq_status rc = check_query(r, true);
+    dq_status rc = check_query(r, 1U << SLOT_READY);
     if (rc != DQ_INVALID)
         return rc;
     /* The data may yet bring a column that the schema does not declare. */
     if (r->planner->scope.open && strstr(r->err->message, "no such column"))
         return DQ_OK;
-    DQ_TRY(check_query(r, false));
-    rule_settle(r->rule, RULE_SKIPPED, "it reads a column that is absent or has another type");
-    return DQ_OK;
+    DQ_TRY(check_query(r, ~0U));
+    rc = check_query(r, 1U << SLOT_READY | 1U << SLOT_ABSENT);
+    rule_settle(r->rule, RULE_SKIPPED,
+                rc == DQ_OK ? "it reads a column that is optional and absent"
+                            : "it reads a column that is missing or has another type");
+    r->rule->result.inapplicable = rc == DQ_OK;
+    return rc == DQ_INVALID ? DQ_OK : rc;
 }

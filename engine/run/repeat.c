@@ -135,6 +135,7 @@ dq_status repeat_prepare(struct repeat *repeat, struct dq_error *err)
     request->partition = repeat->target.partition;
     options_copy(&(struct request){0}, OPTIONS_SCOPE, request);
     options_copy(&repeat->asked->changes, OPTIONS_LABELS | OPTIONS_RESOURCES, request);
+    request->allow_skipped |= repeat->asked->changes.allow_skipped;
     DQ_TRY(choose_source(repeat, err));
     DQ_TRY(choose_schema(repeat, err));
     return consider_copy(repeat, err);

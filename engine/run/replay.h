@@ -10,7 +10,7 @@
  * asset's newest run. */
 struct replay {
     const char *source;     /* one partition's data, or a pattern with {partition} */
-    struct request changes; /* only its schema_path, labels and resources count */
+    struct request changes; /* only its schema_path, allow_skipped, labels and resources count */
     bool recorded_schema;   /* the stored schema, even if its file is still there */
     bool unrecorded;
     struct run_context context; /* needs a history */

@@ -187,7 +187,7 @@ bool run_mark_as_error(struct run *run, const struct dq_error *failure)
     run->key = NULL;
     run->gone = (struct key_set){0};
     run->watched_through = 0;
-    run->partial = false;
+    run->partial = run->unchecked = false;
     return keep_name(run, failure->message, &run->error, &ignored) == DQ_OK;
 }
 
@@ -217,6 +217,8 @@ dq_status validation_end(struct validation *validation, dq_status rc, struct run
         run_settle(run);
         rc = report_compose(run, err);
     }
+    if (rc == DQ_OK && !validation->request->allow_skipped)
+        rc = run_demand_every_rule(run, err);
     bool is_run = rc == DQ_OK || (run && run->asset && rc != DQ_CANCELLED && rc != DQ_NO_MEMORY &&
                                   run_mark_as_error(run, err));
     if (is_run)
@@ -264,8 +266,8 @@ dq_status validate_record(const struct request *request, const struct run_contex
 {
     if (!run || !context->history)
         return rc;
-    /* A run that could not finish is no reason to give up the ones that did. */
-    bool replace = request->replace && rc == DQ_OK;
+    /* A run that could not judge everything is no reason to give up the ones that did. */
+    bool replace = request->replace && rc == DQ_OK && run->status != RUN_INCOMPLETE;
     struct dq_error unrecorded;
     dq_status recorded = history_record(context->history, run, replace, &unrecorded);
     if (recorded == DQ_OK)

@@ -15,7 +15,8 @@ struct run_context {
 
 /* Validates without recording. If it cannot run, the status and `err` say why and `*out` is a run
  * with RUN_ERROR, worth recording; `*out` is NULL after a cancel, when memory ran out, or when not
- * even the asset's name is known. The caller frees it. */
+ * even the asset's name is known. The caller frees it. A run with RUN_INCOMPLETE comes with DQ_OK.
+ */
 DQ_CHECKED dq_status validate_unrecorded(const struct request *request,
                                          const struct run_context *context, struct run **out,
                                          struct dq_error *err);

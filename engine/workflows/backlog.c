@@ -47,8 +47,31 @@ static dq_status work_on(struct backlog *backlog, struct request *request, struc
     return stands ? DQ_OK : validate(request, context, out, err);
 }
 
-static dq_status count_failing(struct backlog *backlog, struct history *history,
-                               struct dq_error *err)
+/* A partition that is partial though the request neither leaves a rule out nor allows a skip is
+ * incomplete too: its failure was waived, or its run is from before there was such a status. */
+static bool is_incomplete(const struct request *request, const struct partition_state *partition)
+{
+    bool may_skip = request->allow_skipped || request->structure_only || request->tags;
+    return partition->status == RUN_INCOMPLETE || (partition->partial && !may_skip);
+}
+
+static dq_status note_incomplete(struct backlog *backlog, struct history *history,
+                                 const struct partition_state *partition, struct dq_error *err)
+{
+    struct run *run = NULL;
+    if (backlog->incomplete++ > 0)
+        return DQ_OK;
+    DQ_TRY(history_load_run(history, partition->run, HISTORY_RESULTS, &run, err));
+    run->status = RUN_PASSED; /* whatever failed was waived */
+    dq_status rc = run->error ? DQ_OK : run_demand_every_rule(run, err);
+    backlog->why_incomplete = outcome_describe_failure(&(struct run_outcome){
+        run->asset, run->partition, .failure = run->error ? run->error : "a rule did not run"});
+    run_free(run);
+    return rc;
+}
+
+static dq_status count_standing(struct backlog *backlog, struct history *history,
+                                struct dq_error *err)
 {
     struct arena *arena = &backlog->cache.arena;
     struct range_survey survey;
@@ -61,10 +84,20 @@ static dq_status count_failing(struct backlog *backlog, struct history *history,
             !json_is_true(json_object_get(is_open, incident->first)))
             DQ_TRY(dq_json_put(is_open, incident->first, json_boolean(!incident->waiver.id), err));
     }
+    json_t *matches = arena_keep(arena, json_object());
     for (size_t i = 0; i < backlog->count; i++) {
-        const json_t *state = json_object_get(is_open, backlog->partitions[i]);
+        const json_t *as_recorded = arena_keep(arena, dq_json_from_text(backlog->partitions[i]));
+        DQ_TRY(dq_json_put(matches, dq_json_text(as_recorded), json_true(), err));
+    }
+    for (size_t i = 0; i < survey.partitions.count; i++) {
+        const struct partition_state *partition = &survey.partitions.items[i];
+        if (!partition->label || !json_object_get(matches, partition->label))
+            continue;
+        const json_t *state = json_object_get(is_open, partition->label);
         backlog->failing += json_is_true(state);
         backlog->waived += json_is_false(state);
+        if (!json_is_true(state) && is_incomplete(&backlog->request, partition))
+            DQ_TRY(note_incomplete(backlog, history, partition, err));
     }
     return DQ_OK;
 }
@@ -89,7 +122,7 @@ dq_status backlog_run(struct backlog *backlog, const struct run_context *context
         arena_free(&scratch);
         DQ_TRY(rc);
     }
-    return is_known ? count_failing(backlog, context->history, err) : DQ_OK;
+    return is_known ? count_standing(backlog, context->history, err) : DQ_OK;
 }
 
 void backlog_free(struct backlog *backlog)

@@ -11,6 +11,8 @@ struct backlog {
     size_t done, unchanged; /* after a cancel, `done` is less than `count` */
     /* Of the matches, with a history: those that fail now, whichever run found it. */
     size_t failing, waived;
+    size_t incomplete;              /* and those that do not, but where a rule could not run */
+    struct dq_error why_incomplete; /* of the first */
     /* Private. */
     struct request request;
     struct schema *schema;

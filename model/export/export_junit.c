@@ -65,18 +65,18 @@ void export_junit_suite(struct buffer *out, const struct run *run)
     size_t counts[RULE_SKIPPED + 1] = {0};
     for (size_t i = 0; i < run->n_rules; i++)
         counts[run->rules[i].status]++;
-    bool unfinished = !run_finished(run->status);
+    bool is_error = !run_finished(run->status) || run->status == RUN_INCOMPLETE;
     buffer_puts(out, "  <testsuite name=\"");
     write_escaped(out, run->asset);
     buffer_puts(out, run->partition ? " " : "");
     write_escaped(out, run->partition);
     buffer_printf(out, "\" tests=\"%zu\" failures=\"%zu\" errors=\"%d\" skipped=\"%zu\" time=\"",
-                  run->n_rules + unfinished, counts[RULE_FAILED], unfinished, counts[RULE_SKIPPED]);
+                  run->n_rules + is_error, counts[RULE_FAILED], is_error, counts[RULE_SKIPPED]);
     format_decimal(out, DQ_MAX(run->duration_ms, 0), 3);
     buffer_puts(out, "\" timestamp=\"");
     format_datetime(out, run->time, UNIT_SECOND, false);
     buffer_puts(out, "\">\n");
-    if (unfinished) {
+    if (is_error) {
         open_case(out, run, "run");
         buffer_puts(out, "><error");
         write_attribute(out, "message", run->error);

@@ -37,6 +37,8 @@ const struct request_option request_options[] = {
      "run only the rules with this tag"},
     {"tag_mode", OPTIONS_SCOPE, OPTION_CHOICE, AT(all_tags), "tag-mode", "any|all",
      "how several tags combine; default: any"},
+    {"allow_skipped", OPTIONS_LENIENCE, OPTION_FLAG, AT(allow_skipped), "allow-skipped", NULL,
+     "accept a run in which a rule could not run"},
     {"pattern", OPTIONS_ORIGIN, OPTION_TEXT, AT(pattern)},
     {"labels", OPTIONS_LABELS, OPTION_PAIRS, AT(labels), "label", "KEY=VALUE",
      "recorded with each run"},

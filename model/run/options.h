@@ -17,12 +17,13 @@ enum option_group {
     OPTIONS_REPLACE = 1 << 7,
     OPTIONS_RESOURCES = 1 << 8,
     OPTIONS_DOCUMENTS = 1 << 9, /* what a program passes in; they have no flag */
+    OPTIONS_LENIENCE = 1 << 10, /* what a run may lack and still pass */
 
     /* Recorded with the run; OPTIONS_READER is recorded with its source. */
-    OPTIONS_OF_RUN = OPTIONS_JUDGING | OPTIONS_SCOPE | OPTIONS_ORIGIN,
+    OPTIONS_OF_RUN = OPTIONS_JUDGING | OPTIONS_SCOPE | OPTIONS_LENIENCE | OPTIONS_ORIGIN,
     /* With the data and the schema, all that decides a verdict. */
-    OPTIONS_DECISIVE = OPTIONS_READER | OPTIONS_JUDGING | OPTIONS_SCOPE,
-    OPTIONS_OF_PROJECT = OPTIONS_READER | OPTIONS_JUDGING,
+    OPTIONS_DECISIVE = OPTIONS_READER | OPTIONS_JUDGING | OPTIONS_SCOPE | OPTIONS_LENIENCE,
+    OPTIONS_OF_PROJECT = OPTIONS_READER | OPTIONS_JUDGING | OPTIONS_LENIENCE,
     OPTIONS_PUBLIC = ~OPTIONS_ORIGIN,
 };
 

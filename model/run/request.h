@@ -37,6 +37,7 @@ struct request {
     const char *partition;
     struct row_filter filter;
     bool cast, structure_only, all_tags;
+    bool allow_skipped;            /* a rule that cannot run only makes the run partial */
     const json_t *tags, *supplied; /* as in struct plan_options */
     const json_t *labels, *notes;
     const json_t *metadata; /* replaces the generated entries of the same keys */

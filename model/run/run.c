@@ -73,6 +73,35 @@ void run_settle(struct run *run)
     }
 }
 
+/* The message must fit a struct dq_error with its cure, however many rules there are. */
+dq_status run_demand_every_rule(struct run *run, struct dq_error *err)
+{
+    enum { NAMING_ROOM = 400 };
+    struct buffer text = {0};
+    size_t count = 0, named = 0;
+    for (size_t i = 0; i < run->n_rules; i++) {
+        const struct rule_result *rule = &run->rules[i];
+        if (rule->status != RULE_SKIPPED || rule->inapplicable || rule->left_out)
+            continue;
+        count++;
+        if (text.size < NAMING_ROOM)
+            buffer_printf(&text, "%s'%.100s' could not run (%.250s)", named++ ? "; " : "", rule->id,
+                          rule->reason ? rule->reason : "no reason was given");
+    }
+    run->unchecked = count > 0;
+    if (!run->unchecked || run->status == RUN_FAILED) {
+        buffer_free(&text);
+        return DQ_OK;
+    }
+    if (count > named)
+        buffer_printf(&text, "; nor could %zu more", count - named);
+    buffer_printf(&text, ". Mend or remove %s, or accept the run with the option 'allow_skipped'",
+                  count == 1 ? "the rule" : "the rules");
+    run->status = RUN_INCOMPLETE;
+    run->error = dq_json_text(arena_keep(&run->arena, dq_json_from_buffer(&text)));
+    return run->error ? DQ_OK : dq_no_memory(err);
+}
+
 dq_status run_value_as_recorded(struct arena *arena, json_t **json, struct dq_error *err)
 {
     if (!*json)
@@ -100,7 +129,8 @@ dq_status run_has_schema_of(struct arena *arena, const struct run *run, const st
 
 const char *run_status_name(enum run_status status)
 {
-    static const char *const names[] = {"passed", "warned", "failed", "error", "skipped"};
+    static const char *const names[] = {"passed", "warned",  "failed",
+                                        "error",  "skipped", "incomplete"};
     return names[status];
 }
 

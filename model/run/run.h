@@ -7,7 +7,8 @@
 
 enum { COUNT_UNKNOWN = -1 }; /* null in JSON, never shown as zero */
 
-enum run_status { RUN_PASSED, RUN_WARNED, RUN_FAILED, RUN_ERROR, RUN_SKIPPED };
+/* RUN_INCOMPLETE: nothing failed, but a rule that was asked for could not run. */
+enum run_status { RUN_PASSED, RUN_WARNED, RUN_FAILED, RUN_ERROR, RUN_SKIPPED, RUN_INCOMPLETE };
 enum rule_status { RULE_PASSED, RULE_WARNED, RULE_FAILED, RULE_SKIPPED };
 
 /* Whether a run with this status judged its data. */
@@ -36,6 +37,7 @@ struct rule_result {
     uint64_t definition_hash;
     enum rule_status status;
     bool inapplicable; /* skipped on an absent optional column: the run is not partial for it */
+    bool left_out;     /* skipped because the request's depth or tags say so; not stored */
     int64_t failed, tested; /* rows, or COUNT_UNKNOWN */
     json_t *observed;
     const char *reason; /* why it was skipped, or failed without a count */
@@ -71,8 +73,10 @@ struct run {
     int64_t duration_ms;
     enum run_status status;
     bool partial; /* some rule did not run */
+    /* A rule that was asked for did not run, and the request does not allow that. Not stored. */
+    bool unchecked;
     int64_t rows, failed_rows;
-    const char *error;   /* for RUN_ERROR and RUN_SKIPPED */
+    const char *error;   /* for RUN_ERROR, RUN_SKIPPED and RUN_INCOMPLETE */
     const char *version; /* of dqview */
     json_t *labels;      /* object of texts */
     json_t *notes;       /* array of texts */
@@ -115,6 +119,10 @@ bool rule_reads(const struct rule_result *rule, const char *column);
 
 /* Sets `status` and `partial` from the rules. */
 void run_settle(struct run *run);
+
+/* What was not checked has not passed. Sets `unchecked` of a settled run, and makes it
+ * RUN_INCOMPLETE if it is so and nothing failed. */
+DQ_CHECKED dq_status run_demand_every_rule(struct run *run, struct dq_error *err);
 
 /* Replaces `*json` by what a history gives back for it: 19.90 returns as 19.9, and NaN as text.
  * Only in this form does a value of a run that was just made compare with a loaded one's. */

@@ -13,7 +13,7 @@ void run_describe(struct buffer *out, const struct run *run)
 {
     buffer_puts(out, run_status_name(run->status));
     buffer_puts(out, run->partial && !run->error ? " (partial)" : "");
-    if (run->error) {
+    if (run->error && !run_finished(run->status)) {
         buffer_printf(out, ": %s", run->error);
     } else if (run->rows != COUNT_UNKNOWN) {
         buffer_puts(out, ", ");

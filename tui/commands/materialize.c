@@ -25,7 +25,7 @@ static void print_fate(const struct run *run, const struct asset *asset)
     else if (stored)
         print_line(TONE_DIM, "  stored %s row%s in %s", format_count(rows).text,
                    rows == 1 ? "" : "s", path);
-    else if (run->status == RUN_FAILED && asset->store)
+    else if ((run->status == RUN_FAILED || run->status == RUN_INCOMPLETE) && asset->store)
         print_line(TONE_DIM, "  not stored%s%s", copy ? "; quarantined as " : "", copy ? copy : "");
 }
 
@@ -84,6 +84,8 @@ static dq_status run_materialize(const struct invocation *call, enum exit_code *
     DQ_TRY(option_request(call, &request.options, err));
     request.options.partition = option_text(call, "partition");
     DQ_TRY(project_load(call->arena, path ? path : "dqview.json", &project, err));
+    for (size_t i = 0; i < project.n_assets; i++)
+        project.assets[i].request.allow_skipped |= request.options.allow_skipped;
     struct run_printer printer = {.call = call, .print = print_outcome, .context = &project};
     struct materialization *materialization = NULL;
     dq_status rc = materialization_plan(&request, &materialization, err);
@@ -99,7 +101,7 @@ const struct command materialize_command = {
     .usage = "[ASSET...]",
     .summary = "Validate a project's assets, and store what is valid.",
     .max_arguments = ANY_NUMBER,
-    .request_options = OPTIONS_LABELS | OPTIONS_RESOURCES,
+    .request_options = OPTIONS_LENIENCE | OPTIONS_LABELS | OPTIONS_RESOURCES,
     .options = options,
     .run = run_materialize,
 };

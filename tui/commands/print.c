@@ -19,7 +19,7 @@ struct printed_cell {
 
 enum tone run_tone(enum run_status status)
 {
-    static const enum tone tones[] = {TONE_GOOD, TONE_WARN, TONE_BAD, TONE_BAD, TONE_DIM};
+    static const enum tone tones[] = {TONE_GOOD, TONE_WARN, TONE_BAD, TONE_BAD, TONE_DIM, TONE_BAD};
     return tones[status];
 }
 

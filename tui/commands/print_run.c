@@ -1,5 +1,6 @@
 #include "tui/commands/print_run.h"
 
+#include "engine/run/outcome.h"
 #include "model/export/export.h"
 #include "tui/commands/print.h"
 
@@ -7,7 +8,7 @@ enum { MOST_NAMED = 5 };
 
 enum exit_code run_exit_code(const struct run *run)
 {
-    if (run->status == RUN_ERROR)
+    if (run->status == RUN_ERROR || run->status == RUN_INCOMPLETE)
         return EXIT_COULD_NOT_RUN;
     return run->status <= RUN_WARNED ? EXIT_PASSED : EXIT_FAILED;
 }
@@ -41,6 +42,12 @@ void print_run_notes(const struct run *run)
     for (size_t i = 0; i < json_array_size(run->notes); i++)
         print_note("note: %s", dq_json_text(json_array_get(run->notes, i)));
     note_missing_columns(run);
+    if (run->status == RUN_INCOMPLETE) {
+        print_failure(outcome_describe_failure(
+                          &(struct run_outcome){run->asset, run->partition, .failure = run->error})
+                          .message);
+        return;
+    }
     size_t skipped = 0;
     for (size_t i = 0; i < run->n_rules; i++) {
         const struct rule_result *rule = &run->rules[i];

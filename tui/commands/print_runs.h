@@ -12,10 +12,10 @@ struct run_printer {
     dq_status (*print)(void *context, const struct run_outcome *outcome, struct dq_error *err);
     void *context;
 
-    enum exit_code code;             /* the worst so far */
-    int64_t counts[RUN_SKIPPED + 1]; /* by status; any failure counts as RUN_ERROR */
-    json_t *runs;                    /* for --format json and --report */
-    struct buffer document;          /* for the other formats */
+    enum exit_code code;                /* the worst so far */
+    int64_t counts[RUN_INCOMPLETE + 1]; /* by status; any failure counts as RUN_ERROR */
+    json_t *runs;                       /* for --format json and --report */
+    struct buffer document;             /* for the other formats */
     struct progress_bar *bar;
 };
 

@@ -97,7 +97,7 @@ const struct command revalidate_command = {
     .summary = "Validate recorded partitions again, and compare.",
     .min_arguments = 1,
     .max_arguments = ANY_NUMBER,
-    .request_options = OPTIONS_LABELS | OPTIONS_RESOURCES,
+    .request_options = OPTIONS_LENIENCE | OPTIONS_LABELS | OPTIONS_RESOURCES,
     .options = options,
     .run = run_revalidate,
 };

@@ -19,7 +19,7 @@ static void add_run(struct listing *listing, const struct run_summary *run)
     listing_cell(listing, TONE_PLAIN, "%s", run->asset);
     listing_cell(listing, TONE_PLAIN, "%s", run->partition ? run->partition : "-");
     listing_cell(listing, run_tone(run->status), "%s%s", run_status_name(run->status),
-                 run->partial ? ", partial" : "");
+                 run->partial && !run->error ? ", partial" : "");
     listing_count(listing, run->rows);
     listing_count(listing, run->failed_rows);
     listing_cell(listing, TONE_PLAIN, "%s", trouble ? trouble : "");

@@ -136,6 +136,7 @@ static void print_summary(const struct backlog *backlog, const struct run_printe
         {printer->counts[RUN_PASSED], "passed"},
         {printer->counts[RUN_WARNED], "warned"},
         {printer->counts[RUN_FAILED], "failed"},
+        {printer->counts[RUN_INCOMPLETE], "incomplete"},
         {printer->counts[RUN_ERROR], "could not run"},
         {(int64_t)backlog->unchanged, "unchanged"},
         {(int64_t)(backlog->count - backlog->done), "not reached"},
@@ -150,6 +151,9 @@ static void print_summary(const struct backlog *backlog, const struct run_printe
     }
     if (backlog->failing > 0)
         buffer_printf(&line, "; %s failing now", format_count((int64_t)backlog->failing).text);
+    if (backlog->incomplete > 0)
+        buffer_printf(&line, "; %s incomplete now",
+                      format_count((int64_t)backlog->incomplete).text);
     if (backlog->waived > 0)
         buffer_printf(&line, "; %s waived", format_count((int64_t)backlog->waived).text);
     bool is_good = printer->code == EXIT_PASSED && backlog->done == backlog->count;
@@ -170,6 +174,10 @@ static dq_status run_backlog(struct backlog *backlog, struct run_printer *printe
     /* With a history, what stands counts: a failure may be waived, or be an earlier run's. */
     if (context.history && printer->code != EXIT_COULD_NOT_RUN)
         printer->code = backlog->failing > 0 ? EXIT_FAILED : EXIT_PASSED;
+    if (backlog->incomplete > 0)
+        printer->code = EXIT_COULD_NOT_RUN;
+    if (backlog->incomplete > (size_t)printer->counts[RUN_INCOMPLETE])
+        print_failure(backlog->why_incomplete.message);
     history_close(context.history);
     print_summary(backlog, printer);
     return rc;

@@ -10,7 +10,7 @@ struct result {
 struct summary {
     struct comparison sum;
     struct result *results; /* one for each attempt */
-    int64_t counts[RUN_SKIPPED + 1];
+    int64_t counts[RUN_INCOMPLETE + 1];
     json_t *run_notes; /* of the latest run that has any, such as that its schema file is gone */
 };
 
@@ -84,7 +84,7 @@ static dq_status load(struct page *page, struct history *history, struct dq_erro
 static void status(const struct view *view, struct styled *out)
 {
     const struct summary *summary = view_data(view);
-    for (enum run_status each = RUN_PASSED; each <= RUN_SKIPPED; each++) {
+    for (enum run_status each = RUN_PASSED; each <= RUN_INCOMPLETE; each++) {
         if (summary->counts[each] == 0)
             continue;
         styled_add(out, STYLE_PLAIN, out->text.size > 0 ? "  " : "");

@@ -143,7 +143,7 @@ enum sign run_sign(enum run_status status)
 {
     static const enum sign signs[] = {
         [RUN_PASSED] = SIGN_PASSED, [RUN_WARNED] = SIGN_WARNED,   [RUN_FAILED] = SIGN_FAILED,
-        [RUN_ERROR] = SIGN_ERROR,   [RUN_SKIPPED] = SIGN_SKIPPED,
+        [RUN_ERROR] = SIGN_ERROR,   [RUN_SKIPPED] = SIGN_SKIPPED, [RUN_INCOMPLETE] = SIGN_ERROR,
     };
     return signs[status];
 }

@@ -12,7 +12,8 @@ static const char *const kind_keys[] = {
     [CHECK_RULE] = "rule", [CHECK_EXPR] = "expr", [CHECK_SQL] = "sql", [CHECK_SKIP] = "skip"};
 static const char *const null_policies[] = {"skip", "pass", "fail", NULL};
 static const char *const structure_names[] = {"missing", "extra", "dtype", "column_order", NULL};
-static const char only_a_name[] = "only its name is known, not its code";
+static const char only_a_name[] =
+    "only its name is known, not its code; write it with the key 'expr'";
 
 static const struct member reference_members[] = {
     {.key = "source", .kind = MEMBER_TEXT, .required = true},

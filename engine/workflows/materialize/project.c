@@ -15,6 +15,7 @@ enum { PROJECT_SIZE_LIMIT = 16 << 20, ASSET_LIMIT = 2000 };
 static const struct member project_members[] = {
     {.key = "history", .kind = MEMBER_TEXT},
     {.key = "quarantine", .kind = MEMBER_TEXT},
+    {.key = "allow_skipped", .kind = MEMBER_FLAG},
     {.key = "assets", .kind = MEMBER_LIST, .required = true},
     {0},
 };
@@ -60,6 +61,7 @@ struct loading {
     const char *folder;
     const json_t *option_keys;
     struct dq_error *err;
+    const json_t *document; /* its 'allow_skipped' is the default of every asset */
 };
 
 static dq_status read_path(struct loading *loading, const json_t *object, const char *key,
@@ -143,6 +145,7 @@ static dq_status read_asset(struct loading *loading, const json_t *written, stru
         .is_view = view != NULL,
         .foreign_keys = dq_json_member(written, "foreign_keys"),
     };
+    DQ_TRY(options_read(loading->document, OPTIONS_LENIENCE, &asset->request, err));
     DQ_TRY(options_read(written, OPTIONS_OF_PROJECT, &asset->request, err));
     DQ_TRY(pattern_check_name("name", asset->name, WITHIN_FOLDER, err));
     DQ_TRY(read_path(loading, written, "schema", &asset->request.schema_path));
@@ -314,6 +317,7 @@ static dq_status read_project(struct loading *loading, const json_t *document)
 {
     struct project *project = loading->project;
     struct dq_error *err = loading->err;
+    loading->document = document;
     DQ_TRY(members_check(document, project_members, NULL, err));
     DQ_TRY(read_path(loading, document, "history", &project->history));
     DQ_TRY(read_path(loading, document, "quarantine", &project->quarantine));
@@ -341,8 +345,11 @@ dq_status project_load(struct arena *arena, const char *path, struct project *ou
 {
     *out = (struct project){0};
     DQ_TRY(path_absolute(arena, NULL, path, &out->path, err));
-    struct loading loading = {arena, out, path_folder(arena, out->path),
-                              options_keys(arena, OPTIONS_OF_PROJECT), err};
+    struct loading loading = {.arena = arena,
+                              .project = out,
+                              .folder = path_folder(arena, out->path),
+                              .option_keys = options_keys(arena, OPTIONS_OF_PROJECT),
+                              .err = err};
     struct buffer text = {0};
     json_t *document = NULL;
     dq_status rc = loading.folder && loading.option_keys
