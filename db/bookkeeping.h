@@ -17,6 +17,12 @@ DQ_CHECKED dq_status stored_evidence_write(struct history *history, const struct
 DQ_CHECKED dq_status stored_evidence_read(struct history *history, struct run *run, bool with_keys,
                                           struct dq_error *err);
 
+/* The keys of one row of evidence, whose `capped` is left out; replacing can only set that. */
+DQ_CHECKED dq_status stored_keys_read(struct history *history, struct arena *arena, int64_t run,
+                                      int64_t position, struct key_set *out, struct dq_error *err);
+DQ_CHECKED dq_status stored_keys_replace(struct history *history, int64_t run, int64_t position,
+                                         const struct key_set *keys, struct dq_error *err);
+
 /* The lowest id among the runs whose keys history_failed_keys gave for `run`, or 0. */
 DQ_CHECKED dq_status stored_evidence_first_watched(struct history *history, const struct run *run,
                                                    int64_t *id, struct dq_error *err);

@@ -140,6 +140,36 @@ dq_status stored_evidence_read(struct history *history, struct run *run, bool wi
     return query_end(&query);
 }
 
+dq_status stored_keys_read(struct history *history, struct arena *arena, int64_t run,
+                           int64_t position, struct key_set *out, struct dq_error *err)
+{
+    struct query query = query_start(history, arena,
+                                     SQL("SELECT keys FROM evidence WHERE run = ? AND position = ?",
+                                         sql_int(run), sql_int(position)),
+                                     err);
+    if (query_next(&query))
+        read_keys(&query, out);
+    return query_end(&query);
+}
+
+dq_status stored_keys_replace(struct history *history, int64_t run, int64_t position,
+                              const struct key_set *keys, struct dq_error *err)
+{
+    struct buffer text = {0}, blob = {0};
+    key_set_pack(&text, keys);
+    dq_status status = compress_text(&text, &blob, err);
+    if (status == DQ_OK)
+        status = sql_run(
+            history,
+            SQL("UPDATE evidence SET keys = ?, capped = capped OR ? WHERE run = ? AND position = ?",
+                sql_blob(buffer_bytes(&blob)), sql_int(keys->capped), sql_int(run),
+                sql_int(position)),
+            err);
+    buffer_free(&text);
+    buffer_free(&blob);
+    return status;
+}
+
 dq_status stored_evidence_first_watched(struct history *history, const struct run *run, int64_t *id,
                                         struct dq_error *err)
 {

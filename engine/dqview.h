@@ -77,7 +77,8 @@ DQVIEW_API enum dqview_status dqview_load(struct dqview *handle, const char *req
 /* --- One partition whose rows are spread over processes. Each of these releases `frame`. */
 
 /* Begins it. `frame` gives only the columns. The answer lists the "shuffles" that key and group
- * rules need, and the "watched" keys to pass on to dqview_share and dqview_merge. */
+ * rules need, and the "watched" keys to pass on to dqview_share and dqview_merge. For a sensitive
+ * key these hold the key of its digests, so keep them out of logs. */
 DQVIEW_API enum dqview_status dqview_distribute(struct dqview *handle, const char *request,
                                                 struct ArrowArrayStream *frame);
 

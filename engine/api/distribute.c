@@ -1,8 +1,8 @@
 /* The calls for a partition whose rows are spread over processes. */
 #include "engine/api/handle.h"
 #include "engine/api/shuffles.h"
-#include "engine/execute/evidence/evidence.h"
 #include "engine/execute/share.h"
+#include "model/base/members.h"
 
 /* One call's work, once the frame's plan is built. */
 struct share_step {
@@ -42,6 +42,20 @@ static dq_status read_step(struct share_step *step, struct dq_error *err)
     return read_watched(step, err);
 }
 
+/* Every process takes the secret that dqview_distribute found, and none looks for its own. */
+static dq_status adopt_secret(struct share_step *step, struct dq_error *err)
+{
+    struct validation *validation = &step->validation;
+    const char *secret = member_text(dq_json_member(step->call->keys, "watched"), "secret");
+    if (!validation->plan->reads_rows || !plan_key_is_sensitive(validation->plan))
+        return DQ_OK;
+    if (!secret)
+        return run_add_note(validation->run, err,
+                            KEYS_LACK_SECRET " on the driver; name one in $DQVIEW_SECRET_FILE");
+    validation->plan->secret = &validation->secret;
+    return secret_import(secret, &validation->secret, err);
+}
+
 /* `*run` is as for validate_unrecorded. */
 static dq_status take_step(struct share_step *step, step_function *function, struct run **run,
                            struct dq_error *err)
@@ -68,37 +82,30 @@ static dq_status answer_with_step(struct api_call *call, step_function *function
     return rc;
 }
 
-static dq_status find_watched(struct share_step *step, int64_t *through, struct dq_error *err)
-{
-    struct arena *arena = &step->call->arena;
-    const struct run *run = step->validation.run;
-    json_t *key = NULL;
-    DQ_TRY(evidence_key(arena, step->validation.plan, &key, err));
-    DQ_TRY(api_open_history(step->call, HISTORY_CREATE, err));
-    struct history *history = step->call->context.history;
-    if (!history || !key || !step->validation.plan->reads_rows)
-        return DQ_OK;
-    return history_failed_keys(history, run->asset, run->partition, key, arena, &step->watched,
-                               through, err);
-}
-
 static dq_status distribute(struct share_step *step, struct dq_error *err)
 {
-    int64_t through = 0;
-    DQ_TRY(find_watched(step, &through, err));
+    struct validation *validation = &step->validation;
+    struct key_set failed = {0};
+    DQ_TRY(validation_prepare_keys(validation, &failed, err));
     json_t *keys = arena_keep(&step->call->arena, json_array());
-    for (size_t i = 0; i < step->watched.count; i++) {
-        if (json_array_append_new(keys, dq_json_from_text(step->watched.keys[i])) != 0)
-            return dq_no_memory(err);
+    for (size_t i = 0; i < failed.count; i++)
+        DQ_TRY(dq_json_push(keys, dq_json_from_text(failed.keys[i]), err));
+    json_t *watched =
+        arena_keep(&step->call->arena, json_pack("{sO sI}", "keys", keys, "through",
+                                                 (json_int_t)validation->run->watched_through));
+    if (validation->plan->secret) {
+        struct buffer secret = {0};
+        secret_export(&secret, validation->plan->secret);
+        DQ_TRY(dq_json_put(watched, "secret", dq_json_from_buffer(&secret), err));
     }
-    return api_answer(step->call,
-                      json_pack("{so s{sO sI}}", "shuffles", shuffles_list(step->validation.plan),
-                                "watched", "keys", keys, "through", (json_int_t)through),
-                      err);
+    return api_answer(
+        step->call,
+        json_pack("{so sO}", "shuffles", shuffles_list(validation->plan), "watched", watched), err);
 }
 
 static dq_status call_distribute(struct api_call *call, struct dq_error *err)
 {
+    DQ_TRY(api_open_history(call, HISTORY_CREATE, err));
     return answer_with_step(call, distribute, err);
 }
 
@@ -162,6 +169,7 @@ static dq_status judge_share(struct share_step *step, struct dq_error *err)
     const json_t *number = dq_json_member(step->call->keys, "share");
     if (!number)
         return dq_fail(err, "the request needs the number of its 'share'");
+    DQ_TRY(adopt_secret(step, err));
     return share_execute(step->validation.plan, step->validation.source, &step->validation.execute,
                          (uint32_t)json_integer_value(number), &step->call->handle->answer, err);
 }
@@ -184,6 +192,7 @@ static dq_status merge(struct share_step *step, struct dq_error *err)
     struct share_merger *merger = NULL;
     struct run *run = step->validation.run;
     run->watched_through = json_integer_value(dq_json_member(watched, "through"));
+    DQ_TRY(adopt_secret(step, err));
     dq_status rc = share_merger_new(step->validation.plan, &step->validation.execute, &merger, err);
     for (size_t i = 0; rc == DQ_OK && i < tallies->count; i++)
         rc = share_merger_add(merger,

@@ -19,6 +19,7 @@ static const struct member call_members[] = {
 static const struct member watched_members[] = {
     {.key = "keys", .kind = MEMBER_TEXTS, .required = true},
     {.key = "through", .kind = MEMBER_COUNT, .required = true},
+    {.key = "secret", .kind = MEMBER_TEXT},
     {0},
 };
 

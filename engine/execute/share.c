@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "db/secret.h"
 #include "engine/execute/execution.h"
 #include "engine/execute/saved.h"
 #include "model/base/hash.h"
@@ -20,6 +21,7 @@ static dq_status digest_plan(const struct plan *plan, uint64_t *out, struct dq_e
     struct buffer text = {0};
     buffer_printf(&text, "%s %zu %d %d\n", DQVIEW_VERSION, sizeof(long double), plan->reads_rows,
                   plan->failed_cast_hides_row);
+    buffer_puts(&text, plan->secret ? plan->secret->id : "");
     for (size_t i = 0; i < plan->n_columns; i++) {
         buffer_printf(&text, "%s %d ", plan->columns[i].name, plan->columns[i].kept);
         type_format(&text, &plan->columns[i].type);
@@ -141,10 +143,11 @@ dq_status share_merger_add(struct share_merger *merger, struct bytes saved, stru
         !bytes_take(&saved, &number, sizeof number))
         return saved_damaged(err);
     if (digest != merger->digest)
-        return dq_fail(err,
-                       "share %u was judged with another schema, other column types or "
-                       "another version of dqview",
-                       number);
+        return dq_fail(
+            err,
+            "share %u was judged with another schema, other column types, other 'watched' keys or "
+            "another version of dqview",
+            number);
     struct key_entry *added = key_table_add(&merger->added, hash_mix(number), (struct bytes){0});
     if (!added)
         return dq_no_memory(err);

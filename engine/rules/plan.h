@@ -78,11 +78,23 @@ struct plan {
     size_t n_rules;
     const size_t *key; /* the primary key's shaped columns; none if one is missing or mistyped */
     size_t n_key;
+    /* For a key with a sensitive column, whose values are kept only under this. The plan's owner
+     * sets it. */
+    const struct secret *secret;
     /* A row with a failed cast counts under no other rule, though it still takes part in keys and
      * groups. Otherwise only the rules that read that column leave it out. */
     bool failed_cast_hides_row;
     bool reads_rows; /* false at depth "schema" */
 };
+
+static inline bool plan_key_is_sensitive(const struct plan *plan)
+{
+    for (size_t part = 0; part < plan->n_key; part++) {
+        if (plan->columns[plan->key[part]].sensitive)
+            return true;
+    }
+    return false;
+}
 
 struct plan_options {
     bool cast;

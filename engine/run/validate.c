@@ -152,16 +152,31 @@ dq_status validation_begin(struct validation *validation, const struct request *
     return prepare(validation, err);
 }
 
-static dq_status load_watched_keys(struct validation *validation, struct history *history,
-                                   struct key_set *watched, struct dq_error *err)
+static dq_status load_secret(struct validation *validation, struct dq_error *err)
+{
+    struct dq_error why;
+    if (secret_load(&validation->secret, &why) == DQ_OK) {
+        validation->plan->secret = &validation->secret;
+        return DQ_OK;
+    }
+    return run_add_note(validation->run, err,
+                        KEYS_LACK_SECRET " (%s); name one in $DQVIEW_SECRET_FILE", why.message);
+}
+
+dq_status validation_prepare_keys(struct validation *validation, struct key_set *watched,
+                                  struct dq_error *err)
 {
     struct run *run = validation->run;
     json_t *key = NULL;
-    DQ_TRY(evidence_key(&validation->arena, validation->plan, &key, err));
-    if (!history || !key || !validation->plan->reads_rows)
+    if (!validation->plan->reads_rows)
         return DQ_OK;
-    return history_failed_keys(history, run->asset, run->partition, key, &validation->arena,
-                               watched, &run->watched_through, err);
+    if (plan_key_is_sensitive(validation->plan))
+        DQ_TRY(load_secret(validation, err));
+    DQ_TRY(evidence_key(&validation->arena, validation->plan, &key, err));
+    if (!validation->history || !key)
+        return DQ_OK;
+    return history_failed_keys(validation->history, run->asset, run->partition, key,
+                               &validation->arena, watched, &run->watched_through, err);
 }
 
 dq_status validation_execute(struct validation *validation, struct dq_error *err)
@@ -169,7 +184,7 @@ dq_status validation_execute(struct validation *validation, struct dq_error *err
     struct key_set watched = {0};
     const struct request *request = validation->request;
     struct execute_options options = validation->execute;
-    DQ_TRY(load_watched_keys(validation, validation->history, &watched, err));
+    DQ_TRY(validation_prepare_keys(validation, &watched, err));
     options.watched = watched.count > 0 ? &watched : NULL;
     if (filter_is_set(&request->filter) && validation->plan->reads_rows)
         DQ_TRY(filter_apply(&request->filter, validation->plan, validation->source, &options,

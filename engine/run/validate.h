@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/history.h"
+#include "db/secret.h"
 #include "engine/run/filter.h"
 #include "engine/sources/source_watch.h"
 
@@ -54,6 +55,7 @@ struct validation {
     struct source *source;
     struct plan *plan;
     struct execute_options execute; /* the caller may add a visitor before executing */
+    struct secret secret;           /* what the plan's points to, if it has one */
     /* Private. The struct must not move once it has begun. */
     struct history *history;
     struct schema *loaded;
@@ -68,6 +70,13 @@ struct validation {
 DQ_CHECKED dq_status validation_begin(struct validation *validation, const struct request *request,
                                       const struct run_context *context, struct dq_error *err);
 DQ_CHECKED dq_status validation_execute(struct validation *validation, struct dq_error *err);
+
+/* The part of executing that needs the user's files: gives the plan its secret if the key is
+ * sensitive, and finds the keys that failed before, which last until validation_end. */
+DQ_CHECKED dq_status validation_prepare_keys(struct validation *validation, struct key_set *watched,
+                                             struct dq_error *err);
+
+#define KEYS_LACK_SECRET "no failing keys are kept: they are sensitive, and there is no secret"
 
 /* `rc` is the status so far. Frees all but the run; results as for validate_unrecorded. */
 DQ_CHECKED dq_status validation_end(struct validation *validation, dq_status rc, struct run **out,

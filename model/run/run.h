@@ -96,8 +96,8 @@ struct run {
     struct column_profile *columns;
     size_t n_columns;
 
-    /* The primary key, as [[name, type class]]; NULL without one. Keys of two runs can be compared
-     * only if these are equal. */
+    /* The primary key, as model/run/key_set.h describes it; NULL without one. Keys of two runs can
+     * be compared only if these are equal. */
     json_t *key;
     /* Of the keys that failed in this partition's runs up to the id `watched_through` (0: none was
      * looked for), those that the data no longer holds. */

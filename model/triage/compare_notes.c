@@ -132,6 +132,12 @@ static void note_rule(struct notes *notes, const struct comparison *all,
                             "cannot be told from deleted ones.",
         [OBSTACLE_OTHER_KEY] = "The primary key differs between the runs, so only counts are "
                                "compared: fixed rows cannot be told from deleted ones.",
+        [OBSTACLE_NO_SECRET] =
+            "The primary key is sensitive and a run had no secret to hash it with, so only counts "
+            "are compared. $DQVIEW_SECRET_FILE names the secret.",
+        [OBSTACLE_OTHER_SECRET] =
+            "The primary key is sensitive and the runs hashed it with different secrets, so only "
+            "counts are compared. $DQVIEW_SECRET_FILE names the secret.",
         [OBSTACLE_NO_EVIDENCE] = "The keys of some failing rows were pruned or never kept, so only "
                                  "their counts are compared.",
     };

@@ -20,6 +20,11 @@ enum obstacle fates_obstacle(const struct comparison *comparison, const struct r
         return OBSTACLE_NO_ROWS;
     if (!key && !now)
         return OBSTACLE_NO_KEY;
+    const json_t *secret = key_secret(key), *secret_now = key_secret(now);
+    if (json_is_null(secret) || json_is_null(secret_now))
+        return OBSTACLE_NO_SECRET;
+    if (secret && secret_now && !json_equal(secret, secret_now))
+        return OBSTACLE_OTHER_SECRET;
     if (!key || !now || !json_equal(key, now))
         return OBSTACLE_OTHER_KEY;
     return lacks_keys(rule->before) || lacks_keys(rule->after) ? OBSTACLE_NO_EVIDENCE

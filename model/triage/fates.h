@@ -9,6 +9,8 @@ enum obstacle {
     OBSTACLE_NO_ROWS, /* the rule counts none */
     OBSTACLE_NO_KEY,
     OBSTACLE_OTHER_KEY,
+    OBSTACLE_NO_SECRET, /* for a sensitive key, in either run */
+    OBSTACLE_OTHER_SECRET,
     OBSTACLE_NO_EVIDENCE, /* the keys were pruned, or never kept */
 };
 

@@ -25,6 +25,8 @@ static void heed_signals(void)
 void test_case_run(void **state)
 {
     heed_signals();
+    /* No test may read or make the secret of whoever runs it. */
+    assert_int_equal(setenv("DQVIEW_SECRET_FILE", test_path(".secret"), 1), 0);
     ((const struct test_case *)*state)->run();
 }
 

@@ -59,7 +59,7 @@ static dq_status set_up(struct evidence *evidence, const struct key_set *watched
         evidence->rules[i] = (struct rule_samples){.rows = SAMPLE_OF(FAILING_ROWS),
                                                    .keys = SAMPLE_OF(KEYS_KEPT_LIMIT)};
     evidence->baseline = new_baseline(evidence->n_kept, rows);
-    if (!watched || plan->n_key == 0)
+    if (!watched || !row_keys_are_kept(plan))
         return DQ_OK;
     return watch_list_init(&evidence->watched, &evidence->arena, plan, watched, err);
 }
@@ -127,8 +127,9 @@ static dq_status observe_rule(struct evidence *evidence, const struct judged_bat
         if (sample_wants(&samples->rows, evidence->priorities[evidence->selected[i]]))
             DQ_TRY(keep_row(evidence, &samples->rows, judged, evidence->selected[i], err));
     }
-    return evidence->plan->n_key ? keep_keys(evidence, &samples->keys, judged->batch, count, err)
-                                 : DQ_OK;
+    return row_keys_are_kept(evidence->plan)
+               ? keep_keys(evidence, &samples->keys, judged->batch, count, err)
+               : DQ_OK;
 }
 
 static void count_failures(struct evidence *evidence, const struct judged_batch *judged)

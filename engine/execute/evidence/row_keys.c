@@ -1,9 +1,14 @@
 /* A key's hash chains one hash for each value. An integer counts as itself and text as its bytes,
- * which costs next to nothing for each row; any other value goes by its spelling. */
+ * which costs next to nothing for each row; any other value goes by its spelling. A sensitive value
+ * is its digest from the start: in the hash that picks the sample, and in a packed key, which a
+ * share sends to another process. */
 #include "engine/execute/evidence/row_keys.h"
 
+#include "db/secret.h"
 #include "engine/execute/evidence/evidence.h"
 #include "model/base/hash.h"
+
+static const struct type digest_type = {.id = TYPE_INT64};
 
 static const struct shaped_column *key_column(const struct plan *plan, size_t part)
 {
@@ -15,31 +20,31 @@ static uint64_t chain(uint64_t hash, uint64_t part)
     return hash_mix(hash + part + UINT64_C(0x9E3779B97F4A7C15));
 }
 
-static void spell_value(struct buffer *out, const struct shaped_column *column,
-                        const struct vector *vector, size_t row)
+static uint64_t spelling_hash(const struct vector *vector, size_t row, struct buffer *spelling)
 {
-    size_t start = out->size;
-    vector_write_json(out, vector, row);
-    if (!column->sensitive || out->failed)
-        return;
-    uint64_t hash = hash_bytes((struct bytes){out->data + start, out->size - start});
-    out->size = start;
-    buffer_printf(out, "\"#%016llx\"", (unsigned long long)hash);
+    spelling->size = 0;
+    vector_write_json(spelling, vector, row);
+    return hash_bytes(buffer_bytes(spelling));
 }
 
-static inline uint64_t value_hash(const struct shaped_column *column, const struct vector *vector,
+bool row_keys_are_kept(const struct plan *plan)
+{
+    return plan->n_key > 0 && (plan->secret || !plan_key_is_sensitive(plan));
+}
+
+static inline uint64_t value_hash(const struct plan *plan, size_t part, const struct vector *vector,
                                   size_t row, struct buffer *spelling)
 {
-    if (!column->sensitive && !vector_is_null(vector, row)) {
+    if (key_column(plan, part)->sensitive)
+        return secret_digest(plan->secret, spelling_hash(vector, row, spelling));
+    if (!vector_is_null(vector, row)) {
         if (type_is_text(vector->type))
             return hash_bytes(vector->texts[row]);
         if (type_is_integer(vector->type))
             return type_storage(vector->type) == STORAGE_INT ? (uint64_t)vector->ints[row]
                                                              : (uint64_t)vector->wides[row];
     }
-    spelling->size = 0;
-    spell_value(spelling, column, vector, row);
-    return hash_bytes(buffer_bytes(spelling));
+    return spelling_hash(vector, row, spelling);
 }
 
 dq_status row_keys_hash(const struct plan *plan, const struct batch *batch, const uint32_t *rows,
@@ -55,7 +60,7 @@ dq_status row_keys_hash(const struct plan *plan, const struct batch *batch, cons
         for (size_t i = 0; i < count; i++) {
             size_t row = rows ? rows[i] : i;
             hashes[i] = chain(hashes[i], plain ? (uint64_t)vector->ints[row]
-                                               : value_hash(column, vector, row, &spelling));
+                                               : value_hash(plan, part, vector, row, &spelling));
         }
     }
     dq_status rc = buffer_status(&spelling, err);
@@ -63,27 +68,14 @@ dq_status row_keys_hash(const struct plan *plan, const struct batch *batch, cons
     return rc;
 }
 
-/* The first value of a spelled key: up to a comma outside quotes and brackets. */
-static struct bytes first_value(const char *key)
-{
-    size_t size = 0;
-    int depth = 0;
-    for (bool quoted = false; key[size] && (quoted || depth > 0 || key[size] != ','); size++) {
-        char c = key[size];
-        quoted ^= c == '"';
-        size += c == '\\' && key[size + 1];
-        depth += quoted ? 0 : (c == '[' || c == '{') - (c == ']' || c == '}');
-    }
-    return (struct bytes){key, size};
-}
-
 static dq_status spelled_value_hash(const struct shaped_column *column, struct bytes value,
                                     uint64_t *hash, struct dq_error *err)
 {
     wide_int integer = 0;
-    bool is_text = !column->sensitive && type_is_text(&column->type) && value.size >= 2 &&
-                   value.data[0] == '"';
-    if (!column->sensitive && type_is_integer(&column->type) && parse_wide(value, &integer)) {
+    bool is_text = type_is_text(&column->type) && value.size >= 2 && value.data[0] == '"';
+    if (column->sensitive)
+        return key_parse_digest(value, hash) ? DQ_OK : dq_fail(err, "a stored key is damaged");
+    if (type_is_integer(&column->type) && parse_wide(value, &integer)) {
         *hash = (uint64_t)integer;
     } else if (!is_text) {
         *hash = hash_bytes(value);
@@ -103,11 +95,10 @@ dq_status row_key_hash_spelled(const struct plan *plan, const char *key, uint64_
 {
     *hash = 0;
     for (size_t part = 0; part < plan->n_key; part++) {
-        struct bytes value = first_value(key);
+        struct bytes value = key_take_value(&key);
         uint64_t value_hash = 0;
         DQ_TRY(spelled_value_hash(key_column(plan, part), value, &value_hash, err));
         *hash = chain(*hash, value_hash);
-        key += value.size + (key[value.size] == ',');
     }
     return DQ_OK;
 }
@@ -115,8 +106,19 @@ dq_status row_key_hash_spelled(const struct plan *plan, const char *key, uint64_
 void row_key_pack(struct buffer *out, const struct plan *plan, const struct batch *batch,
                   size_t row)
 {
-    for (size_t part = 0; part < plan->n_key; part++)
-        vector_encode(out, &batch->columns[plan->key[part]], row);
+    struct buffer spelling = {0};
+    for (size_t part = 0; part < plan->n_key; part++) {
+        const struct vector *vector = &batch->columns[plan->key[part]];
+        if (key_column(plan, part)->sensitive) {
+            int64_t digest = (int64_t)value_hash(plan, part, vector, row, &spelling);
+            vector_encode(out, &(struct vector){.type = &digest_type, .length = 1, .ints = &digest},
+                          0);
+        } else {
+            vector_encode(out, vector, row);
+        }
+    }
+    out->failed |= spelling.failed;
+    buffer_free(&spelling);
 }
 
 static dq_status unpack_keys(struct arena *scratch, const struct plan *plan,
@@ -130,9 +132,11 @@ static dq_status unpack_keys(struct arena *scratch, const struct plan *plan,
         return dq_no_memory(err);
     for (size_t i = 0; i < count; i++)
         packed[i] = sample_contents(sample, i);
-    for (size_t part = 0; part < plan->n_key; part++)
-        DQ_TRY(vector_decode(scratch, &key_column(plan, part)->type, packed, count, &(*parts)[part],
-                             err));
+    for (size_t part = 0; part < plan->n_key; part++) {
+        const struct shaped_column *column = key_column(plan, part);
+        DQ_TRY(vector_decode(scratch, column->sensitive ? &digest_type : &column->type, packed,
+                             count, &(*parts)[part], err));
+    }
     return DQ_OK;
 }
 
@@ -149,7 +153,10 @@ dq_status row_keys_spell(struct arena *arena, const struct plan *plan, const str
         key.size = 0;
         for (size_t part = 0; part < plan->n_key; part++) {
             buffer_puts(&key, part ? "," : "");
-            spell_value(&key, key_column(plan, part), &parts[part], out->count);
+            if (key_column(plan, part)->sensitive)
+                key_put_digest(&key, (uint64_t)parts[part].ints[out->count]);
+            else
+                vector_write_json(&key, &parts[part], out->count);
         }
         spent += sample_contents(sample, out->count).size;
         out->keys[out->count] = key.failed ? NULL : arena_copy(arena, key.data, key.size);
@@ -168,7 +175,7 @@ static json_t *key_class(const struct shaped_column *column)
 {
     const struct type *type = &column->type;
     struct buffer class = {0};
-    buffer_puts(&class, column->sensitive ? "hashed " : "");
+    buffer_puts(&class, column->sensitive ? KEY_CLASS_HASHED : "");
     if (type_is_integer(type) || type_is_text(type))
         buffer_puts(&class, type_is_text(type) ? "text" : "integer");
     else if (type_is_temporal(type))
@@ -188,5 +195,5 @@ dq_status evidence_key(struct arena *arena, const struct plan *plan, json_t **ou
                 *out, json_pack("[oo]", dq_json_from_text(column->name), key_class(column))) != 0)
             return dq_no_memory(err);
     }
-    return DQ_OK;
+    return key_name_secret(*out, plan->secret ? plan->secret->id : NULL, err);
 }

@@ -5,6 +5,9 @@
 #include "engine/execute/evidence/sample.h"
 #include "engine/rules/plan.h"
 
+/* False without a key, and for a sensitive one without a secret. The rest need it to be true. */
+bool row_keys_are_kept(const struct plan *plan);
+
 /* Sets `hashes[i]` for the row `rows[i]`, or for row i if `rows` is NULL. */
 DQ_CHECKED dq_status row_keys_hash(const struct plan *plan, const struct batch *batch,
                                    const uint32_t *rows, size_t count, uint64_t *hashes,
