@@ -8,8 +8,8 @@
 struct history;
 
 enum history_mode {
-    HISTORY_READ,   /* never creates or changes the file */
-    HISTORY_WRITE,  /* the file must exist; migrates it */
+    HISTORY_READ,   /* never creates or changes the file; of an older one, upgrades a copy */
+    HISTORY_WRITE,  /* the file must exist; upgrades it, whole or not at all */
     HISTORY_CREATE, /* as HISTORY_WRITE, and creates the file if there is none */
 };
 
@@ -17,12 +17,20 @@ enum history_mode {
 DQ_CHECKED dq_status history_open(const char *path, enum history_mode mode, struct history **out,
                                   struct dq_error *err);
 
-/* The same, but any wait for another process, now or later, ends with DQ_CANCELLED once `*cancel`
- * is set. `cancel` may be NULL. */
+/* The same, but an upgrade, and any wait for another process, now or later, ends with DQ_CANCELLED
+ * once `*cancel` is set. `cancel` may be NULL. */
 DQ_CHECKED dq_status history_open_cancellable(const char *path, enum history_mode mode,
                                               const atomic_bool *cancel, struct history **out,
                                               struct dq_error *err);
 void history_close(struct history *history);
+
+/* For one who opens a history again and again, from any threads: keeps an older history's upgraded
+ * copy while the file stays as it is. NULL if memory runs out. */
+struct history_cache *history_cache_new(void);
+void history_cache_free(struct history_cache *cache);
+DQ_CHECKED dq_status history_open_cached(const char *path, enum history_mode mode,
+                                         const atomic_bool *cancel, struct history_cache *cache,
+                                         struct history **out, struct dq_error *err);
 
 const char *history_path(const struct history *history); /* absolute */
 bool history_was_created(const struct history *history); /* by this handle */

@@ -4,11 +4,13 @@
 #include <sys/stat.h>
 
 #include "db/migrations.h"
+#include "db/private_copy.h"
 
 enum {
     LOCK_RETRY_MS = 10,
     LOCK_TIMEOUT_MS = 10 * 60 * 1000,
-    CREATOR_TIMEOUT_MS = 1000, /* an empty file may be a history that is being created */
+    CREATOR_TIMEOUT_MS = 1000,  /* an empty file may be a history that is being created */
+    STEPS_BETWEEN_LOOKS = 1000, /* of SQLite's, at whether an upgrade is cancelled */
     HEADER_SIZE = 100,
     HEADER_VERSION_AT = 60,
     HEADER_APPLICATION_AT = 68,
@@ -17,17 +19,17 @@ enum {
 static int wait_for_lock(void *context, int attempts)
 {
     const struct history *history = context;
-    if ((history->cancel && *history->cancel) || attempts >= LOCK_TIMEOUT_MS / LOCK_RETRY_MS)
+    if (sql_is_cancelled(history) || attempts >= LOCK_TIMEOUT_MS / LOCK_RETRY_MS)
         return 0;
     sqlite3_sleep(DQ_MIN(attempts + 1, LOCK_RETRY_MS));
     return 1;
 }
 
-static dq_status check_path(const char *path, enum history_mode mode, struct dq_error *err)
+static dq_status check_path(const char *path, enum history_mode mode, struct stat *file,
+                            struct dq_error *err)
 {
-    struct stat file;
-    if (stat(path, &file) == 0)
-        return S_ISREG(file.st_mode) ? DQ_OK : dq_fail(err, "%s: a history must be a file", path);
+    if (stat(path, file) == 0)
+        return S_ISREG(file->st_mode) ? DQ_OK : dq_fail(err, "%s: a history must be a file", path);
     if (errno != ENOENT)
         return dq_fail_errno(err, "%s", path);
     if (mode != HISTORY_CREATE)
@@ -96,7 +98,7 @@ static dq_status check_header(struct history *history, enum history_mode mode, s
 }
 
 /* Whatever a file defines (triggers, views, functions in its schema) is never run. */
-static dq_status configure(struct history *history, enum history_mode mode, struct dq_error *err)
+static dq_status configure(struct history *history, struct dq_error *err)
 {
     static const struct {
         int option, value;
@@ -109,9 +111,12 @@ static dq_status configure(struct history *history, enum history_mode mode, stru
         int code = sqlite3_db_config(history->db, settings[i].option, settings[i].value, NULL);
         DQ_TRY(sql_outcome(history, code, err));
     }
-    sqlite3_busy_handler(history->db, wait_for_lock, history);
-    DQ_TRY(sql_script(history, "PRAGMA cell_size_check = ON; PRAGMA secure_delete = ON", err));
-    return mode == HISTORY_READ ? sql_script(history, "PRAGMA query_only = ON", err) : DQ_OK;
+    return sql_script(history, "PRAGMA cell_size_check = ON; PRAGMA secure_delete = ON", err);
+}
+
+static dq_status forbid_writing(struct history *history, struct dq_error *err)
+{
+    return sql_script(history, "PRAGMA query_only = ON", err);
 }
 
 /* 0 for an empty file. */
@@ -134,48 +139,78 @@ static dq_status migrate(struct history *history, struct dq_error *err)
     return version < migrations_latest() ? migrations_apply(history, version, err) : DQ_OK;
 }
 
-static dq_status bring_up_to_date(struct history *history, enum history_mode mode,
-                                  struct dq_error *err)
+/* A creation is short, and if stopped would leave an empty file. */
+static int interrupts(void *context)
 {
-    int64_t version = 0;
-    DQ_TRY(sql_begin_reading(history, err));
-    DQ_TRY(sql_finish(history, read_version(history, &version, err), err));
-    if (version == migrations_latest())
-        return DQ_OK;
-    if (version == 0 && mode != HISTORY_CREATE)
-        return dq_fail(err, "%s: not a dqview history: the file is empty", history->path);
-    if (mode == HISTORY_READ)
-        return dq_fail(err, "%s: an older dqview wrote this history; `dqview prune` upgrades it",
-                       history->path);
+    const struct history *history = context;
+    return !history->created && sql_is_cancelled(history);
+}
+
+static dq_status upgrade(struct history *history, struct dq_error *err)
+{
     DQ_TRY(sql_begin_writing(history, err));
-    return sql_finish(history, migrate(history, err), err);
+    sqlite3_progress_handler(history->db, STEPS_BETWEEN_LOOKS, interrupts, history);
+    dq_status status = migrate(history, err);
+    sqlite3_progress_handler(history->db, 0, NULL, NULL);
+    if (status == DQ_OK && interrupts(history))
+        status = dq_cancelled(err);
+    return sql_finish(history, status, err);
+}
+
+static dq_status upgrade_copy(struct history *copy, struct dq_error *err)
+{
+    DQ_TRY(configure(copy, err));
+    DQ_TRY(upgrade(copy, err));
+    return forbid_writing(copy, err);
 }
 
 static dq_status open_history(struct history *history, const char *path, enum history_mode mode,
-                              struct dq_error *err)
+                              struct history_cache *cache, struct dq_error *err)
 {
-    DQ_TRY(check_path(path, mode, err));
+    struct stat file = {0};
+    DQ_TRY(check_path(path, mode, &file, err));
     DQ_TRY(open_file(history, path, mode, err));
     DQ_TRY(check_header(history, mode, err));
-    DQ_TRY(configure(history, mode, err));
-    return bring_up_to_date(history, mode, err);
+    sqlite3_busy_handler(history->db, wait_for_lock, history);
+    DQ_TRY(configure(history, err));
+    if (mode == HISTORY_READ)
+        DQ_TRY(forbid_writing(history, err));
+
+    int64_t version = 0;
+    DQ_TRY(sql_begin_reading(history, err));
+    DQ_TRY(sql_finish(history, read_version(history, &version, err), err));
+    if (version == migrations_latest()) {
+        private_copy_forget(cache);
+        return DQ_OK;
+    }
+    if (version == 0 && mode != HISTORY_CREATE)
+        return dq_fail(err, "%s: not a dqview history: the file is empty", history->path);
+    return mode == HISTORY_READ ? private_copy_use(history, &file, cache, upgrade_copy, err)
+                                : upgrade(history, err);
 }
 
-dq_status history_open_cancellable(const char *path, enum history_mode mode,
-                                   const atomic_bool *cancel, struct history **out,
-                                   struct dq_error *err)
+dq_status history_open_cached(const char *path, enum history_mode mode, const atomic_bool *cancel,
+                              struct history_cache *cache, struct history **out,
+                              struct dq_error *err)
 {
     *out = NULL;
     struct history *history = calloc(1, sizeof *history);
     if (!history)
         return dq_no_memory(err);
     history->cancel = cancel;
-    dq_status status = open_history(history, path, mode, err);
+    dq_status status = open_history(history, path, mode, cache, err);
     if (status == DQ_OK)
         *out = history;
     else
         history_close(history);
     return status;
+}
+
+dq_status history_open_cancellable(const char *path, enum history_mode mode,
+                                   const atomic_bool *cancel, struct history **out,
+                                   struct dq_error *err)
+{
+    return history_open_cached(path, mode, cancel, NULL, out, err);
 }
 
 dq_status history_open(const char *path, enum history_mode mode, struct history **out,
@@ -189,7 +224,10 @@ void history_close(struct history *history)
     if (!history)
         return;
     sql_forget_statements(history);
-    sqlite3_close(history->db);
+    if (history->copy)
+        private_copy_release(history->copy);
+    else
+        sqlite3_close(history->db);
     free(history->path);
     free(history);
 }

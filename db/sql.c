@@ -77,19 +77,34 @@ static const char *cause_of(const struct history *history, int code)
     }
 }
 
-dq_status sql_outcome(struct history *history, int code, struct dq_error *err)
+bool sql_is_cancelled(const struct history *history)
+{
+    return history->cancel && *history->cancel;
+}
+
+static dq_status word_failure(const struct history *history, int code, struct dq_error *err)
 {
     int primary = code & 0xff;
-    if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE)
-        return DQ_OK;
     if (primary == SQLITE_NOMEM || code == SQLITE_IOERR_NOMEM)
         return dq_no_memory(err);
-    if (primary == SQLITE_BUSY && history->cancel && *history->cancel)
+    if ((primary == SQLITE_BUSY || primary == SQLITE_INTERRUPT) && sql_is_cancelled(history))
         return dq_cancelled(err);
     if (primary == SQLITE_CORRUPT || primary == SQLITE_NOTADB)
         return sql_damaged(history, sqlite3_errmsg(history->db), err);
     dq_error_set(err, "%s: %s", history->path, cause_of(history, code));
     return DQ_IO;
+}
+
+dq_status sql_outcome(struct history *history, int code, struct dq_error *err)
+{
+    if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE)
+        return DQ_OK;
+    /* Another reader of a private copy could free SQLite's message meanwhile. */
+    sqlite3_mutex *turn = history->copy ? sqlite3_db_mutex(history->db) : NULL;
+    sqlite3_mutex_enter(turn);
+    dq_status status = word_failure(history, code, err);
+    sqlite3_mutex_leave(turn);
+    return status;
 }
 
 static int prepare(struct history *history, const char *text, sqlite3_stmt **out)

@@ -8,6 +8,7 @@
 struct history {
     sqlite3 *db;
     char *path;
+    struct private_copy *copy; /* which owns `db`, if the file is of an older version */
     bool created;
     const atomic_bool *cancel;
     int depth;                /* of nested transactions */
@@ -93,6 +94,8 @@ DQ_CHECKED dq_status sql_script(struct history *history, const char *script, str
 DQ_CHECKED dq_status sql_begin_reading(struct history *history, struct dq_error *err);
 DQ_CHECKED dq_status sql_begin_writing(struct history *history, struct dq_error *err);
 DQ_CHECKED dq_status sql_finish(struct history *history, dq_status status, struct dq_error *err);
+
+bool sql_is_cancelled(const struct history *history);
 
 /* Words a result code of SQLite's as an error about the history. */
 DQ_CHECKED dq_status sql_outcome(struct history *history, int code, struct dq_error *err);

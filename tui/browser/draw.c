@@ -212,7 +212,8 @@ static void write_status(struct browser *browser, struct styled *out)
     else if (view->page && view->error.message[0])
         styled_printf(out, STYLE_BAD, "Out of date: %s", view->error.message);
     else if (view->loading && browser->now_ms - view->loading->started_ms > SLOW_LOAD_MS)
-        styled_add(out, STYLE_DIM, "Waiting for the history, which is large or being written.");
+        styled_add(out, STYLE_DIM,
+                   "Waiting for the history, which is large, being written or being upgraded.");
     else
         write_modes(browser, view_focus(view), out);
     browser->failed |= styled_failed(&browser->message);

@@ -9,9 +9,13 @@
 dq_status job_pool_open(struct job_pool *pool, const char *history_path, struct dq_error *err)
 {
     *pool = (struct job_pool){.history_path = history_path};
-    if (pipe2(pool->wake, O_NONBLOCK | O_CLOEXEC) != 0)
-        return dq_fail_errno(err, "cannot start the browser");
-    return DQ_OK;
+    if (!(pool->cache = history_cache_new()))
+        return dq_no_memory(err);
+    if (pipe2(pool->wake, O_NONBLOCK | O_CLOEXEC) == 0)
+        return DQ_OK;
+    dq_status rc = dq_fail_errno(err, "cannot start the browser");
+    history_cache_free(pool->cache);
+    return rc;
 }
 
 struct job *job_new(const struct job_ops *ops)
@@ -51,9 +55,9 @@ static void *run_job(void *argument)
     struct history *history = NULL;
     enum job_access access = job->ops->access;
     if (access != JOB_OFFLINE)
-        job->status = history_open_cancellable(job->pool->history_path,
-                                               access == JOB_WRITES ? HISTORY_WRITE : HISTORY_READ,
-                                               &job->progress.cancel, &history, &job->error);
+        job->status = history_open_cached(
+            job->pool->history_path, access == JOB_WRITES ? HISTORY_WRITE : HISTORY_READ,
+            &job->progress.cancel, job->pool->cache, &history, &job->error);
     if (job->status == DQ_OK)
         job->status = job->ops->work(job, history, &job->error);
     if (history)
@@ -135,6 +139,7 @@ void job_pool_close(struct job_pool *pool)
         join(job);
         job_free(job);
     }
+    history_cache_free(pool->cache);
     close(pool->wake[0]);
     close(pool->wake[1]);
 }

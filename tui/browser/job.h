@@ -41,6 +41,7 @@ struct job {
 
 struct job_pool {
     const char *history_path;
+    struct history_cache *cache;
     int wake[2]; /* a pipe; wake[0] is readable when a job has ended */
     struct job *jobs;
 };

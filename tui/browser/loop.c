@@ -74,12 +74,28 @@ static void interact(struct browser *browser)
     }
 }
 
+/* No one would hear the program's own handlers yet, and a load leaves nothing to clear away, so a
+ * signal ends the process at once. */
+static void await_opening_screen(struct browser *browser)
+{
+    static const int stopping[] = {SIGINT, SIGTERM, SIGHUP};
+    struct sigaction earlier[DQ_COUNT(stopping)];
+    for (size_t i = 0; i < DQ_COUNT(stopping); i++) {
+        sigaction(stopping[i], NULL, &earlier[i]);
+        if (earlier[i].sa_handler != SIG_IGN)
+            signal(stopping[i], SIG_DFL);
+    }
+    settle(browser, 0, 0, OPENING_PATIENCE_MS);
+    for (size_t i = 0; i < DQ_COUNT(stopping); i++)
+        sigaction(stopping[i], &earlier[i], NULL);
+}
+
 dq_status browser_run(const struct browser_setup *setup, const char *history_path,
                       struct dq_error *err)
 {
     struct browser *browser = NULL;
     DQ_TRY(browser_open(setup, history_path, clock_ms(), &browser, err));
-    settle(browser, 0, 0, OPENING_PATIENCE_MS);
+    await_opening_screen(browser);
     dq_status rc = DQ_OK;
     int end_signal = 0;
     if (browser->view->error.message[0])
