@@ -2,6 +2,7 @@
 
 #include "model/base/nearest.h"
 #include "model/triage/label.h"
+#include "model/triage/step.h"
 
 static dq_status unknown_asset(struct history *history, const char *name, struct dq_error *err)
 {
@@ -19,16 +20,29 @@ static dq_status unknown_asset(struct history *history, const char *name, struct
     return status;
 }
 
+int64_t query_step(struct query *query)
+{
+    return query_within(query, STEP_MONTH_ENDS - 12000, INT64_C(1) << 35); /* 1,000 years */
+}
+
+_Static_assert(INCIDENT_MISSING == 5, "the index open_gaps spells it out");
+#define OPEN_GAPS " FROM findings INDEXED BY open_gaps WHERE asset = ?1 AND kind = 5 AND waiver = 0"
+
 dq_status asset_find(struct history *history, const char *name, struct asset_row *out,
                      struct dq_error *err)
 {
     *out = (struct asset_row){.name = name};
-    struct query query = query_start(
-        history, NULL, SQL("SELECT timed, step FROM assets WHERE name = ?", sql_text(name)), err);
+    struct query query =
+        query_start(history, NULL,
+                    SQL("SELECT timed, step, coalesce((SELECT min(step)" OPEN_GAPS " AND step > 0),"
+                        " (SELECT max(step)" OPEN_GAPS ")) FROM assets WHERE name = ?1",
+                        sql_text(name)),
+                    err);
     bool found = query_next(&query);
     if (found) {
         out->timed = query_int(&query);
-        out->step = query_within(&query, -12000, INT64_C(1) << 35); /* 1,000 years either way */
+        out->step = query_step(&query);
+        out->open_step = query_step(&query);
     }
     DQ_TRY(query_end(&query));
     return found ? DQ_OK : unknown_asset(history, name, err);
@@ -50,30 +64,51 @@ dq_status asset_place(struct arena *arena, const struct asset_row *asset, const 
     return keep_place(arena, &place, out, err);
 }
 
-static dq_status find_bound(struct arena *arena, const struct asset_row *asset, const char *label,
-                            bool upper, struct bytes *out, struct dq_error *err)
+dq_status places_of_times(struct arena *arena, int64_t from, int64_t to, struct place_range *out,
+                          struct dq_error *err)
 {
-    int64_t ignored = 0;
-    *out = upper ? PLACE_HIGHEST : PLACE_LOWEST;
-    if (!label)
-        return DQ_OK;
-    if (asset->timed && !label_time(label, &ignored))
-        return dq_fail(err, "%s has no partition '%s', and that does not read as a time",
-                       asset->name, label);
-    struct buffer place = {0};
-    label_bound(&place, label, asset->timed, upper);
-    return keep_place(arena, &place, out, err);
+    struct buffer low = {0}, high = {0};
+    time_place(&low, from);
+    DQ_TRY(keep_place(arena, &low, &out->low, err));
+    time_place(&high, to < INT64_MAX ? to + 1 : to);
+    return keep_place(arena, &high, &out->high, err);
 }
 
-dq_status asset_range(struct arena *arena, const struct asset_row *asset,
+/* Leaves `*out` for an open end. Among times, a label that is not there is a mistyped time. */
+static dq_status find_named_end(struct history *history, struct arena *arena,
+                                const struct asset_row *asset, const char *label, struct bytes *out,
+                                struct dq_error *err)
+{
+    int64_t is_stray = 0;
+    if (!label)
+        return DQ_OK;
+    DQ_TRY(asset_place(arena, asset, label, out, err));
+    DQ_TRY(sql_number(history,
+                      SQL("SELECT 1 FROM partitions WHERE asset = ?1 AND place > ?3 AND NOT EXISTS"
+                          " (SELECT 1 FROM partitions WHERE asset = ?1 AND place = ?2)",
+                          sql_text(asset->name), sql_blob(*out), sql_blob(PLACE_BEFORE_TIMES)),
+                      &is_stray, err));
+    if (is_stray)
+        return dq_fail(err, "%s has no partition '%s', and that does not read as a time",
+                       asset->name, label);
+    return DQ_OK;
+}
+
+dq_status asset_range(struct history *history, struct arena *arena, const struct asset_row *asset,
                       const struct label_range *range, struct place_range *out,
                       struct dq_error *err)
 {
-    DQ_TRY(find_bound(arena, asset, range->first, false, &out->low, err));
-    DQ_TRY(find_bound(arena, asset, range->last, true, &out->high, err));
-    /* Among times, the upper end is the first moment after the range. */
-    int order = bytes_compare(out->low, out->high);
-    if (order > 0 || (order == 0 && asset->timed))
+    struct time_span from = {.first = INT64_MIN}, to = {.end = INT64_MAX};
+    bool from_time = asset->timed && label_span(range->first, &from);
+    bool to_time = asset->timed && label_span(range->last, &to);
+    *out = PLACES_ALL;
+    if (from_time || to_time)
+        DQ_TRY(places_of_times(arena, from.first, to.end, out, err));
+    if (!from_time)
+        DQ_TRY(find_named_end(history, arena, asset, range->first, &out->low, err));
+    if (!to_time)
+        DQ_TRY(find_named_end(history, arena, asset, range->last, &out->high, err));
+    if (from.first > to.end || bytes_compare(out->low, out->high) > 0)
         return dq_fail(err, "the range is empty: '%s' comes after '%s'", range->first, range->last);
     return DQ_OK;
 }
@@ -90,152 +125,94 @@ dq_status labels_read(struct history *history, struct arena *arena, struct sql s
     return query_end(&query);
 }
 
-static dq_status order_naturally(struct history *history, struct arena *arena,
-                                 struct asset_row *asset, struct dq_error *err)
+dq_status asset_admit(struct history *history, const char *name, struct asset_row *out,
+                      struct dq_error *err)
 {
-    const struct asset_row timed = *asset;
-    struct sql_value name = sql_text(asset->name);
-    struct label_list labels;
-    *asset = (struct asset_row){.name = timed.name};
-    DQ_TRY(labels_read(history, arena, SQL("SELECT label FROM partitions WHERE asset = ?", name),
-                       &labels, err));
-    for (size_t i = 0; i < labels.count; i++) {
-        struct bytes from, to;
-        DQ_TRY(asset_place(arena, &timed, labels.items[i], &from, err));
-        DQ_TRY(asset_place(arena, asset, labels.items[i], &to, err));
-        DQ_TRY(sql_run(history,
-                       SQL("UPDATE partitions SET place = ? WHERE asset = ? AND place = ?",
-                           sql_blob(to), name, sql_blob(from)),
-                       err));
-    }
-    DQ_TRY(sql_run(history, SQL("DELETE FROM steps WHERE asset = ?", name), err));
-    return sql_run(history, SQL("UPDATE assets SET timed = 0, step = 0 WHERE name = ?", name), err);
-}
-
-dq_status asset_admit(struct history *history, const char *name, const char *label,
-                      struct asset_row *out, bool *reordered, struct dq_error *err)
-{
-    int64_t ignored = 0;
-    DQ_TRY(sql_run(
-        history,
-        SQL("INSERT OR IGNORE INTO assets VALUES (?, 1, 0, 0, 0, 0, NULL)", sql_text(name)), err));
-    DQ_TRY(asset_find(history, name, out, err));
-    *reordered = out->timed && label && !label_time(label, &ignored);
-    if (!*reordered)
-        return DQ_OK;
-    struct arena arena = {0};
-    dq_status status = order_naturally(history, &arena, out, err);
-    arena_free(&arena);
-    return status;
-}
-
-/* 0 unless the labels are two different times. */
-static int64_t distance(const char *earlier, const char *later)
-{
-    int64_t from = 0, to = 0;
-    return label_time(earlier, &from) && label_time(later, &to) ? step_between(from, to) : 0;
-}
-
-static dq_status count_step(struct history *history, const char *asset, int64_t step,
-                            int64_t change, struct dq_error *err)
-{
-    if (step == 0)
-        return DQ_OK;
     DQ_TRY(sql_run(history,
-                   SQL("INSERT INTO steps VALUES (?1, ?2, ?3)"
-                       " ON CONFLICT DO UPDATE SET count = count + ?3",
-                       sql_text(asset), sql_int(step), sql_int(change)),
+                   SQL("INSERT OR IGNORE INTO assets (name, timed, step, runs, partitions, failing)"
+                       " VALUES (?, 1, 0, 0, 0, 0)",
+                       sql_text(name)),
                    err));
+    return asset_find(history, name, out, err);
+}
+
+static dq_status place_partition(struct history *history, struct arena *arena,
+                                 struct asset_row *asset, const char *label, int64_t state,
+                                 struct dq_error *err)
+{
+    struct bytes place;
+    struct time_span span = {0};
+    bool is_time = asset->timed && label_span(label, &span);
+    DQ_TRY(asset_place(arena, asset, label, &place, err));
+    DQ_TRY(sql_run(history,
+                   SQL("INSERT INTO partitions (asset, place, label, state, runs, reach)"
+                       " VALUES (?1, ?2, ?3, ?4, 0, iif(?5, ?6, NULL))",
+                       sql_text(asset->name), sql_blob(place), sql_text(label), sql_int(state),
+                       sql_int(span.first != span.last), sql_int(span.end)),
+                   err));
+    if (is_time)
+        DQ_TRY(rhythm_add(history, arena, asset, label, place, err));
     return sql_run(history,
-                   SQL("DELETE FROM steps WHERE asset = ? AND step = ? AND count = 0",
-                       sql_text(asset), sql_int(step)),
+                   SQL("UPDATE assets SET partitions = partitions + 1, step = ? WHERE name = ?",
+                       sql_int(asset->step), sql_text(asset->name)),
                    err);
 }
 
-/* Whether a third of the neighbours keep `step`. An asset may have as many distances as partitions,
- * so they are added up only if neither bound decides: there are no more pairs of neighbours than
- * the asset had partitions before its newest, and no fewer than it has distances. */
-static dq_status is_common(struct history *history, const char *asset, int64_t step, bool *out,
-                           struct dq_error *err)
-{
-    int64_t common = 0;
-    DQ_TRY(sql_number(
-        history,
-        SQL("WITH own (most) AS (SELECT 3 * count FROM steps WHERE asset = ?1 AND step = ?2)"
-            " SELECT iif(most >= (SELECT partitions FROM assets WHERE name = ?1), 1,"
-            " most >= (SELECT sum(count) FROM (SELECT count FROM steps WHERE asset = ?1"
-            " LIMIT (SELECT most + 1 FROM own)))) FROM own",
-            sql_text(asset), sql_int(step)),
-        &common, err));
-    *out = common;
-    return DQ_OK;
-}
-
-/* Whether the rhythm is sure to stand. Only the distances in `added` can have become common. */
-static dq_status keeps_step(struct history *history, const struct asset_row *asset,
-                            const int64_t added[2], bool *out, struct dq_error *err)
-{
-    *out = true;
-    if (asset->step != 0)
-        DQ_TRY(is_common(history, asset->name, asset->step, out, err));
-    for (size_t i = 0; *out && i < 2; i++) {
-        bool rivals = false;
-        if (added[i] != asset->step)
-            DQ_TRY(is_common(history, asset->name, added[i], &rivals, err));
-        *out = !rivals;
-    }
-    return DQ_OK;
-}
-
-/* The rhythm is the shortest distance that a third of the neighbours keep, so that neither gaps nor
- * a stray partition off the beat can set it. */
-static dq_status update_step(struct history *history, struct arena *arena, struct asset_row *asset,
-                             const char *label, struct bytes place, struct dq_error *err)
+/* After `asset->timed` has changed. */
+static dq_status place_anew(struct history *history, struct arena *arena, struct asset_row *asset,
+                            struct dq_error *err)
 {
     struct sql_value name = sql_text(asset->name);
+    asset->step = asset->open_step = 0;
+    DQ_TRY(sql_run(history, SQL("DELETE FROM steps WHERE asset = ?", name), err));
+    DQ_TRY(sql_run(history,
+                   SQL("UPDATE assets SET timed = ?, step = 0, partitions = 0 WHERE name = ?",
+                       sql_int(asset->timed), name),
+                   err));
+    /* SQLite has deleted every row by the time that it returns the first. */
     struct query query = query_start(
-        history, arena,
-        SQL("SELECT (SELECT label FROM partitions WHERE asset = ?1 AND place < ?2"
-            " ORDER BY place DESC), (SELECT label FROM partitions WHERE asset = ?1 AND place > ?2"
-            " ORDER BY place)",
-            name, sql_blob(place)),
+        history, arena, SQL("DELETE FROM partitions WHERE asset = ? RETURNING label, state", name),
         err);
-    const char *before = NULL, *after = NULL;
-    if (query_next(&query)) {
-        before = query_text(&query);
-        after = query_text(&query);
+    while (query_next(&query)) {
+        const char *label = query_text(&query);
+        int64_t state = query_int(&query);
+        if (query.status == DQ_OK)
+            query.status = place_partition(history, arena, asset, label, state, err);
     }
     DQ_TRY(query_end(&query));
-    const int64_t added[] = {distance(before, label), distance(label, after)};
-    bool stands = false;
-    DQ_TRY(count_step(history, asset->name, distance(before, after), -1, err));
-    DQ_TRY(count_step(history, asset->name, added[0], 1, err));
-    DQ_TRY(count_step(history, asset->name, added[1], 1, err));
-    DQ_TRY(keeps_step(history, asset, added, &stands, err));
-    if (stands)
-        return DQ_OK;
-    return sql_number(history,
-                      SQL("SELECT step FROM steps WHERE asset = ?1"
-                          " AND 3 * count >= (SELECT sum(count) FROM steps WHERE asset = ?1)"
-                          " ORDER BY iif(step < 0, -step * 30 * 86400, step) LIMIT 1",
-                          name),
-                      &asset->step, err);
+    return sql_run(history,
+                   SQL("UPDATE partitions SET runs = (SELECT count(*) FROM runs WHERE asset = ?1"
+                       " AND label IS partitions.label) WHERE asset = ?1",
+                       name),
+                   err);
+}
+
+/* Among batches numbered from 1 to 3000, 2026 is no year. So labels such as 2026 and 20261201 are
+ * times unless most numbers are not, and no other label is a time. */
+static dq_status vote_on_order(struct history *history, const char *asset, const char *label,
+                               int64_t *timed, struct dq_error *err)
+{
+    bool is_time = label_time(label, &(int64_t){0}), is_number = label && label_is_number(label);
+    return sql_number(
+        history,
+        SQL("UPDATE assets SET sure_times = sure_times + ?, odd_numbers = odd_numbers + ?"
+            " WHERE name = ? RETURNING sure_times > 0 OR odd_numbers <= 1",
+            sql_int(is_time && !is_number),
+            sql_int(!is_number ? 0
+                    : is_time  ? -1
+                               : 1),
+            sql_text(asset)),
+        timed, err);
 }
 
 dq_status asset_add_partition(struct history *history, struct arena *arena, struct asset_row *asset,
                               const char *label, int64_t state, struct dq_error *err)
 {
-    struct bytes place;
-    DQ_TRY(asset_place(arena, asset, label, &place, err));
-    DQ_TRY(sql_run(history,
-                   SQL("INSERT INTO partitions (asset, place, label, state, runs)"
-                       " VALUES (?, ?, ?, ?, 0)",
-                       sql_text(asset->name), sql_blob(place), sql_text(label), sql_int(state)),
-                   err));
-    if (asset->timed && label)
-        DQ_TRY(update_step(history, arena, asset, label, place, err));
-    return sql_run(history,
-                   SQL("UPDATE assets SET partitions = partitions + 1, step = ? WHERE name = ?",
-                       sql_int(asset->step), sql_text(asset->name)),
-                   err);
+    int64_t timed = 0;
+    DQ_TRY(vote_on_order(history, asset->name, label, &timed, err));
+    if (asset->timed != (timed != 0)) {
+        asset->timed = timed;
+        DQ_TRY(place_anew(history, arena, asset, err));
+    }
+    return place_partition(history, arena, asset, label, state, err);
 }

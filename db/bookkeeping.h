@@ -86,9 +86,9 @@ DQ_CHECKED dq_status incidents_of_waiver(struct history *history, struct arena *
 /* --- The small tables that every write keeps up, so that reading them costs the same however long
  * the history is. The caller holds the transaction. */
 
-/* Takes in a run that was just inserted. `replace` drops its partition's other runs. */
-DQ_CHECKED dq_status summaries_add_run(struct history *history, const struct run *run,
-                                       int64_t schema, bool replace, struct dq_error *err);
+/* Takes in a run that was just inserted. `replace` drops its partition's earlier runs. */
+DQ_CHECKED dq_status summaries_add_run(struct history *history, struct run *run, int64_t schema,
+                                       bool replace, struct dq_error *err);
 
 /* Works them all out again from the runs, the checkpoints and the waivers. */
 DQ_CHECKED dq_status summaries_rebuild(struct history *history, struct dq_error *err);

@@ -46,27 +46,37 @@ static dq_status expand_blob(const struct history *history, struct bytes blob, s
     return expanded == size ? DQ_OK : sql_damaged(history, "its evidence cannot be unpacked", err);
 }
 
+static dq_status compress_keys(const struct key_set *keys, struct buffer *out, struct dq_error *err)
+{
+    struct buffer text = {0};
+    key_set_pack(&text, keys);
+    dq_status status = compress_text(&text, out, err);
+    buffer_free(&text);
+    return status;
+}
+
 static dq_status write_one(struct history *history, int64_t run, int64_t position,
                            const struct rule_evidence *evidence, struct dq_error *err)
 {
-    struct buffer text = {0}, sample = {0}, keys = {0};
+    struct buffer text = {0}, sample = {0}, keys = {0}, lost = {0};
     if (evidence->rows)
         dq_json_write(&text, evidence->rows, DQ_JSON_COMPACT);
     dq_status status = compress_text(&text, &sample, err);
-    text.size = 0;
-    key_set_pack(&text, &evidence->keys);
     if (status == DQ_OK)
-        status = compress_text(&text, &keys, err);
+        status = compress_keys(&evidence->keys, &keys, err);
+    if (status == DQ_OK)
+        status = compress_keys(&evidence->lost, &lost, err);
     if (status == DQ_OK)
         status = sql_run(history,
-                         SQL("INSERT INTO evidence VALUES (?, ?, ?, ?, ?, ?)", sql_int(run),
+                         SQL("INSERT INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?)", sql_int(run),
                              sql_int(position), sql_int(evidence->keys.capped),
                              sql_json(evidence->values), sql_blob(buffer_bytes(&sample)),
-                             sql_blob(buffer_bytes(&keys))),
+                             sql_blob(buffer_bytes(&keys)), sql_blob(buffer_bytes(&lost))),
                          err);
     buffer_free(&text);
     buffer_free(&sample);
     buffer_free(&keys);
+    buffer_free(&lost);
     return status;
 }
 
@@ -120,8 +130,8 @@ dq_status stored_evidence_read(struct history *history, struct run *run, bool wi
         return dq_no_memory(err);
     struct query query = query_start(
         history, &run->arena,
-        SQL("SELECT position, capped, commonest, sample, iif(?2, keys, NULL) FROM evidence"
-            " WHERE run = ?1",
+        SQL("SELECT position, capped, commonest, sample, iif(?2, keys, NULL), iif(?2, lost, NULL)"
+            " FROM evidence WHERE run = ?1",
             sql_int(run->id), sql_int(with_keys)),
         err);
     while (query_next(&query)) {
@@ -130,6 +140,7 @@ dq_status stored_evidence_read(struct history *history, struct run *run, bool wi
         evidence.values = query_json(&query);
         read_sample(&query, &evidence.rows);
         read_keys(&query, &evidence.keys);
+        read_keys(&query, &evidence.lost);
         if (position == GONE_POSITION) {
             run->gone = evidence.keys;
         } else if (query.status == DQ_OK) {
@@ -155,9 +166,8 @@ dq_status stored_keys_read(struct history *history, struct arena *arena, int64_t
 dq_status stored_keys_replace(struct history *history, int64_t run, int64_t position,
                               const struct key_set *keys, struct dq_error *err)
 {
-    struct buffer text = {0}, blob = {0};
-    key_set_pack(&text, keys);
-    dq_status status = compress_text(&text, &blob, err);
+    struct buffer blob = {0};
+    dq_status status = compress_keys(keys, &blob, err);
     if (status == DQ_OK)
         status = sql_run(
             history,
@@ -165,7 +175,6 @@ dq_status stored_keys_replace(struct history *history, int64_t run, int64_t posi
                 sql_blob(buffer_bytes(&blob)), sql_int(keys->capped), sql_int(run),
                 sql_int(position)),
             err);
-    buffer_free(&text);
     buffer_free(&blob);
     return status;
 }
@@ -192,16 +201,18 @@ dq_status history_failed_keys(struct history *history, const char *asset, const 
     /* A rule that goes on failing on the same rows leaves the same blob again and again. */
     struct query query =
         query_start(history, arena,
-                    SQL("SELECT max(run), keys FROM evidence WHERE position >= 0"
-                        " AND run IN (" WATCHED_RUNS ") GROUP BY keys",
+                    SQL("SELECT max(run), keys, lost FROM evidence WHERE position >= 0"
+                        " AND run IN (" WATCHED_RUNS ") GROUP BY keys, lost",
                         sql_text(asset), sql_text(partition), sql_json(key), sql_int(INT64_MAX)),
                     err);
     while (query_next(&query)) {
-        struct key_set keys = {0};
         int64_t run = query_int(&query);
         *through = DQ_MAX(*through, run);
-        read_keys(&query, &keys);
-        query_add(&query, keys.keys, keys.count * sizeof *keys.keys);
+        for (int column = 0; column < 2; column++) {
+            struct key_set keys = {0};
+            read_keys(&query, &keys);
+            query_add(&query, keys.keys, keys.count * sizeof *keys.keys);
+        }
     }
     out->keys = query_take(&query, sizeof *out->keys, &out->count);
     key_set_normalize(out);

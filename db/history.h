@@ -37,7 +37,8 @@ bool history_was_created(const struct history *history); /* by this handle */
 
 /* Stores all of `run` or nothing, and sets its id. `replace` drops the partition's earlier runs in
  * the same transaction. Waits for other writers. A run whose origin (see history_find_import) is
- * already there adds nothing, and gets the id of the first. */
+ * already there adds nothing, and gets the id of the first. The run gains a note if it lost failing
+ * rows, or if its time is in the future, which is then set back. */
 DQ_CHECKED dq_status history_record(struct history *history, struct run *run, bool replace,
                                     struct dq_error *err);
 
@@ -58,6 +59,11 @@ DQ_CHECKED dq_status history_load_run(struct history *history, int64_t id, enum 
 DQ_CHECKED dq_status history_newest_run(struct history *history, const char *asset,
                                         const char *partition, int64_t before, int64_t *id,
                                         struct dq_error *err);
+
+/* The id of the partition's newest run that read its rows; 0 if there is none. */
+DQ_CHECKED dq_status history_newest_full_run(struct history *history, const char *asset,
+                                             const char *partition, int64_t *id,
+                                             struct dq_error *err);
 
 /* The number under which the history holds `schema`; 0 if it does not. Schemas share a number if
  * their JSON is the same, with keys in the same order. A schema keeps its number for good. */
@@ -82,12 +88,16 @@ DQ_CHECKED dq_status history_newest_stored_run(struct history *history, const ch
 DQ_CHECKED dq_status history_find_import(struct history *history, const char *origin, int64_t *id,
                                          struct dq_error *err);
 
+/* Notes whether a project stores the asset, so that the gate asks for stored partitions. */
+DQ_CHECKED dq_status history_set_store(struct history *history, const char *asset, bool has_store,
+                                       struct dq_error *err);
+
 /* Sets one key of a recorded run's `extra`. Borrows `value`. */
 DQ_CHECKED dq_status history_set_extra(struct history *history, int64_t id, const char *key,
                                        json_t *value, struct dq_error *err);
 
-/* The keys that failed any rule in the partition's last few failing runs under the primary key
- * `key` (see struct run); `*through` is the highest of those runs' ids, or 0. */
+/* The keys that failed any rule, or were lost, in the partition's last few failing runs under the
+ * primary key `key` (see struct run); `*through` is the highest of those runs' ids, or 0. */
 DQ_CHECKED dq_status history_failed_keys(struct history *history, const char *asset,
                                          const char *partition, const json_t *key,
                                          struct arena *arena, struct key_set *out, int64_t *through,

@@ -2,14 +2,12 @@
 
 #include <stdlib.h>
 
-#include "model/triage/findings.h"
-#include "model/triage/label.h"
-
 /* `sums` has the counts and the cause; `first` and `last` are findings. */
 #define INCIDENT_SELECT(sums, first, last)                                                         \
     "SELECT " sums ".asset, " sums ".series, " sums ".kind, " sums ".partitions, " sums            \
     ".failed, " sums ".cause, " first ".first_label, " last ".last_label, " last ".rule, " last    \
-    ".run, " last ".expects, " last ".detail, " last ".rows, " last ".usual_rows, waivers.id,"     \
+    ".run, " last ".expects, " last ".detail, " last ".rows, " last ".usual_rows, " last           \
+    ".step, waivers.id,"                                                                           \
     " waivers.first_label, waivers.last_label, waivers.rule, reason, who, time"
 
 #define FINDINGS_WHERE(condition)                                                                  \
@@ -56,6 +54,7 @@ static dq_status read_incidents(struct history *history, struct arena *arena, st
         incident.detail = query_text(&query);
         incident.rows = query_int(&query);
         incident.usual_rows = query_int(&query);
+        incident.step = query_step(&query);
         read_waiver(&query, &incident.waiver);
         incident.waiver.asset = incident.asset;
         query_add(&query, &incident, sizeof incident);
@@ -64,10 +63,9 @@ static dq_status read_incidents(struct history *history, struct arena *arena, st
     return query_end(&query);
 }
 
-/* Kinds 0 and 2 are INCIDENT_RULE and INCIDENT_RULE_CHANGED. */
 static const char *incidents_statement(const struct incident_filter *filter)
 {
-#define KINDS "(NOT ?2 OR i.kind IN (0, 2))"
+#define KINDS "(NOT ?2 OR last.rule IS NOT NULL)"
     if (filter->with_waived)
         return filter->asset ? INCIDENTS_WHERE("i.asset = ?1 AND " KINDS) : INCIDENTS_WHERE(KINDS);
     return filter->asset ? INCIDENTS_WHERE("i.waiver = 0 AND i.asset = ?1 AND " KINDS)
@@ -118,30 +116,33 @@ dq_status gaps_list(struct history *history, struct arena *arena, const struct a
 {
     struct place_range places;
     struct incident_list all;
-    DQ_TRY(asset_range(arena, asset, range, &places, err));
+    DQ_TRY(asset_range(history, arena, asset, range, &places, err));
     /* A gap stands at the place of the partition after it, which may lie beyond the range. */
     struct sql sql = SQL(FINDINGS_WHERE("kind = ?4"), sql_text(asset->name), sql_blob(places.low),
                          sql_blob(PLACE_HIGHEST), sql_int(INCIDENT_MISSING));
     DQ_TRY(read_incidents(history, arena, sql, &all, err));
-    int64_t from = INT64_MIN, to = range->last ? label_end(range->last) : INT64_MAX;
-    label_time(range->first, &from);
+    struct time_span from = {.first = INT64_MIN}, to = {.end = range->last ? INT64_MIN : INT64_MAX};
+    label_span(range->first, &from);
+    label_span(range->last, &to);
     *out = (struct incident_list){.items = all.items};
     for (size_t i = 0; i < all.count; i++) {
-        DQ_TRY(gap_cut(arena, &all.items[i], asset->step, from, to, err));
-        if (all.items[i].partitions > 0)
-            out->items[out->count++] = all.items[i];
+        struct gap gap = gap_cut(gap_of(&all.items[i]), from.first, to.end);
+        if (gap.step == 0)
+            continue;
+        DQ_TRY(gap_describe(arena, gap, all.items[i].first, &all.items[i], err));
+        out->items[out->count++] = all.items[i];
     }
     qsort(out->items, out->count, sizeof *out->items, compare_gaps);
     return DQ_OK;
 }
 
-static dq_status list_gap(struct arena *arena, const struct asset_row *asset,
-                          const struct incident *gap, struct label_list *out, struct dq_error *err)
+static dq_status list_gap(struct arena *arena, const struct incident *gap, struct label_list *out,
+                          struct dq_error *err)
 {
     out->count = (size_t)DQ_MIN(gap->partitions, GAP_LISTED_LIMIT);
     out->items = ARENA_NEW(arena, const char *, out->count);
     for (size_t i = 0; out->items && i < out->count; i++) {
-        out->items[i] = gap_label(arena, gap, asset->step, (int64_t)i);
+        out->items[i] = gap_label(arena, gap, (int64_t)i);
         if (!out->items[i])
             return dq_no_memory(err);
     }
@@ -157,7 +158,7 @@ dq_status history_incident_partitions(struct history *history, struct arena *are
     *out = (struct label_list){0};
     DQ_TRY(asset_find(history, incident->asset, &asset, err));
     if (incident->kind == INCIDENT_MISSING)
-        return list_gap(arena, &asset, incident, out, err);
+        return list_gap(arena, incident, out, err);
     DQ_TRY(asset_place(arena, &asset, incident->first, &first, err));
     DQ_TRY(asset_place(arena, &asset, incident->last, &last, err));
     return labels_read(history, arena,
@@ -178,6 +179,28 @@ dq_status history_failing_partitions(struct history *history, struct arena *aren
     return labels_read(history, arena,
                        SQL("SELECT first_label FROM findings WHERE asset = ? AND kind <= ?"
                            " GROUP BY place ORDER BY place",
-                           sql_text(asset), sql_int(INCIDENT_RULE_CHANGED)),
+                           sql_text(asset), sql_int(INCIDENT_ROWS_LOST)),
                        out, err);
+}
+
+dq_status history_is_failing(struct history *history, const char *asset, const char *partition,
+                             bool *out, struct dq_error *err)
+{
+    struct arena arena = {0};
+    struct bytes as_time = {0}, as_name = {0};
+    int64_t found = 0;
+    dq_status status =
+        asset_place(&arena, &(struct asset_row){.timed = true}, partition, &as_time, err);
+    if (status == DQ_OK)
+        status = asset_place(&arena, &(struct asset_row){0}, partition, &as_name, err);
+    if (status == DQ_OK)
+        status = sql_number(
+            history,
+            SQL("SELECT 1 FROM findings INDEXED BY findings_by_place WHERE asset = ?"
+                " AND place IN (?, ?) AND waiver = 0 AND kind <= ?",
+                sql_text(asset), sql_blob(as_time), sql_blob(as_name), sql_int(INCIDENT_ERROR)),
+            &found, err);
+    arena_free(&arena);
+    *out = found;
+    return status;
 }

@@ -4,8 +4,7 @@
 #include <stdlib.h>
 
 #include "db/states.h"
-#include "model/triage/findings.h"
-#include "model/triage/label.h"
+#include "model/triage/step.h"
 
 /* The last `limit` partitions (0: all) that ran in a range. */
 static dq_status read_partitions(struct history *history, struct arena *arena, const char *asset,
@@ -14,7 +13,7 @@ static dq_status read_partitions(struct history *history, struct arena *arena, c
 {
     struct query query =
         query_start(history, arena,
-                    SQL("SELECT label, mark, usual_rows, runs, " STATE_COLUMNS
+                    SQL("SELECT label, mark, usual_rows, overtaken, runs, " STATE_COLUMNS
                         " FROM partitions JOIN states ON states.id = state"
                         " WHERE asset = ? AND place BETWEEN ? AND ? ORDER BY place DESC LIMIT ?",
                         sql_text(asset), sql_blob(range.low), sql_blob(range.high),
@@ -24,6 +23,7 @@ static dq_status read_partitions(struct history *history, struct arena *arena, c
         struct partition_state partition = {.label = query_text(&query)};
         partition.mark = query_enum(&query, MARK_FAILED);
         partition.thin = query_int(&query) > 0;
+        partition.overtaken = query_int(&query);
         partition.runs = query_int(&query);
         int64_t state = state_read(&query, &partition);
         if (with_verdicts && query.status == DQ_OK)
@@ -39,12 +39,12 @@ static dq_status read_partitions(struct history *history, struct arena *arena, c
     return query_end(&query);
 }
 
-static dq_status list_missing(struct arena *arena, const struct incident *gap, int64_t step,
-                              int64_t most, struct partition_list *out, struct dq_error *err)
+static dq_status list_missing(struct arena *arena, const struct incident *gap, int64_t most,
+                              struct partition_list *out, struct dq_error *err)
 {
     for (int64_t i = DQ_MAX(gap->partitions - most, 0); i < gap->partitions; i++) {
         struct partition_state *missing = &out->items[out->count++];
-        *missing = partition_unseen(gap_label(arena, gap, step, i));
+        *missing = partition_unseen(gap_label(arena, gap, i));
         missing->mark = gap->waiver.id ? MARK_WAIVED : MARK_MISSING;
         if (!missing->label)
             return dq_no_memory(err);
@@ -70,7 +70,7 @@ static dq_status add_missing(struct history *history, struct arena *arena,
     for (size_t i = 0, gap = 0; i < list->count; i++) {
         for (; gap < gaps.count && label_is_earlier(gaps.items[gap].first, list->items[i].label);
              gap++)
-            DQ_TRY(list_missing(arena, &gaps.items[gap], asset->step, most, &all, err));
+            DQ_TRY(list_missing(arena, &gaps.items[gap], most, &all, err));
         all.items[all.count++] = list->items[i];
     }
     list->count = limit ? DQ_MIN(limit, all.count) : all.count;
@@ -87,7 +87,7 @@ static dq_status list_partitions(struct history *history, struct arena *arena, c
     DQ_TRY(read_partitions(history, arena, name, PLACES_ALL, limit, with_verdicts, out, err));
     if (out->count == 0)
         return sql_damaged(history, "`dqview prune --rebuild` mends its list of partitions", err);
-    return asset.step ? add_missing(history, arena, &asset, limit, out, err) : DQ_OK;
+    return asset.timed ? add_missing(history, arena, &asset, limit, out, err) : DQ_OK;
 }
 
 dq_status history_partitions(struct history *history, struct arena *arena, const char *asset,
@@ -187,25 +187,72 @@ dq_status history_assets(struct history *history, struct arena *arena, size_t re
     return sql_finish(history, list_assets(history, arena, recent, out, err), err);
 }
 
+/* Appends the partitions and the findings at some places. */
+static dq_status survey_places(struct history *history, struct arena *arena, const char *asset,
+                               struct place_range places, struct buffer found[2],
+                               struct dq_error *err)
+{
+    struct partition_list ran;
+    struct incident_list findings;
+    DQ_TRY(read_partitions(history, arena, asset, places, 0, false, &ran, err));
+    DQ_TRY(findings_list(history, arena, asset, places, &findings, err));
+    buffer_append(&found[0], ran.items, ran.count * sizeof *ran.items);
+    buffer_append(&found[1], findings.items, findings.count * sizeof *findings.items);
+    return DQ_OK;
+}
+
+/* A range A..B has the place of A, which may be before `places`. */
+static dq_status survey_partitions(struct history *history, struct arena *arena,
+                                   const struct label_range *range, struct place_range places,
+                                   struct range_survey *out, struct dq_error *err)
+{
+    struct buffer found[2] = {0};
+    int64_t from = INT64_MAX;
+    label_time(range->first, &from);
+    struct query query =
+        query_start(history, arena,
+                    SQL("SELECT place" RANGES_REACHING " ORDER BY place", sql_text(range->asset),
+                        sql_int(from), sql_blob(places.low)),
+                    err);
+    while (query_next(&query)) {
+        struct bytes place = query_blob(&query);
+        if (query.status == DQ_OK)
+            query.status = survey_places(history, arena, range->asset,
+                                         (struct place_range){place, place}, found, err);
+    }
+    dq_status status = query_end(&query);
+    if (status == DQ_OK)
+        status = survey_places(history, arena, range->asset, places, found, err);
+    out->partitions.count = found[0].size / sizeof *out->partitions.items;
+    out->incidents.count = found[1].size / sizeof *out->incidents.items;
+    out->partitions.items = (void *)arena_take_text(arena, &found[0]);
+    out->incidents.items = (void *)arena_take_text(arena, &found[1]);
+    DQ_TRY(status);
+    return out->partitions.items && out->incidents.items ? DQ_OK : dq_no_memory(err);
+}
+
 static dq_status survey(struct history *history, struct arena *arena,
                         const struct label_range *range, struct range_survey *out,
                         struct dq_error *err)
 {
     struct asset_row asset;
     struct place_range places;
+    int64_t is_guess = 0, has_store = 0;
     DQ_TRY(asset_find(history, range->asset, &asset, err));
-    out->timed = asset.timed;
-    out->step = asset.step;
-    int64_t is_guess = 0;
     DQ_TRY(sql_number(history,
                       SQL("SELECT 1 FROM steps WHERE asset = ? GROUP BY asset"
                           " HAVING max(count) = 1 AND count(*) <= 3",
                           sql_text(asset.name)),
                       &is_guess, err));
-    out->step_is_guess = is_guess;
-    DQ_TRY(asset_range(arena, &asset, range, &places, err));
-    DQ_TRY(read_partitions(history, arena, asset.name, places, 0, false, &out->partitions, err));
-    DQ_TRY(findings_list(history, arena, asset.name, places, &out->incidents, err));
+    DQ_TRY(sql_number(history, SQL("SELECT 1 FROM stores WHERE asset = ?", sql_text(asset.name)),
+                      &has_store, err));
+    *out = (struct range_survey){
+        .timed = asset.timed,
+        .step = step_is_finer(asset.open_step, asset.step) ? asset.open_step : asset.step,
+        .step_is_guess = is_guess,
+        .has_store = has_store};
+    DQ_TRY(asset_range(history, arena, &asset, range, &places, err));
+    DQ_TRY(survey_partitions(history, arena, range, places, out, err));
     return gaps_list(history, arena, &asset, range, &out->gaps, err);
 }
 

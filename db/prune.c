@@ -13,7 +13,8 @@
 #define DROPPABLE                                                                                  \
     CHOSEN " EXCEPT SELECT run FROM states WHERE id" CURRENT                                       \
            " EXCEPT SELECT error_run FROM states WHERE id" CURRENT                                 \
-           " EXCEPT SELECT run FROM verdicts WHERE state" CURRENT
+           " EXCEPT SELECT run FROM verdicts WHERE state" CURRENT                                  \
+           " EXCEPT SELECT max(id) FROM runs WHERE stored GROUP BY asset, label"
 
 static dq_status drop_evidence(struct history *history, const struct prune_request *request,
                                int64_t *runs, struct dq_error *err)
@@ -52,27 +53,83 @@ static dq_status checkpoint_losers(struct history *history, struct sql chosen, s
     return query_end(&query);
 }
 
-/* The partitions that go whole: each asset's first ones, so that no gap opens, up to one with a run
- * from ?1 on, or to the ?2 that an open incident may have been judged against. The unnamed
- * partition stands outside that order. */
-#define EXPIRED                                                                                    \
-    "SELECT asset, quote(label) FROM (SELECT asset, label, max(needed) OVER (" IN_ORDER            \
-    ") AS kept"                                                                                    \
-    " FROM (SELECT asset, label, place, recent OR max(open) OVER (" IN_ORDER                       \
-    " ROWS BETWEEN CURRENT ROW AND ?2 FOLLOWING) AS needed FROM (SELECT asset, label, place,"      \
-    " time >= ?1 AS recent, EXISTS (SELECT 1 FROM findings AS f WHERE f.asset = p.asset"           \
-    " AND f.place = p.place AND waiver = 0) AS open FROM partitions AS p"                          \
-    " JOIN states ON id = state))) WHERE NOT kept"
-#define IN_ORDER "PARTITION BY asset, label IS NULL ORDER BY place"
+/* Of one class of an asset's labels: ?1 is the asset, and ?2 the first byte of the places. */
+#define OF_CLASS " WHERE asset = ?1 AND place >= ?2 AND substr(place, 1, 1) = ?2"
+
+/* The first place that must stay: that of a run from ?3 on, or of the ?4 row counts that the first
+ * open incident may have been judged against. */
+#define FIRST_KEPT                                                                                 \
+    "WITH open (at) AS (SELECT min(place) FROM findings" OF_CLASS " AND waiver = 0)"               \
+    " SELECT coalesce(min(place), x'ff') FROM (SELECT at AS place FROM open"                       \
+    " UNION SELECT min(place) FROM partitions JOIN states ON id = state" OF_CLASS                  \
+    " AND time >= ?3"                                                                              \
+    " UNION SELECT max(place) FROM partitions, open" OF_CLASS " AND place < at"                    \
+    " UNION SELECT * FROM (SELECT place FROM partitions, open" OF_CLASS " AND place < at"          \
+    " AND baseline_rows IS NOT NULL ORDER BY place DESC LIMIT ?4))"
+
+/* Moves `*kept` back to the first range A..B that reaches it, which its gaps and verdicts rest on.
+ */
+static dq_status keep_ranges(struct history *history, struct arena *arena, const char *asset,
+                             struct bytes *kept, struct dq_error *err)
+{
+    for (;;) {
+        struct label_list first, ranges;
+        int64_t time = 0;
+        DQ_TRY(labels_read(history, arena,
+                           SQL("SELECT label FROM partitions WHERE asset = ? AND place = ?",
+                               sql_text(asset), sql_blob(*kept)),
+                           &first, err));
+        if (first.count == 0 || kept->data[0] != PLACE_TIMED || !label_time(first.items[0], &time))
+            return DQ_OK;
+        DQ_TRY(labels_read(history, arena,
+                           SQL("SELECT label" RANGES_REACHING " ORDER BY place LIMIT 1",
+                               sql_text(asset), sql_int(time), sql_blob(*kept)),
+                           &ranges, err));
+        struct bytes place = *kept;
+        if (ranges.count > 0)
+            DQ_TRY(asset_place(arena, &(struct asset_row){.timed = true}, ranges.items[0], &place,
+                               err));
+        if (bytes_compare(place, *kept) >= 0)
+            return DQ_OK;
+        *kept = place;
+    }
+}
+
+/* Only the first partitions go, so that no gap opens. */
+static dq_status drop_class(struct history *history, struct query *classes, int64_t before,
+                            int64_t *runs)
+{
+    const char *asset = query_name(classes);
+    struct bytes class = query_blob(classes), kept = PLACE_LOWEST;
+    DQ_TRY(classes->status);
+    struct query query = query_start(
+        history, classes->arena,
+        SQL(FIRST_KEPT, sql_text(asset), sql_blob(class), sql_int(before), sql_int(THIN_WINDOW)),
+        classes->err);
+    if (query_next(&query))
+        kept = query_blob(&query);
+    DQ_TRY(query_end(&query));
+    DQ_TRY(keep_ranges(history, classes->arena, asset, &kept, classes->err));
+    DQ_TRY(sql_run(history,
+                   SQL("DELETE FROM runs WHERE asset = ?1 AND quote(label) IN"
+                       " (SELECT quote(label) FROM partitions" OF_CLASS " AND place < ?3)",
+                       sql_text(asset), sql_blob(class), sql_blob(kept)),
+                   classes->err));
+    *runs += sqlite3_changes64(history->db);
+    return DQ_OK;
+}
 
 static dq_status drop_partitions(struct history *history, int64_t before, int64_t *runs,
                                  struct dq_error *err)
 {
-    DQ_TRY(sql_run(history,
-                   SQL("DELETE FROM runs WHERE (asset, quote(label)) IN (" EXPIRED ")",
-                       sql_int(before), sql_int(THIN_WINDOW)),
-                   err));
-    *runs = sqlite3_changes64(history->db);
+    struct arena arena = {0};
+    struct query classes =
+        query_start(history, &arena,
+                    PLAIN_SQL("SELECT DISTINCT asset, substr(place, 1, 1) FROM partitions"), err);
+    while (query_next(&classes))
+        classes.status = drop_class(history, &classes, before, runs);
+    arena_free(&arena);
+    DQ_TRY(query_end(&classes));
     if (*runs == 0)
         return DQ_OK;
     DQ_TRY(sql_script(history,

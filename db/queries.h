@@ -21,9 +21,9 @@ struct asset_summary {
     const char *name;
     enum mark mark; /* its worst open incident, else that of its last partition */
     int64_t runs, partitions;
-    int64_t failing;   /* partitions with an open incident of a rule, an error or a changed rule */
-    int64_t incidents; /* open ones */
-    int64_t run, time; /* of its newest run */
+    int64_t failing;               /* partitions with an open incident of a rule or an error */
+    int64_t incidents;             /* open ones */
+    int64_t run, time;             /* of its newest run */
     struct partition_state latest; /* the last in partition order, without verdicts */
     struct {
         struct recent_partition *items; /* in partition order, with the missing ones */
@@ -104,7 +104,7 @@ DQ_CHECKED dq_status history_schema(struct history *history, struct arena *arena
 struct incident_filter {
     const char *asset; /* NULL: all */
     bool with_waived;
-    bool rules_only; /* the rules that fail now: INCIDENT_RULE and INCIDENT_RULE_CHANGED */
+    bool rules_only; /* those that are about a rule */
 };
 
 struct incident_list {
@@ -128,12 +128,14 @@ struct label_range {
 
 /* What the history holds of a range. */
 struct range_survey {
-    struct partition_list partitions; /* those that ran, without verdicts */
-    struct incident_list incidents;   /* one for each partition that it is on; waived ones too */
-    struct incident_list gaps;        /* INCIDENT_MISSING, cut to the range; waived ones too */
-    bool timed;                       /* the asset's labels all read as times */
-    int64_t step;                     /* their rhythm (model/triage/label.h), or 0 */
-    bool step_is_guess;               /* it rests on a few distances, of which no two agree */
+    /* Those that ran, without verdicts; also the ranges A..B that reach into it. */
+    struct partition_list partitions;
+    struct incident_list incidents; /* one for each partition that it is on; waived ones too */
+    struct incident_list gaps;      /* INCIDENT_MISSING, cut to the range; waived ones too */
+    bool timed;                     /* the labels that read as times are such */
+    int64_t step;                   /* their rhythm (model/triage/step.h), or 0 */
+    bool step_is_guess;             /* it rests on a few distances, of which no two agree */
+    bool has_store;                 /* the last project that named the asset gave it one */
 };
 
 DQ_CHECKED dq_status history_survey(struct history *history, struct arena *arena,
@@ -145,11 +147,15 @@ DQ_CHECKED dq_status history_incident_partitions(struct history *history, struct
                                                  const struct incident *incident,
                                                  struct label_list *out, struct dq_error *err);
 
-/* The partitions where a rule fails, a failing rule was changed, or the newest run could not
+/* The partitions where a rule fails, was changed or lost its rows, or the newest run could not
  * finish. A waiver does not take a partition off this list. */
 DQ_CHECKED dq_status history_failing_partitions(struct history *history, struct arena *arena,
                                                 const char *asset, struct label_list *out,
                                                 struct dq_error *err);
+
+/* Whether a failing rule or an error is open on the partition. The asset need not be known. */
+DQ_CHECKED dq_status history_is_failing(struct history *history, const char *asset,
+                                        const char *partition, bool *out, struct dq_error *err);
 
 /* Two runs and their comparison. A zeroed one is safe to free. */
 struct compared_runs {

@@ -79,7 +79,8 @@ static dq_status load_results(struct history *history, struct run *run, struct d
         history, &run->arena,
         SQL("SELECT name, definition_hash, expects, column_name, columns, definition, status,"
             " inapplicable, failed, tested, observed, reason, cause, share_of_failures,"
-            " share_of_rows, second_cause FROM results LEFT JOIN rules ON rules.id = rule"
+            " share_of_rows, second_cause, followed, lost FROM results LEFT JOIN rules ON rules.id "
+            "= rule"
             " WHERE run = ? ORDER BY position",
             sql_int(run->id)),
         err);
@@ -100,6 +101,8 @@ static dq_status load_results(struct history *history, struct run *run, struct d
         rule.cause_share_of_failures = query_real(&query);
         rule.cause_share_of_rows = query_real(&query);
         rule.second_cause = query_json(&query);
+        rule.followed = query_int(&query);
+        rule.lost = query_int(&query);
         query_add(&query, &rule, sizeof rule);
     }
     run->rules = query_take(&query, sizeof *run->rules, &run->n_rules);
@@ -182,6 +185,15 @@ dq_status history_newest_run(struct history *history, const char *asset, const c
     struct sql sql = SQL("SELECT id FROM runs WHERE asset = ?1 AND label IS ?2 AND (?3 = 0 OR"
                          " (time, id) < (SELECT time, id FROM runs WHERE id = ?3))" NEWEST_FIRST,
                          sql_text(asset), sql_text(partition), sql_int(before));
+    return sql_number(history, sql, id, err);
+}
+
+dq_status history_newest_full_run(struct history *history, const char *asset, const char *partition,
+                                  int64_t *id, struct dq_error *err)
+{
+    struct sql sql = SQL(
+        "SELECT id FROM runs WHERE asset = ? AND label IS ? AND failed_rows NOT NULL" NEWEST_FIRST,
+        sql_text(asset), sql_text(partition));
     return sql_number(history, sql, id, err);
 }
 

@@ -1,5 +1,8 @@
 /* Writing a run. */
+#include <time.h>
+
 #include "db/bookkeeping.h"
+#include "db/states.h"
 #include "model/base/hash.h"
 
 static dq_status number_text(struct history *history, const char *text, bool store, int64_t *id,
@@ -64,12 +67,13 @@ static dq_status insert_result(struct history *history, const struct run *run, s
     int64_t definition = 0;
     DQ_TRY(intern_rule(history, rule, &definition, err));
     return sql_run(history,
-                   SQL("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                   SQL("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                        sql_int(run->id), sql_int((int64_t)position), sql_int(definition),
                        sql_int(rule->status), sql_int(rule->inapplicable), sql_count(rule->failed),
                        sql_count(rule->tested), sql_json(rule->observed), sql_text(rule->reason),
                        sql_json(rule->cause), sql_real(rule->cause_share_of_failures),
-                       sql_real(rule->cause_share_of_rows), sql_json(rule->second_cause)),
+                       sql_real(rule->cause_share_of_rows), sql_json(rule->second_cause),
+                       sql_id(rule->followed), sql_int(rule->lost)),
                    err);
 }
 
@@ -88,7 +92,8 @@ static dq_status insert_profile(struct history *history, const struct run *run, 
 static bool has_failing_keys(const struct run *run)
 {
     for (size_t i = 0; i < run->n_rules; i++) {
-        if (run->rules[i].evidence && run->rules[i].evidence->keys.count > 0)
+        const struct rule_evidence *evidence = run->rules[i].evidence;
+        if (evidence && evidence->keys.count + evidence->lost.count > 0)
             return true;
     }
     return false;
@@ -118,7 +123,7 @@ static dq_status insert_run(struct history *history, struct run *run, int64_t sc
         return dq_no_memory(err);
     struct sql insert = SQL(
         "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
-        " ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        " ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         sql_text(run->asset), sql_text(run->partition), sql_int(run->time),
         sql_int(run->duration_ms), sql_int(run->status), sql_int(run->partial),
         sql_count(run->rows), sql_count(run->failed_rows), sql_text(run->error),
@@ -127,7 +132,7 @@ static dq_status insert_run(struct history *history, struct run *run, int64_t sc
         sql_text(run->report), sql_json(run->source.paths), sql_json(source_options),
         sql_count(run->source.size), sql_text(run->source.hash), sql_json(run->key),
         sql_id(run->watched_through), sql_id(watched_from), sql_int(has_failing_keys(run)),
-        sql_int(is_stored(run->extra)), sql_text(origin_of(run->extra)));
+        sql_int(is_stored(run->extra)), sql_text(origin_of(run->extra)), sql_int(run->micros));
     DQ_TRY(sql_run(history, insert, err));
     run->id = sqlite3_last_insert_rowid(history->db);
     return DQ_OK;
@@ -147,6 +152,50 @@ static dq_status note_schema_use(struct history *history, const struct run *run,
                    err);
 }
 
+/* A time that is still to come is wrong, and would hide every real run until then. */
+static dq_status refuse_future(struct history *history, struct run *run, struct dq_error *err)
+{
+    enum { CLOCK_SKEW = 2 };
+    int64_t now = time(NULL) + CLOCK_SKEW, first_real = 0;
+    struct sql_value asset = sql_text(run->asset), label = sql_text(run->partition);
+    if (run->time > now) {
+        DQ_TRY(sql_number(history,
+                          SQL("SELECT min(time) FROM runs WHERE asset = ? AND label IS ?"
+                              " AND origin IS NULL",
+                              asset, label),
+                          &first_real, err));
+        DQ_TRY(run_add_note(run, err,
+                            "its time, %s, is in the future (one without an offset is UTC), so it "
+                            "counts as older than any run that dqview made",
+                            dq_json_text(arena_keep(&run->arena, time_to_json(run->time)))));
+        run->time = (first_real ? DQ_MIN(first_real, now) : now - CLOCK_SKEW) - 1;
+    }
+    if (origin_of(run->extra))
+        return DQ_OK;
+    /* Another machine's clock was ahead. */
+    DQ_TRY(sql_run(
+        history,
+        SQL("UPDATE runs SET time = ?4, micros = 0 WHERE asset = ?1 AND label IS ?2 AND time > ?3",
+            asset, label, sql_int(now), sql_int(run->time)),
+        err));
+    return state_redate(history, run->asset, run->partition, now, run->time, err);
+}
+
+/* Runs go by their second, then by their number. One that began before another of the same second,
+ * and is recorded after it, takes the second before. */
+static dq_status keep_order(struct history *history, struct run *run, struct dq_error *err)
+{
+    int64_t is_overtaken = 0;
+    DQ_TRY(sql_number(history,
+                      SQL("SELECT 1 FROM runs WHERE asset = ? AND label IS ? AND time = ?"
+                          " AND micros > ?",
+                          sql_text(run->asset), sql_text(run->partition), sql_int(run->time),
+                          sql_int(run->micros)),
+                      &is_overtaken, err));
+    run->time -= is_overtaken;
+    return DQ_OK;
+}
+
 static dq_status record(struct history *history, struct run *run, bool replace,
                         struct dq_error *err)
 {
@@ -155,6 +204,8 @@ static dq_status record(struct history *history, struct run *run, bool replace,
         return DQ_OK;
     int64_t schema = 0;
     DQ_TRY(number_document(history, run->schema, true, &schema, err));
+    DQ_TRY(refuse_future(history, run, err));
+    DQ_TRY(keep_order(history, run, err));
     DQ_TRY(insert_run(history, run, schema, err));
     for (size_t i = 0; i < run->n_rules; i++)
         DQ_TRY(insert_result(history, run, i, err));
@@ -175,6 +226,19 @@ dq_status history_record(struct history *history, struct run *run, bool replace,
     if (status != DQ_OK)
         run->id = 0;
     return status;
+}
+
+dq_status history_set_store(struct history *history, const char *asset, bool has_store,
+                            struct dq_error *err)
+{
+    int64_t had = 0;
+    struct sql sql = SQL("SELECT 1 FROM stores WHERE asset = ?", sql_text(asset));
+    DQ_TRY(sql_number(history, sql, &had, err));
+    if (had == has_store)
+        return DQ_OK;
+    sql.text = had ? "DELETE FROM stores WHERE asset = ?" : "REPLACE INTO stores VALUES (?)";
+    DQ_TRY(sql_begin_writing(history, err));
+    return sql_finish(history, sql_run(history, sql, err), err);
 }
 
 static dq_status set_extra(struct history *history, const struct run *run, const char *key,

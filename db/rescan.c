@@ -4,13 +4,12 @@
 
 #include "db/states.h"
 #include "db/sums.h"
-#include "model/triage/label.h"
 
 /* A partition as the last scan left it. */
 struct stop {
     struct bytes place;
     struct partition_state partition;
-    int64_t state, usual_rows;
+    int64_t state, usual_rows, baseline_rows;
     const char *streaks;
 };
 
@@ -22,9 +21,11 @@ struct rescan {
     struct arena arenas[2]; /* this stop's and the one before, in turn */
     size_t n_stops;
     struct stop previous;        /* with the streaks that it hands on now */
+    const char *furthest;        /* of the labels so far, the one whose time ends last */
     bool streaks_differ;         /* from those that it handed on before */
-    int64_t window[THIN_WINDOW]; /* a ring of row counts */
+    int64_t window[THIN_WINDOW]; /* a ring of baseline_rows */
     size_t n_counts;
+    size_t n_unsettled;       /* how many more of them must pass before the window is as it was */
     struct buffer series;     /* uint64_t: those whose incidents need work at the end */
     struct buffer last_place; /* that was rewritten */
     int64_t more_failing;
@@ -36,7 +37,7 @@ static struct arena *scan_arena(struct rescan *scan)
 }
 
 #define STOP_SELECT                                                                                \
-    "SELECT place, label, mark, usual_rows, streaks, " STATE_COLUMNS                               \
+    "SELECT place, label, mark, usual_rows, baseline_rows, streaks, " STATE_COLUMNS                \
     " FROM partitions JOIN states ON states.id = state"
 
 /* `out->place.data` is NULL if there is none. */
@@ -49,24 +50,47 @@ static dq_status read_stop(struct rescan *scan, struct sql sql, struct stop *out
         out->partition.label = query_text(&query);
         out->partition.mark = query_enum(&query, MARK_FAILED);
         out->usual_rows = query_int(&query);
+        out->baseline_rows = query_count(&query);
         out->streaks = query_name(&query);
         out->state = state_read(&query, &out->partition);
     }
     return query_end(&query);
 }
 
+/* The later of two labels, in the scan's arena. */
+static dq_status note_furthest(struct rescan *scan, const char *label)
+{
+    struct time_span known, span;
+    if (label_span(scan->furthest, &known) && label_span(label, &span) && known.end > span.end)
+        label = scan->furthest;
+    scan->furthest = label ? arena_strdup(scan_arena(scan), label) : NULL;
+    return scan->furthest || !label ? DQ_OK : dq_no_memory(scan->err);
+}
+
 /* Picks up what the partitions before `low` hand on. */
 static dq_status start_before(struct rescan *scan, struct bytes low)
 {
+    struct sql_value asset = sql_text(scan->asset->name);
     struct sql sql = SQL(STOP_SELECT " WHERE asset = ? AND place < ? ORDER BY place DESC LIMIT 1",
-                         sql_text(scan->asset->name), sql_blob(low));
+                         asset, sql_blob(low));
+    struct time_span span = {.end = INT64_MAX};
+    struct label_list ranges;
     DQ_TRY(read_stop(scan, sql, &scan->previous));
+    label_span(scan->previous.partition.label, &span);
+    DQ_TRY(
+        labels_read(scan->history, scan_arena(scan),
+                    SQL("SELECT label" RANGES_REACHING " ORDER BY reach DESC, place DESC LIMIT 1",
+                        asset, sql_int(span.end), sql_blob(low)),
+                    &ranges, scan->err));
+    scan->furthest = ranges.count > 0 ? ranges.items[0] : NULL;
+    DQ_TRY(note_furthest(scan, scan->previous.partition.label));
     struct query query = query_start(
         scan->history, NULL,
-        SQL("SELECT rows FROM (SELECT rows, place FROM partitions JOIN states ON id = state"
-            " WHERE asset = ? AND place < ? AND label IS NOT NULL ORDER BY place DESC LIMIT ?)"
-            " ORDER BY place",
-            sql_text(scan->asset->name), sql_blob(low), sql_int(THIN_WINDOW)),
+        SQL("SELECT baseline_rows FROM (SELECT baseline_rows, place FROM partitions INDEXED BY "
+            "baselines"
+            " WHERE asset = ?1 AND place >= substr(?2, 1, 1) AND place <= ?2"
+            " AND baseline_rows IS NOT NULL ORDER BY place DESC LIMIT ?3) ORDER BY place",
+            asset, sql_blob(scan->previous.place), sql_int(THIN_WINDOW)),
         scan->err);
     while (query_next(&query))
         scan->window[scan->n_counts++ % THIN_WINDOW] = query_count(&query);
@@ -105,23 +129,23 @@ static dq_status load_acceptances(struct rescan *scan, const char *label,
     return query_end(&query);
 }
 
-static dq_status load_accepted_gaps(struct rescan *scan, const char *label,
-                                    struct surroundings *around)
+static dq_status load_gap(struct rescan *scan, const char *label, struct surroundings *around)
 {
-    int64_t from = 0, to = 0;
-    if (!label_time(around->previous, &from) || !label_time(label, &to) ||
-        steps_missing(from, to, around->step) == 0)
+    DQ_TRY(rhythm_find_gap(scan->history, scan->asset, around->previous, label, &around->gap,
+                           scan->err));
+    if (around->gap.step == 0)
         return DQ_OK;
     struct query query = query_start(
         scan->history, scan_arena(scan),
-        SQL("SELECT waiver, from_time, to_time FROM waived_gaps"
-            " WHERE asset = ? AND to_time > ? AND from_time < ? ORDER BY from_time, waiver",
-            sql_text(scan->asset->name), sql_int(from), sql_int(to)),
+        SQL("SELECT waiver, from_time, to_time, step FROM waived_gaps"
+            " WHERE asset = ? AND to_time >= ? AND from_time <= ? ORDER BY from_time, waiver",
+            sql_text(scan->asset->name), sql_int(around->gap.first), sql_int(around->gap.last)),
         scan->err);
     while (query_next(&query)) {
-        struct accepted_gap gap = {.waiver = query_int(&query)};
-        gap.from = query_time(&query);
-        gap.to = query_time(&query);
+        struct gap gap = {.waiver = query_int(&query)};
+        gap.first = query_time(&query);
+        gap.last = query_time(&query);
+        gap.step = query_step(&query);
         query_add(&query, &gap, sizeof gap);
     }
     around->accepted_gaps =
@@ -129,16 +153,36 @@ static dq_status load_accepted_gaps(struct rescan *scan, const char *label,
     return query_end(&query);
 }
 
+/* A backfill that passes stands for the partitions in it, unless it was held to other rules. */
+static dq_status is_overtaken(struct rescan *scan, const struct partition_state *partition,
+                              bool *out)
+{
+    struct time_span span;
+    struct place_range own;
+    int64_t found = 0;
+    if (!scan->asset->timed || !label_span(partition->label, &span))
+        return DQ_OK;
+    DQ_TRY(places_of_times(scan_arena(scan), span.first, span.first, &own, scan->err));
+    DQ_TRY(sql_number(scan->history,
+                      SQL("SELECT 1" RANGES_REACHING " AND status <= ?4 AND NOT partial"
+                          " AND (time, run) > (?5, ?6) AND (?7 = 0 OR schema = ?7)",
+                          sql_text(scan->asset->name), sql_int(span.end), sql_blob(own.high),
+                          sql_int(RUN_WARNED), sql_int(partition->time), sql_int(partition->run),
+                          sql_int(partition->schema)),
+                      &found, scan->err));
+    *out = found;
+    return DQ_OK;
+}
+
 static dq_status judge_stop(struct rescan *scan, struct stop *stop, struct findings *out)
 {
     struct arena *arena = scan_arena(scan);
-    struct surroundings around = {.previous = scan->previous.partition.label,
-                                  .step = scan->asset->step,
-                                  .usual_rows = stop->usual_rows};
+    DQ_TRY(is_overtaken(scan, &stop->partition, &stop->partition.overtaken));
+    struct surroundings around = {.previous = scan->furthest, .usual_rows = stop->usual_rows};
     DQ_TRY(
         streaks_unpack(scan->history, arena, scan->previous.streaks, &around.streaks, scan->err));
     DQ_TRY(load_acceptances(scan, stop->partition.label, &around));
-    DQ_TRY(load_accepted_gaps(scan, stop->partition.label, &around));
+    DQ_TRY(load_gap(scan, stop->partition.label, &around));
     DQ_TRY(state_load_verdicts(scan->history, arena, stop->state, &stop->partition, scan->err));
     return findings_of(arena, &stop->partition, &around, out, scan->err);
 }
@@ -162,37 +206,57 @@ static dq_status rewrite_stop(struct rescan *scan, struct stop *stop)
         return dq_no_memory(scan->err);
     scan->streaks_differ = strcmp(streaks, stop->streaks) != 0;
     stop->streaks = streaks;
+    if (findings.baseline_rows != stop->baseline_rows)
+        scan->n_unsettled = THIN_WINDOW + 1;
+    stop->baseline_rows = findings.baseline_rows;
     scan->more_failing +=
-        (findings.mark >= MARK_RULE_CHANGED) - (stop->partition.mark >= MARK_RULE_CHANGED);
+        (findings.mark >= MARK_ROWS_LOST) - (stop->partition.mark >= MARK_ROWS_LOST);
     scan->last_place.size = 0;
     buffer_append(&scan->last_place, stop->place.data, stop->place.size);
     DQ_TRY(store_findings(scan, stop->place, &findings));
     return sql_run(scan->history,
-                   SQL("UPDATE partitions SET mark = ?, usual_rows = ?, streaks = ?"
-                       " WHERE asset = ? AND place = ?",
-                       sql_int(findings.mark), sql_int(stop->usual_rows), sql_text(streaks),
-                       sql_text(scan->asset->name), sql_blob(stop->place)),
+                   SQL("UPDATE partitions SET mark = ?, usual_rows = ?, baseline_rows = ?,"
+                       " overtaken = ?, streaks = ? WHERE asset = ? AND place = ?",
+                       sql_int(findings.mark), sql_int(stop->usual_rows),
+                       sql_count(stop->baseline_rows), sql_int(stop->partition.overtaken),
+                       sql_text(streaks), sql_text(scan->asset->name), sql_blob(stop->place)),
                    scan->err);
 }
 
-/* Past the change, the first partition has a new neighbour, and the next THIN_WINDOW have other
- * row counts before them. Beyond those, only streaks carry it on. */
+/* Labels that are no times stand aside from those that are, and so does the unnamed partition. */
+static void begin_class(struct rescan *scan, const struct stop *stop)
+{
+    struct bytes before = scan->previous.place;
+    if (before.size > 0 && before.data[0] == stop->place.data[0])
+        return;
+    scan->previous.streaks = "[]";
+    scan->furthest = NULL;
+    scan->streaks_differ = false;
+    scan->n_counts = scan->n_unsettled = 0;
+}
+
+/* Past the change, the first partition has a new neighbour. Beyond it, only streaks and the window
+ * of row counts carry the change on. */
 static dq_status walk(struct rescan *scan, struct place_range changed)
 {
     DQ_TRY(start_before(scan, changed.low));
-    for (size_t past = 0; past < THIN_WINDOW || scan->streaks_differ;) {
+    for (size_t past = 0; past == 0 || scan->streaks_differ || scan->n_unsettled > 0;) {
         struct stop stop;
         DQ_TRY(next_stop(scan, &stop));
         if (!stop.place.data)
             break;
+        begin_class(scan, &stop);
         past += bytes_compare(stop.place, changed.high) > 0;
-        int64_t rows = stop.partition.rows, was_usual = stop.usual_rows;
-        stop.usual_rows =
-            usual_rows_if_thin(rows, scan->window, DQ_MIN(scan->n_counts, THIN_WINDOW));
+        int64_t was_usual = stop.usual_rows;
+        stop.usual_rows = usual_rows_if_thin(stop.partition.rows, scan->window,
+                                             DQ_MIN(scan->n_counts, THIN_WINDOW));
         if (past <= 1 || scan->streaks_differ || stop.usual_rows != was_usual)
             DQ_TRY(rewrite_stop(scan, &stop));
-        if (stop.partition.label)
-            scan->window[scan->n_counts++ % THIN_WINDOW] = rows;
+        if (stop.baseline_rows != COUNT_UNKNOWN) {
+            scan->window[scan->n_counts++ % THIN_WINDOW] = stop.baseline_rows;
+            scan->n_unsettled -= scan->n_unsettled > 0;
+        }
+        DQ_TRY(note_furthest(scan, stop.partition.label));
         scan->previous = stop;
     }
     return DQ_OK;
@@ -259,6 +323,11 @@ dq_status rescan_range(struct history *history, const struct asset_row *asset,
 
 dq_status rescan_asset(struct history *history, const struct asset_row *asset, struct dq_error *err)
 {
+    DQ_TRY(sql_run(history,
+                   SQL("UPDATE assets SET failing = (SELECT count(*) FROM partitions"
+                       " WHERE asset = name AND mark >= ?) WHERE name = ?",
+                       sql_int(MARK_ROWS_LOST), sql_text(asset->name)),
+                   err));
     DQ_TRY(
         sql_run(history, SQL("DELETE FROM findings WHERE asset = ?", sql_text(asset->name)), err));
     DQ_TRY(

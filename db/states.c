@@ -16,7 +16,21 @@ int64_t state_read(struct query *query, struct partition_state *partition)
     partition->schema_since = query_int(query);
     partition->schema_replaced = query_int(query);
     partition->forbids_extra_columns = query_int(query);
+    partition->data = query_hash(query);
+    partition->data_since = query_int(query);
+    partition->error_data = query_hash(query);
     return id;
+}
+
+static struct loss read_loss(struct query *query)
+{
+    const int64_t most = INT64_C(1) << 56;
+    struct loss loss = {.by_key = query_within(query, 0, most)};
+    loss.by_count = query_within(query, 0, most);
+    loss.since = query_int(query);
+    loss.owed.rows = query_count(query);
+    loss.owed.values = query_within(query, -most, most);
+    return loss;
 }
 
 dq_status state_load_verdicts(struct history *history, struct arena *arena, int64_t state,
@@ -25,7 +39,8 @@ dq_status state_load_verdicts(struct history *history, struct arena *arena, int6
     struct query query = query_start(
         history, arena,
         SQL("SELECT name, definition_hash, expects, status, failed, tested, observed, cause,"
-            " superseded, run, schema, failing_since, failing_until, fingerprint"
+            " superseded, run, schema, failing_since, failing_until, fingerprint,"
+            " lost_by_key, lost_by_count, lost_since, owed_rows, owed_values"
             " FROM verdicts LEFT JOIN rules ON rules.id = rule WHERE state = ? ORDER BY position",
             sql_int(state)),
         err);
@@ -38,12 +53,13 @@ dq_status state_load_verdicts(struct history *history, struct arena *arena, int6
         verdict.tested = query_count(&query);
         verdict.observed = query_json(&query);
         verdict.cause = query_json(&query);
-        verdict.superseded = query_int(&query);
+        verdict.superseded = query_enum(&query, SUPERSEDED_IN_PLACE);
         verdict.run = query_int(&query);
         verdict.schema = query_int(&query);
         verdict.failing_since = query_int(&query);
         verdict.failing_until = query_int(&query);
         verdict.fingerprint = query_hash(&query);
+        verdict.loss = read_loss(&query);
         query_add(&query, &verdict, sizeof verdict);
     }
     partition->verdicts = query_take(&query, sizeof(struct verdict), &partition->n_verdicts);
@@ -83,12 +99,15 @@ static dq_status insert_verdict(struct history *history, int64_t state, size_t p
     DQ_TRY(find_rule(history, verdict, &rule, err));
     return sql_run(
         history,
-        SQL("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        SQL("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             sql_int(state), sql_int((int64_t)position), sql_int(rule), sql_int(verdict->status),
             sql_count(verdict->failed), sql_count(verdict->tested), sql_json(verdict->observed),
             sql_json(verdict->cause), sql_int(verdict->superseded), sql_int(verdict->run),
             sql_int(verdict->schema), sql_int(verdict->failing_since),
-            sql_int(verdict->failing_until), sql_hash(verdict->fingerprint)),
+            sql_int(verdict->failing_until), sql_hash(verdict->fingerprint),
+            sql_int(verdict->loss.by_key), sql_int(verdict->loss.by_count),
+            sql_int(verdict->loss.since), sql_count(verdict->loss.owed.rows),
+            sql_int(verdict->loss.owed.values)),
         err);
 }
 
@@ -97,14 +116,15 @@ dq_status state_save(struct history *history, int64_t *state,
 {
     if (*state != 0)
         DQ_TRY(sql_run(history, SQL("DELETE FROM states WHERE id = ?", sql_int(*state)), err));
-    struct sql insert =
-        SQL("INSERT INTO states VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", sql_id(*state),
-            sql_int(partition->run), sql_int(partition->time), sql_int(partition->status),
-            sql_int(partition->partial), sql_text(partition->error), sql_int(partition->error_run),
-            sql_int(partition->error_since), sql_count(partition->rows),
-            sql_count(partition->failed_rows), sql_int(partition->schema),
-            sql_int(partition->schema_since), sql_int(partition->schema_replaced),
-            sql_int(partition->forbids_extra_columns));
+    struct sql insert = SQL(
+        "INSERT INTO states VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        sql_id(*state), sql_int(partition->run), sql_int(partition->time),
+        sql_int(partition->status), sql_int(partition->partial), sql_text(partition->error),
+        sql_int(partition->error_run), sql_int(partition->error_since), sql_count(partition->rows),
+        sql_count(partition->failed_rows), sql_int(partition->schema),
+        sql_int(partition->schema_since), sql_int(partition->schema_replaced),
+        sql_int(partition->forbids_extra_columns), sql_hash(partition->data),
+        sql_int(partition->data_since), sql_hash(partition->error_data));
     DQ_TRY(sql_run(history, insert, err));
     *state = sqlite3_last_insert_rowid(history->db);
     for (size_t i = 0; i < partition->n_verdicts; i++)
@@ -172,6 +192,16 @@ dq_status state_refold(struct history *history, const char *asset, const char *l
         query.status = advance(history, *state, id, query_int(&query), state, err);
     }
     return query_end(&query);
+}
+
+dq_status state_redate(struct history *history, const char *asset, const char *label, int64_t limit,
+                       int64_t time, struct dq_error *err)
+{
+    return sql_run(history,
+                   SQL("UPDATE states SET time = ?4 WHERE time > ?3 AND id IN"
+                       " (SELECT state FROM checkpoints WHERE asset = ?1 AND label IS ?2)",
+                       sql_text(asset), sql_text(label), sql_int(limit), sql_int(time)),
+                   err);
 }
 
 dq_status state_checkpoint(struct history *history, const char *asset,

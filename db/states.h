@@ -7,7 +7,8 @@
 /* For a query that joins `states`: state_read reads these, and returns the state's id. */
 #define STATE_COLUMNS                                                                              \
     "states.id, states.run, time, status, partial, error, error_run, error_since, states.rows,"    \
-    " failed_rows, schema, schema_since, schema_replaced, forbids_extra_columns"
+    " failed_rows, schema, schema_since, schema_replaced, forbids_extra_columns, data, "           \
+    "data_since, error_data"
 int64_t state_read(struct query *query, struct partition_state *partition);
 
 DQ_CHECKED dq_status state_load_verdicts(struct history *history, struct arena *arena,
@@ -25,6 +26,10 @@ DQ_CHECKED dq_status state_save(struct history *history, int64_t *state,
 /* Folds all of a partition's runs anew, from its checkpoint if it has one. */
 DQ_CHECKED dq_status state_refold(struct history *history, const char *asset, const char *label,
                                   int64_t *state, struct dq_error *err);
+
+/* Dates the partition's checkpoint, if it is later than `limit`, back to `time`. */
+DQ_CHECKED dq_status state_redate(struct history *history, const char *asset, const char *label,
+                                  int64_t limit, int64_t time, struct dq_error *err);
 
 /* Makes `partition` stand for all of its runs so far, so that any of them can be dropped. */
 DQ_CHECKED dq_status state_checkpoint(struct history *history, const char *asset,

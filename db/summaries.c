@@ -15,60 +15,104 @@ static dq_status count_runs(struct history *history, const char *asset, struct b
         err);
 }
 
-/* A failure outlives the run that found it: the checkpoint keeps its verdict. */
-static dq_status drop_other_runs(struct history *history, const struct run *run,
-                                 const struct partition_state *partition, int64_t *dropped,
-                                 struct dq_error *err)
+/* A failure outlives the run that found it: the checkpoint keeps its verdict. A run that began
+ * later stays, even if it was recorded first. */
+static dq_status drop_earlier_runs(struct history *history, const struct run *run,
+                                   const struct partition_state *partition, int64_t *dropped,
+                                   struct dq_error *err)
 {
     DQ_TRY(sql_run(history,
-                   SQL("DELETE FROM runs WHERE asset = ? AND label IS ? AND id != ?",
-                       sql_text(run->asset), sql_text(run->partition), sql_int(run->id)),
+                   SQL("DELETE FROM runs WHERE asset = ? AND label IS ? AND (time, id) < (?, ?)",
+                       sql_text(run->asset), sql_text(run->partition), sql_int(run->time),
+                       sql_int(run->id)),
                    err));
     *dropped = sqlite3_changes64(history->db);
     return *dropped > 0 ? state_checkpoint(history, run->asset, partition, err) : DQ_OK;
 }
 
-/* `*state` is 0 for a new partition. */
-static dq_status update_state(struct history *history, struct arena *arena, const struct run *run,
-                              int64_t schema, bool replace, int64_t *state, int64_t *dropped,
-                              struct dq_error *err)
+/* The run passes, so nothing else in its output would tell of the incident that it opens. */
+static dq_status note_losses(struct history *history, struct run *run,
+                             const struct partition_state *partition, struct dq_error *err)
 {
-    struct partition_state partition = partition_unseen(run->partition);
-    if (*state != 0)
-        DQ_TRY(state_load(history, arena, *state, &partition, err));
-    if (*state != 0 && run->time < partition.time && !replace)
-        return state_refold(history, run->asset, run->partition, state, err);
-    DQ_TRY(partition_absorb(arena, &partition, run, schema, err));
-    DQ_TRY(state_save(history, state, &partition, err));
-    return replace ? drop_other_runs(history, run, &partition, dropped, err) : DQ_OK;
+    enum { MOST_NAMED = 3 };
+    size_t named = 0;
+    for (size_t i = 0; i < partition->n_verdicts && named < MOST_NAMED; i++) {
+        const struct verdict *verdict = &partition->verdicts[i];
+        int64_t rows = loss_rows(&verdict->loss);
+        if (rows == 0 || verdict->loss.since != run->id)
+            continue;
+        named++;
+        DQ_TRY(
+            run_add_note(run, err,
+                         "%s %s that failed %s %s gone or null, not repaired: that is an incident "
+                         "(rows_lost)",
+                         format_count(rows).text, rows == 1 ? "row" : "rows", verdict->rule,
+                         rows == 1 ? "is" : "are"));
+    }
+    struct sql update =
+        SQL("UPDATE runs SET notes = ? WHERE id = ?", sql_json(run->notes), sql_int(run->id));
+    return named > 0 ? sql_run(history, update, err) : DQ_OK;
 }
 
-static dq_status add_run(struct history *history, struct arena *arena, const struct run *run,
+/* `*state` is 0 for a new partition. */
+static dq_status update_state(struct history *history, struct arena *arena, struct run *run,
+                              int64_t schema, int64_t *state, struct partition_state *partition,
+                              struct dq_error *err)
+{
+    if (*state != 0)
+        DQ_TRY(state_load(history, arena, *state, partition, err));
+    if (*state != 0 && run->time < partition->time) {
+        DQ_TRY(state_refold(history, run->asset, run->partition, state, err));
+        return state_load(history, arena, *state, partition, err);
+    }
+    DQ_TRY(partition_absorb(arena, partition, run, schema, err));
+    DQ_TRY(note_losses(history, run, partition, err));
+    return state_save(history, state, partition, err);
+}
+
+/* A range A..B bears on every partition in it. */
+static dq_status rescan_run(struct history *history, struct arena *arena,
+                            const struct asset_row *asset, const char *label, struct bytes place,
+                            struct dq_error *err)
+{
+    struct time_span span;
+    struct place_range places;
+    if (!asset->timed || !label_span(label, &span) || span.first == span.last)
+        return rescan_partition(history, asset, place, err);
+    DQ_TRY(places_of_times(arena, span.first, span.end, &places, err));
+    return rescan_range(history, asset, places, err);
+}
+
+static dq_status add_run(struct history *history, struct arena *arena, struct run *run,
                          int64_t schema, bool replace, struct dq_error *err)
 {
     struct asset_row asset;
     struct bytes place;
-    bool reordered = false;
+    struct partition_state partition = partition_unseen(run->partition);
     int64_t state = 0, dropped = 0;
-    DQ_TRY(asset_admit(history, run->asset, run->partition, &asset, &reordered, err));
+    DQ_TRY(asset_admit(history, run->asset, &asset, err));
     DQ_TRY(asset_place(arena, &asset, run->partition, &place, err));
     DQ_TRY(sql_number(history,
                       SQL("SELECT state FROM partitions WHERE asset = ? AND place = ?",
                           sql_text(run->asset), sql_blob(place)),
                       &state, err));
     bool is_new = state == 0;
-    int64_t step = asset.step;
-    DQ_TRY(update_state(history, arena, run, schema, replace, &state, &dropped, err));
-    if (is_new)
+    const struct asset_row before = asset;
+    DQ_TRY(update_state(history, arena, run, schema, &state, &partition, err));
+    if (replace)
+        DQ_TRY(drop_earlier_runs(history, run, &partition, &dropped, err));
+    if (is_new) {
         DQ_TRY(asset_add_partition(history, arena, &asset, run->partition, state, err));
+        DQ_TRY(asset_place(arena, &asset, run->partition, &place, err));
+    }
     DQ_TRY(count_runs(history, run->asset, place, 1 - dropped, err));
-    if (reordered || asset.step != step)
+    if (asset.timed != before.timed || asset.step != before.step)
         return rescan_asset(history, &asset, err);
-    return rescan_partition(history, &asset, place, err);
+    return rescan_run(history, arena, &asset, run->partition, place, err);
 }
 
-dq_status summaries_add_run(struct history *history, const struct run *run, int64_t schema,
-                            bool replace, struct dq_error *err)
+dq_status summaries_add_run(struct history *history, struct run *run, int64_t schema, bool replace,
+                            struct dq_error *err)
 {
     struct arena arena = {0};
     dq_status status = add_run(history, &arena, run, schema, replace, err);
@@ -81,9 +125,8 @@ static dq_status rebuild_partition(struct history *history, struct arena *arena,
 {
     struct asset_row asset;
     struct bytes place;
-    bool reordered = false;
     int64_t state = 0;
-    DQ_TRY(asset_admit(history, name, label, &asset, &reordered, err));
+    DQ_TRY(asset_admit(history, name, &asset, err));
     DQ_TRY(state_refold(history, name, label, &state, err));
     DQ_TRY(asset_add_partition(history, arena, &asset, label, state, err));
     DQ_TRY(asset_place(arena, &asset, label, &place, err));

@@ -1,7 +1,153 @@
 /* What the second version of a history adds to the first. */
 #include "db/migrations.h"
 
+#include "db/bookkeeping.h"
+#include "db/states.h"
+#include "model/run/inputs.h"
+
+static const char records[] =
+    /* The microsecond of `time`. */
+    "ALTER TABLE runs ADD COLUMN micros INTEGER NOT NULL DEFAULT 0;"
+    /* As in struct rule_result. */
+    "ALTER TABLE results ADD COLUMN followed INTEGER;"
+    "ALTER TABLE results ADD COLUMN lost INTEGER;"
+    "ALTER TABLE evidence ADD COLUMN lost BLOB;"
+
+    /* Every gap that the history has shown. A partition may have filled it since. */
+    "CREATE TABLE gaps (asset TEXT NOT NULL, first_time INTEGER NOT NULL,"
+    " last_time INTEGER NOT NULL, step INTEGER NOT NULL,"
+    " PRIMARY KEY (asset, last_time, first_time, step)) WITHOUT ROWID;"
+    "ALTER TABLE waived_gaps ADD COLUMN step INTEGER NOT NULL DEFAULT 0;"
+    "UPDATE waived_gaps SET step = coalesce((SELECT step FROM assets WHERE name = asset), 0);"
+
+    /* The assets that a project stores. */
+    "CREATE TABLE stores (asset TEXT PRIMARY KEY) WITHOUT ROWID;"
+    "INSERT INTO stores SELECT DISTINCT asset FROM runs WHERE stored;";
+
+static const char states[] = "ALTER TABLE states ADD COLUMN data INTEGER;"
+                             "ALTER TABLE states ADD COLUMN data_since INTEGER;"
+                             "ALTER TABLE states ADD COLUMN error_data INTEGER;"
+                             /* struct loss */
+                             "ALTER TABLE verdicts ADD COLUMN lost_by_key INTEGER;"
+                             "ALTER TABLE verdicts ADD COLUMN lost_by_count INTEGER;"
+                             "ALTER TABLE verdicts ADD COLUMN lost_since INTEGER;"
+                             "ALTER TABLE verdicts ADD COLUMN owed_rows INTEGER;"
+                             "ALTER TABLE verdicts ADD COLUMN owed_values INTEGER;";
+
+static const char summaries[] =
+    /* See vote_on_order. */
+    "ALTER TABLE assets ADD COLUMN sure_times INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE assets ADD COLUMN odd_numbers INTEGER NOT NULL DEFAULT 0;"
+
+    /* `reach` is the last second of a range A..B, and NULL for any other label. */
+    "ALTER TABLE partitions ADD COLUMN reach INTEGER;"
+    "ALTER TABLE partitions ADD COLUMN overtaken INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE partitions ADD COLUMN baseline_rows INTEGER;"
+    "CREATE INDEX ranges ON partitions (asset, reach) WHERE reach IS NOT NULL;"
+    "CREATE INDEX baselines ON partitions (asset, place, baseline_rows)"
+    " WHERE baseline_rows IS NOT NULL;"
+
+    "ALTER TABLE findings ADD COLUMN step INTEGER;"
+    "CREATE INDEX open_gaps ON findings (asset, step) WHERE kind = 5 AND waiver = 0;";
+
+static const char views[] =
+    "DROP VIEW IF EXISTS v_runs;"
+    "CREATE VIEW v_runs AS SELECT id AS run, asset, label AS \"partition\","
+    " strftime('%Y-%m-%dT%H:%M:%SZ', time, 'unixepoch') AS time, duration_ms,"
+    " CASE status WHEN 0 THEN 'passed' WHEN 1 THEN 'warned' WHEN 2 THEN 'failed'"
+    " WHEN 3 THEN 'error' WHEN 4 THEN 'skipped' ELSE 'incomplete' END AS status, partial, rows,"
+    " failed_rows, error, labels, notes, source_paths, source_size, source_hash, schema_path,"
+    " (SELECT json FROM documents WHERE id = runs.schema) AS schema,"
+    " (SELECT json FROM documents WHERE id = runs.metadata) AS metadata, report, version FROM "
+    "runs;";
+
+/* An import cannot be younger than the present, or than a run that was recorded after it. One that
+ * claims to be goes before its partition's real runs. */
+#define REAL_RUNS                                                                                  \
+    " FROM runs AS r WHERE r.asset = runs.asset AND r.label IS runs.label AND r.origin IS NULL"
+
+static dq_status redate_imports(struct history *history, struct arena *arena, struct dq_error *err)
+{
+    struct query query = query_start(
+        history, arena,
+        PLAIN_SQL("UPDATE runs SET time = coalesce((SELECT min(r.time) - 1" REAL_RUNS
+                  "), unixepoch())"
+                  " WHERE origin IS NOT NULL AND time > coalesce((SELECT"
+                  " min(r.time + r.duration_ms / 1000 + 1)" REAL_RUNS " AND r.id > runs.id),"
+                  " unixepoch()) RETURNING asset, label, time,"
+                  " (SELECT state FROM partitions AS p WHERE p.asset = runs.asset AND p.label IS "
+                  "runs.label)"),
+        err);
+    while (query_next(&query)) {
+        const char *asset = query_name(&query), *label = query_text(&query);
+        int64_t time = query_time(&query), state = query_int(&query);
+        if (query.status == DQ_OK)
+            query.status = state_redate(history, asset, label, time, time, err);
+        if (query.status == DQ_OK)
+            query.status = state_refold(history, asset, label, &state, err);
+    }
+    return query_end(&query);
+}
+
+/* Fills in what the run `id` would have left in the state. It may have been dropped. */
+static dq_status complete_from(struct history *history, int64_t id,
+                               struct partition_state *partition, struct dq_error *err)
+{
+    struct run *run = NULL;
+    DQ_TRY(sql_number(history, SQL("SELECT id FROM runs WHERE id = ?", sql_int(id)), &id, err));
+    if (id == 0)
+        return DQ_OK;
+    DQ_TRY(history_load_run(history, id, HISTORY_RESULTS, &run, err));
+    if (id == partition->run && run_finished(run->status))
+        partition->data = run_rows_hash(run);
+    struct loss_step step = {.run = run, .extra_copies = run_extra_copies(run)};
+    for (size_t i = 0; i < partition->n_verdicts; i++) {
+        struct verdict *verdict = &partition->verdicts[i];
+        if (verdict->run == id && verdict->status == RULE_FAILED &&
+            (step.rule = run_find_rule(run, verdict->rule)))
+            verdict->loss = loss_after(NO_LOSS, &step);
+    }
+    run_free(run);
+    return DQ_OK;
+}
+
+static dq_status keep_state(struct history *history, struct query *query)
+{
+    const char *asset = query_name(query);
+    struct partition_state partition = partition_unseen(query_text(query));
+    DQ_TRY(query->status);
+    DQ_TRY(state_load(history, query->arena, query_int(query), &partition, query->err));
+    DQ_TRY(complete_from(history, partition.run, &partition, query->err));
+    for (size_t i = 0; i < partition.n_verdicts; i++) {
+        const struct verdict *verdict = &partition.verdicts[i];
+        if (verdict->status == RULE_FAILED && verdict->run != partition.run)
+            DQ_TRY(complete_from(history, verdict->run, &partition, query->err));
+    }
+    return state_checkpoint(history, asset, &partition, query->err);
+}
+
+/* Each partition's verdicts stand as they were reached, so that its waivers go on fitting them. */
+static dq_status keep_states(struct history *history, struct arena *arena, struct dq_error *err)
+{
+    DQ_TRY(redate_imports(history, arena, err));
+    struct query query =
+        query_start(history, arena, PLAIN_SQL("SELECT asset, label, state FROM partitions"), err);
+    while (query_next(&query)) {
+        query.status = keep_state(history, &query);
+        arena_reset(arena);
+    }
+    return query_end(&query);
+}
+
 dq_status migrate_to_2(struct history *history, struct dq_error *err)
 {
-    return evidence_rekey(history, err);
+    DQ_TRY(sql_script(history, records, err));
+    DQ_TRY(sql_script(history, states, err));
+    DQ_TRY(sql_script(history, summaries, err));
+    DQ_TRY(sql_script(history, views, err));
+    DQ_TRY(evidence_rekey(history, err));
+    struct arena arena = {0};
+    dq_status status = keep_states(history, &arena, err);
+    arena_free(&arena);
+    return status == DQ_OK ? summaries_rebuild(history, err) : status;
 }

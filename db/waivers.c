@@ -5,22 +5,24 @@
 
 #include "db/bookkeeping.h"
 #include "db/waivers.h"
-#include "model/triage/label.h"
 
-/* `rule` may also name a kind: "missing", "thin", "error" or "rule_changed". */
+/* `rule` may also name a kind. A range A..B is accepted whole or not at all. */
 static dq_status accept_findings(struct history *history, const struct waiver *waiver,
                                  struct place_range places, struct dq_error *err)
 {
     int named = -1;
     for (int kind = INCIDENT_ERROR; waiver->rule && kind < INCIDENT_MISSING; kind++)
         named = strcmp(waiver->rule, incident_kind_name(kind)) == 0 ? kind : named;
+    struct time_span to = {.end = INT64_MAX};
+    label_span(waiver->last, &to);
     return sql_run(history,
                    SQL("INSERT INTO waived_findings SELECT asset, first_label, ?1, series,"
-                       " fingerprint FROM findings WHERE asset = ?2 AND place BETWEEN ?3 AND ?4"
+                       " fingerprint FROM findings JOIN partitions USING (asset, place)"
+                       " WHERE asset = ?2 AND place BETWEEN ?3 AND ?4 AND (reach > ?8) IS NOT TRUE"
                        " AND waiver = 0 AND kind != ?5 AND (?6 IS NULL OR rule = ?6 OR kind = ?7)",
                        sql_int(waiver->id), sql_text(waiver->asset), sql_blob(places.low),
                        sql_blob(places.high), sql_int(INCIDENT_MISSING), sql_text(waiver->rule),
-                       sql_int(named)),
+                       sql_int(named), sql_int(to.end)),
                    err);
 }
 
@@ -34,12 +36,12 @@ static dq_status accept_gaps(struct history *history, struct arena *arena,
     struct label_range range = {.first = waiver->first, .last = waiver->last};
     DQ_TRY(gaps_list(history, arena, asset, &range, &gaps, err));
     for (size_t i = 0; i < gaps.count; i++) {
-        const struct incident *gap = &gaps.items[i];
-        int64_t from = 0, to = 0;
-        if (gap->waiver.id == 0 && label_time(gap->first, &from) && label_time(gap->last, &to))
+        struct gap gap = gap_of(&gaps.items[i]);
+        if (gap.waiver == 0)
             DQ_TRY(sql_run(history,
-                           SQL("INSERT INTO waived_gaps VALUES (?, ?, ?, ?)", sql_text(asset->name),
-                               sql_int(waiver->id), sql_int(from), sql_int(to)),
+                           SQL("INSERT INTO waived_gaps VALUES (?, ?, ?, ?, ?)",
+                               sql_text(asset->name), sql_int(waiver->id), sql_int(gap.first),
+                               sql_int(gap.last), sql_int(gap.step)),
                            err));
     }
     return DQ_OK;
@@ -68,7 +70,7 @@ static dq_status waive(struct history *history, struct arena *arena, struct waiv
     struct place_range places;
     struct label_range range = {.first = waiver->first, .last = waiver->last};
     DQ_TRY(asset_find(history, waiver->asset, &asset, err));
-    DQ_TRY(asset_range(arena, &asset, &range, &places, err));
+    DQ_TRY(asset_range(history, arena, &asset, &range, &places, err));
     DQ_TRY(sql_number(history, PLAIN_SQL("SELECT coalesce(max(id), 0) + 1 FROM waivers"),
                       &waiver->id, err));
     int64_t changes = sqlite3_total_changes64(history->db);

@@ -193,6 +193,7 @@ static dq_status merge(struct share_step *step, struct dq_error *err)
     struct run *run = step->validation.run;
     run->watched_through = json_integer_value(dq_json_member(watched, "through"));
     DQ_TRY(adopt_secret(step, err));
+    DQ_TRY(validation_follow(&step->validation, err));
     dq_status rc = share_merger_new(step->validation.plan, &step->validation.execute, &merger, err);
     for (size_t i = 0; rc == DQ_OK && i < tallies->count; i++)
         rc = share_merger_add(merger,

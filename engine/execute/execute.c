@@ -2,6 +2,16 @@
 
 #include "engine/execute/execution.h"
 
+dq_status execution_open_evidence(const struct execution *execution, struct judge *judge,
+                                  struct dq_error *err)
+{
+    const struct task_setting *setting = &execution->setting;
+    DQ_TRY(evidence_new(setting->plan, execution->options.watched,
+                        setting->source ? setting->source->rows : COUNT_UNKNOWN, &judge->evidence,
+                        err));
+    return evidence_follow(judge->evidence, execution->options.previous, err);
+}
+
 static dq_status open_judges(struct execution *execution, struct dq_error *err)
 {
     const struct task_setting *setting = &execution->setting;
@@ -17,9 +27,7 @@ static dq_status open_judges(struct execution *execution, struct dq_error *err)
     }
     if (!setting->plan->reads_rows)
         return DQ_OK;
-    return evidence_new(setting->plan, execution->options.watched,
-                        setting->source ? setting->source->rows : COUNT_UNKNOWN,
-                        &execution->judges->evidence, err);
+    return execution_open_evidence(execution, execution->judges, err);
 }
 
 dq_status execution_open(struct execution *execution, const struct plan *plan,
@@ -100,13 +108,16 @@ static dq_status add_extras(const struct execution *execution, struct run *run,
 {
     json_t *lookups = json_array();
     bool drops = false, failed = !lookups;
+    int64_t copies = 0;
     for (size_t i = 0; i < execution->n_tasks; i++) {
         const struct task *task = &execution->tasks[i];
         drops |= task->ops && task->rule->drops;
+        copies = DQ_MAX(copies, task->extra_copies);
         failed |= task->lookup && json_array_append(lookups, task->lookup) != 0;
     }
     failed |= json_array_size(lookups) > 0 && json_object_set(run->extra, "lookups", lookups) != 0;
     json_decref(lookups);
+    failed |= copies > 0 && json_object_set_new(run->extra, "extra_copies", json_integer(copies));
     failed |= drops && json_object_set_new(run->extra, "dropped_rows",
                                            json_integer(execution->judges->tally.dropped_rows));
     return failed ? dq_no_memory(err) : DQ_OK;

@@ -26,6 +26,7 @@ struct execute_options {
     int64_t timeout; /* as in struct source_request, for the parents of foreign keys */
     struct progress *progress;
     const struct key_set *watched; /* keys that failed before; the absent ones become `run->gone` */
+    const struct run *previous; /* optional: its keys, which are watched, give each rule's `lost` */
     /* Optional. Sees every batch, one at a time and in the source's order: the pass that
      * judges then runs on the caller's thread alone. */
     batch_visitor *visit;

@@ -42,3 +42,6 @@ DQ_CHECKED dq_status execution_read(struct execution *execution, struct dq_error
 
 DQ_CHECKED dq_status execution_finish(struct execution *execution, struct run *run,
                                       struct dq_error *err);
+
+DQ_CHECKED dq_status execution_open_evidence(const struct execution *execution, struct judge *judge,
+                                             struct dq_error *err);

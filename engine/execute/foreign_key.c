@@ -136,10 +136,11 @@ static dq_status record_lookup(struct task *task, const struct fingerprint *fing
                                struct dq_error *err)
 {
     const struct rule *rule = task->rule;
-    task->lookup = json_pack("{so so so ss sI}", "rule", dq_json_from_text(rule->result.id), "path",
-                             dq_json_from_text(rule->parent.path), "table",
-                             dq_json_from_text(rule->parent.table), "hash", fingerprint->hash,
-                             "size", (json_int_t)fingerprint->size);
+    task->lookup = json_pack("{so so so ss? sI}", "rule", dq_json_from_text(rule->result.id),
+                             "path", dq_json_from_text(rule->parent.path), "table",
+                             dq_json_from_text(rule->parent.table), "hash",
+                             *fingerprint->hash ? fingerprint->hash : NULL, "size",
+                             (json_int_t)fingerprint->size);
     return task->lookup ? DQ_OK : dq_no_memory(err);
 }
 
@@ -198,8 +199,9 @@ static dq_status resolve(struct task *task, struct dq_error *err)
         source_close(parent);
     }
     rc = source_watch_finish(&watch, rc, err);
-    if (rc == DQ_OK)
-        rc = record_lookup(task, &watch.fingerprint, err);
+    /* A parent that could not be used is recorded too, so that its repair shows as a change. */
+    if (rc == DQ_OK || rc == DQ_INVALID)
+        DQ_TRY(record_lookup(task, &watch.fingerprint, err));
     if (rc == DQ_INVALID)
         dq_error_prefix(err, "cannot use the parent");
     return rc == DQ_OK ? keys_resolve(task, mark_orphans, err) : rc;

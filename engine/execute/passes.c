@@ -139,8 +139,7 @@ static dq_status judge_chunk(void *context, const struct chunk *chunk, struct dq
     DQ_TRY(
         tally_add_rows(&judge->tally, chunk->arena, rows, judged.failures, &judged.dropped, err));
     if (!judge->evidence)
-        DQ_TRY(evidence_new(execution->setting.plan, options->watched,
-                            execution->setting.source->rows, &judge->evidence, err));
+        DQ_TRY(execution_open_evidence(execution, judge, err));
     DQ_TRY(evidence_observe(judge->evidence, &judged, err));
     if (options->progress)
         atomic_fetch_add(&options->progress->rows, (int64_t)rows);

@@ -37,8 +37,9 @@ struct task {
     struct marks failing, untested;
     void *state; /* the primitive's own */
     int64_t failed, tested;
-    json_t *observed; /* if the primitive itself has something to show */
-    json_t *lookup;   /* a foreign key's entry in the run's "lookups" */
+    int64_t extra_copies; /* of a key: the rows that repeat an earlier one */
+    json_t *observed;     /* if the primitive itself has something to show */
+    json_t *lookup;       /* a foreign key's entry in the run's "lookups" */
     struct arena arena;
 };
 

@@ -1,5 +1,7 @@
 /* Rows that share a key. Few do, so a sieve comes before any table: each key sets two bits of one
  * word, and only keys whose bits some key found already set are compared. */
+#include <stdlib.h>
+
 #include "engine/execute/key_records.h"
 
 enum { BITS_PER_KEY = 4 }; /* about 6% of distinct keys get through; more bits leave the cache */
@@ -66,6 +68,8 @@ static dq_status mark_repeats(struct key_worker *worker, struct bucket_reader *r
         entry->value = row + 1;
         if (earlier < 0 && bucket_gives_up(reader, table->count, key_table_size(table)))
             return DQ_OK;
+        if (earlier >= 0)
+            marks_set(task->state, row);
         if (earlier >= 0 && task->rule->spare != SPARE_FIRST)
             marks_set(&task->failing, earlier);
         if (earlier >= 0 && task->rule->spare != SPARE_LAST)
@@ -80,9 +84,19 @@ static dq_status survey(struct task *task, const struct chunk *chunk, const uint
     return keys_add(&task->records, chunk, chunk->piece, rule_key(task->rule, chunk), rows, err);
 }
 
+/* Repeats are marked and not counted, because a bucket may be read more than once. */
 static dq_status resolve(struct task *task, struct dq_error *err)
 {
-    return keys_resolve(task, mark_repeats, err);
+    struct marks repeats;
+    DQ_TRY(marks_init(&repeats, task->setting, err));
+    task->state = &repeats;
+    dq_status rc = keys_resolve(task, mark_repeats, err);
+    int64_t rows = task->setting->piece_starts[task->setting->source->n_pieces];
+    for (int64_t word = 0; word <= rows / 64; word++)
+        task->extra_copies += __builtin_popcountll(repeats.words[word]);
+    task->state = NULL;
+    free(repeats.words);
+    return rc;
 }
 
 const struct primitive_ops unique_ops = {

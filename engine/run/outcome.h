@@ -9,6 +9,7 @@ struct run_outcome {
     const char *asset, *partition;
     const struct run *run; /* NULL if it did not get that far */
     const char *failure;   /* why it could not be validated, stored or recorded, else NULL */
+    bool is_waived;        /* the run failed, and the work went on because a waiver accepts that */
     int64_t previous;      /* of a replay: the run to compare it with, or 0 */
 };
 

@@ -1,72 +1,102 @@
 #include "engine/run/standing.h"
 
 #include <time.h>
+#include <unistd.h>
 
-#include "engine/rules/entry.h"
+#include "engine/run/quarantine.h"
+#include "model/base/members.h"
+#include "model/run/inputs.h"
 #include "model/run/options.h"
 
-dq_status lookup_parent(struct arena *arena, const json_t *lookup, struct source_record *out,
-                        struct dq_error *err)
-{
-    *out = (struct source_record){
-        .paths = arena_keep(arena, json_pack("[O*]", dq_json_member(lookup, "path"))),
-        .options = arena_keep(arena, json_pack("{sO*}", "table", dq_json_member(lookup, "table"))),
-        .hash = dq_json_text(dq_json_member(lookup, "hash")),
-    };
-    return out->paths && out->options ? DQ_OK : dq_no_memory(err);
-}
-
-static dq_status check_once(struct standing_cache *cache, const char *key, const json_t *lookup,
-                            struct progress *progress, enum source_state *out, struct dq_error *err)
+static dq_status check_once(struct standing_cache *cache, const char *key, struct input *parent,
+                            struct progress *progress, struct dq_error *err)
 {
     const json_t *known = json_object_get(cache->parents, key);
-    *out = (enum source_state)json_integer_value(known);
+    parent->state = (enum source_state)json_integer_value(known);
     if (known)
         return DQ_OK;
-    struct source_record parent;
-    DQ_TRY(lookup_parent(&cache->arena, lookup, &parent, err));
-    DQ_TRY(source_check(&parent, progress, out, err));
-    return dq_json_put(cache->parents, key, json_integer(*out), err);
+    DQ_TRY(source_check(&parent->record, progress, &parent->state, err));
+    return dq_json_put(cache->parents, key, json_integer(parent->state), err);
 }
 
-dq_status lookup_check(struct standing_cache *cache, const json_t *lookup,
-                       struct progress *progress, enum source_state *out, struct dq_error *err)
+/* `lookup` is one of the run's extra "lookups". */
+static dq_status check_lookup(struct standing_cache *cache, struct run *run, const json_t *lookup,
+                              struct progress *progress, struct input *out, struct dq_error *err)
 {
+    struct source_record parent = {
+        .paths = arena_keep(&run->arena, json_pack("[O*]", dq_json_member(lookup, "path"))),
+        .options =
+            arena_keep(&run->arena, json_pack("{sO*}", "table", dq_json_member(lookup, "table"))),
+        .hash = member_text(lookup, "hash"),
+    };
+    *out = (struct input){.record = parent, .is_lookup = true, .was_read = parent.hash};
     if (!cache->parents)
         cache->parents = arena_keep(&cache->arena, json_object());
     struct buffer key = {0};
     dq_json_write(&key, lookup, DQ_JSON_SORTED);
     const char *text = buffer_text(&key);
-    dq_status rc =
-        key.failed ? dq_no_memory(err) : check_once(cache, text, lookup, progress, out, err);
+    dq_status rc = key.failed || !parent.paths || !parent.options
+                       ? dq_no_memory(err)
+                       : check_once(cache, text, out, progress, err);
     buffer_free(&key);
     return rc;
 }
 
-static size_t count_foreign_keys(const struct schema_check *checks, size_t count)
+bool input_is_stale(const struct input *input)
 {
-    size_t found = 0;
-    for (size_t i = 0; i < count; i++)
-        found += checks[i].entry && entry_primitive(checks[i].entry) == ENTRY_FOREIGN_KEY;
-    return found;
+    return input->state == SOURCE_CHANGED ||
+           (input->state == SOURCE_UNREACHABLE && input->was_read);
 }
 
-/* A parent that could not be read left no lookup, and may be there now. */
-static dq_status has_same_parents(struct standing_cache *cache, const struct run *run,
-                                  const struct run_context *context, bool *out,
-                                  struct dq_error *err)
+dq_status run_inputs(struct standing_cache *cache, struct run *run, struct progress *progress,
+                     struct input_list *out, struct dq_error *err)
 {
-    const struct schema *schema = context->schema;
     const json_t *lookups = dq_json_member(run->extra, "lookups");
-    size_t keys = count_foreign_keys(schema->checks, schema->n_checks);
-    for (size_t i = 0; i < schema->n_columns; i++)
-        keys += count_foreign_keys(schema->columns[i].checks, schema->columns[i].n_checks);
-    *out = run->status == RUN_PASSED || json_array_size(lookups) >= keys;
-    for (size_t i = 0; *out && i < json_array_size(lookups); i++) {
-        enum source_state state = SOURCE_NONE;
-        DQ_TRY(lookup_check(cache, json_array_get(lookups, i), context->progress, &state, err));
-        *out = state == SOURCE_UNCHANGED;
+    *out = (struct input_list){
+        .items = ARENA_NEW(&run->arena, struct input, json_array_size(lookups) + 2)};
+    if (!out->items)
+        return dq_no_memory(err);
+    struct input *source = &out->items[out->count++];
+    *source = (struct input){.record = run->source,
+                             .was_read = run->source.hash || run_finished(run->status)};
+    DQ_TRY(source_check(&source->record, progress, &source->state, err));
+    if (!text_equal(run_data_hash(run), run->source.hash)) {
+        struct input *origin = &out->items[out->count++];
+        origin->record = quarantine_origin(run);
+        DQ_TRY(source_check(&origin->record, progress, &origin->state, err));
     }
+    for (size_t i = 0; i < json_array_size(lookups); i++)
+        DQ_TRY(check_lookup(cache, run, json_array_get(lookups, i), progress,
+                            &out->items[out->count++], err));
+    return DQ_OK;
+}
+
+dq_status run_lookups_stand(struct standing_cache *cache, struct run *run,
+                            struct progress *progress, bool *out, struct dq_error *err)
+{
+    const json_t *lookups = dq_json_member(run->extra, "lookups");
+    *out = true;
+    for (size_t i = 0; *out && i < json_array_size(lookups); i++) {
+        struct input parent;
+        DQ_TRY(check_lookup(cache, run, json_array_get(lookups, i), progress, &parent, err));
+        *out = !input_is_stale(&parent);
+    }
+    return DQ_OK;
+}
+
+dq_status run_is_stored(struct history *history, const struct run *run, bool *out,
+                        struct dq_error *err)
+{
+    int64_t id = 0;
+    struct run *stored = NULL;
+    *out = run->status == RUN_ERROR && !run->source.hash;
+    DQ_TRY(history_newest_stored_run(history, run->asset, run->partition, &id, err));
+    if (*out || id == 0)
+        return DQ_OK;
+    DQ_TRY(history_load_run(history, id, HISTORY_HEADER, &stored, err));
+    const char *path = member_text(dq_json_member(stored->extra, "stored"), "path");
+    *out = text_equal(run_data_hash(stored), run_data_hash(run)) && path && access(path, F_OK) == 0;
+    run_free(stored);
     return DQ_OK;
 }
 
@@ -105,13 +135,12 @@ static dq_status judge(struct standing_cache *cache, struct run *run, const stru
     if (*stands)
         DQ_TRY(asks_the_same(run, request, stands, err));
     if (*stands)
-        DQ_TRY(has_same_parents(cache, run, context, stands, err));
+        DQ_TRY(run_lookups_stand(cache, run, context->progress, stands, err));
     return *stands ? has_same_data(run, request, context->progress, stands, err) : DQ_OK;
 }
 
 dq_status run_stands(struct standing_cache *cache, const struct request *request,
-                     const struct run_context *context, bool *stands, enum run_status *status,
-                     struct dq_error *err)
+                     const struct run_context *context, bool *stands, struct dq_error *err)
 {
     struct history *history = context->history;
     int64_t id = 0, schema = 0;
@@ -125,7 +154,6 @@ dq_status run_stands(struct standing_cache *cache, const struct request *request
         return DQ_OK;
     struct run *run = NULL;
     DQ_TRY(history_load_run(history, id, HISTORY_HEADER, &run, err));
-    *status = run->status;
     dq_status rc = judge(cache, run, request, context, stands, err);
     *stands &= rc == DQ_OK;
     run_free(run);

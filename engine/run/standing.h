@@ -10,19 +10,40 @@ struct standing_cache {
     int64_t schema;  /* the number of the context's, once the history holds it */
 };
 
-/* A foreign key's parent as it was read. `lookup` is one of a run's extra "lookups". */
-DQ_CHECKED dq_status lookup_parent(struct arena *arena, const json_t *lookup,
-                                   struct source_record *out, struct dq_error *err);
+/* Something that a run read or tried to, as it is now. */
+struct input {
+    struct source_record record;
+    enum source_state state;
+    bool is_lookup; /* a foreign key's parent */
+    bool was_read;  /* else the run could not get at it */
+};
 
-/* The state of that parent now. */
-DQ_CHECKED dq_status lookup_check(struct standing_cache *cache, const json_t *lookup,
-                                  struct progress *progress, enum source_state *out,
-                                  struct dq_error *err);
+struct input_list {
+    struct input *items;
+    size_t count;
+};
+
+/* Its source, which comes first; a new delivery in place of which it read a quarantined copy; and
+ * its lookups. It hashes them all. The list is in the run's arena. */
+DQ_CHECKED dq_status run_inputs(struct standing_cache *cache, struct run *run,
+                                struct progress *progress, struct input_list *out,
+                                struct dq_error *err);
+
+/* Whether the run no longer speaks for it. What was out of reach and still is has not changed. */
+bool input_is_stale(const struct input *input);
+
+/* Whether no table that the run looked up is stale. */
+DQ_CHECKED dq_status run_lookups_stand(struct standing_cache *cache, struct run *run,
+                                       struct progress *progress, bool *out, struct dq_error *err);
+
+/* Whether the data of a partition's newest run is what was last stored, and that store is there. A
+ * run that found no data leaves nothing to store. */
+DQ_CHECKED dq_status run_is_stored(struct history *history, const struct run *run, bool *out,
+                                   struct dq_error *err);
 
 /* `*stands` if the request would only repeat the partition's newest run: that finished, with this
- * schema, these options, this data at these paths, and the same parents. `*status` is then the
- * run's. The request names its asset and absolute paths; the context has the history and the
- * schema. */
+ * schema, these options, this data at these paths, and the same parents. The request names its
+ * asset and absolute paths; the context has the history and the schema. */
 DQ_CHECKED dq_status run_stands(struct standing_cache *cache, const struct request *request,
                                 const struct run_context *context, bool *stands,
-                                enum run_status *status, struct dq_error *err);
+                                struct dq_error *err);

@@ -42,7 +42,10 @@ static dq_status record_location(struct location *location, struct run *run, str
 static dq_status describe_request(const struct request *request, struct run *run,
                                   struct dq_error *err)
 {
-    run->time = time(NULL);
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    run->time = now.tv_sec;
+    run->micros = (int32_t)(now.tv_nsec / 1000);
     run->version = DQVIEW_VERSION;
     DQ_TRY(keep_name(run, request->asset, &run->asset, err));
     DQ_TRY(keep_name(run, request->partition, &run->partition, err));
@@ -179,18 +182,32 @@ dq_status validation_prepare_keys(struct validation *validation, struct key_set 
                                &validation->arena, watched, &run->watched_through, err);
 }
 
+dq_status validation_follow(struct validation *validation, struct dq_error *err)
+{
+    const struct run *run = validation->run;
+    int64_t id = 0;
+    if (validation->history && validation->execute.watched)
+        DQ_TRY(history_newest_full_run(validation->history, run->asset, run->partition, &id, err));
+    /* Another process may have dropped it just now; then counts stand in for its keys. */
+    dq_status rc =
+        id ? history_load_run(validation->history, id, HISTORY_EVIDENCE, &validation->previous, err)
+           : DQ_OK;
+    validation->execute.previous = validation->previous;
+    return rc == DQ_INVALID ? DQ_OK : rc;
+}
+
 dq_status validation_execute(struct validation *validation, struct dq_error *err)
 {
-    struct key_set watched = {0};
     const struct request *request = validation->request;
-    struct execute_options options = validation->execute;
-    DQ_TRY(validation_prepare_keys(validation, &watched, err));
-    options.watched = watched.count > 0 ? &watched : NULL;
+    struct execute_options *options = &validation->execute;
+    DQ_TRY(validation_prepare_keys(validation, &validation->watched, err));
+    options->watched = validation->watched.count > 0 ? &validation->watched : NULL;
+    DQ_TRY(validation_follow(validation, err));
     if (filter_is_set(&request->filter) && validation->plan->reads_rows)
-        DQ_TRY(filter_apply(&request->filter, validation->plan, validation->source, &options,
+        DQ_TRY(filter_apply(&request->filter, validation->plan, validation->source, options,
                             validation->run, &validation->filtered, err));
     const struct source *rows = validation->filtered ? validation->filtered : validation->source;
-    return execute(validation->plan, rows, &options, validation->run, err);
+    return execute(validation->plan, rows, options, validation->run, err);
 }
 
 bool run_mark_as_error(struct run *run, const struct dq_error *failure)
@@ -239,6 +256,7 @@ dq_status validation_end(struct validation *validation, dq_status rc, struct run
     if (is_run)
         run->duration_ms = monotonic_ms() - validation->started_ms;
     *out = is_run ? run : NULL;
+    run_free(validation->previous);
     plan_free(validation->plan);
     source_close(validation->filtered);
     source_close(validation->source);

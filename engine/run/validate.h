@@ -59,6 +59,8 @@ struct validation {
     /* Private. The struct must not move once it has begun. */
     struct history *history;
     struct schema *loaded;
+    struct key_set watched;
+    struct run *previous;
     struct arena arena;
     struct source_request source_request;
     struct source *filtered;
@@ -75,6 +77,9 @@ DQ_CHECKED dq_status validation_execute(struct validation *validation, struct dq
  * sensitive, and finds the keys that failed before, which last until validation_end. */
 DQ_CHECKED dq_status validation_prepare_keys(struct validation *validation, struct key_set *watched,
                                              struct dq_error *err);
+
+/* Loads the run whose failing keys are followed, once `execute.watched` is set. */
+DQ_CHECKED dq_status validation_follow(struct validation *validation, struct dq_error *err);
 
 #define KEYS_LACK_SECRET "no failing keys are kept: they are sensitive, and there is no secret"
 

@@ -39,10 +39,9 @@ static dq_status work_on(struct backlog *backlog, struct request *request, struc
                          const struct run_context *context, struct run **out, struct dq_error *err)
 {
     bool stands = false;
-    enum run_status status = RUN_ERROR;
     DQ_TRY(pattern_fill(scratch, request, err));
     if (context->history && !backlog->request.partition)
-        DQ_TRY(run_stands(&backlog->cache, request, context, &stands, &status, err));
+        DQ_TRY(run_stands(&backlog->cache, request, context, &stands, err));
     backlog->unchanged += stands;
     return stands ? DQ_OK : validate(request, context, out, err);
 }

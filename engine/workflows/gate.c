@@ -1,7 +1,12 @@
 #include "engine/workflows/gate.h"
 
+#include <unistd.h>
+
 #include "engine/expr/clock.h"
+#include "engine/run/replay.h"
 #include "engine/run/standing.h"
+#include "model/triage/gaps.h"
+#include "model/triage/holes.h"
 #include "model/triage/label.h"
 
 struct gate {
@@ -12,19 +17,24 @@ struct gate {
     struct progress *progress;
     struct dq_error *err;
     struct range_survey survey;
-    int64_t step; /* at which partitions are due (model/triage/label.h), or 0 */
     struct buffer blockers;
-    size_t waived;
+    int64_t problems, waived;
     struct standing_cache cache;
 };
 
 /* A NULL `description` means that memory ran out. */
-static dq_status block(struct gate *gate, const char *partition, const char *kind, const char *rule,
+static dq_status add_blocker(struct gate *gate, struct gate_blocker blocker)
+{
+    gate->problems += blocker.partitions;
+    buffer_append(&gate->blockers, &blocker, sizeof blocker);
+    return blocker.description ? buffer_status(&gate->blockers, gate->err)
+                               : dq_no_memory(gate->err);
+}
+
+static dq_status block(struct gate *gate, const char *partition, const char *kind,
                        const char *description)
 {
-    struct gate_blocker blocker = {partition, kind, rule, description};
-    buffer_append(&gate->blockers, &blocker, sizeof blocker);
-    return description ? buffer_status(&gate->blockers, gate->err) : dq_no_memory(gate->err);
+    return add_blocker(gate, (struct gate_blocker){partition, kind, NULL, description, 1});
 }
 
 static dq_status check_incidents(struct gate *gate, const struct incident_list *incidents)
@@ -32,80 +42,26 @@ static dq_status check_incidents(struct gate *gate, const struct incident_list *
     for (size_t i = 0; i < incidents->count; i++) {
         const struct incident *incident = &incidents->items[i];
         if (incident->waiver.id != 0) {
-            gate->waived++;
+            gate->waived += incident->partitions;
             continue;
         }
         struct buffer text = {0};
         if (incident->kind != INCIDENT_MISSING)
             incident_describe_finding(&text, incident);
         else if (incident->partitions > 1)
-            buffer_printf(&text, "never validated, through %s", incident->last);
+            buffer_printf(&text, "%s partitions never validated, through %s",
+                          format_count(incident->partitions).text, incident->last);
         else
             buffer_puts(&text, "never validated");
-        DQ_TRY(block(gate, incident->first, incident_kind_name(incident->kind), incident->rule,
-                     arena_take_text(gate->arena, &text)));
+        DQ_TRY(add_blocker(
+            gate, (struct gate_blocker){incident->first, incident_kind_name(incident->kind),
+                                        incident->rule, arena_take_text(gate->arena, &text),
+                                        incident->partitions}));
     }
     return DQ_OK;
 }
 
-/* The first and the last label that the history knows in the range, if only as missing. */
-static void find_known_ends(const struct range_survey *survey, const char **first,
-                            const char **last)
-{
-    const struct partition_list *ran = &survey->partitions;
-    const struct incident_list *gaps = &survey->gaps;
-    *first = ran->count > 0 ? ran->items[0].label : NULL;
-    *last = ran->count > 0 ? ran->items[ran->count - 1].label : NULL;
-    if (gaps->count == 0)
-        return;
-    if (ran->count == 0 || label_is_earlier(gaps->items[0].first, *first))
-        *first = gaps->items[0].first;
-    if (ran->count == 0 || label_is_earlier(*last, gaps->items[gaps->count - 1].last))
-        *last = gaps->items[gaps->count - 1].last;
-}
-
-/* An end may name a whole day of hourly partitions: then all of that day must be there. */
-static bool reaches_start(const struct gate *gate, const char *known, const char *start)
-{
-    int64_t time = 0, from = 0;
-    if (!gate->survey.timed || !label_time(known, &time) || !label_time(start, &from))
-        return known && strcmp(known, start) == 0;
-    if (gate->step == 0)
-        return time == from;
-    return time <= label_end(start) && step_forward(time, gate->step, -1) < from;
-}
-
-static bool reaches_end(const struct gate *gate, const char *known, const char *end)
-{
-    int64_t time = 0, from = 0;
-    if (!gate->survey.timed || !label_time(known, &time) || !label_time(end, &from))
-        return known && strcmp(known, end) == 0;
-    if (gate->step == 0)
-        return time >= from && label_end(known) >= label_end(end);
-    return time >= from && step_forward(time, gate->step, 1) > label_end(end);
-}
-
-static dq_status block_end(struct gate *gate, const char *end, const char *which, const char *known)
-{
-    const char *text =
-        known
-            ? arena_printf(gate->arena, "never validated; the %s in the range is %s", which, known)
-            : "never validated";
-    return block(gate, end, incident_kind_name(INCIDENT_MISSING), NULL, text);
-}
-
-static dq_status check_ends(struct gate *gate)
-{
-    const char *start = gate->range->first, *end = gate->range->last, *first = NULL, *last = NULL;
-    find_known_ends(&gate->survey, &first, &last);
-    bool starts = !start || reaches_start(gate, first, start);
-    if (!starts)
-        DQ_TRY(block_end(gate, start, "first", first));
-    bool said = !starts && !last && end && strcmp(start, end) == 0;
-    if (end && !said && !reaches_end(gate, last, end))
-        DQ_TRY(block_end(gate, end, "last", last));
-    return DQ_OK;
-}
+/* --- Whether every partition is there */
 
 static dq_status read_step(const char *every, int64_t *out, struct dq_error *err)
 {
@@ -119,104 +75,202 @@ static dq_status read_step(const char *every, int64_t *out, struct dq_error *err
     return DQ_OK;
 }
 
-/* Two partitions, hours apart, must not pass for an asset that is due so seldom. */
-static dq_status choose_step(struct gate *gate)
+static bool is_time(const struct gate *gate, const char *label)
 {
-    const struct range_survey *survey = &gate->survey;
-    if (gate->every && !survey->timed)
-        return dq_fail(gate->err, "the partitions of %s are not all times, so they have no period",
-                       gate->range->asset);
-    if (gate->every)
-        return read_step(gate->every, &gate->step, gate->err);
-    int64_t named = survey->partitions.count ? label_step(survey->partitions.items[0].label) : 0;
-    gate->step = survey->step_is_guess && named ? named : survey->step;
-    return DQ_OK;
+    return gate->survey.timed && label_time(label, &(int64_t){0});
 }
 
-/* The holes that are no incidents, because they are off the history's beat. */
-static dq_status check_spacing(struct gate *gate)
+/* The last label in the range, which is a time if any is; NULL if nothing ran there. */
+static const char *last_label(const struct gate *gate)
 {
     const struct partition_list *ran = &gate->survey.partitions;
-    for (size_t i = 1; gate->survey.timed && i < ran->count; i++) {
-        const char *before = ran->items[i - 1].label, *after = ran->items[i].label;
-        int64_t from = 0, to = 0;
-        if (!label_time(before, &from) || !label_time(after, &to) ||
-            !steps_leave_room(from, to, gate->step) || steps_missing(from, to, gate->survey.step))
-            continue;
-        struct buffer due = {0};
-        label_spell(&due, before, step_forward(from, gate->step, 1));
-        const char *label = arena_take_text(gate->arena, &due);
-        const char *text =
-            arena_printf(gate->arena, "nothing was validated between %s and %s%s", before, after,
-                         gate->every ? "" : "; if none was due, give the option 'every'");
-        DQ_TRY(block(gate, label, incident_kind_name(INCIDENT_MISSING), NULL, label ? text : NULL));
-    }
+    return ran->count > 0 ? ran->items[ran->count - 1].label : NULL;
+}
+
+/* Two partitions, hours apart, must not pass for an asset that is due so seldom. */
+static dq_status choose_step(const struct gate *gate, struct hole_search *search)
+{
+    const struct range_survey *survey = &gate->survey;
+    bool has_rhythm = survey->step != 0 && !survey->step_is_guess;
+    search->step = has_rhythm ? survey->step : label_step(last_label(gate));
+    if (gate->every && !is_time(gate, last_label(gate)) && !is_time(gate, search->from) &&
+        !is_time(gate, search->to))
+        return dq_fail(gate->err, "these partitions of %s are not times, so they have no period",
+                       gate->range->asset);
+    if (gate->every)
+        DQ_TRY(read_step(gate->every, &search->step, gate->err));
+    search->is_exact = has_rhythm && search->step == survey->step;
     return DQ_OK;
 }
 
-static dq_status block_source(struct gate *gate, const char *partition,
-                              const struct source_record *source, enum source_state state)
+static dq_status block_hole(struct gate *gate, const struct hole *hole)
 {
-    const char *path = dq_json_text(json_array_get(source->paths, 0));
-    const char *others = json_array_size(source->paths) > 1 ? ", or another of its files," : "";
-    const char *what = state == SOURCE_UNREACHABLE ? "cannot be read"
-                       : source->hash              ? "has changed since it was validated"
-                                                   : "was recorded without a hash";
-    if (state != SOURCE_CHANGED && state != SOURCE_UNREACHABLE)
+    struct buffer text = {0};
+    const char *known = hole->before ? hole->before : hole->after;
+    if (hole->partitions > 1)
+        buffer_printf(&text, "%s partitions ", format_count(hole->partitions).text);
+    buffer_puts(&text, "never validated");
+    if (hole->before && hole->after)
+        buffer_printf(&text, ", between %s and %s%s", hole->before, hole->after,
+                      gate->every ? "" : "; if none was due, give the option 'every'");
+    else if (known)
+        buffer_printf(&text, "; the %s in the range is %s", hole->after ? "first" : "last", known);
+    if (label_has_offset(known) && !label_has_offset(hole->first))
+        buffer_printf(&text, " (%s has no offset, so it is in UTC)", hole->first);
+    return add_blocker(
+        gate, (struct gate_blocker){hole->first, incident_kind_name(INCIDENT_MISSING), NULL,
+                                    arena_take_text(gate->arena, &text), hole->partitions});
+}
+
+static dq_status check_times(struct gate *gate)
+{
+    const struct range_survey *survey = &gate->survey;
+    struct holes holes = {0};
+    struct hole_search search = {.from = gate->range->first,
+                                 .to = gate->range->last,
+                                 .ran = survey->partitions.items,
+                                 .n_ran = survey->partitions.count,
+                                 .gaps = survey->gaps.items,
+                                 .n_gaps = survey->gaps.count};
+    DQ_TRY(choose_step(gate, &search));
+    if (survey->timed)
+        DQ_TRY(holes_find(gate->arena, &search, &holes, gate->err));
+    for (size_t i = 0; i < holes.count; i++)
+        DQ_TRY(block_hole(gate, &holes.items[i]));
+    if (!holes.is_unjudged)
         return DQ_OK;
-    return block(gate, partition, state == SOURCE_CHANGED ? "changed" : "unreachable", NULL,
-                 arena_printf(gate->arena, "%s%s %s", path ? path : "its source", others, what));
+    return block(gate, gate->range->first, "unjudged",
+                 "the partitions keep no rhythm that could show a missing one; say how often one "
+                 "is due with the option 'every'");
 }
 
-static dq_status check_lookup(struct gate *gate, const char *partition, const json_t *lookup)
+static bool has_run(const struct gate *gate, const char *label)
 {
-    enum source_state state = SOURCE_NONE;
-    struct source_record parent;
-    DQ_TRY(lookup_parent(gate->arena, lookup, &parent, gate->err));
-    DQ_TRY(lookup_check(&gate->cache, lookup, gate->progress, &state, gate->err));
-    return block_source(gate, partition, &parent, state);
+    const struct partition_list *ran = &gate->survey.partitions;
+    for (size_t i = 0; i < ran->count; i++) {
+        if (text_equal(ran->items[i].label, label))
+            return true;
+    }
+    return false;
 }
 
-static dq_status check_sources(struct gate *gate, const struct run *run, const char *partition)
+/* Between ends that are no times, nothing tells what is due. */
+static dq_status check_named_ends(struct gate *gate)
 {
-    enum source_state state = SOURCE_NONE;
-    /* A run that could not read its source saw nothing that could have changed. */
-    if (run->status != RUN_ERROR || run->source.hash)
-        DQ_TRY(source_check(&run->source, gate->progress, &state, gate->err));
-    DQ_TRY(block_source(gate, partition, &run->source, state));
-    const json_t *lookups = dq_json_member(run->extra, "lookups");
-    for (size_t i = 0; i < json_array_size(lookups); i++)
-        DQ_TRY(check_lookup(gate, partition, json_array_get(lookups, i)));
-    return DQ_OK;
+    const char *first = gate->range->first, *last = gate->range->last;
+    const char *ends[] = {first, text_equal(first, last) ? NULL : last};
+    for (size_t i = 0; i < DQ_COUNT(ends); i++) {
+        if (ends[i] && !is_time(gate, ends[i]) && !has_run(gate, ends[i]))
+            DQ_TRY(block_hole(gate, &(struct hole){.first = ends[i], .partitions = 1}));
+    }
+    int64_t from = 0, to = 0;
+    if (is_time(gate, first) || !label_find_date(first, &from) || !label_find_date(last, &to) ||
+        to - from <= SECONDS_PER_DAY)
+        return DQ_OK;
+    return block(gate, first, "unjudged",
+                 "these labels hold dates but do not read as times, so a missing one would not "
+                 "show; label the partitions as in 2026-12-01, or ask for each alone");
+}
+
+/* --- Whether each is still as it was validated or waived */
+
+static dq_status block_input(struct gate *gate, const char *partition, const struct input *input)
+{
+    const char *path = dq_json_text(json_array_get(input->record.paths, 0));
+    const char *others =
+        json_array_size(input->record.paths) > 1 ? ", or another of its files," : "";
+    const char *what = input->state == SOURCE_UNREACHABLE ? "cannot be read"
+                       : input->record.hash               ? "has changed since it was validated"
+                       : input->was_read                  ? "was recorded without a hash"
+                                                          : "is there now, and was never validated";
+    return block(gate, partition, input->state == SOURCE_CHANGED ? "changed" : "unreachable",
+                 arena_printf(gate->arena, "%s%s%s %s", input->is_lookup ? "the lookup table " : "",
+                              path ? path : "its source", others, what));
+}
+
+static dq_status check_run(struct gate *gate, const struct partition_state *partition,
+                           struct run *run)
+{
+    struct input_list inputs;
+    bool is_stored = true;
+    DQ_TRY(run_inputs(&gate->cache, run, gate->progress, &inputs, gate->err));
+    for (size_t i = 0; i < inputs.count; i++) {
+        if (input_is_stale(&inputs.items[i]))
+            DQ_TRY(block_input(gate, partition->label, &inputs.items[i]));
+    }
+    /* A failure says enough by itself. */
+    if (gate->survey.has_store && partition->mark < MARK_ERROR)
+        DQ_TRY(run_is_stored(gate->history, run, &is_stored, gate->err));
+    if (is_stored)
+        return DQ_OK;
+    return block(gate, partition->label, "not_stored",
+                 "its store does not hold this data; run `dqview materialize`");
 }
 
 static dq_status check_partition(struct gate *gate, const struct partition_state *partition)
 {
+    if (partition->overtaken)
+        return DQ_OK;
     if (partition->status == RUN_SKIPPED)
-        return block(gate, partition->label, "skipped", NULL, "its newest run was skipped");
+        return block(gate, partition->label, "skipped", "its newest run was skipped");
     if (partition->partial)
-        DQ_TRY(block(gate, partition->label, "partial", NULL, "its newest run left rules out"));
+        DQ_TRY(block(gate, partition->label, "partial", "its newest run left rules out"));
     struct run *run = NULL;
     DQ_TRY(history_load_run(gate->history, partition->run, HISTORY_HEADER, &run, gate->err));
-    dq_status status = check_sources(gate, run, partition->label);
+    dq_status status = check_run(gate, partition, run);
     run_free(run);
+    return status;
+}
+
+/* A waiver accepted that nothing came. `other` tells where the partition's data would be. */
+static dq_status check_waived_gap(struct gate *gate, const struct incident *gap,
+                                  const struct run *other)
+{
+    const char *own = dq_json_text(json_array_get(other->source.paths, 0));
+    for (int64_t i = 0; gap->waiver.id && i < DQ_MIN(gap->partitions, GAP_LISTED_LIMIT); i++) {
+        const char *label = gap_label(gate->arena, gap, i);
+        const char *path = label ? replay_suggest_source(gate->arena, other, label) : NULL;
+        if (!path)
+            return dq_no_memory(gate->err);
+        if (!text_equal(path, own) && access(path, F_OK) == 0)
+            DQ_TRY(
+                block(gate, label, "changed",
+                      arena_printf(gate->arena, "%s is there now, and was never validated", path)));
+    }
+    return DQ_OK;
+}
+
+static dq_status check_waived_gaps(struct gate *gate)
+{
+    const struct incident_list *gaps = &gate->survey.gaps;
+    struct run *other = NULL;
+    int64_t id = 0;
+    if (gaps->count > 0)
+        DQ_TRY(history_newest_schema_run(gate->history, gate->range->asset, &id, gate->err));
+    if (id == 0)
+        return DQ_OK;
+    dq_status status = history_load_run(gate->history, id, HISTORY_HEADER, &other, gate->err);
+    for (size_t i = 0; status == DQ_OK && i < gaps->count; i++)
+        status = check_waived_gap(gate, &gaps->items[i], other);
+    run_free(other);
     return status;
 }
 
 static dq_status check(struct gate *gate, struct gate_verdict *out)
 {
     DQ_TRY(history_survey(gate->history, gate->arena, gate->range, &gate->survey, gate->err));
-    DQ_TRY(choose_step(gate));
-    DQ_TRY(check_ends(gate));
-    DQ_TRY(check_spacing(gate));
+    DQ_TRY(check_times(gate));
+    DQ_TRY(check_named_ends(gate));
     DQ_TRY(check_incidents(gate, &gate->survey.gaps));
     DQ_TRY(check_incidents(gate, &gate->survey.incidents));
+    DQ_TRY(check_waived_gaps(gate));
     for (size_t i = 0; i < gate->survey.partitions.count; i++)
         DQ_TRY(check_partition(gate, &gate->survey.partitions.items[i]));
     *out = (struct gate_verdict){
         .blockers = (void *)arena_copy(gate->arena, gate->blockers.data, gate->blockers.size),
         .n_blockers = gate->blockers.size / sizeof *out->blockers,
         .partitions = gate->survey.partitions.count,
+        .problems = gate->problems,
         .waived = gate->waived,
     };
     return out->blockers ? DQ_OK : dq_no_memory(gate->err);

@@ -6,17 +6,21 @@
 
 struct gate_blocker {
     const char *partition; /* the first one that it is about */
-    /* An incident's kind, or "partial", "skipped", "changed" or "unreachable". */
+    /* An incident's kind, or "partial", "skipped", "changed", "unreachable", "not_stored" or
+     * "unjudged". */
     const char *kind;
     const char *rule; /* or NULL */
     const char *description;
+    int64_t partitions; /* more than 1 only if they are missing */
 };
 
 struct gate_verdict {
     struct gate_blocker *blockers; /* the gate is open if there are none */
     size_t n_blockers;
     size_t partitions; /* that ran, in the range */
-    size_t waived;     /* incidents on a partition, and gaps, that a waiver let through */
+    /* Each counts once for every partition that it is on. */
+    int64_t problems; /* the blockers */
+    int64_t waived;   /* the incidents that a waiver let through */
 };
 
 /* Hashes each partition's source, so it takes as long as reading them. `every` is how often a

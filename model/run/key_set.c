@@ -18,9 +18,16 @@ void key_set_normalize(struct key_set *set)
     set->count = distinct;
 }
 
+size_t key_set_find(const struct key_set *set, const char *key)
+{
+    const char **found =
+        set->count > 0 ? bsearch(&key, set->keys, set->count, sizeof key, text_order) : NULL;
+    return found ? (size_t)(found - set->keys) : set->count;
+}
+
 bool key_set_contains(const struct key_set *set, const char *key)
 {
-    return set->count > 0 && bsearch(&key, set->keys, set->count, sizeof key, text_order);
+    return key_set_find(set, key) < set->count;
 }
 
 /* A value ends at a comma outside quotes and brackets. */

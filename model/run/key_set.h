@@ -19,6 +19,9 @@ struct key_set {
 void key_set_normalize(struct key_set *set);
 bool key_set_contains(const struct key_set *set, const char *key);
 
+/* The key's position, or the set's count. */
+size_t key_set_find(const struct key_set *set, const char *key);
+
 /* Moves `*key` past its first value and that value's comma. */
 struct bytes key_take_value(const char **key);
 

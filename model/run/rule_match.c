@@ -1,5 +1,7 @@
 #include "model/run/rule_match.h"
 
+#include "model/base/hash.h"
+
 typedef bool likeness(const struct rule_identity *a, const struct rule_identity *b);
 
 static bool same_id(const struct rule_identity *a, const struct rule_identity *b)
@@ -17,12 +19,50 @@ static bool same_both(const struct rule_identity *a, const struct rule_identity 
     return same_definition(a, b) && same_id(a, b);
 }
 
+/* What a schema does for the rules that may read any column, whose definitions name none. */
+struct setting {
+    uint64_t shaping; /* 0 if every column is as it was read */
+    uint64_t columns;
+};
+
+static bool read_setting(const json_t *schema, struct setting *out)
+{
+    static const char *const keys[] = {"parse", "default", "format", "nan"};
+    const json_t *columns = dq_json_member(schema, "columns");
+    struct dq_error ignored;
+    *out = (struct setting){0};
+    for (size_t i = 0; i < json_array_size(columns); i++) {
+        const json_t *column = json_array_get(columns, i),
+                     *pattern = dq_json_member(column, "pattern");
+        uint64_t name =
+            hash_bytes(dq_json_bytes(pattern ? pattern : dq_json_member(column, "name")));
+        out->columns += name;
+        for (size_t key = 0; key < DQ_COUNT(keys); key++) {
+            const json_t *value = dq_json_member(column, keys[key]);
+            uint64_t hash = 0;
+            if (value && dq_json_hash(value, &hash, &ignored) != DQ_OK)
+                return false;
+            out->shaping += value ? hash_mix(name + hash + key) : 0;
+        }
+    }
+    return true;
+}
+
 struct rule_identity *rule_identities(struct arena *arena, const struct run *run)
 {
+    struct setting setting;
+    if (!read_setting(run->schema, &setting))
+        return NULL;
     struct rule_identity *all = ARENA_NEW(arena, struct rule_identity, run->n_rules);
     for (size_t i = 0; all && i < run->n_rules; i++) {
-        all[i].id = run->rules[i].id;
-        all[i].definition = run->rules[i].definition_hash;
+        const struct rule_result *rule = &run->rules[i];
+        uint64_t definition = rule->definition_hash;
+        if (dq_json_member(rule->definition, "each_column"))
+            definition += setting.shaping + setting.columns;
+        else if (dq_json_member(rule->definition, "sql"))
+            definition += setting.shaping;
+        all[i].id = rule->id;
+        all[i].definition = rule->inapplicable ? hash_mix(definition) : definition;
     }
     return all;
 }
@@ -65,6 +105,11 @@ bool rule_is_extra_column(const char *id)
 {
     const char *name = strrchr(id, '|');
     return text_equal(name, "|extra");
+}
+
+bool rule_is_cast(const char *id)
+{
+    return text_equal(strrchr(id, '|'), "|dtype");
 }
 
 bool run_forbids_extra_columns(const struct run *run)

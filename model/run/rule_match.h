@@ -6,9 +6,11 @@
 #define NO_MATCH SIZE_MAX
 
 struct rule_identity {
-    const char *id;      /* NULL: it matches by its definition alone */
-    uint64_t definition; /* 0 if unknown */
-    size_t match;        /* its position on the other side, or NO_MATCH */
+    const char *id; /* NULL: it matches by its definition alone */
+    /* Its definition's hash, 0 if unknown, and what else in the schema can silence it: the shaping
+     * of columns that it does not name, and whether it applies at all. */
+    uint64_t definition;
+    size_t match; /* its position on the other side, or NO_MATCH */
 };
 
 /* One for each of the run's rules; NULL if memory runs out. */
@@ -24,6 +26,9 @@ bool definitions_differ(uint64_t a, uint64_t b);
 /* COLUMN|extra exists only while the data has that column, so its absence can be a repair. */
 bool rule_is_extra_column(const char *id);
 bool run_forbids_extra_columns(const struct run *run);
+
+/* COLUMN|dtype, which fails the values that cannot be read as their type. */
+bool rule_is_cast(const char *id);
 
 /* The id without a repeat's `__1`. */
 struct bytes rule_stem(const char *id);

@@ -50,6 +50,15 @@ struct rule_result *run_find_rule(const struct run *run, const char *id)
     return NULL;
 }
 
+const struct column_profile *run_find_column(const struct run *run, const char *name)
+{
+    for (size_t i = 0; i < run->n_columns; i++) {
+        if (strcmp(run->columns[i].name, name) == 0)
+            return &run->columns[i];
+    }
+    return NULL;
+}
+
 bool rule_reads(const struct rule_result *rule, const char *column)
 {
     for (size_t i = 0; i < json_array_size(rule->columns); i++) {

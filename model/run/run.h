@@ -26,6 +26,7 @@ struct rule_evidence {
     json_t *rows;
     json_t *values; /* the commonest offending values: [{"value": V, "share": 0.4}], estimated */
     struct key_set keys;
+    struct key_set lost; /* see `lost` in struct rule_result */
 };
 
 struct rule_result {
@@ -45,7 +46,10 @@ struct rule_result {
      * which hold together; the two shares are estimates. */
     json_t *cause;
     double cause_share_of_failures, cause_share_of_rows;
-    json_t *second_cause;           /* of the failing rows that `cause` leaves */
+    json_t *second_cause; /* of the failing rows that `cause` leaves */
+    /* Of the keys that failed it in the run `followed` or were lost by then, how many are gone, or
+     * null where it reads. `followed` is 0 if keys could not tell. */
+    int64_t followed, lost;
     struct rule_evidence *evidence; /* NULL if there is none, or it was pruned or not loaded */
 };
 
@@ -69,7 +73,8 @@ struct run {
     struct arena arena;
     int64_t id; /* 0 until it is recorded */
     const char *asset, *partition;
-    int64_t time; /* of its start, in seconds since 1970 UTC */
+    int64_t time;   /* of its start, in seconds since 1970 UTC */
+    int32_t micros; /* within that second; not loaded */
     int64_t duration_ms;
     enum run_status status;
     bool partial; /* some rule did not run */
@@ -82,7 +87,7 @@ struct run {
     json_t *notes;       /* array of texts */
     json_t *options;     /* those of OPTIONS_OF_RUN that were given */
     /* Optional facts, each under its own key, shown in the run's JSON as they are: "lookups" (the
-     * hashes of foreign keys' parents), "dropped_rows", "stored", "imported". */
+     * hashes of foreign keys' parents), "dropped_rows", "extra_copies", "stored", "imported". */
     json_t *extra;
 
     json_t *schema; /* the native schema as run */
@@ -114,6 +119,7 @@ DQ_CHECKED dq_status run_add_note(struct run *run, struct dq_error *err, const c
     DQ_PRINTF(3, 4);
 
 struct rule_result *run_find_rule(const struct run *run, const char *id);
+const struct column_profile *run_find_column(const struct run *run, const char *name);
 
 bool rule_reads(const struct rule_result *rule, const char *column);
 

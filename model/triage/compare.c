@@ -3,23 +3,31 @@
 
 #include <stdlib.h>
 
+#include "model/base/members.h"
+#include "model/run/inputs.h"
 #include "model/run/rule_match.h"
 #include "model/triage/fates.h"
+#include "model/triage/losses.h"
+
+static bool lookups_changed(const struct run *before, const struct run *after)
+{
+    const json_t *lookups = dq_json_member(before->extra, "lookups");
+    for (size_t i = 0; i < json_array_size(lookups); i++) {
+        const char *rule = member_text(json_array_get(lookups, i), "rule");
+        const struct rule_result *now = rule ? run_find_rule(after, rule) : NULL;
+        if (now && now->status != RULE_SKIPPED &&
+            run_lookup_hash(before, rule) != run_lookup_hash(after, rule))
+            return true;
+    }
+    return false;
+}
 
 static enum answer data_changed(const struct run *before, const struct run *after)
 {
-    const json_t *lookups = dq_json_member(before->extra, "lookups");
-    const json_t *now = dq_json_member(after->extra, "lookups");
-    for (size_t i = 0; i < json_array_size(lookups) * json_array_size(now); i++) {
-        const json_t *a = json_array_get(lookups, i / json_array_size(now));
-        const json_t *b = json_array_get(now, i % json_array_size(now));
-        if (dq_json_same(dq_json_member(a, "rule"), dq_json_member(b, "rule")) &&
-            !dq_json_same(dq_json_member(a, "hash"), dq_json_member(b, "hash")))
-            return ANSWER_YES;
-    }
-    if (before->source.hash && after->source.hash)
-        return text_equal(before->source.hash, after->source.hash) ? ANSWER_NO : ANSWER_YES;
-    bool counted = before->rows != COUNT_UNKNOWN && after->rows != COUNT_UNKNOWN;
+    if (run_data_hash(before) && run_data_hash(after))
+        return text_equal(run_data_hash(before), run_data_hash(after)) ? ANSWER_NO : ANSWER_YES;
+    bool counted = before->rows != COUNT_UNKNOWN && after->rows != COUNT_UNKNOWN &&
+                   run_filter_hash(before) == run_filter_hash(after);
     return counted && before->rows != after->rows ? ANSWER_YES : ANSWER_UNKNOWN;
 }
 
@@ -38,13 +46,24 @@ static bool breaks(const struct rule_result *rule)
     return rule && (rule->status == RULE_FAILED || rule->status == RULE_WARNED);
 }
 
+/* Whether nothing but the schema can have changed a verdict. */
+static bool has_same_inputs(const struct comparison *all)
+{
+    return all->data_changed == ANSWER_NO && !all->filter_changed && !all->lookups_changed;
+}
+
 /* A rule that one run lacks was added or removed, unless it comes and goes with the data. */
-static bool was_edited(const struct comparison *all, const struct rule_change *rule)
+static bool was_edited(const struct comparison *all, const struct rule_change *rule, bool redefined)
 {
     if (all->schema_changed == ANSWER_NO)
         return false;
+    bool fails_less = !rule->after || rule->failed_after < rule->failed_before ||
+                      rule->after->status == RULE_PASSED;
+    bool ran = !rule->after || rule->after->status != RULE_SKIPPED;
+    if (has_same_inputs(all) && breaks(rule->before) && ran && fails_less)
+        return true;
     if (rule->before && rule->after)
-        return definitions_differ(rule->before->definition_hash, rule->after->definition_hash);
+        return redefined;
     const struct run *lacking = rule->before ? all->after : all->before;
     return !rule_is_extra_column(rule->id) || !run_forbids_extra_columns(lacking);
 }
@@ -54,17 +73,29 @@ static bool was_skipped(const struct rule_result *rule)
     return rule && rule->status == RULE_SKIPPED;
 }
 
-/* Whether rows that failed may have left the data instead of being mended. */
+/* Whether rows that failed may have left the data, or become null, instead of being mended. */
 static bool may_have_lost_rows(const struct comparison *all, const struct rule_change *rule)
 {
-    const struct fate_count *gone = &rule->fates[FATE_GONE];
-    if (!all->same_partition || all->data_changed == ANSWER_NO)
+    if (!all->same_partition || (all->data_changed == ANSWER_NO && !all->filter_changed))
         return false;
-    if (rule->has_fates && (gone->count > 0 || !gone->open_ended))
-        return gone->count > 0;
-    if (all->rows_before != COUNT_UNKNOWN && all->rows_after != COUNT_UNKNOWN)
-        return all->rows_after < all->rows_before;
-    return rule->failed_before > 0;
+    if (rule->fates[FATE_GONE].count > 0)
+        return true;
+    if (all->rows_before == COUNT_UNKNOWN || all->rows_after == COUNT_UNKNOWN)
+        return rule->failed_before > 0;
+    struct rule_result failed = *rule->before;
+    failed.status = RULE_FAILED; /* a warning's rows can be lost too */
+    struct loss_step before = {
+        .run = all->before, .extra_copies = all->extra_copies[0], .rule = &failed};
+    bool is_followed = rule->after && rule->has_fates && !rule->fates[FATE_GONE].open_ended;
+    struct loss loss =
+        loss_after(loss_after(NO_LOSS, &before),
+                   &(struct loss_step){.run = all->after,
+                                       .extra_copies = all->extra_copies[1],
+                                       .rule = rule->after,
+                                       .earlier_run = is_followed ? rule->after->followed : 0,
+                                       .was_failing = true,
+                                       .failed_before = failed.failed});
+    return loss_rows(&loss) > 0;
 }
 
 static double failure_rate(const struct rule_result *rule, const struct run *run)
@@ -93,7 +124,7 @@ static enum change judge_change(const struct comparison *all, const struct rule_
 
 static dq_status add_rule(struct arena *arena, struct comparison *all, const char *id,
                           const struct rule_result *before, const struct rule_result *after,
-                          struct dq_error *err)
+                          bool redefined, struct dq_error *err)
 {
     struct rule_change *rule = &all->rules[all->n_rules++];
     *rule = (struct rule_change){.id = id,
@@ -105,7 +136,7 @@ static dq_status add_rule(struct arena *arena, struct comparison *all, const cha
     if (!run_finished(all->before->status) || !run_finished(all->after->status))
         return DQ_OK;
     bool left_out = (!before && all->before->partial) || (!after && all->after->partial);
-    if (was_edited(all, rule) && !(left_out && all->schema_changed == ANSWER_UNKNOWN)) {
+    if (was_edited(all, rule, redefined) && !(left_out && all->schema_changed == ANSWER_UNKNOWN)) {
         rule->change = CHANGE_RULE_CHANGED;
         return DQ_OK;
     }
@@ -150,22 +181,14 @@ static dq_status compare_rules(struct arena *arena, struct comparison *all, stru
     for (size_t i = 0; i < after->n_rules; i++) {
         const struct rule_result *was =
             now[i].match == NO_MATCH ? NULL : &before->rules[now[i].match];
-        DQ_TRY(add_rule(arena, all, now[i].id, was, &after->rules[i], err));
+        bool redefined = was && definitions_differ(old[now[i].match].definition, now[i].definition);
+        DQ_TRY(add_rule(arena, all, now[i].id, was, &after->rules[i], redefined, err));
     }
     for (size_t i = 0; i < before->n_rules; i++) {
         if (old[i].match == NO_MATCH)
-            DQ_TRY(add_rule(arena, all, old[i].id, &before->rules[i], NULL, err));
+            DQ_TRY(add_rule(arena, all, old[i].id, &before->rules[i], NULL, false, err));
     }
     return sort_rules(arena, all, err);
-}
-
-static const struct column_profile *find_column(const struct run *run, const char *name)
-{
-    for (size_t i = 0; i < run->n_columns; i++) {
-        if (strcmp(run->columns[i].name, name) == 0)
-            return &run->columns[i];
-    }
-    return NULL;
 }
 
 static bool same_profile(const struct column_profile *a, const struct column_profile *b)
@@ -194,13 +217,13 @@ static dq_status compare_columns(struct arena *arena, struct comparison *all, st
         *now = after->columns[i];
         DQ_TRY(run_value_as_recorded(arena, &now->min, err));
         DQ_TRY(run_value_as_recorded(arena, &now->max, err));
-        const struct column_profile *was = find_column(before, now->name);
+        const struct column_profile *was = run_find_column(before, now->name);
         if (!was || !same_profile(was, now))
             all->columns[all->n_columns++] = (struct column_change){now->name, was, now};
     }
     for (size_t i = 0; i < before->n_columns; i++) {
         const struct column_profile *was = &before->columns[i];
-        if (!find_column(after, was->name))
+        if (!run_find_column(after, was->name))
             all->columns[all->n_columns++] = (struct column_change){was->name, was, NULL};
     }
     return DQ_OK;
@@ -216,6 +239,9 @@ dq_status compare_runs(struct arena *arena, const struct run *before, const stru
         .same_partition = text_equal(before->asset, after->asset) &&
                           text_equal(before->partition, after->partition),
         .data_changed = data_changed(before, after),
+        .filter_changed = run_filter_hash(before) != run_filter_hash(after),
+        .lookups_changed = lookups_changed(before, after),
+        .extra_copies = {run_extra_copies(before), run_extra_copies(after)},
         .schema_changed = ANSWER_UNKNOWN,
         .rows_before = before->rows,
         .rows_after = after->rows,
@@ -308,6 +334,8 @@ dq_status comparison_add(struct arena *arena, struct comparison *summary,
         one->same_partition && (summary->pairs == 0 || summary->same_partition);
     summary->pairs += one->pairs;
     summary->data_changed = add_answers(summary->data_changed, one->data_changed);
+    summary->filter_changed |= one->filter_changed;
+    summary->lookups_changed |= one->lookups_changed;
     summary->schema_changed = add_answers(summary->schema_changed, one->schema_changed);
     summary->rows_before = add_counts(summary->rows_before, one->rows_before);
     summary->rows_after = add_counts(summary->rows_after, one->rows_after);

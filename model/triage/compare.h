@@ -1,4 +1,4 @@
-/* Before and after: two runs, rule by rule and key by key. Deleting rows or loosening a rule never
+/* Before and after: two runs, rule by rule and key by key. Losing rows or loosening a rule never
  * reads as "fixed", and what cannot be known is said. */
 #pragma once
 
@@ -15,7 +15,8 @@ enum change {
     CHANGE_NOT_COMPARED, /* it did not run on one side */
 };
 
-/* What became of a primary key. The first four divide the keys that failed before. */
+/* What became of a primary key. The first four divide the keys that failed before. One that is
+ * null where the rule reads is gone too. */
 enum fate { FATE_FIXED, FATE_STILL, FATE_OTHER, FATE_GONE, FATE_NEW, FATE_COUNT };
 
 struct fate_count {
@@ -47,6 +48,9 @@ struct comparison {
     size_t pairs;                     /* of runs: 1, or as many as a summary adds up */
     bool same_partition;
     enum answer data_changed, schema_changed;
+    bool filter_changed;             /* `where` or `keep_latest` */
+    bool lookups_changed;            /* a table that a foreign key looked up */
+    int64_t extra_copies[2];         /* of each run: model/triage/losses.h */
     int64_t rows_before, rows_after; /* or COUNT_UNKNOWN */
     struct rule_change *rules;       /* in the order of enum change; the quiet ones last */
     size_t n_rules, n_quiet;

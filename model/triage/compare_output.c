@@ -34,7 +34,9 @@ void comparison_describe(struct buffer *out, const struct comparison *comparison
     int64_t before = comparison->rows_before, after = comparison->rows_after;
     if (comparison->pairs > 1)
         buffer_printf(out, "%s partitions. ", format_count((int64_t)comparison->pairs).text);
-    buffer_printf(out, "%s, %s. Rows ", data[comparison->data_changed],
+    buffer_printf(out, "%s%s%s, %s. Rows ", data[comparison->data_changed],
+                  comparison->filter_changed ? ", filter changed" : "",
+                  comparison->lookups_changed ? ", lookup table changed" : "",
                   schema[comparison->schema_changed]);
     describe_counts(out, before, after, arrow);
     if (before != COUNT_UNKNOWN && after != COUNT_UNKNOWN && before != after)
@@ -143,9 +145,11 @@ json_t *comparison_to_json(const struct comparison *comparison)
     for (size_t i = 0; i < comparison->n_columns; i++)
         failed |= json_array_append_new(columns, column_change_to_json(&comparison->columns[i]));
     json_t *json = json_pack(
-        "{so so so so s{so so} so so sO}", "before", run_id_to_json(comparison->before), "after",
-        run_id_to_json(comparison->after), "data_changed", answer_to_json(comparison->data_changed),
-        "schema_changed", answer_to_json(comparison->schema_changed), "rows", "before",
+        "{so so so sb sb so s{so so} so so sO}", "before", run_id_to_json(comparison->before),
+        "after", run_id_to_json(comparison->after), "data_changed",
+        answer_to_json(comparison->data_changed), "filter_changed", comparison->filter_changed,
+        "lookups_changed", comparison->lookups_changed, "schema_changed",
+        answer_to_json(comparison->schema_changed), "rows", "before",
         count_to_json(comparison->rows_before), "after", count_to_json(comparison->rows_after),
         "rules", rules, "columns", columns, "notes", comparison->notes);
     if (!failed)

@@ -34,8 +34,7 @@ enum obstacle fates_obstacle(const struct comparison *comparison, const struct r
 bool fates_were_watched(const struct comparison *comparison)
 {
     const struct run *before = comparison->before, *after = comparison->after;
-    bool same_rows = before->source.hash && after->source.hash &&
-                     strcmp(before->source.hash, after->source.hash) == 0;
+    bool same_rows = comparison->data_changed == ANSWER_NO && !comparison->filter_changed;
     return before->id == after->id || same_rows ||
            ((before->id < after->id || !after->id) && before->id <= after->watched_through);
 }
@@ -91,7 +90,8 @@ static void follow_key(const struct run *after, struct certainty sure, struct ru
         assign(rule, FATE_STILL, key);
         return;
     }
-    if (key_set_contains(&after->gone, key)) {
+    const struct rule_evidence *now = rule->after->evidence;
+    if (key_set_contains(&after->gone, key) || (now && key_set_contains(&now->lost, key))) {
         assign(rule, FATE_GONE, key);
         return;
     }

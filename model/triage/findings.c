@@ -3,6 +3,7 @@
 #include "model/base/hash.h"
 #include "model/run/rule_match.h"
 #include "model/triage/label.h"
+#include "model/triage/step.h"
 
 struct search {
     const struct partition_state *partition;
@@ -13,29 +14,21 @@ struct search {
 int64_t usual_rows_if_thin(int64_t rows, const int64_t *window, size_t count)
 {
     int64_t sorted[THIN_WINDOW];
-    size_t known = 0;
     for (size_t i = 0; i < count; i++) {
-        if (window[i] < 0)
-            continue;
-        size_t at = known++;
+        size_t at = i;
         for (; at > 0 && sorted[at - 1] > window[i]; at--)
             sorted[at] = sorted[at - 1];
         sorted[at] = window[i];
     }
-    if (rows < 0 || known < THIN_MINIMUM)
+    if (rows < 0 || count < THIN_MINIMUM)
         return 0;
-    wide_int twice_median = (wide_int)sorted[(known - 1) / 2] + sorted[known / 2];
+    wide_int twice_median = (wide_int)sorted[(count - 1) / 2] + sorted[count / 2];
     return (wide_int)rows * 8 < twice_median ? (int64_t)((twice_median + 1) / 2) : 0;
-}
-
-static uint64_t series_of(enum incident_kind kind, uint64_t subject)
-{
-    return hash_mix(hash_mix(subject) + kind);
 }
 
 static uint64_t rule_series(enum incident_kind kind, const char *rule, uint64_t definition)
 {
-    return series_of(kind, hash_bytes(rule_stem(rule)) ^ definition);
+    return incident_series(kind, hash_bytes(rule_stem(rule)) ^ definition);
 }
 
 static struct streak *find_streak(const struct streak_list *streaks, uint64_t series)
@@ -96,7 +89,8 @@ static const char *expects_now(const struct partition_state *partition, const ch
 static uint64_t unused_series(const struct search *search, enum incident_kind kind,
                               const struct verdict *verdict)
 {
-    uint64_t series = rule_series(kind, verdict->rule, verdict->definition);
+    uint64_t series =
+        rule_series(kind, verdict->rule, kind == INCIDENT_ROWS_LOST ? 0 : verdict->definition);
     while (find_streak(&search->out->streaks, series))
         series++;
     return series;
@@ -105,7 +99,7 @@ static uint64_t unused_series(const struct search *search, enum incident_kind ki
 static void find_in_verdict(struct search *search, const struct verdict *verdict)
 {
     uint64_t series = unused_series(search, INCIDENT_RULE, verdict);
-    if (verdict->status == RULE_FAILED) {
+    if (verdict->status == RULE_FAILED && (verdict->superseded || !search->partition->overtaken)) {
         enum incident_kind kind = verdict->superseded ? INCIDENT_RULE_CHANGED : INCIDENT_RULE;
         struct incident *incident =
             add_finding(search, kind, unused_series(search, kind, verdict), verdict->fingerprint);
@@ -117,7 +111,16 @@ static void find_in_verdict(struct search *search, const struct verdict *verdict
         if (verdict->superseded)
             incident->detail = expects_now(search->partition, verdict->rule);
     }
-    if (verdict->failing_since == 0)
+    if (loss_rows(&verdict->loss) > 0) {
+        struct incident *lost = add_finding(search, INCIDENT_ROWS_LOST,
+                                            unused_series(search, INCIDENT_ROWS_LOST, verdict),
+                                            (uint64_t)verdict->loss.since);
+        lost->rule = verdict->rule;
+        lost->expects = verdict->expects;
+        lost->failed = loss_rows(&verdict->loss);
+        lost->run = verdict->run;
+    }
+    if (verdict->failing_since == 0 || search->partition->overtaken)
         return;
     struct streak *streak = hand_on(search, INCIDENT_RULE, series);
     streak->rule = verdict->rule;
@@ -183,6 +186,8 @@ static bool is_silent(const struct search *search, const struct streak *streak)
     if (partition->schema_since == 0)
         return true;
     const struct verdict *verdict = streak->rule ? verdict_on(partition, streak) : NULL;
+    if (streak->rule && !verdict)
+        verdict = partition_verdict(partition, streak->rule); /* it may not apply here */
     return search->around->usual_rows > 0 || (verdict && verdict->status == RULE_SKIPPED);
 }
 
@@ -216,32 +221,47 @@ static void follow_streak(struct search *search, const struct streak *streak)
     next->unbroken |= silent && streak->unbroken;
 }
 
+/* Returns its `baseline_rows`. Thin partitions become usual only through a waiver, and empty ones
+ * not even so. A range has the rows of many. */
+static int64_t find_thinness(struct search *search)
+{
+    const struct partition_state *partition = search->partition;
+    struct time_span span;
+    bool is_range = label_span(partition->label, &span) && span.first != span.last;
+    if (search->around->usual_rows == 0)
+        return is_range ? COUNT_UNKNOWN : partition->rows;
+    uint64_t same = (uint64_t)partition->rows ^ (uint64_t)partition->data_since << 32;
+    struct incident *thin =
+        add_finding(search, INCIDENT_THIN, incident_series(INCIDENT_THIN, 0), same);
+    thin->rows = partition->rows;
+    thin->usual_rows = search->around->usual_rows;
+    return thin->waiver.id && partition->rows > 0 && !is_range ? partition->rows : COUNT_UNKNOWN;
+}
+
 static void find_in_partition(struct search *search)
 {
     const struct partition_state *partition = search->partition;
     for (size_t i = 0; i < partition->n_verdicts; i++)
         find_in_verdict(search, &partition->verdicts[i]);
-    if (partition->error) {
-        uint64_t same = hash_bytes(bytes_of(partition->error)) ^ (uint64_t)partition->error_since;
+    if (partition->error && !search->partition->overtaken) {
+        uint64_t same = hash_bytes(bytes_of(partition->error)) ^ (uint64_t)partition->error_since ^
+                        partition->error_data;
         struct incident *error =
-            add_finding(search, INCIDENT_ERROR, series_of(INCIDENT_ERROR, 0), same);
+            add_finding(search, INCIDENT_ERROR, incident_series(INCIDENT_ERROR, 0), same);
         error->detail = partition->error;
         error->run = partition->error_run;
     }
-    if (search->around->usual_rows > 0) {
-        struct incident *thin = add_finding(search, INCIDENT_THIN, series_of(INCIDENT_THIN, 0),
-                                            (uint64_t)partition->rows);
-        thin->rows = partition->rows;
-        thin->usual_rows = search->around->usual_rows;
-    }
+    search->out->baseline_rows = find_thinness(search);
     for (size_t i = 0; i < search->around->streaks.count; i++)
         follow_streak(search, &search->around->streaks.items[i]);
 }
 
-static enum mark mark_of(const struct partition_state *partition, const struct findings *findings)
+static enum mark mark_of(const struct search *search)
 {
+    const struct partition_state *partition = search->partition;
+    const struct findings *findings = search->out;
     enum mark mark = partition->status == RUN_WARNED ? MARK_WARNED : MARK_PASSED;
-    if (partition->partial || partition->status == RUN_SKIPPED)
+    if ((partition->partial || partition->status == RUN_SKIPPED) && !search->partition->overtaken)
         mark = MARK_PARTIAL;
     for (size_t i = 0; i < findings->count; i++) {
         const struct incident *incident = &findings->items[i].incident;
@@ -251,76 +271,43 @@ static enum mark mark_of(const struct partition_state *partition, const struct f
     return mark;
 }
 
-const char *gap_label(struct arena *arena, const struct incident *gap, int64_t step,
-                      int64_t position)
+static dq_status add_gap(struct arena *arena, struct search *search, struct gap gap, int64_t waiver,
+                         struct dq_error *err)
 {
-    struct buffer label = {0};
-    int64_t start = 0;
-    if (label_time(gap->first, &start))
-        label_spell(&label, gap->first, step_forward(start, step, position));
-    return arena_take_text(arena, &label);
-}
-
-dq_status gap_cut(struct arena *arena, struct incident *gap, int64_t step, int64_t from, int64_t to,
-                  struct dq_error *err)
-{
-    int64_t start = 0, end = 0;
-    if (step == 0 || !label_time(gap->first, &start) || !label_time(gap->last, &end))
+    if (gap.step == 0)
         return DQ_OK;
-    int64_t first = from > start ? steps_within(start, DQ_MIN(from - 1, end), step) + 1 : 0;
-    int64_t last = to < start ? -1 : steps_within(start, DQ_MIN(to, end), step);
-    gap->partitions = DQ_MAX(last - first + 1, 0);
-    gap->last = gap_label(arena, gap, step, last);
-    gap->first = gap_label(arena, gap, step, first);
-    return gap->first && gap->last ? DQ_OK : dq_no_memory(err);
-}
-
-/* Adds the partitions of `whole` from the time `from` to `to`, if there are any. */
-static dq_status add_gap(struct arena *arena, struct search *search, const struct incident *whole,
-                         struct accepted_gap part, struct dq_error *err)
-{
-    struct incident gap = *whole;
-    DQ_TRY(gap_cut(arena, &gap, search->around->step, part.from, part.to, err));
-    if (gap.partitions > 0) {
-        gap.series = series_of(INCIDENT_MISSING, hash_bytes(bytes_of(gap.first)));
-        gap.waiver.id = part.waiver;
-        search->out->items[search->out->count++] =
-            (struct finding){.incident = gap, .starts = true};
-    }
+    struct finding *finding = &search->out->items[search->out->count++];
+    finding->starts = true;
+    gap.waiver = waiver;
+    DQ_TRY(gap_describe(arena, gap, search->around->previous, &finding->incident, err));
+    finding->incident.series =
+        incident_series(INCIDENT_MISSING, hash_bytes(bytes_of(finding->incident.first)));
     return DQ_OK;
 }
 
+/* A waiver of every second hour says nothing of the hours between. */
 static dq_status find_gaps(struct arena *arena, struct search *search, struct dq_error *err)
 {
     const struct surroundings *around = search->around;
-    int64_t before = 0, after = 0;
-    if (!label_time(around->previous, &before) || !label_time(search->partition->label, &after) ||
-        steps_missing(before, after, around->step) == 0)
-        return DQ_OK;
-    const struct incident whole = {.kind = INCIDENT_MISSING,
-                                   .first = around->previous,
-                                   .last = search->partition->label,
-                                   .failed = COUNT_UNKNOWN};
-    int64_t from = before + 1, to = after - 1;
+    struct gap rest = around->gap;
     for (size_t i = 0; i < around->n_accepted_gaps; i++) {
-        struct accepted_gap waived = around->accepted_gaps[i];
-        waived.from = DQ_MAX(waived.from, from);
-        waived.to = DQ_MIN(waived.to, to);
-        if (waived.from > waived.to)
+        struct gap accepted = around->accepted_gaps[i];
+        struct gap waived = gap_cut(rest, accepted.first, accepted.last);
+        if (waived.step == 0 ||
+            (accepted.first != accepted.last && step_is_finer(rest.step, accepted.step)))
             continue;
-        DQ_TRY(
-            add_gap(arena, search, &whole, (struct accepted_gap){0, from, waived.from - 1}, err));
-        DQ_TRY(add_gap(arena, search, &whole, waived, err));
-        from = waived.to + 1;
+        DQ_TRY(add_gap(arena, search, gap_cut(rest, rest.first, waived.first - 1), 0, err));
+        DQ_TRY(add_gap(arena, search, waived, accepted.waiver, err));
+        rest = gap_cut(rest, waived.last + 1, rest.last);
     }
-    return add_gap(arena, search, &whole, (struct accepted_gap){0, from, to}, err);
+    return add_gap(arena, search, rest, 0, err);
 }
 
 dq_status findings_of(struct arena *arena, const struct partition_state *partition,
                       const struct surroundings *around, struct findings *out, struct dq_error *err)
 {
-    /* A verdict adds at most two streaks; an earlier streak, an error and thinness add one. */
-    size_t room = 2 * partition->n_verdicts + around->streaks.count + 2;
+    /* A verdict adds at most three streaks; an earlier streak, an error and thinness add one. */
+    size_t room = 3 * partition->n_verdicts + around->streaks.count + 2;
     *out = (struct findings){
         .items = ARENA_NEW(arena, struct finding, room + 2 * around->n_accepted_gaps + 1),
         .streaks.items = ARENA_NEW(arena, struct streak, room),
@@ -329,8 +316,6 @@ dq_status findings_of(struct arena *arena, const struct partition_state *partiti
         return dq_no_memory(err);
     struct search search = {partition, around, out};
     find_in_partition(&search);
-    out->mark = mark_of(partition, out);
-    if (!partition->label)
-        out->streaks.count = 0; /* the unnamed partition is nobody's neighbour */
+    out->mark = mark_of(&search);
     return find_gaps(arena, &search, err);
 }

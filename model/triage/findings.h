@@ -3,7 +3,7 @@
  * from that partition until nothing differs. */
 #pragma once
 
-#include "model/triage/incident.h"
+#include "model/triage/gaps.h"
 
 enum { THIN_WINDOW = 24, THIN_MINIMUM = 5 };
 
@@ -37,19 +37,14 @@ struct acceptance {
     uint64_t series, fingerprint;
 };
 
-/* Missing partitions that a waiver accepted, by their times, both included. */
-struct accepted_gap {
-    int64_t waiver, from, to;
-};
-
 struct surroundings {
     struct streak_list streaks; /* from the partition before */
-    const char *previous;       /* its label */
-    int64_t step;               /* the asset's rhythm, or 0 */
     int64_t usual_rows;         /* if the partition is thin, else 0 */
     const struct acceptance *accepted;
     size_t n_accepted;
-    const struct accepted_gap *accepted_gaps; /* ordered by `from` */
+    struct gap gap;                  /* before it */
+    const char *previous;            /* the label before that gap */
+    const struct gap *accepted_gaps; /* ordered by `first` */
     size_t n_accepted_gaps;
 };
 
@@ -58,21 +53,15 @@ struct findings {
     size_t count;
     struct streak_list streaks; /* for the next partition */
     enum mark mark;
+    /* What it adds to the row counts that later partitions are held against, or COUNT_UNKNOWN. */
+    int64_t baseline_rows;
 };
 
-/* The median of the row counts before a partition if its `rows` are under a quarter of it, else 0.
- * `window` has at most THIN_WINDOW counts, in any order; any count may be COUNT_UNKNOWN. */
+/* The median of `window` if `rows` are under a quarter of it, else 0. `window` has at most
+ * THIN_WINDOW `baseline_rows`, in any order. */
 int64_t usual_rows_if_thin(int64_t rows, const int64_t *window, size_t count);
 
 /* The result borrows from the arguments. */
 DQ_CHECKED dq_status findings_of(struct arena *arena, const struct partition_state *partition,
                                  const struct surroundings *around, struct findings *out,
                                  struct dq_error *err);
-
-/* Cuts an INCIDENT_MISSING to its partitions from the time `from` to `to`; perhaps to none. */
-DQ_CHECKED dq_status gap_cut(struct arena *arena, struct incident *gap, int64_t step, int64_t from,
-                             int64_t to, struct dq_error *err);
-
-/* The label of a gap's partition at `position`, from 0; NULL if memory runs out. */
-const char *gap_label(struct arena *arena, const struct incident *gap, int64_t step,
-                      int64_t position);

@@ -1,15 +1,24 @@
 #include "model/triage/incident.h"
 
+#include "model/base/hash.h"
+
 static const struct {
     const char *name;
     enum mark mark;
+    uint64_t tag; /* of its series */
 } kinds[] = {
-    [INCIDENT_RULE] = {"rule", MARK_FAILED},
-    [INCIDENT_ERROR] = {"error", MARK_ERROR},
-    [INCIDENT_RULE_CHANGED] = {"rule_changed", MARK_RULE_CHANGED},
-    [INCIDENT_THIN] = {"thin", MARK_THIN},
-    [INCIDENT_MISSING] = {"missing", MARK_MISSING},
+    [INCIDENT_RULE] = {"rule", MARK_FAILED, 0},
+    [INCIDENT_ERROR] = {"error", MARK_ERROR, 1},
+    [INCIDENT_RULE_CHANGED] = {"rule_changed", MARK_RULE_CHANGED, 2},
+    [INCIDENT_ROWS_LOST] = {"rows_lost", MARK_ROWS_LOST, 5},
+    [INCIDENT_THIN] = {"thin", MARK_THIN, 3},
+    [INCIDENT_MISSING] = {"missing", MARK_MISSING, 4},
 };
+
+uint64_t incident_series(enum incident_kind kind, uint64_t subject)
+{
+    return hash_mix(hash_mix(subject) + kinds[kind].tag);
+}
 
 const char *incident_kind_name(enum incident_kind kind)
 {
@@ -55,6 +64,10 @@ void incident_describe_finding(struct buffer *out, const struct incident *incide
         buffer_puts(out, "fails");
     } else if (incident->kind == INCIDENT_RULE_CHANGED) {
         describe_change(out, incident);
+    } else if (incident->kind == INCIDENT_ROWS_LOST) {
+        describe_rows(out, incident->failed);
+        buffer_printf(out, " that failed %s gone or null, not repaired",
+                      incident->failed == 1 ? "is" : "are");
     } else if (incident->kind == INCIDENT_ERROR && incident->detail) {
         buffer_puts(out, incident->detail);
     } else if (incident->kind == INCIDENT_THIN) {

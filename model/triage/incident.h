@@ -8,6 +8,7 @@ enum incident_kind {
     INCIDENT_RULE,
     INCIDENT_ERROR,
     INCIDENT_RULE_CHANGED,
+    INCIDENT_ROWS_LOST,
     INCIDENT_THIN,
     INCIDENT_MISSING,
 };
@@ -24,16 +25,17 @@ struct waiver {
 struct incident {
     const char *asset;
     enum incident_kind kind;
-    const char *rule;         /* for INCIDENT_RULE and INCIDENT_RULE_CHANGED */
+    const char *rule;         /* NULL for an error, thinness and a gap */
     const char *first, *last; /* labels */
     int64_t partitions;       /* those that it is on: a thin pass in its span is not counted */
-    int64_t failed;           /* rows, or COUNT_UNKNOWN */
+    int64_t failed;           /* rows that fail or are lost, or COUNT_UNKNOWN */
     json_t *cause;            /* of the partition with the most failing rows that has one */
     /* Of its last partition: */
     int64_t run;         /* 0 for INCIDENT_MISSING; --replace may have dropped it */
     const char *expects; /* what the rule expected when it failed */
     const char *detail;  /* an error's text; what a changed rule expects now, NULL if removed */
     int64_t rows, usual_rows; /* for INCIDENT_THIN */
+    int64_t step;             /* from one missing partition to the next (step.h) */
 
     uint64_t series;      /* equal for the incidents of one kind and one rule's definition */
     struct waiver waiver; /* its id is 0 while the incident is open */
@@ -41,6 +43,9 @@ struct incident {
 
 const char *incident_kind_name(enum incident_kind kind);
 enum mark incident_mark(enum incident_kind kind);
+
+/* The series of the kind's incidents about `subject`. Waivers hold it, so it never changes. */
+uint64_t incident_series(enum incident_kind kind, uint64_t subject);
 
 /* The rule's id, or the kind's name if there is no rule. */
 const char *incident_title(const struct incident *incident);

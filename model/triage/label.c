@@ -1,21 +1,38 @@
 #include "model/triage/label.h"
 
-#include "model/base/calendar.h"
+#include <ctype.h>
+#include <strings.h>
 
-enum { YEAR, MONTH, DAY, HOUR, MINUTE, SECOND, FIELDS };
+#include "model/triage/step.h"
 
-static const int64_t field_steps[FIELDS] = {-12, -1, SECONDS_PER_DAY, 3600, 60, 1};
+/* A year is divided in one of three ways, and the field PART counts those parts. */
+enum { YEAR, PART, DAY, HOUR, MINUTE, SECOND, FIELDS };
+enum division { MONTHS, WEEKS, QUARTERS };
 
-/* The first byte of a place. */
-enum { PLACE_UNNAMED, PLACE_TIMED, PLACE_NATURAL };
+static const struct {
+    char letter;
+    const char *key;
+    size_t width;
+    int64_t step;
+} divisions[] = {
+    [MONTHS] = {.width = 2, .step = -1},
+    [WEEKS] = {'W', "week=", 2, 7 * SECONDS_PER_DAY},
+    [QUARTERS] = {'Q', "quarter=", 1, -3},
+};
 
-/* A label that reads as a time, and where its numbers are. */
+enum { LONGEST_TIME = 256 };
+
+/* One time as it is written, and where its numbers are. */
 struct spelling {
+    char text[LONGEST_TIME];
+    enum division division;
     int value[FIELDS];
     size_t at[FIELDS], width[FIELDS];
     int n_fields;
     int64_t offset; /* seconds east of UTC */
 };
+
+/* --- Reading */
 
 static size_t count_digits(const char *text)
 {
@@ -30,6 +47,19 @@ static int digits_value(const char *text, size_t width)
     return value;
 }
 
+/* The size of the next character if it is one of `set`, else 0. Hive and URLs write ':' as %3A. */
+static size_t sign_length(const char *text, const char *set)
+{
+    static const char hex[] = "0123456789abcdef";
+    bool escaped =
+        *text == '%' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2]);
+    int sign =
+        escaped
+            ? (int)((strchr(hex, text[1] | 0x20) - hex) * 16 + (strchr(hex, text[2] | 0x20) - hex))
+            : *text;
+    return !sign || !strchr(set, sign) ? 0 : escaped ? 3 : 1;
+}
+
 /* The length of a leading "dt=" or "scheduled__". */
 static size_t prefix_length(const char *text)
 {
@@ -41,109 +71,225 @@ static size_t prefix_length(const char *text)
 /* After a colon, a minus sign starts an offset. */
 static size_t separator_length(const char *text, bool after_colon)
 {
-    if (*text == '/')
-        return 1 + prefix_length(text + 1);
-    return *text && strchr(after_colon ? ":" : "-_.T :", *text) ? 1 : 0;
+    size_t slash = sign_length(text, "/");
+    if (slash)
+        return slash + prefix_length(text + slash);
+    return sign_length(text, after_colon ? ":" : "-_.Tt :");
+}
+
+/* Lengthens `*gap`, the separator after the year, by the letter of a week or a quarter. */
+static enum division read_division(const char *text, size_t *gap)
+{
+    for (enum division division = WEEKS; division <= QUARTERS; division++) {
+        const char *key = divisions[division].key;
+        if (toupper((unsigned char)text[*gap]) == divisions[division].letter) {
+            ++*gap;
+            return division;
+        }
+        if (*gap > strlen(key) && strncasecmp(text + *gap - strlen(key), key, strlen(key)) == 0)
+            return division;
+    }
+    return MONTHS;
 }
 
 /* Returns where the fields end. */
-static const char *read_fields(const char *label, struct spelling *out)
+static const char *read_fields(struct spelling *out)
 {
-    size_t at = prefix_length(label);
+    const char *text = out->text;
+    size_t at = prefix_length(text);
     bool after_colon = false;
-    for (int field = YEAR; field < FIELDS; field++) {
-        size_t gap = field == YEAR ? 0 : separator_length(label + at, after_colon);
-        size_t digits = count_digits(label + at + gap);
-        size_t width = field == YEAR ? 4 : gap > 0 && digits == 1 ? 1 : 2;
+    for (int field = YEAR; field < (out->division == QUARTERS ? DAY : FIELDS); field++) {
+        size_t gap = field == YEAR ? 0 : separator_length(text + at, after_colon);
+        if (field == PART)
+            out->division = read_division(text + at, &gap);
+        size_t digits = count_digits(text + at + gap), width = field == YEAR ? 4 : 2;
+        if (field == PART)
+            width = divisions[out->division].width;
+        if ((gap > 0 && digits == 1) || (field == DAY && out->division == WEEKS))
+            width = 1;
         if (digits < width)
             break;
-        after_colon = label[at] == ':';
+        after_colon = sign_length(text + at, ":");
         out->at[field] = at + gap;
         out->width[field] = width;
-        out->value[field] = digits_value(label + at + gap, width);
+        out->value[field] = digits_value(text + at + gap, width);
         out->n_fields++;
         at += gap + width;
     }
-    return label + at;
+    return text + at;
 }
 
 /* Whether `rest` is nothing, Z, +01, +0100 or +01:00. */
 static bool read_offset(const char *rest, int64_t *offset)
 {
-    if (*rest == '\0' || strcmp(rest, "Z") == 0)
+    if (*rest == '\0' || strcasecmp(rest, "Z") == 0)
         return true;
-    if ((*rest != '+' && *rest != '-') || count_digits(rest + 1) < 2)
+    const char *hours = rest + sign_length(rest, "+-");
+    if (hours == rest || count_digits(hours) < 2)
         return false;
-    const char *minutes = rest + 3 + (rest[3] == ':');
+    const char *minutes = hours + 2 + sign_length(hours + 2, ":");
     size_t width = count_digits(minutes);
-    if (minutes[width] != '\0' || (width != 2 && rest[3] != '\0'))
+    if (minutes[width] != '\0' || (width != 2 && hours[2] != '\0'))
         return false;
-    *offset = digits_value(rest + 1, 2) * 3600 + digits_value(minutes, width) * 60;
-    *offset *= *rest == '-' ? -1 : 1;
+    *offset = digits_value(hours, 2) * 3600 + digits_value(minutes, width) * 60;
+    *offset *= sign_length(rest, "-") ? -1 : 1;
     return true;
 }
 
-static struct civil_date spelling_date(const struct spelling *spelling)
+/* From 0 for Monday. */
+static int weekday_of(int64_t day)
 {
-    return (struct civil_date){spelling->value[YEAR], spelling->value[MONTH], spelling->value[DAY]};
+    return (int)(day + 3 - floor_divide(day + 3, 7) * 7);
 }
 
-static bool read_spelling(const char *label, struct spelling *out)
+/* ISO 8601: the first week of a year is the one with 4 January. */
+static int64_t first_monday(int64_t year)
 {
-    *out = (struct spelling){.value = {[MONTH] = 1, [DAY] = 1}};
-    const char *rest = read_fields(label, out);
+    int64_t fourth = days_from_civil((struct civil_date){year, 1, 4});
+    return fourth - weekday_of(fourth);
+}
+
+/* False if there is no such day. */
+static bool spelling_day(const struct spelling *spelling, int64_t *day)
+{
+    const int *value = spelling->value;
+    if (spelling->division == WEEKS) {
+        *day = first_monday(value[YEAR]) + (value[PART] - 1) * 7 + value[DAY] - 1;
+        return value[PART] >= 1 && value[DAY] >= 1 && value[DAY] <= 7 &&
+               *day < first_monday(value[YEAR] + 1);
+    }
+    int month = spelling->division == QUARTERS ? value[PART] * 3 - 2 : value[PART];
+    struct civil_date date = {value[YEAR], month, value[DAY]};
+    *day = civil_date_exists(date) ? days_from_civil(date) : 0;
+    return civil_date_exists(date);
+}
+
+static bool read_spelling(struct bytes text, struct spelling *out, int64_t *seconds)
+{
+    *out = (struct spelling){.value = {[PART] = 1, [DAY] = 1}};
+    if (text.size >= LONGEST_TIME)
+        return false;
+    memcpy(out->text, text.data, text.size);
+    const char *rest = read_fields(out);
     if (out->n_fields == FIELDS && *rest == '.')
         rest += 1 + count_digits(rest + 1);
     if (out->n_fields > HOUR ? !read_offset(rest, &out->offset) : *rest != '\0')
         return false;
     /* Outside these years, digits are more likely the number of a batch. */
     const int *value = out->value;
-    return value[YEAR] >= 1900 && value[YEAR] < 2200 && civil_date_exists(spelling_date(out)) &&
-           value[HOUR] < 24 && value[MINUTE] < 60 && value[SECOND] < 60;
+    int64_t day = 0;
+    if (value[YEAR] < 1900 || value[YEAR] >= 2200 || !spelling_day(out, &day) ||
+        value[HOUR] >= 24 || value[MINUTE] >= 60 || value[SECOND] >= 60)
+        return false;
+    *seconds = day * SECONDS_PER_DAY + value[HOUR] * 3600 + value[MINUTE] * 60 + value[SECOND] -
+               out->offset;
+    return true;
 }
 
-static int64_t spelling_time(const struct spelling *spelling)
+/* The step of the field before `n_fields`. */
+static int64_t spelling_step(const struct spelling *spelling, int n_fields)
 {
-    const int *value = spelling->value;
-    return days_from_civil(spelling_date(spelling)) * SECONDS_PER_DAY + value[HOUR] * 3600 +
-           value[MINUTE] * 60 + value[SECOND] - spelling->offset;
+    static const int64_t steps[FIELDS] = {-12, 0, SECONDS_PER_DAY, 3600, 60, 1};
+    return n_fields - 1 == PART ? divisions[spelling->division].step : steps[n_fields - 1];
+}
+
+/* `*last` is how the label's last time is spelled. */
+static bool read_label(const char *label, struct spelling *last, struct time_span *out)
+{
+    const char *dots = label ? strstr(label, "..") : NULL;
+    struct time_span span = {0};
+    if (!label ||
+        (dots && !read_spelling((struct bytes){label, (size_t)(dots - label)}, last, &span.first)))
+        return false;
+    if (!read_spelling(bytes_of(dots ? dots + 2 : label), last, &span.last))
+        return false;
+    span.first = dots ? span.first : span.last;
+    span.end = step_forward(span.last, spelling_step(last, last->n_fields), 1) - 1;
+    if (span.first <= span.last)
+        *out = span;
+    return span.first <= span.last;
+}
+
+bool label_span(const char *label, struct time_span *out)
+{
+    struct spelling spelling;
+    return read_label(label, &spelling, out);
 }
 
 bool label_time(const char *label, int64_t *seconds)
 {
-    struct spelling spelling;
-    if (!label || !read_spelling(label, &spelling))
+    struct time_span span;
+    if (!label_span(label, &span))
         return false;
-    *seconds = spelling_time(&spelling);
+    *seconds = span.first;
     return true;
 }
 
-int64_t label_end(const char *label)
+bool label_has_offset(const char *label)
 {
     struct spelling spelling;
-    if (!read_spelling(label, &spelling))
+    return read_label(label, &spelling, &(struct time_span){0}) && spelling.offset != 0;
+}
+
+bool label_is_number(const char *label)
+{
+    const char *digits = label + prefix_length(label);
+    return *digits && digits[count_digits(digits)] == '\0';
+}
+
+bool label_find_date(const char *label, int64_t *seconds)
+{
+    for (const char *at = label ? label + strcspn(label, "0123456789") : ""; *at;) {
+        struct spelling spelling;
+        size_t digits = count_digits(at), size = digits == 4 ? strnlen(at, 10) : digits;
+        if (read_spelling((struct bytes){at, size}, &spelling, seconds) && spelling.n_fields > DAY)
+            return true;
+        at += digits + strcspn(at + digits, "0123456789");
+    }
+    return false;
+}
+
+int64_t label_step(const char *label)
+{
+    struct spelling spelling;
+    if (!read_label(label, &spelling, &(struct time_span){0}) || spelling.value[MINUTE] != 0 ||
+        spelling.value[SECOND] != 0)
         return 0;
-    return step_forward(spelling_time(&spelling), field_steps[spelling.n_fields - 1], 1) - 1;
+    return spelling_step(&spelling, DQ_MIN(spelling.n_fields, MINUTE));
 }
 
-static struct civil_date date_of(int64_t time)
+bool label_is_earlier(const char *label, const char *other)
 {
-    return civil_from_days(floor_divide(time, SECONDS_PER_DAY));
+    int64_t time = 0, other_time = 0;
+    return label_time(label, &time) && label_time(other, &other_time) && time < other_time;
 }
 
-static int64_t clock_of(int64_t time)
+/* --- Writing */
+
+static void split_time(int64_t seconds, enum division division, int value[FIELDS])
 {
-    return time - floor_divide(time, SECONDS_PER_DAY) * SECONDS_PER_DAY;
+    int64_t day = floor_divide(seconds, SECONDS_PER_DAY);
+    int clock = (int)(seconds - day * SECONDS_PER_DAY);
+    /* A week belongs to the year of its Thursday. */
+    struct civil_date date = civil_from_days(division == WEEKS ? day - weekday_of(day) + 3 : day);
+    const int fields[FIELDS] = {(int)date.year, date.month,      date.day,
+                                clock / 3600,   clock / 60 % 60, clock % 60};
+    memcpy(value, fields, sizeof fields);
+    if (division == WEEKS) {
+        value[PART] = (int)((day - first_monday(date.year)) / 7 + 1);
+        value[DAY] = weekday_of(day) + 1;
+    } else if (division == QUARTERS) {
+        value[PART] = (date.month + 2) / 3;
+        value[DAY] += (date.month - 1) % 3; /* so that only a quarter's first day has 1 */
+    }
 }
 
 void label_spell(struct buffer *out, const char *example, int64_t seconds)
 {
-    struct spelling spelling;
-    bool fits = read_spelling(example, &spelling);
-    struct civil_date date = date_of(seconds + spelling.offset);
-    int clock = (int)clock_of(seconds + spelling.offset);
-    int value[FIELDS] = {(int)date.year, date.month,      date.day,
-                         clock / 3600,   clock / 60 % 60, clock % 60};
+    struct spelling spelling = {0};
+    int value[FIELDS];
+    bool fits = read_label(example, &spelling, &(struct time_span){0});
+    split_time(seconds + spelling.offset, spelling.division, value);
     for (int field = spelling.n_fields; field < FIELDS; field++)
         fits = fits && value[field] == spelling.value[field];
     if (!fits) {
@@ -152,12 +298,14 @@ void label_spell(struct buffer *out, const char *example, int64_t seconds)
     }
     size_t copied = 0;
     for (int field = YEAR; field < spelling.n_fields; field++) {
-        buffer_append(out, example + copied, spelling.at[field] - copied);
+        buffer_append(out, spelling.text + copied, spelling.at[field] - copied);
         buffer_printf(out, "%0*d", (int)spelling.width[field], value[field]);
         copied = spelling.at[field] + spelling.width[field];
     }
-    buffer_puts(out, example + copied);
+    buffer_puts(out, spelling.text + copied);
 }
+
+/* --- Order */
 
 static void put_big_endian(struct buffer *out, uint64_t value, int bytes)
 {
@@ -165,7 +313,7 @@ static void put_big_endian(struct buffer *out, uint64_t value, int bytes)
         buffer_putc(out, (char)(value >> 8 * bytes));
 }
 
-static void put_time(struct buffer *out, int64_t seconds)
+void time_place(struct buffer *out, int64_t seconds)
 {
     buffer_putc(out, PLACE_TIMED);
     put_big_endian(out, (uint64_t)seconds ^ UINT64_C(1) << 63, 8);
@@ -197,75 +345,8 @@ void label_place(struct buffer *out, const char *label, bool timed)
         return;
     }
     if (timed && label_time(label, &seconds))
-        put_time(out, seconds);
+        time_place(out, seconds);
     else
         put_natural(out, label);
     buffer_puts(out, label); /* tells apart two spellings of one time or number */
-}
-
-void label_bound(struct buffer *out, const char *label, bool timed, bool upper)
-{
-    int64_t seconds = 0;
-    if (timed && label_time(label, &seconds))
-        put_time(out, upper ? label_end(label) + 1 : seconds);
-    else
-        label_place(out, label, timed);
-}
-
-static int64_t months_of(struct civil_date date)
-{
-    return date.year * 12 + date.month - 1;
-}
-
-int64_t step_between(int64_t earlier, int64_t later)
-{
-    struct civil_date from = date_of(earlier), to = date_of(later);
-    if (from.day == to.day && clock_of(earlier) == clock_of(later))
-        return months_of(from) - months_of(to);
-    return later - earlier;
-}
-
-int64_t step_forward(int64_t time, int64_t step, int64_t count)
-{
-    if (step >= 0)
-        return time + step * count;
-    struct civil_date date = date_of(time);
-    int64_t months = months_of(date) - step * count, year = floor_divide(months, 12);
-    struct civil_date first = {year, (int)(months - year * 12) + 1, 1};
-    return (days_from_civil(first) + date.day - 1) * SECONDS_PER_DAY + clock_of(time);
-}
-
-int64_t steps_within(int64_t earlier, int64_t later, int64_t step)
-{
-    if (step > 0)
-        return floor_divide(later - earlier, step);
-    int64_t count = floor_divide(months_of(date_of(later)) - months_of(date_of(earlier)), -step);
-    return count - (step_forward(earlier, step, count) > later);
-}
-
-int64_t steps_missing(int64_t earlier, int64_t later, int64_t step)
-{
-    if (step == 0 || later <= earlier)
-        return 0;
-    int64_t count = steps_within(earlier, later, step);
-    return step_forward(earlier, step, count) == later ? count - 1 : 0;
-}
-
-bool steps_leave_room(int64_t earlier, int64_t later, int64_t step)
-{
-    int64_t length = step_forward(earlier, step, 1) - earlier;
-    return step != 0 && later - earlier > length + length / 2;
-}
-
-int64_t label_step(const char *label)
-{
-    struct spelling spelling;
-    bool is_period = label && read_spelling(label, &spelling) && spelling.n_fields <= MINUTE;
-    return is_period ? field_steps[spelling.n_fields - 1] : 0;
-}
-
-bool label_is_earlier(const char *label, const char *other)
-{
-    int64_t time = 0, other_time = 0;
-    return label_time(label, &time) && label_time(other, &other_time) && time < other_time;
 }

@@ -1,20 +1,24 @@
 #include "model/triage/verdict.h"
 
 #include "model/base/hash.h"
+#include "model/run/inputs.h"
 #include "model/run/rule_match.h"
 
 /* One run being taken into a partition. */
 struct absorption {
     const struct run *run;
-    int64_t schema;
+    int64_t schema, extra_copies;
+    uint64_t rows;                     /* their hash */
+    const struct rule_identity *rules; /* the run's */
     struct verdict *verdicts;
     size_t count;
 };
 
 const char *mark_name(enum mark mark)
 {
-    static const char *const names[] = {"passed",  "waived",       "warned", "partial", "thin",
-                                        "missing", "rule changed", "error",  "failed"};
+    static const char *const names[] = {"passed", "waived",  "warned",    "partial",
+                                        "thin",   "missing", "rows lost", "rule changed",
+                                        "error",  "failed"};
     return names[mark];
 }
 
@@ -34,11 +38,29 @@ const struct verdict *partition_verdict(const struct partition_state *partition,
     return NULL;
 }
 
-/* Without a hash of the data, no other run is known to have seen the same failure. */
-static uint64_t failure_fingerprint(const struct run *run, const struct verdict *verdict)
+static uint64_t failure_fingerprint(const struct absorption *step, const struct verdict *verdict)
 {
-    uint64_t data = run->source.hash ? hash_bytes(bytes_of(run->source.hash)) : (uint64_t)run->id;
-    return hash_mix(hash_mix(data ^ (uint64_t)verdict->failed) ^ (uint64_t)verdict->failing_since);
+    uint64_t inputs = step->rows ^ run_lookup_hash(step->run, verdict->rule);
+    return hash_mix(hash_mix(inputs ^ (uint64_t)verdict->failed) ^
+                    (uint64_t)verdict->failing_since);
+}
+
+static uint64_t definition_of(const struct absorption *step, const struct rule_result *rule)
+{
+    return step->rules[rule - step->run->rules].definition;
+}
+
+/* `rule` is NULL if the run lacks it. */
+static struct loss follow_loss(const struct absorption *step, const struct rule_result *rule,
+                               const struct verdict *earlier)
+{
+    return loss_after(earlier ? earlier->loss : NO_LOSS,
+                      &(struct loss_step){.run = step->run,
+                                          .extra_copies = step->extra_copies,
+                                          .rule = rule && !rule->inapplicable ? rule : NULL,
+                                          .earlier_run = earlier ? earlier->run : 0,
+                                          .was_failing = earlier && earlier->status == RULE_FAILED,
+                                          .failed_before = earlier ? earlier->failed : 0});
 }
 
 /* `earlier` is the same rule's verdict so far, or NULL. */
@@ -48,7 +70,7 @@ static struct verdict judge(const struct absorption *step, const struct rule_res
     struct verdict verdict = {
         .rule = rule->id,
         .expects = rule->expects,
-        .definition = rule->definition_hash,
+        .definition = definition_of(step, rule),
         .status = rule->status,
         .failed = rule->failed,
         .tested = rule->tested,
@@ -57,13 +79,14 @@ static struct verdict judge(const struct absorption *step, const struct rule_res
         .schema = step->schema,
         .failing_since = earlier ? earlier->failing_since : 0,
         .failing_until = earlier ? earlier->failing_until : 0,
+        .loss = follow_loss(step, rule, earlier),
     };
     bool was_failing = earlier && earlier->status == RULE_FAILED;
     if (rule->status == RULE_FAILED) {
         verdict.cause = json_array_size(rule->cause) > 0 ? rule->cause : NULL;
         verdict.failing_since = was_failing ? verdict.failing_since : step->run->id;
         verdict.failing_until = 0;
-        verdict.fingerprint = failure_fingerprint(step->run, &verdict);
+        verdict.fingerprint = failure_fingerprint(step, &verdict);
     } else if (was_failing) {
         verdict.failing_until = step->run->id;
     }
@@ -75,42 +98,78 @@ static bool same_schema(const struct absorption *step, const struct verdict *ver
     return step->schema != 0 && step->schema == verdict->schema;
 }
 
-static bool is_redefined(const struct absorption *step, const struct verdict *earlier,
-                         const struct rule_result *rule)
+static bool is_left_out(const struct rule_result *rule)
 {
-    return !same_schema(step, earlier) &&
-           definitions_differ(earlier->definition, rule->definition_hash);
+    return rule->status == RULE_SKIPPED && !rule->inapplicable;
+}
+
+/* Whether no later run may forget it. */
+static bool is_owing(const struct verdict *verdict)
+{
+    return verdict->status == RULE_FAILED || loss_rows(&verdict->loss) > 0;
+}
+
+/* Whatever the edit was: if nothing else has changed, it is what ended the failure. `rule` is NULL
+ * if the run lacks it. */
+static bool is_silenced(const struct absorption *step, const struct verdict *earlier,
+                        const struct rule_result *rule)
+{
+    bool fails_less =
+        !rule ||
+        (!is_left_out(rule) && (rule->status != RULE_FAILED ||
+                                (rule->failed != COUNT_UNKNOWN && rule->failed < earlier->failed)));
+    return earlier->status == RULE_FAILED && !same_schema(step, earlier) && fails_less &&
+           failure_fingerprint(step, earlier) == earlier->fingerprint;
+}
+
+static enum supersession find_edit(const struct absorption *step, const struct verdict *earlier,
+                                   const struct rule_result *rule)
+{
+    if (!same_schema(step, earlier) &&
+        definitions_differ(earlier->definition, definition_of(step, rule)))
+        return SUPERSEDED;
+    return !earlier->superseded && is_silenced(step, earlier, rule) ? SUPERSEDED_IN_PLACE
+                                                                    : NOT_SUPERSEDED;
 }
 
 static void add_current(struct absorption *step, const struct rule_result *rule,
                         const struct verdict *earlier)
 {
     struct verdict *verdict = &step->verdicts[step->count++];
-    bool redefined = earlier && is_redefined(step, earlier, rule);
-    bool left_out = rule->status == RULE_SKIPPED && !rule->inapplicable;
-    if (!left_out || !earlier || (redefined && earlier->status != RULE_FAILED)) {
-        *verdict = judge(step, rule, redefined ? NULL : earlier);
+    bool edited = earlier && find_edit(step, earlier, rule);
+    if (!is_left_out(rule) || !earlier || (edited && !is_owing(earlier))) {
+        *verdict = judge(step, rule, edited ? NULL : earlier);
         return;
     }
     *verdict = *earlier;
     verdict->rule = rule->id;
     if (earlier->superseded) {
-        verdict->superseded = false;
-        verdict->failing_until = 0;
+        verdict->superseded = NOT_SUPERSEDED;
+        verdict->failing_until = earlier->status == RULE_FAILED ? 0 : earlier->failing_until;
     }
 }
 
 /* `successor` is the rule of the run that `earlier` matches, or NULL. */
-static bool becomes_superseded(const struct absorption *step, const struct verdict *earlier,
-                               const struct rule_result *successor)
+static enum supersession find_supersession(const struct absorption *step,
+                                           const struct verdict *earlier,
+                                           const struct rule_result *successor)
 {
-    if (earlier->status != RULE_FAILED)
-        return false;
     if (successor)
-        return successor->status != RULE_SKIPPED && is_redefined(step, earlier, successor);
+        return is_left_out(successor) ? NOT_SUPERSEDED : find_edit(step, earlier, successor);
     /* A run of a known schema lists even the rules that it skips. */
     bool lists_all = !step->run->partial || (step->schema != 0 && earlier->schema != 0);
-    return lists_all && !same_schema(step, earlier);
+    if (!lists_all || same_schema(step, earlier))
+        return NOT_SUPERSEDED;
+    bool is_declared = rule_is_extra_column(earlier->rule) && run_forbids_extra_columns(step->run);
+    return is_declared ? SUPERSEDED_IN_PLACE : SUPERSEDED;
+}
+
+/* COLUMN|extra ends with its column, unless it was the schema that took the column in. */
+static bool extra_column_is_gone(const struct absorption *step, const struct verdict *earlier)
+{
+    return rule_is_extra_column(earlier->rule) && run_forbids_extra_columns(step->run) &&
+           (earlier->superseded == SUPERSEDED_IN_PLACE ? same_schema(step, earlier)
+                                                       : !is_silenced(step, earlier, NULL));
 }
 
 /* Keeps what the run's own rules do not settle of an earlier verdict. */
@@ -118,16 +177,23 @@ static void add_leftover(struct absorption *step, const struct verdict *earlier,
                          const struct rule_result *successor)
 {
     struct verdict verdict = *earlier;
-    if (!successor && rule_is_extra_column(earlier->rule) && run_forbids_extra_columns(step->run))
+    if (!is_owing(earlier) || (!successor && extra_column_is_gone(step, earlier)))
         return;
-    bool unexamined = step->run->partial && earlier->status == RULE_FAILED;
-    if (!earlier->superseded && becomes_superseded(step, earlier, successor)) {
-        verdict.superseded = true;
-        verdict.failing_until = step->run->id;
-    } else if (successor || !(earlier->superseded || unexamined)) {
+    if (!earlier->superseded)
+        verdict.superseded = find_supersession(step, earlier, successor);
+    bool is_newly_superseded = verdict.superseded && !earlier->superseded;
+    if (successor && !is_newly_superseded)
         return;
+    if (!verdict.superseded && !step->run->partial) {
+        /* Its column, which a pattern matched, has left the data; or needs no cast any more. */
+        verdict.loss = rule_is_cast(earlier->rule) ? NO_LOSS : follow_loss(step, NULL, earlier);
+        verdict.status = RULE_SKIPPED;
+        verdict.run = step->run->id;
     }
-    step->verdicts[step->count++] = verdict;
+    if (earlier->status == RULE_FAILED && (is_newly_superseded || verdict.status != RULE_FAILED))
+        verdict.failing_until = step->run->id;
+    if (is_owing(&verdict))
+        step->verdicts[step->count++] = verdict;
 }
 
 static dq_status absorb_rules(struct arena *arena, struct partition_state *partition,
@@ -142,9 +208,13 @@ static dq_status absorb_rules(struct arena *arena, struct partition_state *parti
     if (!before || !after || !step->verdicts)
         return dq_no_memory(err);
     for (size_t i = 0; i < n_earlier; i++) {
+        /* A superseded rule comes back only with its definition, or with the very schema. */
+        enum supersession state =
+            same_schema(step, &earlier[i]) ? NOT_SUPERSEDED : earlier[i].superseded;
         before[i].id = earlier[i].superseded && earlier[i].definition ? NULL : earlier[i].rule;
-        before[i].definition = earlier[i].definition;
+        before[i].definition = state == SUPERSEDED_IN_PLACE ? 0 : earlier[i].definition;
     }
+    step->rules = after;
     rules_match(before, n_earlier, after, run->n_rules);
     for (size_t i = 0; i < run->n_rules; i++)
         add_current(step, &run->rules[i],
@@ -164,18 +234,25 @@ dq_status partition_absorb(struct arena *arena, struct partition_state *partitio
     partition->time = run->time;
     partition->status = run->status;
     partition->partial = run->partial;
-    if (run->status == RUN_ERROR) {
-        partition->error_since = partition->error ? partition->error_since : run->id;
-        partition->error_run = run->id;
-        partition->error = run->error ? run->error : "the run could not finish";
-    }
+    if (run->status == RUN_SKIPPED)
+        return DQ_OK;
+    bool erred = run->status == RUN_ERROR || run->error;
+    partition->error_since = !erred ? 0 : partition->error ? partition->error_since : run->id;
+    partition->error_run = erred ? run->id : 0;
+    partition->error_data = erred && run->source.hash ? run_rows_hash(run) : 0;
+    partition->error = !erred ? NULL : run->error ? run->error : "the run could not finish";
     if (!run_finished(run->status))
         return DQ_OK;
 
-    partition->error = NULL;
-    partition->error_run = partition->error_since = 0;
-    if (!run->partial || run->rows != COUNT_UNKNOWN)
+    struct absorption step = {.run = run,
+                              .schema = schema,
+                              .extra_copies = run_extra_copies(run),
+                              .rows = run_rows_hash(run)};
+    if (!run->partial || run->rows != COUNT_UNKNOWN) {
         partition->rows = run->rows;
+        partition->data_since = partition->data == step.rows ? partition->data_since : run->id;
+        partition->data = step.rows;
+    }
     partition->failed_rows = run->failed_rows;
     if (partition->schema_since == 0 || partition->schema != schema) {
         partition->schema_replaced = partition->schema_since != 0;
@@ -183,5 +260,5 @@ dq_status partition_absorb(struct arena *arena, struct partition_state *partitio
         partition->schema = schema;
     }
     partition->forbids_extra_columns = run_forbids_extra_columns(run);
-    return absorb_rules(arena, partition, &(struct absorption){.run = run, .schema = schema}, err);
+    return absorb_rules(arena, partition, &step, err);
 }

@@ -1,22 +1,30 @@
 /* What is known of one partition now: its runs, folded oldest first. */
 #pragma once
 
-#include "model/run/run.h"
+#include "model/triage/losses.h"
+
+/* What became of a rule that was failing or had lost rows. Unless it was removed, the partition
+ * then has a second verdict on it. */
+enum supersession {
+    NOT_SUPERSEDED,
+    SUPERSEDED,         /* it was redefined or removed */
+    SUPERSEDED_IN_PLACE /* it reads as before, but fails less of the same data under a new schema */
+};
 
 /* The newest word on one rule. */
 struct verdict {
     const char *rule, *expects;
-    uint64_t definition;     /* its hash */
+    uint64_t definition;     /* as in struct rule_identity */
     enum rule_status status; /* RULE_SKIPPED if no run has evaluated it, or it does not apply */
     int64_t failed, tested;  /* or COUNT_UNKNOWN */
     json_t *observed, *cause;
-    /* It failed, and was then redefined or removed. A redefined rule has a second verdict. */
-    bool superseded;
+    enum supersession superseded;
     int64_t run;    /* that gave it; --replace may have dropped that run since */
     int64_t schema; /* the number of that run's schema */
     /* The runs that began and ended its latest spell of failing; 0 for none, and for not ended. */
     int64_t failing_since, failing_until;
     uint64_t fingerprint; /* equal only for the same failure of the same data */
+    struct loss loss;
 };
 
 /* A partition in one sign, from best to worst. */
@@ -27,6 +35,7 @@ enum mark {
     MARK_PARTIAL, /* nothing failed, but its newest run left rules out, or was skipped */
     MARK_THIN,
     MARK_MISSING,
+    MARK_ROWS_LOST,
     MARK_RULE_CHANGED,
     MARK_ERROR,
     MARK_FAILED,
@@ -37,18 +46,22 @@ const char *mark_name(enum mark mark);
 struct partition_state {
     const char *label; /* NULL for an asset's unnamed partition */
     enum mark mark;
-    bool thin;    /* even if `mark` tells of something worse */
-    int64_t runs; /* how many the history holds; 0 for a missing partition, which has no more */
+    bool thin;      /* even if `mark` tells of something worse */
+    bool overtaken; /* a range around it has passed since, under the same schema */
+    int64_t runs;   /* how many the history holds; 0 for a missing partition, which has no more */
 
     int64_t run, time; /* of its newest run */
     enum run_status status;
     bool partial;
 
-    const char *error; /* of a run that could not finish, until a later one does */
+    const char *error; /* of a run that could not finish or check all, until a later one does */
     int64_t error_run, error_since;
+    uint64_t error_data; /* a hash of what that run read, or 0 */
 
     /* From the newest run that finished. */
     int64_t rows, failed_rows;    /* or COUNT_UNKNOWN */
+    uint64_t data;                /* as run_rows_hash gives it */
+    int64_t data_since;           /* the first of the latest runs that had it */
     int64_t schema, schema_since; /* its number (0: none), and the first run here that used it */
     bool schema_replaced;         /* an earlier run here used another */
     bool forbids_extra_columns;

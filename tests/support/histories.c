@@ -43,7 +43,7 @@ static void add_made_rule(struct run *run, char *word)
 
 struct run *test_made_run(const char *partition, int64_t rows, const char *rules)
 {
-    static int64_t clock = 1800000000;
+    static int64_t clock = 1700000000;
     struct run *run = run_new();
     assert_non_null(run);
     run->asset = "a";

@@ -1,6 +1,6 @@
 #include "tui/browser/source_states.h"
 
-#include "engine/sources/location.h"
+#include "engine/run/standing.h"
 #include "tui/browser/state.h"
 
 /* A finding lasts many times what it cost, so large sources are not hashed again and again. */
@@ -9,7 +9,7 @@ enum { LEAST_LIFE_MS = 5000, LIFE_PER_COST = 200 };
 struct known_source {
     int64_t run, expires_ms;
     enum source_state state;
-    bool known;
+    bool known, lookup_changed;
 };
 
 static struct known_source *find(const struct sources *sources, int64_t run)
@@ -26,9 +26,21 @@ static dq_status check(struct job *job, struct history *history, struct dq_error
 {
     struct known_source *finding = job->data;
     struct run *run = NULL;
-    DQ_TRY(history_load_run(history, finding->run, HISTORY_RESULTS, &run, err));
-    dq_status rc = source_check(&run->source, &job->progress, &finding->state, err);
-    finding->known = finding->state != SOURCE_CHANGED || run->source.hash;
+    struct standing_cache cache = {0};
+    struct input_list inputs = {0};
+    DQ_TRY(history_load_run(history, finding->run, HISTORY_HEADER, &run, err));
+    dq_status rc = run_inputs(&cache, run, &job->progress, &inputs, err);
+    for (size_t i = 0; rc == DQ_OK && i < inputs.count; i++) {
+        const struct input *input = &inputs.items[i];
+        if (input->is_lookup) {
+            finding->lookup_changed |= input_is_stale(input);
+        } else if (i == 0 || input_is_stale(input)) {
+            finding->state = input->state;
+            finding->known =
+                input->state != SOURCE_CHANGED || input->record.hash || !input->was_read;
+        }
+    }
+    arena_free(&cache.arena);
     run_free(run);
     return rc;
 }
@@ -102,7 +114,9 @@ void source_state(const struct browser *browser, int64_t run, struct styled *out
         [SOURCE_UNREACHABLE] = {"unreachable", STYLE_DIM},
     };
     const struct known_source *finding = find(&browser->sources, run);
-    if (finding && finding->known)
+    if (finding && finding->known && finding->lookup_changed && finding->state != SOURCE_CHANGED)
+        styled_add(out, states[SOURCE_CHANGED].style, "lookup changed");
+    else if (finding && finding->known)
         styled_add(out, states[finding->state].style, states[finding->state].word);
     else
         styled_add(out, STYLE_DIM, finding ? "unknown" : text_sign(SIGN_ELLIPSIS));

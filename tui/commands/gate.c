@@ -19,10 +19,10 @@ static json_t *verdict_to_json(const struct label_range *range, const struct gat
     json_t *blockers = json_array();
     for (size_t i = 0; blockers && i < verdict->n_blockers; i++) {
         const struct gate_blocker *blocker = &verdict->blockers[i];
-        json_t *json =
-            json_pack("{so ss so so}", "partition", dq_json_from_text(blocker->partition), "kind",
-                      blocker->kind, "rule", dq_json_from_text(blocker->rule), "description",
-                      dq_json_from_text(blocker->description));
+        json_t *json = json_pack(
+            "{so ss so so sI}", "partition", dq_json_from_text(blocker->partition), "kind",
+            blocker->kind, "rule", dq_json_from_text(blocker->rule), "description",
+            dq_json_from_text(blocker->description), "partitions", (json_int_t)blocker->partitions);
         if (json_array_append_new(blockers, json) != 0) {
             json_decref(blockers);
             return NULL;
@@ -41,7 +41,7 @@ static dq_status print_verdict(const char *asset, const struct gate_verdict *ver
         struct phrase partitions = text_counted((int64_t)verdict->partitions, "partition");
         if (verdict->waived > 0)
             print_line(TONE_GOOD, "%s: open (%s; %s waived)", asset, partitions.text,
-                       text_counted((int64_t)verdict->waived, "problem").text);
+                       text_counted(verdict->waived, "problem").text);
         else
             print_line(TONE_GOOD, "%s: open (%s)", asset, partitions.text);
         return DQ_OK;
@@ -55,8 +55,7 @@ static dq_status print_verdict(const char *asset, const struct gate_verdict *ver
         listing_cell(&listing, TONE_PLAIN, "%s", blocker->description);
     }
     DQ_TRY(listing_print(&listing, err));
-    print_line(TONE_BAD, "%s: closed (%s)", asset,
-               text_counted((int64_t)verdict->n_blockers, "problem").text);
+    print_line(TONE_BAD, "%s: closed (%s)", asset, text_counted(verdict->problems, "problem").text);
     return DQ_OK;
 }
 

@@ -35,6 +35,8 @@ static dq_status print_outcome(void *context, const struct run_outcome *outcome,
     const struct asset *asset = NULL;
     DQ_TRY(project_find(context, outcome->asset, &asset, err));
     DQ_TRY(print_run_verdict(outcome->run, err));
+    if (outcome->is_waived)
+        print_line(TONE_DIM, "  waived");
     print_fate(outcome->run, asset);
     return DQ_OK;
 }

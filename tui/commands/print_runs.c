@@ -25,7 +25,9 @@ static dq_status present(struct run_printer *printer, const struct run_outcome *
 static dq_status hear(void *context, const struct run_outcome *outcome, struct dq_error *err)
 {
     struct run_printer *printer = context;
-    enum exit_code code = outcome->failure ? EXIT_COULD_NOT_RUN : run_exit_code(outcome->run);
+    enum exit_code code = outcome->failure     ? EXIT_COULD_NOT_RUN
+                          : outcome->is_waived ? EXIT_PASSED
+                                               : run_exit_code(outcome->run);
     printer->code = DQ_MAX(printer->code, code);
     printer->counts[outcome->failure ? RUN_ERROR : outcome->run->status]++;
     progress_bar_hide(printer->bar);

@@ -35,6 +35,7 @@ static void add_signs(struct facts *facts)
         [MARK_PARTIAL] = "not run, or not with every rule",
         [MARK_THIN] = "thin: far fewer rows than usual",
         [MARK_MISSING] = "missing: a gap between partitions",
+        [MARK_ROWS_LOST] = "failing rows are gone or null, not repaired",
         [MARK_RULE_CHANGED] = "a rule or the schema was changed",
         [MARK_ERROR] = "could not run",
         [MARK_FAILED] = "failed",

@@ -44,7 +44,7 @@ static void write_trouble(struct styled *out, const struct partition_state *part
         styled_add(out, STYLE_CHANGE, verdict->superseded ? " (changed)" : "");
     }
     enum mark mark = partition->mark;
-    if (mark == MARK_WAIVED || mark == MARK_PARTIAL || mark == MARK_MISSING || mark == MARK_THIN)
+    if (mark == MARK_WAIVED || (mark >= MARK_PARTIAL && mark <= MARK_ROWS_LOST))
         styled_printf(out, sign_style(mark_sign(mark)), "%s%s", out->text.size > start ? "; " : "",
                       mark_name(mark));
 }

@@ -9,15 +9,11 @@
 enum sign mark_sign(enum mark mark)
 {
     static const enum sign signs[] = {
-        [MARK_PASSED] = SIGN_PASSED,
-        [MARK_WAIVED] = SIGN_WAIVED,
-        [MARK_WARNED] = SIGN_WARNED,
-        [MARK_PARTIAL] = SIGN_SKIPPED,
-        [MARK_THIN] = SIGN_THIN,
-        [MARK_MISSING] = SIGN_MISSING,
-        [MARK_RULE_CHANGED] = SIGN_CHANGED,
-        [MARK_ERROR] = SIGN_ERROR,
-        [MARK_FAILED] = SIGN_FAILED,
+        [MARK_PASSED] = SIGN_PASSED,  [MARK_WAIVED] = SIGN_WAIVED,
+        [MARK_WARNED] = SIGN_WARNED,  [MARK_PARTIAL] = SIGN_SKIPPED,
+        [MARK_THIN] = SIGN_THIN,      [MARK_MISSING] = SIGN_MISSING,
+        [MARK_ROWS_LOST] = SIGN_LOST, [MARK_RULE_CHANGED] = SIGN_CHANGED,
+        [MARK_ERROR] = SIGN_ERROR,    [MARK_FAILED] = SIGN_FAILED,
     };
     return signs[mark];
 }

@@ -82,6 +82,7 @@ unsigned sign_style(enum sign sign)
         return STYLE_GOOD;
     case SIGN_FAILED:
     case SIGN_ERROR:
+    case SIGN_LOST:
     case SIGN_WORSE:
         return STYLE_BAD;
     case SIGN_WARNED:

@@ -135,6 +135,7 @@ const char *text_sign(enum sign sign)
         [SIGN_ARROW] = {"→", "->"},  [SIGN_ELLIPSIS] = {"…", "~"}, [SIGN_CRUMB] = {"›", ">"},
         [SIGN_LINE] = {"─", "-"},    [SIGN_UP] = {"▲", "^"},       [SIGN_DOWN] = {"▼", "v"},
         [SIGN_LEFT] = {"‹", "<"},    [SIGN_RIGHT] = {"›", ">"},    [SIGN_MARK] = {"●", "*"},
+        [SIGN_LOST] = {"∅", "0"},
     };
     return text_is_unicode() ? signs[sign].unicode : signs[sign].ascii;
 }

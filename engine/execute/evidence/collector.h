@@ -1,4 +1,4 @@
-/* The state that evidence.c collects and findings.c turns into a run's evidence. */
+/* The state that evidence.c collects and keep.c turns into a run's evidence. */
 #pragma once
 
 #include "engine/execute/evidence/evidence.h"
@@ -19,6 +19,8 @@ struct evidence {
     struct rule_samples *rules; /* for each of its rules */
     struct sample baseline;     /* of all rows */
     struct watch_list watched;  /* `keys` is NULL if none are */
+    const struct run *previous; /* whose keys are followed, or NULL */
+    bool is_of_shares;          /* it has taken in saved evidence */
     uint32_t *failing_rules;    /* in the current batch */
     size_t n_failing_rules;
     uint64_t priorities[BATCH_ROWS], key_hashes[BATCH_ROWS];
@@ -29,3 +31,7 @@ struct evidence {
  * limits follow from counts that only grow, so every worker's sample holds its part of the final
  * one. */
 void evidence_limit_samples(struct evidence *evidence);
+
+/* Sets `followed`, `lost` and the lost keys of the run's rules, which have their failing keys. */
+DQ_CHECKED dq_status evidence_find_lost(struct evidence *evidence, struct run *run,
+                                        struct dq_error *err);

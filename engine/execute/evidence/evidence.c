@@ -165,7 +165,7 @@ dq_status evidence_observe(struct evidence *evidence, const struct judged_batch 
         DQ_TRY(observe_rule(evidence, judged, evidence->failing_rules[i], err));
     if (evidence->watched.keys) {
         DQ_TRY(row_keys_hash(plan, batch, NULL, batch->rows, evidence->key_hashes, err));
-        watch_list_see(&evidence->watched, evidence->key_hashes, batch->rows);
+        watch_list_see(&evidence->watched, evidence->key_hashes, batch);
     }
     return DQ_OK;
 }
@@ -192,6 +192,8 @@ dq_status evidence_merge(struct evidence *into, struct evidence *from, struct dq
         DQ_TRY(sample_merge(&into->rules[i].keys, &from->rules[i].keys, err));
     }
     merge_seen(into, from->watched.seen);
+    for (size_t i = 0; from->watched.nulls && i < watched_count(into); i++)
+        into->watched.nulls[i] |= from->watched.nulls[i];
     return sample_merge(&into->baseline, &from->baseline, err);
 }
 
@@ -229,5 +231,6 @@ dq_status evidence_merge_saved(struct evidence *into, struct bytes *saved, struc
     if (!bytes_skip(saved, watched_count(into)))
         return dq_fail(err, "saved evidence is cut short");
     merge_seen(into, seen);
+    into->is_of_shares = true;
     return DQ_OK;
 }

@@ -13,6 +13,10 @@ DQ_CHECKED dq_status evidence_new(const struct plan *plan, const struct key_set 
                                   int64_t rows, struct evidence **out, struct dq_error *err);
 void evidence_free(struct evidence *evidence);
 
+/* Before any batch: also finds what became of the failing keys of `previous`, which may be NULL. */
+DQ_CHECKED dq_status evidence_follow(struct evidence *evidence, const struct run *previous,
+                                     struct dq_error *err);
+
 DQ_CHECKED dq_status evidence_observe(struct evidence *evidence, const struct judged_batch *judged,
                                       struct dq_error *err);
 
@@ -24,8 +28,8 @@ void evidence_save(struct buffer *out, struct evidence *evidence);
 DQ_CHECKED dq_status evidence_merge_saved(struct evidence *into, struct bytes *saved,
                                           struct dq_error *err);
 
-/* Fills in the run's columns, key and gone, and its rules' causes and evidence. `run->rules` are
- * final and in the plan's order. */
+/* Fills in the run's columns, key and gone, and its rules' causes, losses and evidence.
+ * `run->rules` are final and in the plan's order. */
 DQ_CHECKED dq_status evidence_finish(struct evidence *evidence, struct run *run,
                                      struct dq_error *err);
 

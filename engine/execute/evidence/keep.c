@@ -232,5 +232,5 @@ dq_status evidence_finish(struct evidence *evidence, struct run *run, struct dq_
     }
     arena_free(&findings.scratch);
     arena_free(&findings.arena);
-    return rc;
+    return rc == DQ_OK ? evidence_find_lost(evidence, run, err) : rc;
 }

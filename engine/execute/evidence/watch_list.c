@@ -38,22 +38,32 @@ dq_status watch_list_init(struct watch_list *list, struct arena *arena, const st
     return DQ_OK;
 }
 
-/* Filtering comes first and has no branch, so that its loads overlap; so do those of the slots. */
-void watch_list_see(struct watch_list *list, const uint64_t *hashes, size_t count)
+static void see_key(struct watch_list *list, size_t key, const struct batch *batch, size_t row)
 {
-    uint64_t passed[BATCH_ROWS] = {0};
+    list->seen[key] = 1;
+    for (size_t i = 0; i < list->n_columns; i++)
+        list->nulls[key] |=
+            vector_is_null(&batch->columns[list->columns[i]], row) ? watch_bit(i) : 0;
+}
+
+/* Filtering comes first and has no branch, so that its loads overlap; so do those of the slots. */
+void watch_list_see(struct watch_list *list, const uint64_t *hashes, const struct batch *batch)
+{
+    uint32_t passed[BATCH_ROWS] = {0};
     size_t n_passed = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t hash = passed[n_passed] = hashes[i], bits = filter_bits(hash);
+    for (uint32_t row = 0; row < batch->rows; row++) {
+        uint64_t hash = hashes[row], bits = filter_bits(hash);
+        passed[n_passed] = row;
         n_passed += (list->filter[hash & list->filter_mask] & bits) == bits;
     }
     for (size_t i = 0; i < n_passed; i++)
-        __builtin_prefetch(&list->slots[passed[i] & list->slot_mask]);
+        __builtin_prefetch(&list->slots[hashes[passed[i]] & list->slot_mask]);
     for (size_t i = 0; i < n_passed; i++) {
-        for (size_t at = passed[i] & list->slot_mask; list->slots[at].key;
+        uint64_t hash = hashes[passed[i]];
+        for (size_t at = hash & list->slot_mask; list->slots[at].key;
              at = (at + 1) & list->slot_mask) {
-            if (list->slots[at].hash == passed[i])
-                list->seen[list->slots[at].key - 1] = 1;
+            if (list->slots[at].hash == hash)
+                see_key(list, list->slots[at].key - 1, batch, passed[i]);
         }
     }
 }

@@ -7,6 +7,9 @@
 struct watch_list {
     const struct key_set *keys;
     uint8_t *seen; /* for each key */
+    /* Optional: for each key, the watch_bit of each of `columns` that is null in its row. */
+    uint64_t *nulls;
+    size_t *columns, n_columns;
     /* Nearly every row is turned away by two bits of `filter`, which stays in cache. */
     uint64_t *filter;
     size_t filter_mask, slot_mask;
@@ -17,8 +20,13 @@ DQ_CHECKED dq_status watch_list_init(struct watch_list *list, struct arena *aren
                                      const struct plan *plan, const struct key_set *keys,
                                      struct dq_error *err);
 
-/* `hashes` are one batch's, from row_keys_hash. */
-void watch_list_see(struct watch_list *list, const uint64_t *hashes, size_t count);
+static inline uint64_t watch_bit(size_t position)
+{
+    return UINT64_C(1) << position % 64;
+}
+
+/* `hashes` are the batch's, from row_keys_hash. */
+void watch_list_see(struct watch_list *list, const uint64_t *hashes, const struct batch *batch);
 
 /* Copies the keys that were never seen into `arena`. */
 DQ_CHECKED dq_status watch_list_gone(const struct watch_list *list, struct arena *arena,

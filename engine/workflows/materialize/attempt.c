@@ -2,8 +2,11 @@
 
 #include <inttypes.h>
 
+#include "db/queries.h"
 #include "engine/rules/hints.h"
 #include "engine/run/quarantine.h"
+#include "model/run/inputs.h"
+#include "model/run/rule_match.h"
 #include "model/schema/type.h"
 
 struct store_attempt {
@@ -106,6 +109,20 @@ static dq_status stage_batch(void *context, const struct judged_batch *judged, s
     return count > 0 ? attempt->ops->add(store, columns, count, err) : DQ_OK;
 }
 
+/* A column that is missing or of another type leaves nothing to store, whatever is waived. */
+static bool may_be_stored(const struct validation *validation)
+{
+    const struct plan *plan = validation->plan;
+    for (size_t i = 0; i < plan->n_rules; i++) {
+        const struct rule_result *rule = &plan->rules[i].result;
+        if (plan->rules[i].primitive == PRIMITIVE_SETTLED && rule->status == RULE_FAILED &&
+            (filter_is_set(&validation->request->filter) || rule_is_cast(rule->id) ||
+             text_equal(strrchr(rule->id, '|'), "|missing")))
+            return false;
+    }
+    return true;
+}
+
 /* The rows that are staged are the very ones that are judged. */
 static dq_status validate_and_stage(struct store_attempt *attempt, struct run **out,
                                     struct dq_error *err)
@@ -113,7 +130,7 @@ static dq_status validate_and_stage(struct store_attempt *attempt, struct run **
     const struct asset *asset = attempt->target->asset;
     struct validation validation;
     dq_status rc = validation_begin(&validation, attempt->request, attempt->context, err);
-    if (rc == DQ_OK && !plan_already_fails(validation.plan))
+    if (rc == DQ_OK && may_be_stored(&validation))
         rc = open_store(attempt, &validation, err);
     if (attempt->store && asset->request.schema_path && !asset->is_view) {
         validation.execute.visit = stage_batch;
@@ -133,8 +150,6 @@ static dq_status prepare_store(struct store_attempt *attempt, struct run *run, s
         return dq_fail(err, "a view cannot drop its invalid rows; make it a 'query'");
     DQ_TRY(dq_json_put(receipt, "rows", json_integer(run->rows - dropped), err));
     DQ_TRY(dq_json_put(receipt, "definition", json_string(attempt->definition), err));
-    /* If the history never hears of the commit, this shows that there may have been one. */
-    DQ_TRY(dq_json_put(run->options, "store", dq_json_from_text(attempt->target->path), err));
     return attempt->ops->prepare ? attempt->ops->prepare(attempt->store, err) : DQ_OK;
 }
 
@@ -161,21 +176,63 @@ static dq_status record_refusal(struct store_attempt *attempt, struct run *run, 
                : dq_no_memory(err);
 }
 
+static dq_status note_stored(struct store_attempt *attempt, struct run *run, struct dq_error *err)
+{
+    json_t *receipt = attempt->store->receipt;
+    DQ_TRY(dq_json_put(run->extra, "stored", json_incref(receipt), err));
+    dq_status rc = history_set_extra(attempt->context->history, run->id, "stored", receipt, err);
+    if (rc != DQ_OK)
+        dq_error_prefix(err, "stored, but the history does not say so");
+    return rc;
+}
+
 /* Nothing is stored without a run, and no run says "stored" before it is so. */
 static dq_status store_valid(struct store_attempt *attempt, struct run *run, struct dq_error *err)
 {
-    struct history *history = attempt->context->history;
     dq_status rc = prepare_store(attempt, run, err);
     if (rc != DQ_OK)
         return record_refusal(attempt, run, rc, err);
     DQ_TRY(validate_record(attempt->request, attempt->context, run, DQ_OK, err));
     if ((rc = attempt->ops->commit(attempt->store, err)) != DQ_OK)
         return record_refusal(attempt, run, rc, err);
-    json_t *receipt = attempt->store->receipt;
-    DQ_TRY(dq_json_put(run->extra, "stored", json_incref(receipt), err));
-    if ((rc = history_set_extra(history, run->id, "stored", receipt, err)) != DQ_OK)
-        dq_error_prefix(err, "stored, but the history does not say so");
+    return note_stored(attempt, run, err);
+}
+
+static dq_status refuse_unfit(const struct store_attempt *attempt, const struct run *run,
+                              struct dq_error *err)
+{
+    for (size_t i = 0; i < run->n_rules; i++) {
+        const struct rule_result *rule = &run->rules[i];
+        if (rule->status == RULE_FAILED && rule_is_cast(rule->id))
+            return dq_fail(err, "values of '%s' are not of its type", rule->column);
+    }
+    return attempt->store ? DQ_OK : dq_fail(err, "its columns are not those of the schema");
+}
+
+/* The run is recorded. A refusal is not, so that the waiver goes on fitting the newest run. */
+static dq_status store_waived(struct store_attempt *attempt, struct run *run, struct dq_error *err)
+{
+    dq_status rc = refuse_unfit(attempt, run, err);
+    if (rc == DQ_OK) {
+        attempt->store->is_waived = true;
+        rc = prepare_store(attempt, run, err);
+    }
+    if (rc == DQ_OK)
+        rc = attempt->ops->commit(attempt->store, err);
+    if (rc == DQ_OK)
+        return note_stored(attempt, run, err);
+    dq_error_prefix(err, "waived, but its store cannot hold it");
     return rc;
+}
+
+dq_status run_is_accepted(struct history *history, const struct run *run, bool *out,
+                          struct dq_error *err)
+{
+    bool is_failing = true;
+    if (run->status == RUN_FAILED && !run->unchecked)
+        DQ_TRY(history_is_failing(history, run->asset, run->partition, &is_failing, err));
+    *out = run->status <= RUN_WARNED || !is_failing;
+    return DQ_OK;
 }
 
 /* The schema's names tell a CSV file's separator and header. */
@@ -190,12 +247,22 @@ static dq_status quarantine(struct store_attempt *attempt, struct run *run, stru
 static dq_status run_attempt(struct store_attempt *attempt, struct run **out, struct dq_error *err)
 {
     dq_status rc = validate_and_stage(attempt, out, err);
-    if (rc == DQ_OK && attempt->store && (*out)->status <= RUN_WARNED)
-        return store_valid(attempt, *out, err);
-    close_store(attempt);
-    if (rc == DQ_OK && attempt->target->project->quarantine && (*out)->source.hash)
-        DQ_TRY(quarantine(attempt, *out, err));
-    return validate_record(attempt->request, attempt->context, *out, rc, err);
+    struct run *run = *out;
+    if (rc != DQ_OK) {
+        close_store(attempt);
+        return validate_record(attempt->request, attempt->context, run, rc, err);
+    }
+    /* If the history never hears of the commit, this shows that there may have been one. */
+    if (attempt->store)
+        DQ_TRY(dq_json_put(run->options, "store", dq_json_from_text(attempt->target->path), err));
+    if (attempt->store && run->status <= RUN_WARNED)
+        return store_valid(attempt, run, err);
+    if (run->status == RUN_FAILED && attempt->target->project->quarantine && run->source.hash)
+        DQ_TRY(quarantine(attempt, run, err));
+    bool is_waived = false;
+    DQ_TRY(validate_record(attempt->request, attempt->context, run, DQ_OK, err));
+    DQ_TRY(run_is_accepted(attempt->context->history, run, &is_waived, err));
+    return is_waived ? store_waived(attempt, run, err) : DQ_OK;
 }
 
 dq_status partition_store(const struct store_target *target, const struct request *request,
@@ -214,25 +281,24 @@ dq_status partition_store(const struct store_target *target, const struct reques
     return rc;
 }
 
-/* `*out` is NULL if there is none, or a later run makes it doubtful. */
-static dq_status load_standing_run(const struct request *request, const struct run_context *context,
-                                   struct run **out, struct dq_error *err)
+/* Whether every run after `stored` only repeats it, and the newest still speaks for its lookups. */
+static dq_status is_undisputed(struct run *stored, const struct run_context *context,
+                               struct standing_cache *cache, bool *out, struct dq_error *err)
 {
-    struct history *history = context->history;
-    int64_t stored = 0, id = 0;
-    DQ_TRY(history_newest_stored_run(history, request->asset, request->partition, &stored, err));
-    for (bool stands = stored != 0; stands;) {
+    *out = true;
+    for (int64_t id = 0; *out && id != stored->id;) {
+        bool is_newest = id == 0;
         struct run *run = NULL;
-        DQ_TRY(history_newest_run(history, request->asset, request->partition, id, &id, err));
-        if (!id)
-            break;
-        DQ_TRY(history_load_run(history, id, HISTORY_HEADER, &run, err));
-        if (id == stored) {
-            *out = run;
-            break;
-        }
-        stands = run->status <= RUN_WARNED && !dq_json_member(run->options, "store");
+        DQ_TRY(
+            history_newest_run(context->history, stored->asset, stored->partition, id, &id, err));
+        DQ_TRY(history_load_run(context->history, id, HISTORY_HEADER, &run, err));
+        *out = id == stored->id || (run_finished(run->status) && !run->partial &&
+                                    !dq_json_member(run->options, "store") &&
+                                    text_equal(run_data_hash(run), run_data_hash(stored)));
+        dq_status rc =
+            *out && is_newest ? run_lookups_stand(cache, run, context->progress, out, err) : DQ_OK;
         run_free(run);
+        DQ_TRY(rc);
     }
     return DQ_OK;
 }
@@ -257,13 +323,21 @@ static dq_status compare_with(struct run *run, const struct store_target *target
 }
 
 dq_status partition_is_current(const struct store_target *target, const struct request *request,
-                               const struct run_context *context, const char *definition, bool *out,
-                               struct dq_error *err)
+                               const struct run_context *context, const char *definition,
+                               struct standing_cache *cache, bool *out, struct dq_error *err)
 {
     struct run *run = NULL;
-    *out = false;
-    DQ_TRY(load_standing_run(request, context, &run, err));
-    dq_status rc = run ? compare_with(run, target, request, context, definition, out, err) : DQ_OK;
+    int64_t id = 0;
+    bool stands = *out = false;
+    DQ_TRY(
+        history_newest_stored_run(context->history, request->asset, request->partition, &id, err));
+    if (id == 0)
+        return DQ_OK;
+    DQ_TRY(history_load_run(context->history, id, HISTORY_HEADER, &run, err));
+    dq_status rc = is_undisputed(run, context, cache, &stands, err);
+    /* What was stored unchecked is checked once that is no longer allowed. */
+    if (rc == DQ_OK && stands && (!run->partial || request->allow_skipped))
+        rc = compare_with(run, target, request, context, definition, out, err);
     run_free(run);
     return rc;
 }

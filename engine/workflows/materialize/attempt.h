@@ -1,6 +1,7 @@
 /* One partition on its way from source to store. */
 #pragma once
 
+#include "engine/run/standing.h"
 #include "engine/workflows/materialize/store.h"
 
 /* A hash of all but the data that decides what is stored, as text. Receipts hold it. */
@@ -8,16 +9,22 @@ DQ_CHECKED dq_status asset_definition(struct arena *arena, const struct asset *a
                                       const struct schema *schema, const char **out,
                                       struct dq_error *err);
 
-/* Validates it and records the run; stores it if it is valid, and else quarantines it. The history
- * says "stored" only after the store's commit. Results are as for `validate`. */
+/* Validates it and records the run; quarantines it if it fails, and stores it if it is accepted.
+ * The history says "stored" only after the store's commit. Results are as for `validate`. */
 DQ_CHECKED dq_status partition_store(const struct store_target *target,
                                      const struct request *request,
                                      const struct run_context *context, const char *definition,
                                      struct run **out, struct dq_error *err);
 
-/* Whether the store holds what the source and `definition` would give now, and no run since
- * has failed or has tried to store anything else. */
+/* Whether a run that was just recorded passed, or failed with every rule checked and every failure
+ * waived. */
+DQ_CHECKED dq_status run_is_accepted(struct history *history, const struct run *run, bool *out,
+                                     struct dq_error *err);
+
+/* Whether the store holds what the source and `definition` would give now, no run since has judged
+ * less or other data or has tried to store any, and the lookups are the same. */
 DQ_CHECKED dq_status partition_is_current(const struct store_target *target,
                                           const struct request *request,
                                           const struct run_context *context, const char *definition,
-                                          bool *out, struct dq_error *err);
+                                          struct standing_cache *cache, bool *out,
+                                          struct dq_error *err);

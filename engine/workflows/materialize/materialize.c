@@ -5,12 +5,18 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "engine/run/standing.h"
+#include "db/queries.h"
 #include "engine/sources/matches.h"
 #include "engine/workflows/materialize/attempt.h"
 #include "engine/workflows/materialize/overlap.h"
 #include "model/base/hash.h"
 #include "model/run/options.h"
+
+/* Why what is downstream of an asset must not run. */
+struct fault {
+    const char *asset; /* NULL for none */
+    const char *what;  /* "failed" */
+};
 
 struct step {
     const struct asset *asset;
@@ -18,7 +24,7 @@ struct step {
     bool needed;            /* a selected asset depends on it */
     struct schema *schema;  /* if selected */
     const char *definition; /* and then what asset_definition gives */
-    const char *culprit;    /* the asset, this one or one upstream, that failed */
+    struct fault fault;     /* its own, or one from upstream */
 };
 
 struct materialization {
@@ -132,12 +138,12 @@ static void unlock_partitions(const struct materialization *all)
 /* One partition of a step. */
 struct partition_work {
     struct step *step;
-    const char *blocker; /* the upstream asset that failed */
+    struct fault blocker; /* upstream */
     struct store_target target;
     struct request request;
     struct run_context context;
     struct run *run;
-    bool is_current;
+    bool is_current, is_accepted;
 };
 
 static dq_status describe_job(struct materialization *all, const char *partition,
@@ -164,7 +170,8 @@ static dq_status describe_job(struct materialization *all, const char *partition
 
 static dq_status skip(struct materialization *all, struct partition_work *job, struct dq_error *err)
 {
-    const char *why = arena_printf(&all->scratch, "its upstream %s failed", job->blocker);
+    const char *why =
+        arena_printf(&all->scratch, "its upstream %s %s", job->blocker.asset, job->blocker.what);
     return why ? validate_skip(&job->request, &job->context, why, &job->run, err)
                : dq_no_memory(err);
 }
@@ -178,18 +185,44 @@ static dq_status refuse_own_source(const struct partition_work *job, struct dq_e
     return same ? dq_fail(err, "its source is its store, %s", job->target.path) : DQ_OK;
 }
 
-/* With or without a store, a partition that failed is tried again. */
+/* What the history holds against a partition; `*what` is NULL if nothing. */
+static dq_status find_fault(struct materialization *all, const struct asset *asset,
+                            const char *partition, const char **what, struct dq_error *err)
+{
+    int64_t id = 0;
+    struct run *run = NULL;
+    bool is_failing = false, is_stored = true;
+    DQ_TRY(history_is_failing(all->history, asset->name, partition, &is_failing, err));
+    DQ_TRY(history_newest_run(all->history, asset->name, partition, 0, &id, err));
+    *what = is_failing ? "failed" : NULL;
+    if (is_failing || id == 0)
+        return DQ_OK;
+    DQ_TRY(history_load_run(all->history, id, HISTORY_HEADER, &run, err));
+    dq_status rc = asset->store ? run_is_stored(all->history, run, &is_stored, err) : DQ_OK;
+    /* What is in a store was checked on its way there. */
+    bool is_narrowed =
+        dq_json_member(run->options, "depth") || dq_json_member(run->options, "tags");
+    bool is_unchecked = run->status == RUN_SKIPPED ||
+                        (run->partial && (is_narrowed || !asset->request.allow_skipped));
+    *what = !is_stored                      ? "is not stored"
+            : is_unchecked && !asset->store ? "was not fully checked"
+                                            : NULL;
+    run_free(run);
+    return rc;
+}
+
+/* With or without a store, a partition that failed is tried again, unless that is waived. */
 static dq_status check_current(struct materialization *all, struct partition_work *job,
                                struct dq_error *err)
 {
-    if (job->target.path)
-        return partition_is_current(&job->target, &job->request, &job->context,
-                                    job->step->definition, &job->is_current, err);
-    enum run_status status = RUN_ERROR;
-    DQ_TRY(
-        run_stands(&all->standing, &job->request, &job->context, &job->is_current, &status, err));
-    job->is_current &= status <= RUN_WARNED;
-    return DQ_OK;
+    const char *fault = NULL;
+    DQ_TRY(find_fault(all, job->step->asset, job->target.partition, &fault, err));
+    if (fault)
+        return DQ_OK;
+    if (!job->target.path)
+        return run_stands(&all->standing, &job->request, &job->context, &job->is_current, err);
+    return partition_is_current(&job->target, &job->request, &job->context, job->step->definition,
+                                &all->standing, &job->is_current, err);
 }
 
 static dq_status work_on(struct materialization *all, struct partition_work *job,
@@ -201,17 +234,18 @@ static dq_status work_on(struct materialization *all, struct partition_work *job
     DQ_TRY(lock_partition(all, target, err));
     if (ops && ops->recover)
         DQ_TRY(ops->recover(target, err));
-    if (!target->partition || !all->request->options.partition || job->blocker)
+    if (!target->partition || !all->request->options.partition || job->blocker.asset)
         DQ_TRY(check_current(all, job, err));
     if (job->is_current)
         return DQ_OK;
-    if (job->blocker) {
+    if (job->blocker.asset) {
         DQ_TRY(skip(all, job, err));
         return validate_record(&job->request, &job->context, job->run, DQ_OK, err);
     }
-    return ops ? partition_store(target, &job->request, &job->context, job->step->definition,
+    DQ_TRY(ops ? partition_store(target, &job->request, &job->context, job->step->definition,
                                  &job->run, err)
-               : validate(&job->request, &job->context, &job->run, err);
+               : validate(&job->request, &job->context, &job->run, err));
+    return run_is_accepted(all->history, job->run, &job->is_accepted, err);
 }
 
 /* Tells the listener of a job whose status is `rc`, and frees its run. */
@@ -219,9 +253,11 @@ static dq_status report(struct materialization *all, struct partition_work *job,
                         struct dq_error *err)
 {
     const char *asset = job->step->asset->name;
-    if (!job->step->culprit && (rc != DQ_OK || (job->run && job->run->status > RUN_WARNED)))
-        job->step->culprit = asset;
-    struct run_outcome outcome = {.asset = asset, .partition = job->target.partition};
+    if (!job->step->fault.asset && (rc != DQ_OK || (job->run && !job->is_accepted)))
+        job->step->fault = (struct fault){asset, "failed"};
+    struct run_outcome outcome = {.asset = asset,
+                                  .partition = job->target.partition,
+                                  .is_waived = job->is_accepted && job->run->status == RUN_FAILED};
     return outcome_report(&all->request->listener, outcome, job->run, rc, err);
 }
 
@@ -241,7 +277,7 @@ static dq_status list_partitions(struct materialization *all, const struct asset
 static dq_status run_step(struct materialization *all, struct step *step, struct dq_error *err)
 {
     const struct materialize_request *request = all->request;
-    const struct partition_work fresh = {.step = step, .blocker = step->culprit};
+    const struct partition_work fresh = {.step = step, .blocker = step->fault};
     const char **partitions = NULL;
     size_t count = 0, current = 0;
     struct partition_work job = fresh;
@@ -260,7 +296,7 @@ static dq_status run_step(struct materialization *all, struct step *step, struct
         current += job.is_current;
         DQ_TRY(report(all, &job, rc, err));
     }
-    if (!fresh.blocker || current < count) {
+    if (!fresh.blocker.asset || current < count) {
         request->on_asset(request->listener.context, step->asset, count, current);
         return DQ_OK;
     }
@@ -276,15 +312,9 @@ static dq_status look_up_step(struct materialization *all, struct step *step, st
     const char **partitions = NULL;
     size_t count = 0;
     DQ_TRY(list_partitions(all, step->asset, &partitions, &count, err));
-    for (size_t i = 0; !step->culprit && i < count; i++) {
-        int64_t id = 0;
-        struct run *run = NULL;
-        DQ_TRY(history_newest_run(all->history, step->asset->name, partitions[i], 0, &id, err));
-        if (id)
-            DQ_TRY(history_load_run(all->history, id, HISTORY_HEADER, &run, err));
-        if (run && (run->status == RUN_FAILED || run->status == RUN_ERROR))
-            step->culprit = step->asset->name;
-        run_free(run);
+    for (size_t i = 0; !step->fault.asset && i < count; i++) {
+        DQ_TRY(find_fault(all, step->asset, partitions[i], &step->fault.what, err));
+        step->fault.asset = step->fault.what ? step->asset->name : NULL;
     }
     return DQ_OK;
 }
@@ -316,8 +346,9 @@ dq_status materialization_run(struct materialization *materialization, struct hi
     DQ_TRY(open_locks(all, err));
     for (size_t i = 0; i < project->n_assets; i++) {
         struct step *step = step_of(all, project->order[i]);
-        for (size_t j = 0; !step->culprit && j < step->asset->n_deps; j++)
-            step->culprit = step_of(all, step->asset->deps[j])->culprit;
+        for (size_t j = 0; !step->fault.asset && j < step->asset->n_deps; j++)
+            step->fault = step_of(all, step->asset->deps[j])->fault;
+        DQ_TRY(history_set_store(history, step->asset->name, step->asset->store, err));
         if (step->selected)
             DQ_TRY(run_step(all, step, err));
         else if (step->needed)

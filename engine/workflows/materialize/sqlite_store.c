@@ -154,7 +154,9 @@ static dq_status explain_collision(struct sqlite_store *store, struct dq_error *
                        "%s: the partition %s of %s already holds %s of these primary keys (%s)",
                        target->path, rows_text(rows, 0, 0), target->asset->name,
                        format_count(rows_number(rows, 0, 1)).text, store->design.primary_key);
-    dq_error_prefix(err, "a unique value is already in another partition");
+    dq_error_prefix(err, store->base.is_waived
+                             ? "a unique value is repeated, here or in another partition"
+                             : "a unique value is already in another partition");
     return DQ_INVALID;
 }
 
@@ -180,6 +182,18 @@ static dq_status replace_rows(struct sqlite_store *store, struct dq_error *err)
     return rc == DQ_INVALID && collides ? explain_collision(store, err) : rc;
 }
 
+/* SQLite would number the rows whose INTEGER PRIMARY KEY is null, in spite of NOT NULL. */
+static dq_status refuse_null_keys(struct sqlite_store *store, struct dq_error *err)
+{
+    const char *key = store->design.primary_key;
+    const json_t *rows = NULL;
+    if (store->base.is_waived && *key)
+        DQ_TRY(link_rows(&store->link, &store->base.arena, &rows, err,
+                         "SELECT 1 FROM main.staged WHERE ((%s) = (%s)) IS NULL LIMIT 1", key,
+                         key));
+    return json_array_size(rows) > 0 ? dq_fail(err, "a primary key (%s) is null", key) : DQ_OK;
+}
+
 static dq_status prepare(struct store *base, struct dq_error *err)
 {
     struct sqlite_store *store = (struct sqlite_store *)base;
@@ -188,6 +202,7 @@ static dq_status prepare(struct store *base, struct dq_error *err)
     if (base->target.asset->is_view)
         return replace_view(store, err);
     DQ_TRY(link_run(link, err, "COMMIT"));
+    DQ_TRY(refuse_null_keys(store, err));
     DQ_TRY(path_make_folders(link->path, err));
     DQ_TRY(link_run(link, err, "ATTACH %Q AS store", link->path));
     DQ_TRY(link_run(link, err, "PRAGMA store.cache_size = -%d", STORE_CACHE_KB));

@@ -19,6 +19,7 @@ struct store {
     struct arena arena;
     const struct field *columns; /* the plan's kept ones */
     size_t n_columns;
+    bool is_waived;  /* its rows break rules; known by the time of `prepare` */
     json_t *receipt; /* the run's "stored"; a store adds what its `holds` needs */
 };
 

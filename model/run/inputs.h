@@ -1,0 +1,16 @@
+/* What a run judged: its data, the rows that it chose of them, and the tables that it looked up. */
+#pragma once
+
+#include "model/run/run.h"
+
+/* The content hash of its data, or NULL. A quarantined copy counts as its source. */
+const char *run_data_hash(const struct run *run);
+
+/* Of its `where` and `keep_latest`; 0 if it has neither. */
+uint64_t run_filter_hash(const struct run *run);
+
+/* Equal for two runs only if they are known to have judged the same rows. */
+uint64_t run_rows_hash(const struct run *run);
+
+/* Of the content of the table that `rule` looked up; 0 if it has none. */
+uint64_t run_lookup_hash(const struct run *run, const char *rule);

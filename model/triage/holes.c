@@ -1,0 +1,141 @@
+#include "model/triage/holes.h"
+
+#include <stdlib.h>
+
+#include "model/triage/gaps.h"
+#include "model/triage/label.h"
+#include "model/triage/step.h"
+
+enum { MOST_STRAYS = 16 }; /* in a row; after more, the beat has moved */
+
+/* Time that is accounted for. */
+struct stretch {
+    struct time_span span;
+    const char *first, *last;
+};
+
+static int compare_stretches(const void *a, const void *b)
+{
+    const struct time_span *x = &((const struct stretch *)a)->span;
+    const struct time_span *y = &((const struct stretch *)b)->span;
+    if (x->first != y->first)
+        return x->first < y->first ? -1 : 1;
+    return (x->end < y->end) - (x->end > y->end);
+}
+
+/* A gap of every second hour does not account for the hours between. */
+static size_t list_stretches(const struct hole_search *search, struct stretch *out)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < search->n_ran; i++) {
+        out[count].first = out[count].last = search->ran[i].label;
+        count += label_span(search->ran[i].label, &out[count].span);
+    }
+    for (size_t i = 0; i < search->n_gaps; i++) {
+        const struct incident *gap = &search->gaps[i];
+        struct stretch *stretch = &out[count];
+        stretch->first = gap->first;
+        stretch->last = step_is_finer(search->step, gap->step) ? gap->first : gap->last;
+        count += label_span(stretch->last, &stretch->span) &&
+                 label_time(stretch->first, &stretch->span.first);
+    }
+    qsort(out, count, sizeof *out, compare_stretches);
+    return count;
+}
+
+/* Whether `next[0]` is off the beat of `last`, which one of the `left` after it takes up again. */
+static bool is_stray(const struct hole_search *search, const struct stretch *last,
+                     const struct stretch *next, size_t left)
+{
+    if (!search->is_exact || next->span.first != next->span.last)
+        return false;
+    for (size_t i = 0; i < DQ_MIN(left, MOST_STRAYS); i++) {
+        if (steps_keep_beat(last->span.last, next[i].span.first, search->step))
+            return i > 0;
+    }
+    return false;
+}
+
+static dq_status find_between(struct arena *arena, int64_t step, const struct stretch *last,
+                              const struct stretch *next, struct holes *out, struct dq_error *err)
+{
+    int64_t from = last->span.last;
+    if (next->span.first <= last->span.end + 1)
+        return DQ_OK;
+    out->is_unjudged |= step == 0;
+    int64_t covered = step ? steps_within(from, last->span.end, step) : 0;
+    int64_t missing = steps_skipped(from, next->span.first, step) - covered;
+    if (missing <= 0)
+        return DQ_OK;
+    struct buffer due = {0};
+    label_spell(&due, last->last, step_forward(from, step, covered + 1));
+    struct hole *hole = &out->items[out->count++];
+    *hole = (struct hole){arena_take_text(arena, &due), last->last, next->first, missing};
+    return hole->first ? DQ_OK : dq_no_memory(err);
+}
+
+static int64_t count_steps(int64_t from, int64_t to, int64_t step)
+{
+    return step ? DQ_MAX(steps_within(from, to, step), 1) : 1;
+}
+
+/* An end may name a whole day of hourly partitions: then all of that day must be there. */
+static void find_before(const struct hole_search *search, const struct stretch *first,
+                        struct holes *out)
+{
+    struct time_span from;
+    int64_t time = first->span.first, step = search->step;
+    if (!label_span(search->from, &from) || time <= from.first ||
+        (step != 0 && time <= from.end && step_forward(time, step, -1) < from.first))
+        return;
+    out->items[out->count++] =
+        (struct hole){search->from, NULL, first->first, count_steps(from.first, time, step)};
+}
+
+static void find_after(const struct hole_search *search, const struct stretch *last,
+                       struct holes *out)
+{
+    struct time_span to;
+    int64_t time = last->span.last, step = search->step;
+    if (!label_span(search->to, &to) || last->span.end >= to.end ||
+        (step != 0 && time >= to.last && step_forward(time, step, 1) > to.end))
+        return;
+    out->items[out->count++] =
+        (struct hole){search->to, last->last, NULL, count_steps(time, to.end, step)};
+}
+
+static void find_in_nothing(const struct hole_search *search, struct holes *out)
+{
+    struct time_span from, to;
+    const char *first = search->from ? search->from : search->to;
+    if (!label_span(first, &from) || !label_span(search->to ? search->to : first, &to))
+        return;
+    int64_t step = search->step ? search->step : label_step(first);
+    out->items[out->count++] =
+        (struct hole){.first = first, .partitions = count_steps(from.first, to.end + 1, step)};
+}
+
+dq_status holes_find(struct arena *arena, const struct hole_search *search, struct holes *out,
+                     struct dq_error *err)
+{
+    size_t room = search->n_ran + search->n_gaps + 1;
+    struct stretch *all = ARENA_NEW(arena, struct stretch, room);
+    *out = (struct holes){.items = ARENA_NEW(arena, struct hole, room)};
+    if (!all || !out->items)
+        return dq_no_memory(err);
+    size_t count = list_stretches(search, all);
+    if (count == 0) {
+        find_in_nothing(search, out);
+        return DQ_OK;
+    }
+    const struct stretch *last = all;
+    find_before(search, all, out);
+    for (size_t i = 1; i < count; i++) {
+        if (all[i].span.end <= last->span.end || is_stray(search, last, &all[i], count - i))
+            continue;
+        DQ_TRY(find_between(arena, search->step, last, &all[i], out, err));
+        last = &all[i];
+    }
+    find_after(search, last, out);
+    return DQ_OK;
+}

@@ -1,0 +1,31 @@
+/* Whether every partition that is due in a range is accounted for. Unlike a gap, a hole need not
+ * lie on the history's beat, or between two of its partitions. */
+#pragma once
+
+#include "model/triage/incident.h"
+
+struct hole_search {
+    const char *from, *to;             /* the range's ends; NULL leaves one open */
+    const struct partition_state *ran; /* in partition order */
+    size_t n_ran;
+    const struct incident *gaps; /* in the same order; they are accounted for, waived or not */
+    size_t n_gaps;
+    int64_t step;  /* at which partitions are due (step.h), or 0 */
+    bool is_exact; /* they keep its beat, so that one off the beat stands for none */
+};
+
+struct hole {
+    const char *first;          /* the label that was due */
+    const char *before, *after; /* its neighbours; NULL beyond an end of the range */
+    int64_t partitions;
+};
+
+struct holes {
+    struct hole *items;
+    size_t count;
+    bool is_unjudged; /* the step is unknown, and there is room between two times */
+};
+
+/* Looks only at labels that are times. The result is in `arena`. */
+DQ_CHECKED dq_status holes_find(struct arena *arena, const struct hole_search *search,
+                                struct holes *out, struct dq_error *err);

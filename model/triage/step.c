@@ -1,0 +1,105 @@
+#include "model/triage/step.h"
+
+enum { HOUR = 3600 };
+
+/* No change first. Lord Howe Island moves by half an hour. */
+static const int64_t clock_changes[] = {0, HOUR, -HOUR, HOUR / 2, -HOUR / 2};
+
+static struct civil_date date_of(int64_t time)
+{
+    return civil_from_days(floor_divide(time, SECONDS_PER_DAY));
+}
+
+static int64_t clock_of(int64_t time)
+{
+    return time - floor_divide(time, SECONDS_PER_DAY) * SECONDS_PER_DAY;
+}
+
+static int64_t month_of(int64_t time)
+{
+    struct civil_date date = date_of(time);
+    return date.year * 12 + date.month - 1;
+}
+
+static int64_t first_day_of(int64_t month)
+{
+    int64_t year = floor_divide(month, 12);
+    return days_from_civil((struct civil_date){year, (int)(month - year * 12) + 1, 1});
+}
+
+static bool ends_month(int64_t time)
+{
+    return date_of(time + SECONDS_PER_DAY).day == 1;
+}
+
+static int64_t months_in(int64_t step)
+{
+    return step < STEP_MONTH_ENDS ? STEP_MONTH_ENDS - step : -step;
+}
+
+int64_t step_between(int64_t earlier, int64_t later)
+{
+    for (size_t i = 0; i < DQ_COUNT(clock_changes); i++) {
+        int64_t moved = later + clock_changes[i], months = month_of(moved) - month_of(earlier);
+        if (moved <= earlier || clock_of(moved) != clock_of(earlier))
+            continue;
+        if (ends_month(earlier) && ends_month(moved))
+            return STEP_MONTH_ENDS - months;
+        return date_of(earlier).day == date_of(moved).day ? -months : moved - earlier;
+    }
+    return later - earlier;
+}
+
+int64_t step_forward(int64_t time, int64_t step, int64_t count)
+{
+    if (step >= 0)
+        return time + step * count;
+    int64_t month = month_of(time) + months_in(step) * count, day = first_day_of(month + 1) - 1;
+    if (step > STEP_MONTH_ENDS || !ends_month(time))
+        day = DQ_MIN(day, first_day_of(month) + date_of(time).day - 1);
+    return day * SECONDS_PER_DAY + clock_of(time);
+}
+
+int64_t steps_within(int64_t earlier, int64_t later, int64_t step)
+{
+    if (step > 0)
+        return floor_divide(later - earlier, step);
+    int64_t count = floor_divide(month_of(later) - month_of(earlier), DQ_MAX(months_in(step), 1));
+    return count - (step_forward(earlier, step, count) > later);
+}
+
+int64_t step_slack(int64_t step)
+{
+    return step < 0 || step % SECONDS_PER_DAY == 0 ? HOUR : 0;
+}
+
+bool steps_keep_beat(int64_t earlier, int64_t later, int64_t step)
+{
+    if (step == 0)
+        return false;
+    int64_t slack = step_slack(step);
+    int64_t beat = step_forward(earlier, step, steps_within(earlier, later + slack, step));
+    for (size_t i = 0; i < (slack ? DQ_COUNT(clock_changes) : 1); i++) {
+        if (beat == later + clock_changes[i])
+            return true;
+    }
+    return false;
+}
+
+/* In seconds, with a month as its average. */
+static int64_t step_length(int64_t step)
+{
+    return step >= 0 ? step : months_in(step) * 2629746;
+}
+
+int64_t steps_skipped(int64_t earlier, int64_t later, int64_t step)
+{
+    if (step == 0)
+        return 0;
+    return DQ_MAX(steps_within(earlier, later - step_length(step) / 2 - 1, step), 0);
+}
+
+bool step_is_finer(int64_t step, int64_t other)
+{
+    return step != 0 && (other == 0 || step_length(step) < step_length(other));
+}
