@@ -1,4 +1,5 @@
 /* The calls that take a frame. The frames are files, exported as Arrow streams. */
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "engine/dqview.h"
@@ -122,5 +123,48 @@ static void tallies_merge_into_one_run(void)
     dqview_free(handle);
 }
 
-TESTS(TEST(an_exported_source_reads_back_the_same), TEST(only_a_failed_frame_is_quarantined),
+static const char *sensitive_request(const json_t *watched)
+{
+    json_t *keys = test_json(test_printf(
+        "{'asset': 'people', 'history': '%s', 'share': 0, 'allow_skipped': true, 'schema': "
+        "{'columns': [{'name': 'ssn', 'type': 'String', 'primary_key': true, 'sensitive': true, "
+        "'checks': ['max_length=3']}]}}",
+        test_path("history.db")));
+    struct buffer text = {0};
+    assert_true(!watched || json_object_set(keys, "watched", (json_t *)watched) == 0);
+    dq_json_write(&text, keys, DQ_JSON_COMPACT);
+    return arena_take_text(test_arena(), &text);
+}
+
+/* The share is judged as on another machine, whose own secret it must neither read nor make. */
+static void distribute_sensitive(const char *rows)
+{
+    struct dqview *handle = dqview_new();
+    struct dqview_tally tally;
+    setenv("DQVIEW_SECRET_FILE", test_path("driver"), 1);
+    assert_int_equal(dqview_distribute(handle, sensitive_request(NULL), frame_of(rows)), DQVIEW_OK);
+    const char *passed_on = sensitive_request(dq_json_member(answer(handle), "watched"));
+    setenv("DQVIEW_SECRET_FILE", test_path("executor"), 1);
+    assert_int_equal(dqview_share(handle, passed_on, frame_of(rows)), DQVIEW_OK);
+    const char *bytes = dqview_answer(handle, &tally.size);
+    tally.data = arena_copy(test_arena(), bytes, tally.size);
+    assert_null(memmem(tally.data, tally.size, "private", 7));
+    assert_int_equal(dqview_merge(handle, passed_on, frame_of(rows), &tally, 1), DQVIEW_OK);
+    assert_int_not_equal(access(test_path("executor"), F_OK), 0);
+    dqview_free(handle);
+}
+
+static void shares_follow_a_sensitive_key_under_the_drivers_secret(void)
+{
+    unlink(test_path("history.db"));
+    distribute_sensitive("[{'ssn': 'private 1'}, {'ssn': 'private 2'}, {'ssn': 'private 3'}]");
+    distribute_sensitive("[{'ssn': 'private 1'}, {'ssn': 'private 2'}]");
+    const json_t *rule =
+        test_rule_json(outcome_json(test_shell("dqview diff 1 2 --format json")), "ssn|max_length");
+    assert_int_equal(test_number(dq_json_member(rule, "rows"), "still_failing"), 2);
+    assert_int_equal(test_number(dq_json_member(rule, "rows"), "gone"), 1);
+}
+
+TESTS(TEST(shares_follow_a_sensitive_key_under_the_drivers_secret),
+      TEST(an_exported_source_reads_back_the_same), TEST(only_a_failed_frame_is_quarantined),
       TEST(keys_that_are_cast_alike_have_one_route), TEST(tallies_merge_into_one_run))

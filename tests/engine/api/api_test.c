@@ -31,6 +31,35 @@ static void failing_data_is_an_answer(void)
     dqview_free(handle);
 }
 
+static void a_rule_that_cannot_run_fails_the_call(void)
+{
+    static const char skips[] = ", 'supplied': {'n|min': {'status': 'skipped'}}";
+    struct dqview *handle = dqview_new();
+    assert_int_equal(dqview_validate(handle, request(skips), NULL), DQVIEW_INVALID);
+    assert_contains(dqview_error(handle), "'n|min' could not run");
+    assert_json(dq_json_member(answer(handle), "status"), "'incomplete'");
+    assert_int_equal(
+        dqview_validate(handle, request(test_printf("%s, 'allow_skipped': true", skips)), NULL),
+        DQVIEW_OK);
+    assert_json(dq_json_member(answer(handle), "partial"), "true");
+    dqview_free(handle);
+}
+
+static void a_replay_takes_allow_skipped(void)
+{
+    test_write("n.csv", "n\n1\n");
+    test_write_json("n.json", "{'checks': ['is_sane']}");
+    assert_int_equal(test_shell("dqview validate n.csv --schema n.json --history skips.db").code,
+                     2);
+    const char *keys = test_printf("\"asset\": \"n\", \"history\": \"%s\"", test_path("skips.db"));
+    struct dqview *handle = dqview_new();
+    assert_int_equal(dqview_revalidate(handle, test_printf("{%s}", keys)), DQVIEW_INVALID);
+    assert_json(dq_json_member(json_array_get(answer(handle), 0), "status"), "'incomplete'");
+    assert_int_equal(dqview_revalidate(handle, test_printf("{%s, \"allow_skipped\": true}", keys)),
+                     DQVIEW_OK);
+    dqview_free(handle);
+}
+
 static void a_wrong_request_is_explained(void)
 {
     static const char *const mistakes[][2] = {
@@ -81,4 +110,5 @@ static void an_error_of_the_callers_is_recorded(void)
 
 TESTS(TEST(checks_and_rules_are_listed), TEST(an_error_of_the_callers_is_recorded),
       TEST(failing_data_is_an_answer), TEST(a_wrong_request_is_explained),
-      TEST(a_cancel_stops_one_call))
+      TEST(a_cancel_stops_one_call), TEST(a_rule_that_cannot_run_fails_the_call),
+      TEST(a_replay_takes_allow_skipped))

@@ -133,7 +133,7 @@ static void without_declared_columns_a_rule_that_cannot_run_fails(void)
                                 " {'rule': 'nan', 'column': 'n'}]}",
                                 "{'n': 'Float64'}"),
                         "n|regex failed (the rule is for text columns, not Float64), "
-                        "gone|nan failed (the data has no column 'gone'), gone|nan__1 warned");
+                        "gone|nan failed (the data has no column 'gone'), gone|nan__1 skipped");
 }
 
 static void checks_known_by_name_are_skipped(void)
