@@ -27,7 +27,7 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 
 
 class Error(Exception):
-    """dqview could not run: a schema, a frame or the history is unusable."""
+    """dqview could not run: a schema, a rule, a frame or the history is unusable."""
 
     __module__ = "dqview"
 

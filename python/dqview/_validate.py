@@ -34,6 +34,7 @@ class Options(TypedDict, total=False):
     depth: Literal["schema", "data"]
     tags: Sequence[str] | None
     tag_mode: Literal["any", "all"]
+    allow_skipped: bool
     threads: int | None
     memory: int | None
 
@@ -115,7 +116,8 @@ def validate(frame: Any, schema: Any, **options: "Unpack[Options]") -> Run:
 
     `frame` is anything with `__arrow_c_stream__`, or a polars LazyFrame. `schema` is a dataframely
     Schema, a pandera model or schema, a Great Expectations or dataframe-expectations suite, a
-    dqview.Suite, a dict or a path. Raises dqview.Error if validation could not run.
+    dqview.Suite, a dict or a path. Raises dqview.Error if validation could not run; and, once
+    the run is recorded, if nothing failed but a rule could not run, unless `allow_skipped`.
     """
     translation = translate(schema, frame, cast=options.get("cast", False))
     return validate_translated(frame, translation, options)

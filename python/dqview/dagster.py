@@ -195,16 +195,17 @@ def asset(
     *,
     history: PathLike | None = None,
     quarantine: bool | PathLike = True,
+    allow_skipped: bool = False,
     **options: Any,
 ) -> Any:
     """In place of `dagster.asset`, whose options it takes too."""
+    own = {"history": history, "quarantine": quarantine, "allow_skipped": allow_skipped}
 
     def define(function: Callable[..., Any]) -> Any:
         name = options.get("name") or function.__name__
         key = _key(name, options.get("key"), options.get("key_prefix"))
         outputs = {_SINGLE: _Output(key, _hints.return_hint(function))}
-        step = _Step(outputs, {"history": history, "quarantine": quarantine})
-        return _define(dg.asset, function, step, options)
+        return _define(dg.asset, function, _Step(outputs, own), options)
 
     return define(function) if function else define
 
@@ -214,9 +215,11 @@ def multi_asset(
     outputs: Mapping[str, Any] | Sequence[str] | None = None,
     history: PathLike | None = None,
     quarantine: bool | PathLike = True,
+    allow_skipped: bool = False,
     **options: Any,
 ) -> Callable[[Callable[..., Any]], Any]:
     """In place of `dagster.multi_asset`. Outputs have their hints as for `dqview.asset`."""
+    own = {"history": history, "quarantine": quarantine, "allow_skipped": allow_skipped}
 
     def define(function: Callable[..., Any]) -> Any:
         given = options.get("outs") or {}
@@ -228,7 +231,6 @@ def multi_asset(
             name: _Output(_key(name, out.key, out.key_prefix), hints.get(name, Any))
             for name, out in outs.items()
         }
-        step = _Step(checked, {"history": history, "quarantine": quarantine})
-        return _define(dg.multi_asset, function, step, options | {"outs": outs})
+        return _define(dg.multi_asset, function, _Step(checked, own), options | {"outs": outs})
 
     return define

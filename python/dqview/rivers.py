@@ -193,12 +193,18 @@ def _record_class(cls: type) -> None:
 _Asset = _AssetType("Asset", (_ASSET,), {"from_multi": staticmethod(_from_multi)})
 
 
-def install(*, history: PathLike | None = None, quarantine: bool | PathLike = True) -> None:
+def install(
+    *,
+    history: PathLike | None = None,
+    quarantine: bool | PathLike = True,
+    allow_skipped: bool = False,
+) -> None:
     """From here on, every asset that is defined with a schema in its hint records its runs."""
     _options["history"] = os.path.abspath(history_path({"history": history}))
     _options["quarantine"] = (
         quarantine if isinstance(quarantine, bool) else os.path.abspath(quarantine)
     )
+    _options["allow_skipped"] = allow_skipped
     _ASSET.__init_subclass__ = classmethod(_record_class)
     for name, module in list(sys.modules.items()):  # also where `from rivers import Asset` has run
         names = getattr(module, "__dict__", {})

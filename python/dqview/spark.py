@@ -114,7 +114,8 @@ def _tallies(frame: Any, stage: _Stage, watched: Json) -> list[bytes]:
 def validate(frame: Any, schema: Any, **options: "Unpack[Options]") -> Run:
     """As dqview.validate, for a pyspark.sql.DataFrame. dqview must be installed on the executors.
 
-    A rule that needs all rows in one place, or whose code is in Python, is skipped by name.
+    A rule that needs all rows in one place, or whose code is in Python, cannot run here. If
+    nothing failed that raises dqview.Error, unless `allow_skipped`.
     """
     if options.get("quarantine"):
         raise TypeError("a Spark frame cannot be quarantined: its rows never reach the driver")

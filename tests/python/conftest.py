@@ -9,6 +9,12 @@ import pytest
 os.environ.update(GX_ANALYTICS_ENABLED="false", DAGSTER_DISABLE_TELEMETRY="1")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def own_secret(tmp_path_factory):
+    """No test may read or make the secret of whoever runs it."""
+    os.environ["DQVIEW_SECRET_FILE"] = str(tmp_path_factory.mktemp("config") / "secret")
+
+
 @pytest.fixture(autouse=True)
 def scratch_folder(tmp_path, monkeypatch):
     """Each test has its own ./history.db."""

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated, TypedDict
 
 import dagster as dg
@@ -82,3 +83,16 @@ def test_a_rule_that_did_not_run_has_not_passed():
     result, _, checks = materialize([orders], resources={"io_manager": dg.InMemoryIOManager()})
     check = checks["orders", "primary_key"]
     assert (result.success, check.passed, check.severity.name) == (True, False, "WARN")
+
+
+@pytest.mark.parametrize("allowed", [False, True])
+def test_a_rule_that_cannot_run_fails_the_step_unless_that_is_allowed(allowed, command):
+    Path("s.json").write_text('{"checks": ["amount > 0"]}')
+
+    @dqview.dagster.asset(allow_skipped=allowed)
+    def orders() -> Annotated[pl.DataFrame, Path("s.json")]:
+        return BAD
+
+    result, stored, _ = materialize([orders])
+    assert (result.success, bool(stored)) == (allowed, allowed)
+    assert [run["status"] for run in command("runs")] == ["passed" if allowed else "incomplete"]

@@ -1,7 +1,10 @@
 import importlib
 import sys
+from pathlib import Path
+from typing import Annotated
 
 import dqview
+import polars as pl
 import pytest
 import rivers as rs
 
@@ -36,3 +39,17 @@ def test_every_output_leaves_a_run(executor, command):
     assert runs["downstream", "good"]["metadata"] == {"dataframely/schema": {"name": "Mine"}}
     assert runs["orders", "bad"]["labels"] == {"rivers_run": bad.run_id}
     assert command("revalidate", "orders", "bad")[0]["failed_rows"] == 3
+
+
+@pytest.mark.parametrize("allowed", [False, True])
+def test_a_rule_that_cannot_run_fails_the_step_unless_that_is_allowed(allowed, command):
+    Path("s.json").write_text('{"checks": ["amount > 0"]}')
+    dqview.rivers.install(allow_skipped=allowed)
+
+    @rs.Asset
+    def orders() -> Annotated[pl.DataFrame, Path("s.json")]:
+        return pl.DataFrame({"amount": [-1]})
+
+    repository = rs.CodeRepository(assets=[orders], default_executor=EXECUTORS["in_process"])
+    assert repository.materialize(raise_on_error=False).success == allowed
+    assert [run["status"] for run in command("runs")] == ["passed" if allowed else "incomplete"]

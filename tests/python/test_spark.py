@@ -109,6 +109,25 @@ def test_a_frame_with_no_rows_and_a_missing_column(spark):
     assert (run.rows, list(run.failed)) == (0, ["id|missing"])
 
 
+def test_a_rule_that_cannot_be_distributed_has_not_passed(spark):
+    frame = spark.createDataFrame([(-1,)], "amount long")
+    schema = {"name": "a", "checks": [{"name": "median", "expr": "median(amount) > 0"}]}
+    with pytest.raises(dqview.Error, match="'median' could not run"):
+        dqview.spark.validate(frame, schema)
+    run = dqview.spark.validate(frame, schema, allow_skipped=True)
+    assert (run.id, run.success, run.partial) == (2, True, True)
+
+
+def test_executors_hash_a_sensitive_key_as_the_driver_does(spark, command, monkeypatch, tmp_path):
+    monkeypatch.setenv("DQVIEW_SECRET_FILE", str(tmp_path / "only the driver's"))
+    ssn = {"name": "ssn", "type": "Int64", "primary_key": True, "sensitive": True}
+    schema = {"name": "people", "columns": [ssn | {"checks": ["max=0"]}]}
+    dqview.validate(pl.DataFrame({"ssn": [1, 2, 3]}), schema)
+    dqview.spark.validate(spark.createDataFrame([(1,), (2,)], "ssn long"), schema)
+    rows = command("diff", "1", "2")["rules"][0]["rows"]
+    assert (rows["still_failing"], rows["gone"]) == (2, 1)
+
+
 def test_the_example(spark, capsys):
     runpy.run_path(ROOT / "examples/python/with_spark.py")["main"](spark)
     assert "{'primary_key': 20, 'amount|min_exclusive': 100}" in capsys.readouterr().out

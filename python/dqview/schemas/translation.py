@@ -68,11 +68,11 @@ def whole_verdict(passed: bool, **facts: object) -> Json:
 
 
 def attempt(rule: Callable[[], Verdict], native: Json) -> Verdict:
-    """A rule that raises has failed. Its message may quote values, which may be sensitive."""
+    """A rule that raises was not evaluated. Its message may quote sensitive values."""
     try:
         return rule()
     except Exception as error:
         reason = f"its code raised {type(error).__name__}"
         if str(error) and not any(each.get("sensitive") for each in native.get("columns", ())):
             reason += f": {str(error).splitlines()[0]}"
-        return whole_verdict(False, reason=reason)
+        return {"status": "error", "reason": reason}
