@@ -245,6 +245,8 @@ def record(verdict: Verdict, name: str, outcome: Any) -> None:
     observed = outcome.result.get("observed_value")
     if not outcome.success and outcome.expectation_config.severity == "warning":
         verdict.warned.add(name)
+        if not outcome.result:
+            verdict.unevaluated.add(name)
     elif not outcome.success:
         verdict.failed[name] = count
     elif count:

@@ -39,7 +39,8 @@ def dqview(program: Path, *words: str | Path) -> str:
 def compare(program: Path, folder: Path, verdict: Verdict) -> list[str]:
     """The differences, with the schema as it is and then as `dqview schema` prints it."""
     native = folder / "native.json"
-    validate = ("validate", folder / "data.parquet", "--no-record", "--format", "json", "--schema")
+    options = ("--no-record", "--allow-skipped", "--format", "json")
+    validate = ("validate", folder / "data.parquet", *options, "--schema")
     try:
         found = list(differences(verdict, json.loads(dqview(program, *validate, verdict.schema))))
         if found:

@@ -17,6 +17,7 @@ class Verdict:
     schema: Path
     failed: dict[str, int | None] = field(default_factory=dict)  # None: the library has no count
     warned: set[str] = field(default_factory=set)  # where the library says which
+    unevaluated: set[str] = field(default_factory=set)  # warnings on which the library raised
     tolerated: dict[str, int] = field(default_factory=dict)  # bad rows of rules that passed
     observed: dict[str, float] = field(default_factory=dict)
     failed_rows: int | None = None
@@ -40,6 +41,8 @@ def differences(verdict: Verdict, run: dict[str, Any]) -> Iterator[str]:
         rule = rules.get(name, {"status": "absent", "failed": None, "reason": None})
         ours = f"dqview: {rule['status']}, {rule['failed']} rows, reason {rule['reason']}"
         count = verdict.failed.get(name, verdict.tolerated.get(name))
+        if name in verdict.unevaluated and rule["status"] == "skipped":
+            continue
         if (name in verdict.failed) != (rule["status"] == "failed"):
             theirs = f"failed, {count} rows" if name in verdict.failed else "not failed"
             yield f"{name}: library: {theirs}; {ours}"

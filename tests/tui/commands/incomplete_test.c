@@ -1,5 +1,6 @@
 /* What was not checked has not passed. */
 #include "tests/support/runs.h"
+#include "tests/support/screen.h"
 
 #define AMOUNT "{'name': 'amount', 'type': 'Int64'}"
 #define BY_NAME "{'name': 'o', 'columns': [" AMOUNT "], 'checks': ['amount > 0']}"
@@ -116,6 +117,16 @@ static void the_permission_is_recorded_and_replayed(void)
                     " --allow-skipped ");
 }
 
+static void the_browser_shows_no_tick(void)
+{
+    start(BY_NAME);
+    assert_run("", 2, "incomplete");
+    screen_open(test_path("history.db"), 100, 24);
+    assert_lacks(screen_text(), "✓");
+    screen_press("v");
+    assert_contains(screen_line("history.db"), "E incomplete");
+}
+
 #define BACKLOG "dqview validate 'in/{partition}.csv' --schema s.json"
 
 static void a_backlog_stays_incomplete_while_its_runs_stand(void)
@@ -171,6 +182,6 @@ TESTS(TEST(the_run_is_recorded_and_names_the_rule_and_the_cure),
       TEST(every_way_of_not_running_counts), TEST(what_the_user_left_out_does_not),
       TEST(a_failure_comes_first_but_the_run_is_still_unchecked),
       TEST(the_cure_is_named_however_many_rules_there_are), TEST(it_replaces_no_earlier_run),
-      TEST(the_permission_is_recorded_and_replayed),
+      TEST(the_browser_shows_no_tick), TEST(the_permission_is_recorded_and_replayed),
       TEST(a_backlog_stays_incomplete_while_its_runs_stand),
       TEST(a_waiver_does_not_hide_it_from_a_backlog), TEST(nothing_is_stored_unless_it_is_allowed))
