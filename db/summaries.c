@@ -30,7 +30,8 @@ static dq_status drop_earlier_runs(struct history *history, const struct run *ru
     return *dropped > 0 ? state_checkpoint(history, run->asset, partition, err) : DQ_OK;
 }
 
-/* The run passes, so nothing else in its output would tell of the incident that it opens. */
+/* The run may pass, and then nothing else in its output would tell of the incident that it opens.
+ */
 static dq_status note_losses(struct history *history, struct run *run,
                              const struct partition_state *partition, struct dq_error *err)
 {
@@ -38,16 +39,11 @@ static dq_status note_losses(struct history *history, struct run *run,
     size_t named = 0;
     for (size_t i = 0; i < partition->n_verdicts && named < MOST_NAMED; i++) {
         const struct verdict *verdict = &partition->verdicts[i];
-        int64_t rows = loss_rows(&verdict->loss);
-        if (rows == 0 || verdict->loss.since != run->id)
+        if (loss_rows(&verdict->loss) == 0 || verdict->loss.since != run->id)
             continue;
         named++;
-        DQ_TRY(
-            run_add_note(run, err,
-                         "%s %s that failed %s %s gone or null, not repaired: that is an incident "
-                         "(rows_lost)",
-                         format_count(rows).text, rows == 1 ? "row" : "rows", verdict->rule,
-                         rows == 1 ? "is" : "are"));
+        DQ_TRY(run_add_note(run, err, "rows that failed %s are gone or null: a rows_lost incident",
+                            verdict->rule));
     }
     struct sql update =
         SQL("UPDATE runs SET notes = ? WHERE id = ?", sql_json(run->notes), sql_int(run->id));

@@ -1,4 +1,7 @@
 /* What a history concludes from its runs. */
+#include <time.h>
+
+#include "db/prune.h"
 #include "tests/support/histories.h"
 
 static struct history *history;
@@ -61,13 +64,15 @@ static void the_unnamed_partition_stands_alone(void)
     assert_incidents("rule min p1 =1; rule min - =2");
 }
 
-static void a_whole_run_without_an_optional_column_clears_its_rules(void)
+static void an_optional_column_that_goes_takes_its_failing_rows_along(void)
 {
     start_with("min=1", NULL);
     struct run *run = test_made_run("p1", 100, "min=skip");
     run->rules[0].inapplicable = true;
     run->partial = false;
     test_record_run(history, run, false);
+    assert_incidents("rows_lost min p1 =1");
+    test_record(history, "p1", 100, "min=0");
     assert_incidents("");
 }
 
@@ -120,11 +125,153 @@ static void gaps_need_a_rhythm(void)
     test_record(history, test_hour(2), 100, "min=0");
     assert_incidents("missing 01T03");
     test_record(history, "adhoc", 100, "min=0");
-    assert_incidents("");
+    assert_incidents("missing 01T03");
     START_WITH_HOURS(0, 6, 12, 18, 24, 25, 30, 42);
     assert_incidents("missing 02T12");
     START_WITH_HOURS(0, 2, 5, 10, 17);
     assert_incidents("");
+}
+
+static void start_with_labels(const char *label, ...)
+{
+    start();
+    va_list more;
+    va_start(more, label);
+    for (; label; label = va_arg(more, const char *))
+        test_record(history, label, 100, "min=0");
+    va_end(more);
+}
+
+static void gaps_show_in_every_calendar(void)
+{
+    start_with_labels("2024-W51", "2024-W52", "2025-W02", NULL);
+    assert_incidents("missing 2025-W01");
+    start_with_labels("2026-01-31", "2026-02-28", "2026-03-31", "2026-05-31", NULL);
+    assert_incidents("missing 2026-04-30");
+    start_with_labels("t=2026-01-01 00%3A00", "t=2026-01-01 01%3A00", "t=2026-01-01 03%3A00", NULL);
+    assert_incidents("missing t=2026-01-01 02%3A00");
+    start_with_labels("2025-03-28T00+01", "2025-03-29T00+01", "2025-03-31T00+02", NULL);
+    assert_incidents("missing 2025-03-30T00+01");
+    start_with_labels("2025-11-01T04Z", "2025-11-02T04Z", "2025-11-05T05Z", NULL);
+    assert_incidents("missing 2025-11-03T04Z..2025-11-04T04Z x2");
+    test_record(history, "2025-11-03T05Z", 100, "min=0");
+    test_record(history, "2025-11-04T05Z", 100, "min=0");
+    assert_incidents("");
+}
+
+static void odd_labels_stand_aside(void)
+{
+    start_with_labels("test", "20261201", "0", "20261202", "20261204",
+                      "d=__HIVE_DEFAULT_PARTITION__", NULL);
+    assert_incidents("missing 20261203");
+    test_record(history, "test", 100, "min=1");
+    test_record(history, "20261201", 100, "min=2");
+    assert_incidents("rule min 20261201 =2; rule min test =1; missing 20261203");
+    /* Among the numbers of stores, these are no years. */
+    start_with_labels("2001", "2002", "2009", "7", "12", "480", "3105", "9000", NULL);
+    assert_incidents("");
+}
+
+static void a_range_stands_for_each_partition_in_it(void)
+{
+    START_WITH_HOURS(0, 1, 2, 9);
+    test_record(history, test_hour(4), 100, "min=1");
+    test_record(history, "2026-12-01T03..2026-12-01T07", 500, "min@2=0");
+    assert_incidents("rule min 01T04 =1; missing 01T08");
+    test_record(history, "2026-12-01T03..2026-12-01T07", 501, "min=0");
+    assert_incidents("missing 01T08");
+    test_record(history, test_hour(5), 100, "min=2");
+    assert_incidents("rule min 01T05 =2; missing 01T08");
+}
+
+static void a_gap_outlasts_the_rhythm_that_showed_it(void)
+{
+    struct dq_error err;
+    START_WITH_HOURS(0, 1, 3, 5, 7);
+    test_record(history, "2026-12-01T02:30", 100, "min=0");
+    assert_incidents("missing 01T06; missing 01T04; missing 01T02");
+    test_waive(history, NULL, test_hour(4), NULL);
+    struct prune_request request = {.before = INT64_MAX, .rebuild = true};
+    assert_ok(history_prune(history, &request, &(struct prune_outcome){0}, &err));
+    assert_incidents("missing 01T06");
+
+    /* Once its gaps are waived, the slower pace is the rhythm. */
+    START_WITH_HOURS(0, 1, 3, 5, 7, 9);
+    test_waive(history, NULL, NULL, NULL);
+    test_record(history, test_hour(11), 100, "min=0");
+    assert_incidents("");
+}
+
+static void a_waived_gap_covers_no_partition_between_its_own(void)
+{
+    START_WITH_HOURS(0, 2, 4, 10);
+    test_waive(history, NULL, NULL, NULL);
+    test_record(history, test_hour(11), 100, "min=0");
+    test_record(history, test_hour(12), 100, "min=0");
+    assert_incidents("missing 01T05..01T09 x5; missing 01T03; missing 01T01");
+}
+
+static void record_hours(int first, int last, int64_t rows)
+{
+    for (int hour = first; hour <= last; hour++)
+        test_record(history, test_hour(hour), rows, "min=0");
+}
+
+static void an_outage_never_becomes_usual_by_itself(void)
+{
+    START_WITH_HOURS(0, 1, 2, 3, 4);
+    record_hours(5, 34, 0);
+    assert_incidents("thin 01T05..02T10 x30");
+    test_waive(history, NULL, NULL, NULL);
+    record_hours(35, 41, 3);
+    assert_incidents("thin 02T11..02T17 x7");
+    test_waive(history, NULL, NULL, NULL); /* accepts the lower level */
+    record_hours(42, 42, 3);
+    assert_incidents("");
+}
+
+static void a_thin_delivery_that_returns_is_not_the_one_that_was_waived(void)
+{
+    START_WITH_HOURS(0, 1, 2, 3, 4);
+    record_hours(5, 5, 2);
+    test_waive(history, NULL, NULL, NULL);
+    record_hours(5, 5, 2);
+    assert_incidents("");
+    record_hours(5, 5, 100);
+    record_hours(5, 5, 2);
+    assert_incidents("thin 01T05");
+}
+
+static void a_slow_run_replaces_none_that_began_after_it(void)
+{
+    struct dq_error err;
+    struct run_list runs;
+    for (int same_second = 0; same_second < 2; same_second++) {
+        start_with("min=0", NULL);
+        struct run *slow = test_made_run("p1", 100, "min=0"),
+                   *later = test_made_run("p1", 101, "min=5");
+        later->time -= same_second;
+        later->micros = 5;
+        test_record_run(history, later, false);
+        test_record_run(history, slow, true);
+        assert_incidents("rule min p1 =5");
+        assert_ok(history_runs(history, test_arena(), &(struct run_filter){0}, &runs, &err));
+        assert_int_equal(runs.count, 2);
+    }
+}
+
+static void a_run_from_the_future_hides_none(void)
+{
+    for (int real_is_first = 0; real_is_first < 2; real_is_first++) {
+        start();
+        struct run *real = test_made_run("p1", 100, "min=5"),
+                   *imported = test_made_run("p1", 101, "min=0");
+        real->time = time(NULL);
+        imported->time = real->time + 9 * 3600;
+        test_record_run(history, real_is_first ? real : imported, false);
+        test_record_run(history, real_is_first ? imported : real, false);
+        assert_incidents("rule min p1 =5");
+    }
 }
 
 static void a_loosened_rule_stays_open_until_it_is_waived_or_restored(void)
@@ -169,7 +316,7 @@ static void rules_match_by_definition_before_id(void)
 {
     start_with("regex@a=0 regex__1@b=5", "regex@b=2", NULL);
     assert_incidents("rule regex p1..p2 x2 =7");
-    test_record(history, "p1", 100, "regex@b=0");
+    test_record(history, "p1", 101, "regex@b=0");
     assert_incidents("rule regex p2 =2");
     start_with("regex@a=5 regex__1@b=0", NULL);
     test_record(history, "p1", 100, "regex@b=0");
@@ -246,10 +393,16 @@ static void assets_show_their_recent_partitions(void)
     history_close(history);
 }
 
-TESTS(TEST(a_pass_splits_an_incident_and_a_backfill_can_join_it),
+TESTS(TEST(gaps_show_in_every_calendar), TEST(odd_labels_stand_aside),
+      TEST(a_range_stands_for_each_partition_in_it), TEST(a_gap_outlasts_the_rhythm_that_showed_it),
+      TEST(a_waived_gap_covers_no_partition_between_its_own),
+      TEST(an_outage_never_becomes_usual_by_itself),
+      TEST(a_thin_delivery_that_returns_is_not_the_one_that_was_waived),
+      TEST(a_slow_run_replaces_none_that_began_after_it), TEST(a_run_from_the_future_hides_none),
+      TEST(a_pass_splits_an_incident_and_a_backfill_can_join_it),
       TEST(a_count_that_overflowed_comes_back), TEST(the_unnamed_partition_stands_alone),
       TEST(what_did_not_run_clears_nothing),
-      TEST(a_whole_run_without_an_optional_column_clears_its_rules),
+      TEST(an_optional_column_that_goes_takes_its_failing_rows_along),
       TEST(a_partial_run_can_show_that_a_rule_was_removed),
       TEST(silence_does_not_split_an_incident),
       TEST(thinness_needs_five_partitions_and_follows_backfills), TEST(gaps_need_a_rhythm),

@@ -30,7 +30,8 @@ static const char *dump(struct history *history)
     dump_rows(history, "SELECT * FROM findings ORDER BY series, place", &text);
     dump_rows(history, "SELECT * FROM incidents ORDER BY series, head, waiver", &text);
     dump_rows(history,
-              "SELECT label, runs, mark, usual_rows, streaks, run, status, error_since, rows,"
+              "SELECT label, runs, mark, usual_rows, baseline_rows, overtaken, streaks, run, "
+              "status, error_since, rows,"
               " schema_since, schema_replaced FROM partitions JOIN states ON id = state"
               " ORDER BY place",
               &text);
@@ -76,6 +77,9 @@ static void act_at_random(struct history *history, int hours, uint64_t *seed)
         struct prune_request request = {.keep = 1, .before = INT64_MAX};
         assert_ok(history_prune(history, &request, &(struct prune_outcome){0}, &err));
         assert_string_equal(test_incidents(history), incidents);
+    } else if (choice >= 192) {
+        record_at_random(
+            history, test_printf("%s..%s", test_hour(hour), test_hour(hour + choice % 8)), seed);
     } else {
         record_at_random(history, choice < 20 ? NULL : test_hour(hour), seed);
     }

@@ -37,7 +37,9 @@ static void add_made_rule(struct run *run, char *word)
         .failed = failed,
         .tested = skipped ? COUNT_UNKNOWN : run->rows,
     };
-    if (!rule_is_extra_column(id))
+    if (rule_is_extra_column(id))
+        run->rules[run->n_rules - 1].failed = COUNT_UNKNOWN;
+    else
         json_array_append_new(dq_json_member(run->schema, "checks"), json_string(definition));
 }
 

@@ -141,6 +141,9 @@ static void write_rule(struct styled *out, const struct visible_span *window, co
         if (verdict && verdict->superseded) {
             cell = text_sign(SIGN_CHANGED);
             style = sign_style(SIGN_CHANGED);
+        } else if (verdict && !is_failing(verdict) && loss_rows(&verdict->loss) > 0) {
+            cell = text_sign(SIGN_LOST);
+            style = sign_style(SIGN_LOST);
         } else if (verdict && verdict->status == RULE_PASSED) {
             cell = text_sign(SIGN_LINE);
         } else if (verdict && is_failing(verdict)) {

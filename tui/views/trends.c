@@ -89,7 +89,10 @@ static void describe(const void *context, size_t index, struct row *row)
     }
     const struct trend *trend = &trends->rules[index - 1];
     const struct verdict *latest = trend->latest;
-    row_sign(row, latest->superseded ? SIGN_CHANGED : rule_sign(latest->status));
+    row_sign(row, latest->superseded ? SIGN_CHANGED
+                  : latest->status != RULE_FAILED && loss_rows(&latest->loss) > 0
+                      ? SIGN_LOST
+                      : rule_sign(latest->status));
     row_text(row, STYLE_PLAIN, latest->rule);
     row_count(row, STYLE_BAD, trend->failures);
     if (latest->observed && !json_is_null(latest->observed))

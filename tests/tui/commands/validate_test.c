@@ -120,6 +120,8 @@ static void revalidate_works_from_any_folder_and_compares(void)
     assert_int_equal(outcome.code, 0);
     assert_contains(outcome.out, "Orders p1: passed, 2 rows (run 2)");
     assert_contains(outcome.out, "no longer in the data");
+    test_write("orders.csv", "id,amount,note\n1,5,a\n2,5,b\n3,5,c\n");
+    assert_contains(test_shell("dqview revalidate Orders --failing").out, "passed, 3 rows");
     assert_json(outcome_json(test_shell("dqview revalidate Orders --failing --format json")), "[]");
 }
 
