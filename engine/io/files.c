@@ -76,88 +76,28 @@ dq_status file_open_scratch(int *fd, struct dq_error *err)
     return DQ_OK;
 }
 
-dq_status path_make_folders(const char *path, struct dq_error *err)
+dq_status path_make_folders_for(const char *path, struct audience audience, struct dq_error *err)
 {
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%s", path);
     for (char *slash = folder; *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+        if (audience_create_folder(audience, folder) != 0 && errno != EEXIST)
             return dq_fail_errno(err, "cannot create the folder %s", folder);
         *slash = '/';
     }
     return DQ_OK;
 }
 
-static const char *base_name(const char *path)
+dq_status path_make_folders(const char *path, struct dq_error *err)
+{
+    return path_make_folders_for(path, (struct audience){0}, err);
+}
+
+const char *path_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
-}
-
-/* A device or a pipe, or a link such as /dev/stdout: renaming onto it would destroy it. */
-static bool is_stream(const char *path)
-{
-    struct stat file;
-    if (strncmp(path, "/dev/", 5) == 0 && lstat(path, &file) == 0 && S_ISLNK(file.st_mode))
-        return true;
-    return stat(path, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode);
-}
-
-static dq_status open_for_writing(struct staged_file *file, const char *name, int flags,
-                                  struct dq_error *err)
-{
-    file->fd = open(name, O_WRONLY | O_CLOEXEC | flags, 0666);
-    return file->fd < 0 ? dq_fail_errno(err, "cannot write %s", file->path) : DQ_OK;
-}
-
-dq_status staged_file_open(struct staged_file *file, const char *path, struct dq_error *err)
-{
-    *file = (struct staged_file){.fd = -1, .path = strdup(path)};
-    if (!file->path)
-        return dq_no_memory(err);
-    if (is_stream(path))
-        return open_for_writing(file, path, O_APPEND | O_NOCTTY, err);
-    DQ_TRY(path_make_folders(path, err));
-    /* The leading dot hides it from readers of the folder. */
-    const char *name = base_name(path);
-    char *aside = NULL;
-    if (asprintf(&aside, "%.*s.%s.%d.tmp", (int)(name - path), path, name, gettid()) < 0)
-        return dq_no_memory(err);
-    file->aside = aside;
-    return open_for_writing(file, aside, O_CREAT | O_TRUNC | O_NOFOLLOW, err);
-}
-
-dq_status staged_file_commit(struct staged_file *file, struct dq_error *err)
-{
-    if (file->aside && (fsync(file->fd) != 0 || rename(file->aside, file->path) != 0))
-        return dq_fail_errno(err, "cannot write %s", file->path);
-    file->committed = true;
-    return DQ_OK;
-}
-
-void staged_file_close(struct staged_file *file)
-{
-    if (file->path && file->fd >= 0) {
-        close(file->fd);
-        if (file->aside && !file->committed)
-            unlink(file->aside);
-    }
-    free(file->path);
-    free(file->aside);
-    *file = (struct staged_file){0};
-}
-
-dq_status file_replace(const char *path, struct bytes contents, struct dq_error *err)
-{
-    struct staged_file file;
-    dq_status rc = staged_file_open(&file, path, err);
-    if (rc == DQ_OK)
-        rc = file_write_all(file.fd, path, contents.data, contents.size, err);
-    if (rc == DQ_OK)
-        rc = staged_file_commit(&file, err);
-    staged_file_close(&file);
-    return rc;
 }
 
 /* Moves `current` up for each .. that starts `path`, and returns the rest. A recorded path must
@@ -195,13 +135,13 @@ dq_status path_absolute(struct arena *arena, const char *folder, const char *pat
 
 const char *path_folder(struct arena *arena, const char *path)
 {
-    size_t size = (size_t)(base_name(path) - path);
+    size_t size = (size_t)(path_name(path) - path);
     return size == 0 ? "." : arena_copy(arena, path, size > 1 ? size - 1 : 1);
 }
 
 const char *path_stem(struct arena *arena, const char *path)
 {
-    const char *name = base_name(path);
+    const char *name = path_name(path);
     const char *dot = strrchr(name, '.');
     return arena_copy(arena, name, dot && dot > name ? (size_t)(dot - name) : strlen(name));
 }

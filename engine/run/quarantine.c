@@ -18,14 +18,14 @@ static dq_status refuse_sensitive(const struct run *run, struct dq_error *err)
 }
 
 static dq_status copy_unchanged(const struct source_request *request, const char *hash,
-                                const char *path, struct dq_error *err)
+                                const char *path, struct audience audience, struct dq_error *err)
 {
     struct source *cells = NULL;
     struct fingerprint now = {0};
     struct source_request reading = *request;
     reading.fingerprint = location_is_hashed_on_open(&request->location) ? &now : NULL;
     DQ_TRY(source_open_untyped(&reading, &cells, err));
-    dq_status rc = source_copy_to_parquet(cells, NULL, path, request->progress, err);
+    dq_status rc = source_copy_to_parquet(cells, NULL, path, audience, request->progress, err);
     source_close(cells);
     DQ_TRY(rc);
     if (!reading.fingerprint)
@@ -37,6 +37,16 @@ static dq_status copy_unchanged(const struct source_request *request, const char
     return rc;
 }
 
+static dq_status keep_copy(const struct source_request *request, const char *hash, const char *path,
+                           struct dq_error *err)
+{
+    struct audience audience;
+    struct stat existing;
+    DQ_TRY(location_audience(&request->location, &audience, err));
+    return lstat(path, &existing) == 0 ? audience_impose(audience, path, err)
+                                       : copy_unchanged(request, hash, path, audience, err);
+}
+
 dq_status quarantine_keep(const char *folder, const struct source_request *request, struct run *run,
                           struct dq_error *err)
 {
@@ -44,8 +54,8 @@ dq_status quarantine_keep(const char *folder, const struct source_request *reque
                                     run->partition ? run->partition : run->asset, run->source.hash);
     struct dq_error why;
     dq_status rc = path ? refuse_sensitive(run, &why) : dq_no_memory(&why);
-    if (rc == DQ_OK && access(path, F_OK) != 0)
-        rc = copy_unchanged(request, run->source.hash, path, &why);
+    if (rc == DQ_OK)
+        rc = keep_copy(request, run->source.hash, path, &why);
     if (rc == DQ_OK)
         return dq_json_put(run->extra, "quarantine",
                            json_pack("{so s{sO sO ss}}", "path", dq_json_from_text(path), "source",

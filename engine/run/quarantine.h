@@ -5,8 +5,9 @@
 #include "model/run/run.h"
 
 /* Copies the failed run's source, which `request` names, to FOLDER/ASSET/PARTITION.HASH.parquet
- * and sets the run's extra "quarantine". Where that cannot be done, as when a column is sensitive,
- * a note says why: only a cancel or a lack of memory is an error. */
+ * and sets the run's extra "quarantine". The copy, even one that is there already, ends up no more
+ * readable than the source. Where that cannot be done, as when a column is sensitive, a note says
+ * why: only a cancel or a lack of memory is an error. */
 DQ_CHECKED dq_status quarantine_keep(const char *folder, const struct source_request *request,
                                      struct run *run, struct dq_error *err);
 

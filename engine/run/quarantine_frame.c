@@ -34,7 +34,12 @@ static dq_status write_frame(struct validation *validation, const char *path, st
     for (size_t i = 0; i < source->n_columns; i++)
         wanted[i] = !holds_verdicts(validation->request->supplied, source->columns[i].name) &&
                     !is_undeclared_index(validation, i);
-    return source_copy_to_parquet(source, wanted, path, validation->execute.progress, err);
+    /* A frame has no file to go by, but its failing rows are in the history too. */
+    struct audience audience = {0};
+    if (validation->history)
+        DQ_TRY(audience_narrow(&audience, history_path(validation->history), err));
+    return source_copy_to_parquet(source, wanted, path, audience, validation->execute.progress,
+                                  err);
 }
 
 static dq_status adopt_as_source(struct run *run, const char *path, struct dq_error *err)

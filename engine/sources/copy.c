@@ -7,7 +7,7 @@
 #include "engine/formats/cells/cells.h"
 #include "engine/formats/parquet/writer.h"
 #include "engine/formats/reader.h"
-#include "engine/io/files.h"
+#include "engine/io/aside.h"
 
 /* The second name is for cells that were separated by semicolons, a hint of decimal commas. */
 static const char kinds_name[] = "_dqview_cells", semicolon_kinds_name[] = "_dqview_cells;";
@@ -126,10 +126,11 @@ static dq_status copy_batch(void *context, size_t worker, size_t piece, const st
     return parquet_writer_add(copying->writer, vectors, batch->rows, err);
 }
 
-static dq_status copy_rows(struct copying *copying, const char *path, struct progress *progress,
-                           struct dq_error *err)
+static dq_status copy_rows(struct copying *copying, const char *path, struct audience audience,
+                           struct progress *progress, struct dq_error *err)
 {
-    DQ_TRY(parquet_writer_open(path, copying->fields, copying->n_fields, &copying->writer, err));
+    DQ_TRY(parquet_writer_open_for(path, audience, copying->fields, copying->n_fields,
+                                   &copying->writer, err));
     DQ_TRY(scan_source(copying->source,
                        &(struct scan){.wanted = copying->wanted,
                                       .workers = 1,
@@ -141,15 +142,19 @@ static dq_status copy_rows(struct copying *copying, const char *path, struct pro
 }
 
 dq_status source_copy_to_parquet(const struct source *source, const bool *wanted, const char *path,
-                                 struct progress *progress, struct dq_error *err)
+                                 struct audience audience, struct progress *progress,
+                                 struct dq_error *err)
 {
     struct copying copying = {.source = source};
     int claim = -1;
     dq_status rc = list_fields(&copying, wanted, err);
+    /* A replacement is as readable as what it replaces. */
+    if (rc == DQ_OK && access(path, F_OK) == 0)
+        rc = audience_impose(audience, path, err);
     if (rc == DQ_OK)
-        rc = aside_claim_folder(path, &claim, err);
+        rc = aside_claim_folder(path, audience, &claim, err);
     if (rc == DQ_OK)
-        rc = copy_rows(&copying, path, progress, err);
+        rc = copy_rows(&copying, path, audience, progress, err);
     parquet_writer_close(copying.writer);
     if (claim >= 0)
         close(claim);

@@ -6,11 +6,13 @@
 #pragma once
 
 #include "engine/batch/source.h"
+#include "engine/io/access.h"
 
-/* Writes the `wanted` columns (NULL: all) to `path`, aside and then renamed into place. */
+/* Writes the `wanted` columns (NULL: all) to `path`, aside and then renamed into place. Only
+ * `audience` may read it, and the folders that are made for it. */
 DQ_CHECKED dq_status source_copy_to_parquet(const struct source *source, const bool *wanted,
-                                            const char *path, struct progress *progress,
-                                            struct dq_error *err);
+                                            const char *path, struct audience audience,
+                                            struct progress *progress, struct dq_error *err);
 
 /* If `*source` is such a copy, replaces it with one that yields the original's cells. On failure
  * it is closed and NULL. */

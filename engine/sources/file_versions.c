@@ -52,6 +52,19 @@ dq_status files_version(const struct location *location, struct location_version
     return rc;
 }
 
+dq_status files_audience(const struct location *location, struct audience *out,
+                         struct dq_error *err)
+{
+    struct arena arena = {0};
+    struct file_list list = {0};
+    dq_status rc = list_files(&arena, location, &list, err);
+    *out = (struct audience){0};
+    for (size_t i = 0; rc == DQ_OK && i < list.count; i++)
+        rc = audience_narrow(out, list.files[i].path, err);
+    arena_free(&arena);
+    return rc;
+}
+
 static dq_status hash_blob(struct blob_reader *reader, char *block, struct progress *progress,
                            struct hashing *hashing, struct dq_error *err)
 {

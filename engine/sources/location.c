@@ -20,6 +20,8 @@ struct location_kind {
     dq_status (*resolve)(struct arena *arena, struct location *location, struct dq_error *err);
     dq_status (*version)(const struct location *location, struct location_version *out,
                          struct dq_error *err);
+    dq_status (*audience)(const struct location *location, struct audience *out,
+                          struct dq_error *err);
     dq_status (*reach)(const struct source_request *request, struct dq_error *err);
     dq_status (*fingerprint)(const struct source_request *request, struct fingerprint *out,
                              struct dq_error *err);
@@ -85,12 +87,14 @@ static const struct location_kind kinds[] = {
      .open = file_set_open,
      .resolve = resolve_paths,
      .version = files_version,
+     .audience = files_audience,
      .reach = reach_table,
      .fingerprint = files_fingerprint,
      .is_hashed_on_open = true},
     {.open = open_files,
      .resolve = resolve_paths,
      .version = files_version,
+     .audience = files_audience,
      .fingerprint = files_fingerprint},
 };
 
@@ -156,6 +160,13 @@ const char *location_version_text(struct arena *arena, const struct location_ver
         return NULL;
     return arena_printf(arena, "%016" PRIx64 "%016" PRIx64 "@%" PRId64, version->exact,
                         version->shared, version->touched);
+}
+
+dq_status location_audience(const struct location *location, struct audience *out,
+                            struct dq_error *err)
+{
+    const struct location_kind *kind = kind_of(location);
+    return kind->audience ? kind->audience(location, out, err) : refuse_passing(location, err);
 }
 
 dq_status source_reach(const struct source_request *request, struct dq_error *err)

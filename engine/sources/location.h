@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/batch/source.h"
+#include "engine/io/access.h"
 #include "engine/sources/fingerprint.h"
 
 /* The data in the types of the request's hints. Borrows `request` until the source is closed. */
@@ -36,6 +37,10 @@ DQ_CHECKED dq_status location_version(const struct location *location, struct lo
  * that another write could still get the same time. */
 const char *location_version_text(struct arena *arena, const struct location_version *version,
                                   int64_t now);
+
+/* Those who may read all of the data. */
+DQ_CHECKED dq_status location_audience(const struct location *location, struct audience *out,
+                                       struct dq_error *err);
 
 /* Fails with the cause if the data is not there to be read. It reads none. */
 DQ_CHECKED dq_status source_reach(const struct source_request *request, struct dq_error *err);

@@ -6,6 +6,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "engine/io/aside.h"
 #include "engine/io/files.h"
 #include "engine/run/quarantine.h"
 #include "engine/run/replay.h"
@@ -171,7 +172,7 @@ static dq_status write_file(struct job *job, struct history *history, struct dq_
         DQ_TRY(history_compare(history, subject->run_before, subject->run, &out->runs, err));
     else
         DQ_TRY(history_load_run(history, subject->run, HISTORY_EVIDENCE, &out->runs.after, err));
-    DQ_TRY(staged_file_open(&out->file, out->path, err));
+    DQ_TRY(staged_file_open(&out->file, out->path, (struct audience){0}, err));
     DQ_TRY(format_of(out->path)->write(job, err));
     DQ_TRY(flush(out, err));
     DQ_TRY(buffer_status(&out->contents, err));

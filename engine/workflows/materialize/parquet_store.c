@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "engine/formats/parquet/writer.h"
-#include "engine/io/files.h"
+#include "engine/io/aside.h"
 #include "engine/sources/matches.h"
 #include "engine/workflows/materialize/store.h"
 
@@ -18,7 +18,7 @@ static dq_status open_store(struct store *base, const struct validation *validat
 {
     (void)validation;
     struct parquet_store *store = (struct parquet_store *)base;
-    DQ_TRY(aside_claim_folder(base->target.path, &store->claim, err));
+    DQ_TRY(aside_claim_folder(base->target.path, (struct audience){0}, &store->claim, err));
     return parquet_writer_open(base->target.path, base->columns, base->n_columns, &store->writer,
                                err);
 }

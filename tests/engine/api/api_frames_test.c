@@ -68,11 +68,13 @@ static void only_a_failed_frame_is_quarantined(void)
     const char *keeping = request(test_printf(", 'quarantine': '%s'", path));
     assert_int_equal(dqview_validate(handle, keeping, frame_of("[{'id': 1}]")), DQVIEW_OK);
     assert_int_not_equal(access(path, F_OK), 0);
+    test_shell("chmod 755 .; chmod 600 history.db");
     assert_int_equal(dqview_validate(handle, keeping, frame_of("[{'id': 1}, {'id': 1}]")),
                      DQVIEW_OK);
     json_t *again =
         json_array_get(outcome_json(test_shell("dqview revalidate a --format json")), 0);
     assert_int_equal(test_number(test_rule_json(again, "primary_key"), "failed"), 2);
+    assert_string_equal(test_shell("stat -c %%a kept kept/a.parquet").out, "700\n600\n");
     dqview_free(handle);
 }
 
