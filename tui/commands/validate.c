@@ -1,3 +1,4 @@
+#include "engine/io/aside.h"
 #include "engine/io/files.h"
 #include "engine/sources/pattern.h"
 #include "engine/workflows/backlog.h"

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/formats/parquet/codings.h"
+#include "engine/io/aside.h"
 #include "engine/io/files.h"
 #include "model/base/version.h"
 
@@ -81,9 +82,10 @@ static dq_status put_bytes(struct parquet_writer *writer, struct bytes bytes, st
     return file_write_all(writer->file.fd, writer->file.path, bytes.data, bytes.size, err);
 }
 
-static dq_status start_file(struct parquet_writer *writer, const char *path, struct dq_error *err)
+static dq_status start_file(struct parquet_writer *writer, const char *path,
+                            struct audience audience, struct dq_error *err)
 {
-    DQ_TRY(staged_file_open(&writer->file, path, err));
+    DQ_TRY(staged_file_open(&writer->file, path, audience, err));
     writer->leaves = ARENA_NEW(&writer->arena, struct leaf_writer,
                                count_leaves(writer->columns, writer->n_columns));
     if (!writer->leaves)
@@ -97,20 +99,27 @@ static dq_status start_file(struct parquet_writer *writer, const char *path, str
     return put_bytes(writer, bytes_of(PARQUET_MAGIC), err);
 }
 
-dq_status parquet_writer_open(const char *path, const struct field *columns, size_t n_columns,
-                              struct parquet_writer **out, struct dq_error *err)
+dq_status parquet_writer_open_for(const char *path, struct audience audience,
+                                  const struct field *columns, size_t n_columns,
+                                  struct parquet_writer **out, struct dq_error *err)
 {
     struct parquet_writer *writer = malloc(sizeof *writer);
     *out = NULL;
     if (!writer)
         return dq_no_memory(err);
     *writer = (struct parquet_writer){.columns = columns, .n_columns = n_columns};
-    dq_status rc = start_file(writer, path, err);
+    dq_status rc = start_file(writer, path, audience, err);
     if (rc == DQ_OK)
         *out = writer;
     else
         parquet_writer_close(writer);
     return rc;
+}
+
+dq_status parquet_writer_open(const char *path, const struct field *columns, size_t n_columns,
+                              struct parquet_writer **out, struct dq_error *err)
+{
+    return parquet_writer_open_for(path, (struct audience){0}, columns, n_columns, out, err);
 }
 
 static void describe_chunk(struct thrift_writer *groups, const struct leaf_writer *leaf,
