@@ -63,6 +63,7 @@ dq_status api_complete_request(struct api_call *call, struct dq_error *err)
         return dq_fail(err, "the request names 'data' and a frame is given too");
     DQ_TRY(api_texts(call, "data", &paths, &request->source.n_paths, err));
     request->source.paths = paths;
+    request->source.is_named_now = true;
     request->source.stream = call->frame;
     return DQ_OK;
 }

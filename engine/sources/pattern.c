@@ -52,6 +52,7 @@ dq_status pattern_fill(struct arena *arena, struct request *request, struct dq_e
     if (source->n_paths == 1)
         DQ_TRY(path_absolute(arena, NULL, source->paths[0], &request->pattern, err));
     source->paths = paths;
+    source->is_named_now = false;
     return DQ_OK;
 }
 

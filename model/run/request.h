@@ -10,6 +10,7 @@ struct ArrowArrayStream;
 struct location {
     const char *const *paths; /* files and folders that form one partition; "-" is standard input */
     size_t n_paths;
+    bool is_named_now;               /* by the user, path for path: only then is a pipe read */
     struct ArrowArrayStream *stream; /* in place of paths; opening it takes it over */
     bool spools;                     /* the stream makes its arrays as it goes: do not hold them */
     const char *table, *query;       /* of SQLite: one or the other */

@@ -86,7 +86,9 @@ struct table_read read_source(struct source_request request, const char *hints)
 
 struct table_read read_file(const char *path, const char *hints)
 {
-    return read_source((struct source_request){.location = {.paths = &path, .n_paths = 1}}, hints);
+    return read_source(
+        (struct source_request){.location = {.paths = &path, .n_paths = 1, .is_named_now = true}},
+        hints);
 }
 
 struct table_read read_text(const char *name, const char *text, const char *hints)

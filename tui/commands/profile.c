@@ -9,6 +9,7 @@ dq_status command_profile(const struct invocation *call, profile_printer *print,
     DQ_TRY(option_request(call, &asked, err));
     asked.source.paths = call->arguments;
     asked.source.n_paths = call->n_arguments;
+    asked.source.is_named_now = true;
     struct source_request request = {
         .location = asked.source, .threads = asked.threads, .progress = call->progress};
     struct profile profile;

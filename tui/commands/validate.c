@@ -17,6 +17,7 @@ static dq_status read_request(const struct invocation *call, struct request *req
     dq_status rc = option_request(call, request, err);
     request->source.paths = call->arguments;
     request->source.n_paths = call->n_arguments;
+    request->source.is_named_now = true;
     DQ_TRY(rc);
     if (option_given(call, "tag-mode") && !request->tags)
         return dq_fail(err, "--tag-mode needs at least one --tag");

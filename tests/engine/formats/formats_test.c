@@ -68,7 +68,8 @@ static void a_pipe_is_read_once(void)
     assert_int_equal(write(ends[1], "a,b\n1,2\n", 8), 8);
     close(ends[1]);
     const char *path = test_printf("/dev/fd/%d", ends[0]);
-    assert_false(location_lasts(&(struct location){.paths = &path, .n_paths = 1}));
+    assert_false(
+        location_lasts(&(struct location){.paths = &path, .n_paths = 1, .is_named_now = true}));
     assert_rows(read_file(path, ""), "[[1, 2]]");
     close(ends[0]);
 }
