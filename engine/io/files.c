@@ -146,6 +146,19 @@ const char *path_stem(struct arena *arena, const char *path)
     return arena_copy(arena, name, dot && dot > name ? (size_t)(dot - name) : strlen(name));
 }
 
+bool path_is_stream(const char *path)
+{
+    struct stat about;
+    /* Even while it leads to a file, since it will lead elsewhere next time. */
+    return strcmp(path, "/dev/stdin") == 0 ||
+           (stat(path, &about) == 0 && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode));
+}
+
+dq_status path_refuse_stream(const char *path, struct dq_error *err)
+{
+    return path && path_is_stream(path) ? dq_fail(err, "%s: not a regular file", path) : DQ_OK;
+}
+
 bool paths_name_one_file(const char *a, const char *b)
 {
     struct stat first, second;

@@ -31,6 +31,12 @@ static inline bool path_is_standard_input(const char *path)
     return strcmp(path, "-") == 0;
 }
 
+/* Whether it is a pipe, a device or a socket. To open or read one can take for ever, and uses it
+ * up, so only one that the user has just named is read: never a path from a record, a schema or a
+ * project. */
+bool path_is_stream(const char *path);
+DQ_CHECKED dq_status path_refuse_stream(const char *path, struct dq_error *err); /* takes NULL */
+
 /* Whether both exist and are one file, by whatever links. */
 bool paths_name_one_file(const char *a, const char *b);
 

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "engine/io/files.h"
 #include "engine/sources/copy.h"
 #include "engine/sources/location.h"
 #include "model/base/members.h"
@@ -72,7 +73,7 @@ const char *quarantine_path(const struct run *run)
 {
     const char *path =
         dq_json_text(dq_json_member(dq_json_member(run->extra, "quarantine"), "path"));
-    return path && access(path, R_OK) == 0 ? path : NULL;
+    return path && access(path, R_OK) == 0 && !path_is_stream(path) ? path : NULL;
 }
 
 struct source_record quarantine_origin(const struct run *run)

@@ -11,7 +11,7 @@
 DQ_CHECKED dq_status quarantine_keep(const char *folder, const struct source_request *request,
                                      struct run *run, struct dq_error *err);
 
-/* The run's quarantined copy; NULL if it has none, or the file is gone. */
+/* The run's quarantined copy; NULL if it has none, or it is no longer a file. */
 const char *quarantine_path(const struct run *run);
 
 /* The source that the copy was made from, borrowed from the run. */

@@ -33,16 +33,38 @@ static bool is_frame(const struct location *location)
     return location->stream != NULL;
 }
 
-static bool has_pipe(const struct location *location)
+static const char *find_pipe(const struct location *location)
 {
     for (size_t i = 0; i < location->n_paths; i++) {
-        const char *path = location->paths[i];
-        struct stat about;
-        if (path_is_standard_input(path) || strcmp(path, "/dev/stdin") == 0 ||
-            (stat(path, &about) == 0 && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode)))
-            return true;
+        if (path_is_standard_input(location->paths[i]) || path_is_stream(location->paths[i]))
+            return location->paths[i];
     }
-    return false;
+    return NULL;
+}
+
+static bool has_pipe(const struct location *location)
+{
+    return find_pipe(location) != NULL;
+}
+
+static bool has_wanted_pipe(const struct location *location)
+{
+    return location->is_named_now && has_pipe(location);
+}
+
+static dq_status refuse_passing(const struct location *location, struct dq_error *err)
+{
+    const char *path = find_pipe(location);
+    if (!path)
+        path = location->n_paths ? location->paths[0] : "a frame";
+    return dq_fail(err, "%s: not a regular file", path);
+}
+
+static dq_status refuse_open(const struct source_request *request, struct source **out,
+                             struct dq_error *err)
+{
+    *out = NULL;
+    return refuse_passing(&request->location, err);
 }
 
 static bool is_database(const struct location *location)
@@ -82,7 +104,9 @@ static dq_status reach_table(const struct source_request *request, struct dq_err
 
 static const struct location_kind kinds[] = {
     {.claims = is_frame, .open = arrow_open, .has_types = true},
-    {.claims = has_pipe, .open = open_files},
+    {.claims = has_wanted_pipe, .open = open_files},
+    /* Where a file was meant to be. The path is recorded, for when it is one again. */
+    {.claims = has_pipe, .open = refuse_open, .resolve = resolve_paths},
     {.claims = is_database,
      .open = file_set_open,
      .resolve = resolve_paths,
@@ -106,12 +130,6 @@ static const struct location_kind *kind_of(const struct location *location)
     return kind;
 }
 
-static dq_status refuse_passing(const struct location *location, struct dq_error *err)
-{
-    return dq_fail(err, "%s: not a regular file",
-                   location->n_paths ? location->paths[0] : "a frame");
-}
-
 dq_status source_open_untyped(const struct source_request *request, struct source **out,
                               struct dq_error *err)
 {
@@ -131,7 +149,7 @@ dq_status source_open(const struct source_request *request, struct source **out,
 
 bool location_lasts(const struct location *location)
 {
-    return kind_of(location)->version != NULL;
+    return kind_of(location)->resolve != NULL;
 }
 
 bool location_is_hashed_on_open(const struct location *location)

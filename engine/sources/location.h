@@ -13,8 +13,9 @@ DQ_CHECKED dq_status source_open(const struct source_request *request, struct so
 DQ_CHECKED dq_status source_open_untyped(const struct source_request *request, struct source **out,
                                          struct dq_error *err);
 
-/* False for a frame, standard input and any other pipe. Reading uses those up, so they are not
- * recorded, and the functions below refuse them. */
+/* False for a frame, and for standard input or any other pipe that was named just now. Reading uses
+ * those up, so they are not recorded, and the functions below refuse them. Any other pipe or device
+ * is recorded as a file would be, and is never opened. */
 bool location_lasts(const struct location *location);
 
 /* Makes a location that lasts mean the same from any folder. It then borrows from `arena`. */

@@ -1,6 +1,7 @@
 /* The keys v and V: validating partitions again, and opening the verdict. */
 #include <unistd.h>
 
+#include "engine/io/files.h"
 #include "engine/run/replay.h"
 #include "tui/actions/actions.h"
 
@@ -67,9 +68,19 @@ static dq_status keep_attempt(void *context, const struct run_outcome *outcome,
     return arena_own_text(&job->arena, &attempt->error) ? DQ_OK : dq_no_memory(err);
 }
 
+/* No key could end the wait for one, and standard input is the keyboard. */
+static dq_status refuse_pipes(const struct sweep *sweep, struct dq_error *err)
+{
+    if (sweep->source && path_is_standard_input(sweep->source))
+        return dq_fail(err, "The browser cannot validate standard input.");
+    DQ_TRY(path_refuse_stream(sweep->source, err));
+    return path_refuse_stream(sweep->schema_path, err);
+}
+
 static dq_status sweep_all(struct job *job, struct history *history, struct dq_error *err)
 {
     struct sweep *sweep = job->data;
+    DQ_TRY(refuse_pipes(sweep, err));
     sweep->seen = arena_keep(&job->arena, json_object());
     for (size_t i = 0; i < sweep->n_subjects; i++)
         DQ_TRY(plan_subject(job, history, &sweep->subjects[i], err));
