@@ -2,6 +2,8 @@
 
 #include <stdarg.h>
 
+#include "engine/io/files.h"
+
 dq_status link_status(const struct sqlite_link *link, int code, struct dq_error *err)
 {
     code &= 0xFF;
@@ -20,6 +22,7 @@ dq_status link_status(const struct sqlite_link *link, int code, struct dq_error 
 dq_status link_open(struct sqlite_link *link, const char *file, int flags, struct dq_error *err)
 {
     enum { STEPS_BETWEEN_CANCEL_CHECKS = 10000 };
+    DQ_TRY(path_refuse_stream(link->path, err));
     int code = sqlite3_open_v2(file, &link->db, flags | SQLITE_OPEN_NOMUTEX, NULL);
     DQ_TRY(link_status(link, code, err));
     sqlite3_busy_handler(link->db, patience_wait, &link->patience);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "engine/io/files.h"
 #include "engine/run/quarantine.h"
 #include "engine/sources/pattern.h"
 #include "model/run/options.h"
@@ -31,6 +32,7 @@ static dq_status choose_source(struct repeat *repeat, struct dq_error *err)
         *source = (struct location){0};
     source->paths = &repeat->asked->source;
     source->n_paths = 1;
+    source->is_named_now = true;
     request->pattern = NULL;
     return pattern_has_partition(named) ? pattern_fill(&repeat->arena, request, err) : DQ_OK;
 }
@@ -89,7 +91,8 @@ static dq_status choose_schema(struct repeat *repeat, struct dq_error *err)
         request->dialect = NULL;
         return DQ_OK;
     }
-    if (request->schema_path && !asked->recorded_schema && !is_gone(request->schema_path))
+    if (request->schema_path && !asked->recorded_schema && !is_gone(request->schema_path) &&
+        !path_is_stream(request->schema_path))
         return DQ_OK;
     if (!repeat->with_schema || !repeat->with_schema->schema)
         return dq_fail(err, "no schema was recorded, so name one with the option 'schema'");
@@ -120,9 +123,10 @@ static dq_status note_schema(const struct repeat *repeat, struct run *run, struc
     if (repeat->asked->recorded_schema)
         return run_add_note(run, err, "used the schema recorded with run %lld",
                             (long long)before->id);
-    return run_add_note(run, err,
-                        "the schema file %s is gone: used the schema recorded with run %lld",
-                        run->schema_path, (long long)before->id);
+    return run_add_note(
+        run, err, "the schema file %s is %s: used the schema recorded with run %lld",
+        run->schema_path, path_is_stream(run->schema_path) ? "not a regular file" : "gone",
+        (long long)before->id);
 }
 
 dq_status repeat_prepare(struct repeat *repeat, struct dq_error *err)

@@ -142,12 +142,11 @@ static dq_status load_earlier_runs(struct repeat *repeat, struct earlier_runs *r
     return DQ_OK;
 }
 
-/* A pipe is read only if it was named just now: a recorded path that has become one would block. */
 static dq_status reach(const struct repeat *repeat, struct dq_error *err)
 {
     struct source_request source =
         validate_source_request(&repeat->request, &repeat->asked->context);
-    if (repeat->asked->source && !location_lasts(&source.location))
+    if (!location_lasts(&source.location))
         return DQ_OK;
     dq_status rc = source_reach(&source, err);
     if (rc == DQ_INVALID || rc == DQ_IO)

@@ -291,6 +291,7 @@ static dq_status read_packs(struct loader *loader)
     for (size_t i = 0; i < json_array_size(packs); i++) {
         const char *path = dq_json_text(json_array_get(packs, i));
         DQ_TRY(path_absolute(loader->arena, loader->folder, path, &path, loader->err));
+        DQ_TRY(path_refuse_stream(path, loader->err));
         DQ_TRY(registry_add_pack(&loader->registry, path, loader->err));
     }
     return DQ_OK;

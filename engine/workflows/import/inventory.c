@@ -97,7 +97,8 @@ static dq_status add_path(struct inventory *inventory, const char *path, int dep
     struct stat info = {0};
     DQ_TRY(progress_check(progress, err));
     if (stat(path, &info) != 0 || !S_ISDIR(info.st_mode)) {
-        bool wanted = depth == 0 || ends_with(path, ".json") || ends_with(path, ".txt");
+        bool wanted = depth == 0 || (!path_is_stream(path) &&
+                                     (ends_with(path, ".json") || ends_with(path, ".txt")));
         return wanted ? add_file(inventory, path, info.st_mtime, depth == 0, err) : DQ_OK;
     }
     if (depth == FOLDER_DEPTH_LIMIT)

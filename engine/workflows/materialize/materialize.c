@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "db/queries.h"
+#include "engine/io/files.h"
 #include "engine/sources/matches.h"
 #include "engine/workflows/materialize/attempt.h"
 #include "engine/workflows/materialize/overlap.h"
@@ -74,6 +75,7 @@ static dq_status load_schemas(struct materialization *all, struct dq_error *err)
         if (!step->selected)
             continue;
         DQ_TRY(asset_request(&all->arena, step->asset, NULL, &request, err));
+        DQ_TRY(path_refuse_stream(request.schema_path, err));
         DQ_TRY(validate_load_schema(&request, &step->schema, err));
         DQ_TRY(asset_definition(&all->arena, step->asset, step->schema, &step->definition, err));
     }

@@ -1,5 +1,6 @@
 #include "engine/workflows/materialize/materialize.h"
 
+#include "engine/io/files.h"
 #include "engine/sources/location.h"
 #include "engine/sources/pattern.h"
 #include "engine/workflows/materialize/store.h"
@@ -30,6 +31,7 @@ static dq_status hint_schema(struct arena *arena, const struct asset *asset,
                              struct source_request *request, struct dq_error *err)
 {
     struct schema *schema = NULL;
+    DQ_TRY(path_refuse_stream(asset->request.schema_path, err));
     DQ_TRY(validate_load_schema(&asset->request, &schema, err));
     dq_status rc = hint_types(arena, schema, request, err);
     schema_free(schema);
