@@ -105,6 +105,8 @@ static dq_status write_keys(struct job *job, struct dq_error *err)
         DQ_TRY(rc);
     }
     buffer_puts(&out->contents, text_counted(out->rows, "key").text);
+    if (fate->open_ended)
+        buffer_puts(&out->contents, " (there may be more than were recorded)");
     return DQ_OK;
 }
 
@@ -163,6 +165,21 @@ static const struct format *format_of(const char *path)
     return NULL;
 }
 
+static dq_status refuse_own_input(const struct exporting *out, struct dq_error *err)
+{
+    const struct run *run = out->runs.after;
+    const char *what =
+        paths_name_one_file(out->path, history_path(out->history)) ? "history" : NULL;
+    if (run->schema_path && paths_name_one_file(out->path, run->schema_path))
+        what = "schema";
+    for (size_t i = 0; i < json_array_size(run->source.paths); i++) {
+        const char *data = dq_json_text(json_array_get(run->source.paths, i));
+        if (data && paths_name_one_file(out->path, data))
+            what = "data";
+    }
+    return what ? dq_fail(err, "The export would overwrite the %s, %s", what, out->path) : DQ_OK;
+}
+
 static dq_status write_file(struct job *job, struct history *history, struct dq_error *err)
 {
     struct exporting *out = job->data;
@@ -172,6 +189,7 @@ static dq_status write_file(struct job *job, struct history *history, struct dq_
         DQ_TRY(history_compare(history, subject->run_before, subject->run, &out->runs, err));
     else
         DQ_TRY(history_load_run(history, subject->run, HISTORY_EVIDENCE, &out->runs.after, err));
+    DQ_TRY(refuse_own_input(out, err));
     DQ_TRY(staged_file_open(&out->file, out->path, (struct audience){0}, err));
     DQ_TRY(format_of(out->path)->write(job, err));
     DQ_TRY(flush(out, err));

@@ -232,6 +232,34 @@ static void an_export_replaces_a_file_only_when_told_to(void)
     assert_contains(test_read(path).data, "orders");
 }
 
+static void an_export_never_replaces_what_the_run_read(void)
+{
+    static const char *const inputs[][2] = {{"orders/2020-03-01T09.csv", "overwrite the data"},
+                                            {"orders.json", "overwrite the schema"},
+                                            {"link.md", "overwrite the history"}};
+    open_shop();
+    test_shell("ln -sf history.db link.md");
+    screen_press("<Enter><Enter>");
+    for (size_t i = 0; i < DQ_COUNT(inputs); i++) {
+        const char *path = test_path(inputs[i][0]);
+        struct bytes before = test_read(path);
+        assert_contains(screen_press(test_printf("e<Ctrl-U>%s<Enter>y<Enter>", path)),
+                        inputs[i][1]);
+        assert_true(bytes_equal(test_read(path), before));
+    }
+}
+
+static void an_export_of_keys_says_if_some_were_not_recorded(void)
+{
+    shop_create();
+    test_shell("{ echo id,platform,amount; seq -f %%.0f,web,-1 100001; } > many.csv");
+    shop_record(test_path("many.csv"), test_path("orders.json"), "2020-03-01T10", 1);
+    screen_open(test_path("history.db"), 200, 24);
+    assert_contains(screen_press("2vllll<Enter>"), "at least");
+    exported("keys.csv");
+    assert_contains(screen_text(), "keys (there may be more");
+}
+
 static void an_export_has_every_row_while_the_source_is_unchanged(void)
 {
     shop_create();
@@ -261,4 +289,6 @@ TESTS(TEST(one_key_gives_the_verdict_on_a_fix), TEST(marked_partitions_are_valid
       TEST(a_waiver_needs_a_reason_and_covers_one_incident),
       TEST(the_name_picks_the_format_of_an_export),
       TEST(an_export_replaces_a_file_only_when_told_to),
+      TEST(an_export_never_replaces_what_the_run_read),
+      TEST(an_export_of_keys_says_if_some_were_not_recorded),
       TEST(an_export_has_every_row_while_the_source_is_unchanged))
