@@ -112,8 +112,8 @@ static void a_parent_fails_its_rule(void)
         start("parent.csv", streams[i]);
         check("rows 1 'n|min' --all", 0, "-1");
         check("gate a", 1, "parent.csv");
-        assert_contains(press("v"), "run 1 → run 2");
         check(BACKLOG " --format json", 1, "parent.csv" REFUSED);
+        assert_contains(press("v"), "run 2 → run 3");
         check("revalidate a p1 --format json", 1, "parent.csv" REFUSED);
         check("materialize --format json", 1, "parent.csv" REFUSED);
     }
