@@ -93,6 +93,9 @@ DQ_CHECKED dq_status summaries_add_run(struct history *history, struct run *run,
 /* Works them all out again from the runs, the checkpoints and the waivers. */
 DQ_CHECKED dq_status summaries_rebuild(struct history *history, struct dq_error *err);
 
+/* The same from each partition's state as it is, which is much faster. */
+DQ_CHECKED dq_status summaries_rebuild_from_states(struct history *history, struct dq_error *err);
+
 /* Stores the marks of the asset's last RECENT_LIMIT partitions in its row, so that listing the
  * assets reads one row for each. The caller holds the transaction. */
 DQ_CHECKED dq_status overview_update_recent(struct history *history, struct arena *arena,

@@ -183,24 +183,22 @@ dq_status history_failing_partitions(struct history *history, struct arena *aren
                        out, err);
 }
 
-dq_status history_is_failing(struct history *history, const char *asset, const char *partition,
-                             bool *out, struct dq_error *err)
+dq_status history_partition_mark(struct history *history, const char *asset, const char *partition,
+                                 enum mark *out, struct dq_error *err)
 {
-    struct arena arena = {0};
-    struct bytes as_time = {0}, as_name = {0};
-    int64_t found = 0;
-    dq_status status =
-        asset_place(&arena, &(struct asset_row){.timed = true}, partition, &as_time, err);
-    if (status == DQ_OK)
-        status = asset_place(&arena, &(struct asset_row){0}, partition, &as_name, err);
-    if (status == DQ_OK)
-        status = sql_number(
-            history,
-            SQL("SELECT 1 FROM findings INDEXED BY findings_by_place WHERE asset = ?"
-                " AND place IN (?, ?) AND waiver = 0 AND kind <= ?",
-                sql_text(asset), sql_blob(as_time), sql_blob(as_name), sql_int(INCIDENT_ERROR)),
-            &found, err);
-    arena_free(&arena);
-    *out = found;
+    struct buffer as_time = {0}, as_name = {0};
+    label_place(&as_time, partition, true);
+    label_place(&as_name, partition, false);
+    struct query query = query_start(
+        history, NULL,
+        SQL("SELECT mark FROM partitions WHERE asset = ? AND place IN (?, ?)", sql_text(asset),
+            sql_blob(buffer_bytes(&as_time)), sql_blob(buffer_bytes(&as_name))),
+        err);
+    *out = query_next(&query) ? (enum mark)query_enum(&query, MARK_FAILED) : MARK_MISSING;
+    dq_status status = query_end(&query);
+    if (as_time.failed || as_name.failed)
+        status = dq_no_memory(err);
+    buffer_free(&as_time);
+    buffer_free(&as_name);
     return status;
 }

@@ -153,9 +153,10 @@ DQ_CHECKED dq_status history_failing_partitions(struct history *history, struct 
                                                 const char *asset, struct label_list *out,
                                                 struct dq_error *err);
 
-/* Whether a failing rule or an error is open on the partition. The asset need not be known. */
-DQ_CHECKED dq_status history_is_failing(struct history *history, const char *asset,
-                                        const char *partition, bool *out, struct dq_error *err);
+/* MARK_MISSING if it never ran. The asset need not be known. */
+DQ_CHECKED dq_status history_partition_mark(struct history *history, const char *asset,
+                                            const char *partition, enum mark *out,
+                                            struct dq_error *err);
 
 /* Two runs and their comparison. A zeroed one is safe to free. */
 struct compared_runs {

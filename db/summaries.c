@@ -116,30 +116,29 @@ dq_status summaries_add_run(struct history *history, struct run *run, int64_t sc
     return status;
 }
 
-static dq_status rebuild_partition(struct history *history, struct arena *arena, const char *name,
-                                   const char *label, int64_t runs, struct dq_error *err)
+/* A `state` of 0 is folded anew. */
+static dq_status rebuild_partition(struct history *history, struct query *query)
 {
     struct asset_row asset;
     struct bytes place;
-    int64_t state = 0;
+    struct dq_error *err = query->err;
+    const char *name = query_name(query), *label = query_text(query);
+    int64_t runs = query_int(query), state = query_int(query);
+    DQ_TRY(query->status);
     DQ_TRY(asset_admit(history, name, &asset, err));
-    DQ_TRY(state_refold(history, name, label, &state, err));
-    DQ_TRY(asset_add_partition(history, arena, &asset, label, state, err));
-    DQ_TRY(asset_place(arena, &asset, label, &place, err));
+    if (state == 0)
+        DQ_TRY(state_refold(history, name, label, &state, err));
+    DQ_TRY(asset_add_partition(history, query->arena, &asset, label, state, err));
+    DQ_TRY(asset_place(query->arena, &asset, label, &place, err));
     return count_runs(history, name, place, runs, err);
 }
 
-static dq_status rebuild_partitions(struct history *history, struct arena *arena,
+static dq_status rebuild_partitions(struct history *history, struct arena *arena, struct sql all,
                                     struct dq_error *err)
 {
-    struct query query = query_start(
-        history, arena, PLAIN_SQL("SELECT asset, label, count(*) FROM runs GROUP BY asset, label"),
-        err);
+    struct query query = query_start(history, arena, all, err);
     while (query_next(&query)) {
-        const char *name = query_name(&query);
-        const char *label = query_text(&query);
-        if (query.status == DQ_OK)
-            query.status = rebuild_partition(history, arena, name, label, query_int(&query), err);
+        query.status = rebuild_partition(history, &query);
         arena_reset(arena);
     }
     return query_end(&query);
@@ -161,17 +160,33 @@ static dq_status rebuild_incidents(struct history *history, struct arena *arena,
     return query_end(&query);
 }
 
-dq_status summaries_rebuild(struct history *history, struct dq_error *err)
+/* `all` gives each partition's asset, label, number of runs and state. */
+static dq_status rebuild(struct history *history, struct sql all, struct dq_error *err)
 {
-    DQ_TRY(sql_script(history,
-                      "DELETE FROM incidents; DELETE FROM findings; DELETE FROM steps;"
-                      "DELETE FROM partitions; DELETE FROM assets;"
-                      "DELETE FROM states WHERE id NOT IN (SELECT state FROM checkpoints)",
-                      err));
+    DQ_TRY(sql_script(
+        history,
+        "DELETE FROM incidents; DELETE FROM findings; DELETE FROM steps; DELETE FROM assets", err));
     struct arena arena = {0};
-    dq_status status = rebuild_partitions(history, &arena, err);
+    dq_status status = rebuild_partitions(history, &arena, all, err);
     if (status == DQ_OK)
         status = rebuild_incidents(history, &arena, err);
     arena_free(&arena);
     return status;
+}
+
+dq_status summaries_rebuild(struct history *history, struct dq_error *err)
+{
+    DQ_TRY(sql_script(history,
+                      "DELETE FROM partitions;"
+                      "DELETE FROM states WHERE id NOT IN (SELECT state FROM checkpoints)",
+                      err));
+    return rebuild(history,
+                   PLAIN_SQL("SELECT asset, label, count(*), 0 FROM runs GROUP BY asset, label"),
+                   err);
+}
+
+dq_status summaries_rebuild_from_states(struct history *history, struct dq_error *err)
+{
+    return rebuild(history, PLAIN_SQL("DELETE FROM partitions RETURNING asset, label, runs, state"),
+                   err);
 }

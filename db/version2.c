@@ -116,22 +116,30 @@ static dq_status keep_state(struct history *history, struct query *query)
     const char *asset = query_name(query);
     struct partition_state partition = partition_unseen(query_text(query));
     DQ_TRY(query->status);
-    DQ_TRY(state_load(history, query->arena, query_int(query), &partition, query->err));
+    int64_t state = query_int(query);
+    DQ_TRY(state_load(history, query->arena, state, &partition, query->err));
     DQ_TRY(complete_from(history, partition.run, &partition, query->err));
     for (size_t i = 0; i < partition.n_verdicts; i++) {
         const struct verdict *verdict = &partition.verdicts[i];
         if (verdict->status == RULE_FAILED && verdict->run != partition.run)
             DQ_TRY(complete_from(history, verdict->run, &partition, query->err));
     }
+    DQ_TRY(state_save(history, &state, &partition, query->err));
     return state_checkpoint(history, asset, &partition, query->err);
 }
 
-/* Each partition's verdicts stand as they were reached, so that its waivers go on fitting them. */
+/* Each partition's verdicts stand as they were reached, so that its waivers go on fitting them. One
+ * run that passed folds as it did. */
 static dq_status keep_states(struct history *history, struct arena *arena, struct dq_error *err)
 {
     DQ_TRY(redate_imports(history, arena, err));
-    struct query query =
-        query_start(history, arena, PLAIN_SQL("SELECT asset, label, state FROM partitions"), err);
+    DQ_TRY(sql_script(history,
+                      "UPDATE states SET data_since = run"
+                      " WHERE id IN (SELECT state FROM partitions WHERE runs = 1 AND mark = 0)",
+                      err));
+    struct query query = query_start(
+        history, arena,
+        PLAIN_SQL("SELECT asset, label, state FROM partitions WHERE runs > 1 OR mark != 0"), err);
     while (query_next(&query)) {
         query.status = keep_state(history, &query);
         arena_reset(arena);
@@ -149,5 +157,5 @@ dq_status migrate_to_2(struct history *history, struct dq_error *err)
     struct arena arena = {0};
     dq_status status = keep_states(history, &arena, err);
     arena_free(&arena);
-    return status == DQ_OK ? summaries_rebuild(history, err) : status;
+    return status == DQ_OK ? summaries_rebuild_from_states(history, err) : status;
 }

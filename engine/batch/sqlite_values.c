@@ -1,5 +1,7 @@
 #include "engine/batch/sqlite_values.h"
 
+#include <math.h>
+
 const char *sqlite_affinity(const struct type *type)
 {
     if (type_is_float(type) || type->id == TYPE_DECIMAL)
@@ -51,6 +53,9 @@ int sqlite_bind_cell(sqlite3_stmt *statement, int at, const struct vector *colum
     if (storage == STORAGE_WIDE && (type->id != TYPE_DECIMAL || type->scale == 0) &&
         column->wides[row] == (int64_t)column->wides[row])
         return sqlite3_bind_int64(statement, at, (int64_t)column->wides[row]);
+    /* SQLite would turn NaN into NULL. As text it is above every number, as in an expression. */
+    if (storage == STORAGE_REAL && isnan(column->reals[row]))
+        return sqlite3_bind_text(statement, at, "NaN", -1, SQLITE_STATIC);
     if (storage == STORAGE_REAL)
         return sqlite3_bind_double(statement, at, column->reals[row]);
     if (storage != STORAGE_BYTES)

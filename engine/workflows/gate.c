@@ -199,7 +199,7 @@ static dq_status check_run(struct gate *gate, const struct partition_state *part
             DQ_TRY(block_input(gate, partition->label, &inputs.items[i]));
     }
     /* A failure says enough by itself. */
-    if (gate->survey.has_store && partition->mark < MARK_ERROR)
+    if (gate->survey.has_store && !mark_is_failing(partition->mark))
         DQ_TRY(run_is_stored(gate->history, run, &is_stored, gate->err));
     if (is_stored)
         return DQ_OK;

@@ -196,6 +196,25 @@ static void add_leftover(struct absorption *step, const struct verdict *earlier,
         step->verdicts[step->count++] = verdict;
 }
 
+/* A superseded rule comes back only with its definition, or if that never changed, with the very
+ * schema. It then takes the place of the verdict that succeeded it. */
+static void identify_verdicts(const struct absorption *step, const struct verdict *verdicts,
+                              size_t count, struct rule_identity *out)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct verdict *verdict = &verdicts[i];
+        out[i].id = verdict->superseded && verdict->definition ? NULL : verdict->rule;
+        out[i].definition = verdict->superseded == SUPERSEDED_IN_PLACE ? 0 : verdict->definition;
+        if (verdict->superseded != SUPERSEDED_IN_PLACE || !same_schema(step, verdict))
+            continue;
+        for (size_t other = 0; other < i; other++) {
+            if (out[other].definition == verdict->definition)
+                out[other] = (struct rule_identity){0};
+        }
+        out[i].definition = verdict->definition;
+    }
+}
+
 static dq_status absorb_rules(struct arena *arena, struct partition_state *partition,
                               struct absorption *step, struct dq_error *err)
 {
@@ -207,13 +226,7 @@ static dq_status absorb_rules(struct arena *arena, struct partition_state *parti
     step->verdicts = ARENA_NEW(arena, struct verdict, n_earlier + run->n_rules);
     if (!before || !after || !step->verdicts)
         return dq_no_memory(err);
-    for (size_t i = 0; i < n_earlier; i++) {
-        /* A superseded rule comes back only with its definition, or with the very schema. */
-        enum supersession state =
-            same_schema(step, &earlier[i]) ? NOT_SUPERSEDED : earlier[i].superseded;
-        before[i].id = earlier[i].superseded && earlier[i].definition ? NULL : earlier[i].rule;
-        before[i].definition = state == SUPERSEDED_IN_PLACE ? 0 : earlier[i].definition;
-    }
+    identify_verdicts(step, earlier, n_earlier, before);
     step->rules = after;
     rules_match(before, n_earlier, after, run->n_rules);
     for (size_t i = 0; i < run->n_rules; i++)

@@ -43,6 +43,12 @@ enum mark {
 
 const char *mark_name(enum mark mark);
 
+/* Whether a failing rule or an error is open. */
+static inline bool mark_is_failing(enum mark mark)
+{
+    return mark >= MARK_ERROR;
+}
+
 struct partition_state {
     const char *label; /* NULL for an asset's unnamed partition */
     enum mark mark;

@@ -56,9 +56,9 @@ static struct run *whole_run(void)
     rule->cause = rule->second_cause = test_json("[{'column': 'c', 'value': null}]");
     rule->cause_share_of_rows = 0.1;
     rule->evidence = ARENA_NEW(&run->arena, struct rule_evidence, 1);
-    *rule->evidence = (struct rule_evidence){test_json("[{'values': ['secret\\u0000']}]"),
-                                             test_json("[{'value': -1}]"),
-                                             {keys, 2, true}};
+    *rule->evidence = (struct rule_evidence){.rows = test_json("[{'values': ['secret\\u0000']}]"),
+                                             .values = test_json("[{'value': -1}]"),
+                                             .keys = {keys, 2, true}};
     run->rules[1].reason = "";
     run->rules[1].inapplicable = true;
     run->columns = ARENA_NEW(&run->arena, struct column_profile, run->n_columns = 1);

@@ -15,6 +15,8 @@ static dq_status note_outcome(void *context, enum import_outcome outcome, const 
     outcomes->counts[outcome]++;
     if (why)
         print_note("%s: %s", outcome == IMPORT_BROKEN ? "dqview" : "note: passed over", why);
+    for (size_t i = 0; run && i < json_array_size(run->notes); i++)
+        print_note("note: %s", dq_json_text(json_array_get(run->notes, i)));
     if (run && outcomes->runs)
         return dq_json_push(outcomes->runs, run_to_json(run, RUN_WHOLE), err);
     if (run)

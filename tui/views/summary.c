@@ -5,13 +5,15 @@ struct result {
     enum run_status status;
     int64_t rows_before, rows_after, bad_before, bad_after, gone;
     enum answer data_changed;
+    enum sign sign;
 };
 
 struct summary {
     struct comparison sum;
     struct result *results; /* one for each attempt */
     int64_t counts[RUN_INCOMPLETE + 1];
-    json_t *run_notes; /* of the latest run that has any, such as that its schema file is gone */
+    enum mark worst_pass; /* the worst mark of a partition whose run passed */
+    json_t *run_notes;    /* of the latest run that has any, such as that its schema file is gone */
 };
 
 /* The latest partition comes first, as in the list of partitions. */
@@ -33,14 +35,28 @@ static int64_t least_gone(const struct comparison *comparison)
     return gone;
 }
 
+/* A run that passes leaves an incident if it did so by losing rows or changing a rule. */
+static dq_status choose_sign(struct page *page, struct history *history,
+                             const struct attempt *attempt, struct result *result,
+                             struct dq_error *err)
+{
+    struct summary *summary = page->data;
+    enum mark mark = MARK_PASSED;
+    if (result->status == RUN_PASSED)
+        DQ_TRY(history_partition_mark(history, attempt->asset, attempt->partition, &mark, err));
+    result->sign = result->status == RUN_PASSED ? mark_sign(mark) : run_sign(result->status);
+    summary->worst_pass = DQ_MAX(summary->worst_pass, mark);
+    return DQ_OK;
+}
+
 static dq_status add_attempt(struct page *page, struct history *history, size_t index,
                              struct dq_error *err)
 {
     struct summary *summary = page->data;
     const struct attempt *attempt = attempt_at(&page->subject, index);
     struct result *result = &summary->results[index];
-    *result = (struct result){RUN_ERROR,     COUNT_UNKNOWN, COUNT_UNKNOWN, COUNT_UNKNOWN,
-                              COUNT_UNKNOWN, COUNT_UNKNOWN, ANSWER_UNKNOWN};
+    *result = (struct result){RUN_ERROR,     COUNT_UNKNOWN, COUNT_UNKNOWN,  COUNT_UNKNOWN,
+                              COUNT_UNKNOWN, COUNT_UNKNOWN, ANSWER_UNKNOWN, SIGN_ERROR};
     if (attempt->error)
         return DQ_OK;
     struct compared_runs runs = {0};
@@ -50,6 +66,7 @@ static dq_status add_attempt(struct page *page, struct history *history, size_t 
             : history_load_run(history, attempt->after, HISTORY_RESULTS, &runs.after, err);
     if (rc == DQ_OK) {
         result->status = runs.after->status;
+        rc = choose_sign(page, history, attempt, result, err);
         result->rows_after = runs.after->rows;
         result->bad_after = runs.after->failed_rows;
         if (json_array_size(summary->run_notes) == 0)
@@ -88,7 +105,7 @@ static void status(const struct view *view, struct styled *out)
         if (summary->counts[each] == 0)
             continue;
         styled_add(out, STYLE_PLAIN, out->text.size > 0 ? "  " : "");
-        styled_sign(out, run_sign(each));
+        styled_sign(out, each == RUN_PASSED ? mark_sign(summary->worst_pass) : run_sign(each));
         styled_printf(out, STYLE_PLAIN, " %s %s", text_count(summary->counts[each]).text,
                       run_status_name(each));
     }
@@ -117,7 +134,7 @@ static void describe_result(const void *context, size_t index, struct row *row)
     const struct subject *subject = view_subject(context);
     const struct attempt *attempt = attempt_at(subject, index);
     const struct result *result = &((const struct summary *)view_data(context))->results[index];
-    row_sign(row, run_sign(result->status));
+    row_sign(row, result->sign);
     styled_printf(row_cell(row), STYLE_PLAIN, "%s%s%s", subject->asset ? "" : attempt->asset,
                   subject->asset ? "" : " ", label_text(attempt->partition));
     if (attempt->error) {

@@ -228,10 +228,10 @@ static dq_status store_waived(struct store_attempt *attempt, struct run *run, st
 dq_status run_is_accepted(struct history *history, const struct run *run, bool *out,
                           struct dq_error *err)
 {
-    bool is_failing = true;
+    enum mark mark = MARK_FAILED;
     if (run->status == RUN_FAILED && !run->unchecked)
-        DQ_TRY(history_is_failing(history, run->asset, run->partition, &is_failing, err));
-    *out = run->status <= RUN_WARNED || !is_failing;
+        DQ_TRY(history_partition_mark(history, run->asset, run->partition, &mark, err));
+    *out = run->status <= RUN_WARNED || !mark_is_failing(mark);
     return DQ_OK;
 }
 

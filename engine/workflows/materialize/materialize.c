@@ -193,11 +193,12 @@ static dq_status find_fault(struct materialization *all, const struct asset *ass
 {
     int64_t id = 0;
     struct run *run = NULL;
-    bool is_failing = false, is_stored = true;
-    DQ_TRY(history_is_failing(all->history, asset->name, partition, &is_failing, err));
+    enum mark mark = MARK_MISSING;
+    bool is_stored = true;
+    DQ_TRY(history_partition_mark(all->history, asset->name, partition, &mark, err));
     DQ_TRY(history_newest_run(all->history, asset->name, partition, 0, &id, err));
-    *what = is_failing ? "failed" : NULL;
-    if (is_failing || id == 0)
+    *what = mark_is_failing(mark) ? "failed" : NULL;
+    if (*what || id == 0)
         return DQ_OK;
     DQ_TRY(history_load_run(all->history, id, HISTORY_HEADER, &run, err));
     dq_status rc = asset->store ? run_is_stored(all->history, run, &is_stored, err) : DQ_OK;

@@ -1,6 +1,5 @@
 /* Rows are staged in a temporary database. The store is attached only once they are known to be
  * valid, so it is locked just while they are moved, and a query can read it until then. */
-#include <math.h>
 #include <unistd.h>
 
 #include "engine/batch/sqlite_values.h"
@@ -85,14 +84,6 @@ static dq_status open_store(struct store *base, const struct validation *validat
                                       : stage_query(store, &validation->source_request, err);
 }
 
-/* SQLite would turn NaN into NULL. */
-static int bind_stored(struct sqlite_store *store, int at, const struct vector *column, size_t row)
-{
-    if (type_is_float(column->type) && !vector_is_null(column, row) && isnan(column->reals[row]))
-        return sqlite3_bind_text(store->insert, at, "NaN", -1, SQLITE_STATIC);
-    return sqlite_bind_cell(store->insert, at, column, row, &store->text);
-}
-
 static dq_status add(struct store *base, const struct vector *columns, size_t rows,
                      struct dq_error *err)
 {
@@ -100,7 +91,7 @@ static dq_status add(struct store *base, const struct vector *columns, size_t ro
     for (size_t row = 0; row < rows; row++) {
         int code = SQLITE_OK;
         for (size_t i = 0; code == SQLITE_OK && i < base->n_columns; i++)
-            code = bind_stored(store, (int)i + 1, &columns[i], row);
+            code = sqlite_bind_cell(store->insert, (int)i + 1, &columns[i], row, &store->text);
         DQ_TRY(insert_row(store, code, err));
     }
     return DQ_OK;

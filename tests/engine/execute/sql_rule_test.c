@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include "tests/support/frame.h"
+#include "tests/support/runs.h"
 
 static const char *const columns[] = {"id", "odd \"name\""};
 
@@ -128,7 +129,18 @@ static void an_endless_query_can_be_cancelled(void)
     frame_free(frame);
 }
 
-TESTS(TEST(only_one_select_on_data_is_allowed), TEST(a_rule_fails_once_for_each_row_returned),
-      TEST(values_arrive_as_sqlite_knows_them),
+static void nan_is_above_every_number(void)
+{
+    struct run *run =
+        test_validate(test_write("nan.csv", "f\n0.5\nNaN\n"),
+                      "{'name': 'n', 'columns': [{'name': 'f', 'type': 'Float64'}], 'checks':"
+                      " [{'name': 'low', 'sql': 'SELECT 1 FROM data WHERE NOT (f <= 1)'}]}",
+                      1);
+    assert_int_equal(test_rule(run, "low")->failed, 1);
+    run_free(run);
+}
+
+TESTS(TEST(nan_is_above_every_number), TEST(only_one_select_on_data_is_allowed),
+      TEST(a_rule_fails_once_for_each_row_returned), TEST(values_arrive_as_sqlite_knows_them),
       TEST(a_query_that_breaks_fails_its_rule_and_keeps_secrets),
       TEST(an_endless_query_can_be_cancelled))

@@ -218,7 +218,7 @@ static void start(uint64_t seed)
         "p/dqview.json",
         test_printf(
             "{'assets': [{'name': 'a', 'source': 'in/{partition}.csv', 'schema': 'a.json'%s}]}",
-            model.has_store ? ", 'store': 'w.db'" : ""));
+            model.has_store ? ", 'store': 'out/{partition}.parquet'" : ""));
     test_write_json("p/m.json", "{'name': 'a', 'description': null, 'checks': [], 'columns': "
                                 "[{'name': 'id', 'type': 'Int64'}]}");
     test_write("p/m.txt",

@@ -42,6 +42,7 @@ static void one_key_gives_the_verdict_on_a_fix(void)
         "\n"
         " 3 partitions. Data changed, same schema. Rows 180 → 177 (-3)\n"
         " ! 3 rows that failed before are no longer in the data.\n"
+        " ! rows that failed amount|min are gone or null: a rows_lost incident\n"
         "\n"
         "   RULE        BEFORE  AFTER  FIXED  STILL  OTHER  GONE  NEW  CHANGE\n"
         " ↘ amount|min      45     17     25     17      0     3    0  improved\n"
@@ -66,6 +67,7 @@ static void one_key_gives_the_verdict_on_a_fix(void)
         "\n"
         " ─ notes and columns ──────────────────────────────────────────────────────────\n"
         " !  3 rows that failed before are no longer in the data.\n"
+        " !  rows that failed amount|min are gone or null: a rows_lost incident\n"
         "    amount  min -66 → -54, nulls 0 → 0\n"
         "\n"
         " Enter open  l counts  v re-validate  e export  s schema  ? help  q back\n");

@@ -121,9 +121,9 @@ static void each_absent_partition_is_a_problem(void)
 static void an_end_without_an_offset_is_said_to_be_in_utc(void)
 {
     orders_start("local");
-    deliver_all("2026-12-01T", "00-05 01-05 02-05");
+    deliver_all("2026-12-01T", "00:00-05 01:00-05 02:00-05");
     assert_contains(dqview("gate orders --from 2026-12-01").out, "in UTC");
-    assert_gate("--from 2026-12-01T00-05", "");
+    assert_gate("--from 2026-12-01T00:00-05", "");
 }
 
 static void a_backfill_answers_for_the_days_in_it(void)

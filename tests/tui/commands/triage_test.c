@@ -114,6 +114,7 @@ static void assert_silencing(const char *before, const char *after, const char *
 #define ID "{'name': 'id', 'type': 'Int64'}"
 #define AMOUNT "{'name': 'amount', 'type': 'Int64'"
 #define SQL_RULE "'checks': [{'name': 'c', 'sql': 'select 1 from data where amount < 0'}]}"
+#define TYPED_RULE "'checks': [{'name': 'c', 'sql': 'select 1 from data where +amount < 0'}]}"
 #define EACH_RULE "'checks': [{'name': 'c', 'expr': '{column} >= 0', 'each_column': true}]}"
 #define PATTERN(regex)                                                                             \
     "{'columns': [" AMOUNT ", 'pattern': '" regex                                                  \
@@ -134,12 +135,9 @@ static void an_edit_that_silences_a_rule_changes_it(void)
         assert_silencing(edits[i][0], edits[i][1], "1,-1 2,2");
         assert_silencing(edits[i][0], edits[i][1], "1,-1 2,3");
     }
-    /* No definition tells of these, but the data is the same. */
-    assert_silencing(
-        "{'columns': [" AMOUNT "}], " SQL_RULE,
-        "{'columns': [{'name': 'amount', 'type': 'String'}], 'checks': [{'name': 'c', 'sql':"
-        " 'select 1 from data where amount < 0'}]}",
-        "1,-1 2,2");
+    /* No definition tells of this one, but the data is the same. */
+    assert_silencing("{'columns': [" AMOUNT "}], " TYPED_RULE,
+                     "{'columns': [{'name': 'amount', 'type': 'String'}], " TYPED_RULE, "1,-1 2,2");
 }
 
 static void a_silenced_rule_marks_the_partitions_after_it(void)
