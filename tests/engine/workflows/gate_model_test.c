@@ -59,7 +59,7 @@ static void note_run(struct hour *hour, bool reads_rows)
     unsigned bad = model.edition == LOOSE ? 0 : rows_that_are(hour->file, BAD);
     hour->absence_is_waived = false;
     hour->owed &= ~rows_that_are(hour->file, GOOD);
-    hour->owed |= hour->waived >> hour->file & 1 ? 0 : bad;
+    hour->owed = hour->waived >> hour->file & 1 ? hour->owed & ~bad : hour->owed | bad;
     hour->waived = bad || model.edition == LOOSE ? hour->waived : 0;
 }
 
