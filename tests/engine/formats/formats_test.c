@@ -74,5 +74,42 @@ static void a_pipe_is_read_once(void)
     close(ends[0]);
 }
 
+/* `parts` is a shell list, in which `a` and `b` write a gzip member each. */
+static struct table_read read_members(const char *parts)
+{
+    assert_int_equal(test_shell("a() { printf 'n,m\\n1,2\\n' | gzip; }; b() { echo 3,4 | gzip; };"
+                                "{ %s; } > members.gz",
+                                parts)
+                         .code,
+                     0);
+    return read_file(test_path("members.gz"), "");
+}
+
+static void nothing_after_a_gzip_member_is_dropped(void)
+{
+    assert_rows(read_members("a; head -c 512 /dev/zero; b"), "[[1, 2], [3, 4]]");
+    assert_rows(read_members("a; gzip < /dev/null; b; head -c 300000 /dev/zero"),
+                "[[1, 2], [3, 4]]");
+    /* The second member's magic lies across two reads. */
+    assert_rows(read_members("{ a; cat /dev/zero; } | head -c 131071; b"), "[[1, 2], [3, 4]]");
+    static const char *const faults[] = {"a; echo 3,4", "a; printf x", "a; printf '\\037'",
+                                         "a; printf '\\036'; b | tail -c +2",
+                                         "a; head -c 200000 /dev/zero; echo 3,4"};
+    for (size_t i = 0; i < DQ_COUNT(faults); i++)
+        assert_contains(read_members(faults[i]).error, "what follows the gzip data is not gzip");
+    assert_contains(read_members(faults[0]).error, "members.gz: byte 28: ");
+    assert_contains(read_members("a; b | head -c 2").error, "the gzip data is truncated");
+    assert_contains(test_shell("{ echo n | gzip; echo 1; } | dqview profile -").err,
+                    "standard input: byte 22: what follows");
+}
+
+static void a_last_letter_that_could_take_an_accent_is_kept(void)
+{
+    assert_rows(read_encoded(BYTES("city\nHue"), "windows-1258"), "[['Hue']]");
+    assert_rows(read_encoded(BYTES("city\n\xE7\xE9\xF4\xE4"), "windows-1255"), "[['חיפה']]");
+}
+
 TESTS(TEST(binary_files_are_never_read_as_csv), TEST(gzip_is_read_whole_or_refused),
-      TEST(other_encodings_are_named), TEST(a_pipe_is_read_once))
+      TEST(other_encodings_are_named), TEST(a_pipe_is_read_once),
+      TEST(nothing_after_a_gzip_member_is_dropped),
+      TEST(a_last_letter_that_could_take_an_accent_is_kept))
