@@ -13,26 +13,43 @@ struct format {
     const char *extensions; /* each between spaces; they count where the content tells nothing */
     format_opener *open;
     const char *advice; /* for one that is not read */
+    size_t magic_at;
+    bool is_text;
 };
 
 enum { FORMAT_CSV, FORMAT_JSON };
 
 #define SAVE_AS "save it as Parquet, CSV or JSON Lines"
+#define UNPACK "unpack it first"
+#define UTF_16 .advice = "set the option 'encoding' to utf-16", .is_text = true
 
 static const struct format formats[] = {
-    [FORMAT_CSV] = {"CSV", NULL, " csv tsv ", .open = csv_open},
-    [FORMAT_JSON] = {"JSON", NULL, " json jsonl ndjson ", .open = jsonl_open},
+    [FORMAT_CSV] = {"CSV", NULL, " csv tsv ", .open = csv_open, .is_text = true},
+    [FORMAT_JSON] = {"JSON", NULL, " json jsonl ndjson ", .open = jsonl_open, .is_text = true},
     {"Parquet", "PAR1", " parquet parq pq ", .open = parquet_open},
     {"Parquet", "PARE", .open = parquet_open},
     {"a SQLite database", "SQLite format 3", .advice = "that is read only from a plain file"},
     {"not a database", NULL, " sqlite sqlite3 db ", .advice = "only its name says SQLite"},
-    {"UTF-16 text, not UTF-8", "\xFF\xFE", .advice = "set the option 'encoding' to utf-16"},
-    {"UTF-16 text, not UTF-8", "\xFE\xFF", .advice = "set the option 'encoding' to utf-16"},
+    {"UTF-16 text, not UTF-8", "\xFF\xFE", UTF_16},
+    {"UTF-16 text, not UTF-8", "\xFE\xFF", UTF_16},
     {"a workbook or a zip archive", "PK\x03\x04", .advice = "save the sheet as CSV, or unpack it"},
     {"an Excel workbook", "\xD0\xCF\x11\xE0", .advice = "save the sheet as CSV"},
     {"compressed with Zstandard", "\x28\xB5\x2F\xFD", .advice = "pipe it through `zstd -dc`"},
     {"compressed with bzip2", "BZh", .advice = "pipe it through `bzip2 -dc`"},
     {"compressed with xz", "\xFD\x37zXZ", .advice = "pipe it through `xz -dc`"},
+    {"compressed with LZ4", "\x04\x22\x4D\x18", " lz4 ", .advice = "pipe it through `lz4 -dc`"},
+    {"compressed with LZ4", "\x02\x21\x4C\x18", .advice = "pipe it through `lz4 -dc`"},
+    {"compressed with LZO", "\x89LZO", " lzo ", .advice = "pipe it through `lzop -dc`"},
+    {"compressed with lzip", "LZIP", .advice = "pipe it through `lzip -dc`"},
+    {"compressed with LZMA", NULL, " lzma ", .advice = "pipe it through `xz -dc`"},
+    {"compressed with Brotli", NULL, " br ", .advice = "pipe it through `brotli -dc`"},
+    {"compressed with `compress`", "\x1F\x9D", .advice = "pipe it through `gzip -dc`"},
+    {"compressed with gzip twice", "\x1F\x8B", .advice = "pipe it through `gzip -dc`"},
+    {"compressed with Snappy", "sNaPpY", " snappy sz ", .advice = UNPACK, .magic_at = 4},
+    {"compressed with zlib", NULL, " deflate zz ", .advice = UNPACK},
+    {"a 7-Zip archive", "7z\xBC\xAF", .advice = UNPACK},
+    {"a RAR archive", "Rar!\x1A", .advice = UNPACK},
+    {"a tar archive", "ustar", .advice = UNPACK, .magic_at = 257},
     {"an Arrow or Feather file", "ARROW1", .advice = SAVE_AS},
     {"an ORC file", "ORC", .advice = SAVE_AS},
     {"an Avro file", "Obj\x01", .advice = SAVE_AS},
@@ -46,7 +63,8 @@ static const struct format *format_by_magic(struct bytes start)
         binary |= (uint8_t)start.data[i] < ' ' && !isspace((uint8_t)start.data[i]);
     for (size_t i = 0; i < DQ_COUNT(formats) && binary; i++) {
         const char *magic = formats[i].magic;
-        if (magic && strncmp(start.data, magic, strlen(magic)) == 0)
+        size_t at = formats[i].magic_at;
+        if (magic && at < start.size && strncmp(start.data + at, magic, strlen(magic)) == 0)
             return &formats[i];
     }
     return NULL;
@@ -101,8 +119,25 @@ bool format_is_binary(const struct blob *blob)
 {
     struct dq_error ignored;
     const struct format *format = NULL;
-    return format_by_content(blob, &format, &ignored) == DQ_OK && format && format->magic &&
-           format->open;
+    return format_by_content(blob, &format, &ignored) == DQ_OK && format && !format->is_text;
+}
+
+/* DOS tools and `copy a+b` end a text with the byte 0x1A, and CP/M fills a block with it. */
+static dq_status drop_end_mark(struct blob *blob, struct dq_error *err)
+{
+    enum { END_MARK = 0x1A };
+    struct window window = {.reader.blob = blob, .step = SNIFF_SIZE};
+    window_seek(&window, DQ_MAX(blob->size - SNIFF_SIZE, 0), blob->size);
+    dq_status rc = window_slide(&window, 0, 1, err);
+    for (size_t at = window.text.size; rc == DQ_OK && at-- > 0;) {
+        char c = window.text.data[at];
+        if (c == END_MARK)
+            blob->size = window.offset + (int64_t)at;
+        else if (c != '\r' && c != '\n')
+            break;
+    }
+    window_close(&window);
+    return rc;
 }
 
 static dq_status choose_format(const struct blob *blob, const struct format **out,
@@ -118,14 +153,16 @@ static dq_status choose_format(const struct blob *blob, const struct format **ou
     return DQ_OK;
 }
 
-dq_status format_open(const struct blob *blob, const struct source_request *request,
-                      struct source **out, bool *has_fixed_columns, struct dq_error *err)
+dq_status format_open(struct blob *blob, const struct source_request *request, struct source **out,
+                      bool *has_fixed_columns, struct dq_error *err)
 {
     const struct format *format = NULL;
     DQ_TRY(choose_format(blob, &format, err));
     if (request->location.table || request->location.query)
         return dq_fail(err, "%s: a table was named, but the file is %s, not SQLite", blob->name,
                        format->name);
+    if (format->is_text)
+        DQ_TRY(drop_end_mark(blob, err));
     *has_fixed_columns = format != &formats[FORMAT_JSON];
     return format->open(blob, request, out, err);
 }

@@ -12,8 +12,9 @@ typedef dq_status format_opener(const struct blob *blob, const struct source_req
 format_opener csv_open, jsonl_open, parquet_open;
 
 /* Picks the format from content and name. A format has fixed columns unless its rows name their
- * own, so that a column which none names may just be null in all. */
-DQ_CHECKED dq_status format_open(const struct blob *blob, const struct source_request *request,
+ * own, so that a column which none names may just be null in all. The blob of a text is cut
+ * short of a DOS end-of-file mark. */
+DQ_CHECKED dq_status format_open(struct blob *blob, const struct source_request *request,
                                  struct source **out, bool *has_fixed_columns,
                                  struct dq_error *err);
 

@@ -109,7 +109,32 @@ static void a_last_letter_that_could_take_an_accent_is_kept(void)
     assert_rows(read_encoded(BYTES("city\n\xE7\xE9\xF4\xE4"), "windows-1255"), "[['חיפה']]");
 }
 
+static void other_codecs_and_archives_are_named(void)
+{
+    const struct bytes lz4 = BYTES("\x04\x22\x4D\x18\x60\x40\x82\x04\0\0\x80n\n1\n");
+    assert_contains(read_encoded(lz4, NULL).error, "compressed with LZ4; pipe it through");
+    assert_contains(read_encoded(lz4, "latin1").error, "compressed with LZ4");
+    assert_contains(read_encoded(BYTES("\xFF\x06\0\0sNaPpY"), NULL).error,
+                    "compressed with Snappy");
+    assert_contains(read_text("part-0.csv.deflate", "x\x9C\x03", "").error, "compressed with zlib");
+    test_write("packed.csv", "n\n1\n");
+    assert_contains(test_shell("tar czf - packed.csv | dqview profile -").err, "a tar archive");
+    assert_contains(test_shell("gzip < packed.csv | gzip | dqview profile -").err, "gzip twice");
+}
+
+static void a_dos_end_mark_is_no_data(void)
+{
+    static const char *const files[] = {"n,s\r\n1,a\r\n\x1A", "n,s\n1,a\x1A",
+                                        "n,s\n1,a\n\x1A\x1A\r\n",
+                                        "{\"n\": 1, \"s\": \"a\"}\r\n\x1A"};
+    for (size_t i = 0; i < DQ_COUNT(files); i++)
+        assert_rows(read_text("dos.txt", files[i], ""), "[[1, 'a']]");
+    assert_rows(read_text("dos.txt", "s\n\x1A\nb\n\x1A", ""), "[['\\u001a'], ['b']]");
+    assert_contains(read_text("dos.csv", "\x1A", "").error, "there is no header");
+}
+
 TESTS(TEST(binary_files_are_never_read_as_csv), TEST(gzip_is_read_whole_or_refused),
       TEST(other_encodings_are_named), TEST(a_pipe_is_read_once),
       TEST(nothing_after_a_gzip_member_is_dropped),
-      TEST(a_last_letter_that_could_take_an_accent_is_kept))
+      TEST(a_last_letter_that_could_take_an_accent_is_kept),
+      TEST(other_codecs_and_archives_are_named), TEST(a_dos_end_mark_is_no_data))
