@@ -97,7 +97,7 @@ dq_status conversion_prepare(struct arena *arena, struct conversion *how, struct
     bool by_wall = how->style >= CONVERT_IMPLICIT && !from->zone != !to->zone;
     if (by_wall || type_storage(to) == STORAGE_BYTES)
         DQ_TRY(clock_of(arena, from, &how->from_clock, err));
-    if (by_wall || type_is_text(from))
+    if (by_wall || type_is_text(from) || how->format)
         DQ_TRY(clock_of(arena, to, &how->to_clock, err));
     return to->id == TYPE_ENUM ? index_categories(arena, how, err) : DQ_OK;
 }

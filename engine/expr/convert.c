@@ -262,6 +262,14 @@ static bool value_to_text(const struct conversion *how, union value in, union va
     return true;
 }
 
+/* Such as 20240313 under the format %Y%m%d, or 1710288000 under %s. */
+static bool number_to_moment(const struct conversion *how, union value in, union value *out,
+                             struct buffer *text)
+{
+    return value_to_text(how, in, out, text) &&
+           text_to_moment(how, (union value){.text = buffer_bytes(text)}, out, text);
+}
+
 /* --- Which one */
 
 static void choose_from_text(struct conversion *how)
@@ -316,6 +324,8 @@ void conversion_choose(struct conversion *how)
         choose_from_text(how);
     else if (type_is_temporal(how->from) && type_is_temporal(how->to))
         choose_between_times(how);
+    else if (how->format && type_is_numeric(how->from) && type_has_date(how->to))
+        how->convert = number_to_moment;
     else if (from != STORAGE_BYTES)
         choose_between_numbers(how);
 }

@@ -23,6 +23,7 @@ enum format_part {
     ISO_YEAR,
     ISO_WEEK,
     ZONE_NAME,
+    EPOCH, /* a count since 1970, whose last `width` digits are a fraction of a second */
     PARTS,
 };
 
@@ -60,6 +61,10 @@ static const struct directive {
     {"V", ISO_WEEK, 1, 53, 1, 2, NULL, NULL},
     {"f", NANOS, 0, 999999, 1, 6, NULL, NULL},
     {".f", NANOS, 0, 999999999, 1, 9, NULL, NULL},
+    {"s%3f", EPOCH, .width = 3},
+    {"s%6f", EPOCH, .width = 6},
+    {"s%9f", EPOCH, .width = 9},
+    {"s", .part = EPOCH},
     {"B", MONTH, 1, 12, 0, 0, months, NULL},
     {"b", MONTH, 1, 12, 0, 3, months, NULL},
     {"A", WEEKDAY, 1, 7, 0, 0, weekdays, NULL},
@@ -83,7 +88,7 @@ static const struct directive *find_directive(const char *code)
 {
     for (size_t i = 0; i < DQ_COUNT(directives); i++) {
         const char *known = directives[i].code;
-        if (known[0] == code[0] && (!known[1] || known[1] == code[1]))
+        if (known[0] == code[0] && (!known[1] || strncmp(known, code, strlen(known)) == 0))
             return &directives[i];
     }
     return NULL;
@@ -92,12 +97,13 @@ static const struct directive *find_directive(const char *code)
 dq_status time_format_check(const char *format, bool *has_offset, struct dq_error *err)
 {
     *has_offset = false;
-    for (const char *at = format; (at = strchr(at, '%')); at += 2) {
+    for (const char *at = format; (at = strchr(at, '%'));) {
         const struct directive *directive = find_directive(at + 1);
         if (!directive && at[1] != '%')
             return dq_fail(err, "the format '%s' has an unknown directive at character %td", format,
                            at - format + 1);
-        *has_offset |= directive && directive->part == OFFSET;
+        *has_offset |= directive && (directive->part == OFFSET || directive->part == EPOCH);
+        at += 1 + (directive ? strlen(directive->code) : 1);
     }
     return DQ_OK;
 }
@@ -107,6 +113,7 @@ dq_status time_format_check(const char *format, bool *has_offset, struct dq_erro
 struct time_reading {
     int parts[PARTS];
     bool given[PARTS];
+    wide_int epoch;    /* in nanoseconds, without its sign, which is in `parts` */
     struct bytes rest; /* what the format left unread */
     int steps;
 };
@@ -187,6 +194,24 @@ static bool read_offset(struct time_reading *reading, struct place place, struct
     return read_on(reading, OFFSET, sign * (hours * 3600 + minutes * 60 + seconds), place, text);
 }
 
+/* A format that ends here also takes a fraction, as in a column that was once of floats. */
+static bool read_epoch(struct time_reading *reading, const struct directive *directive,
+                       struct place place, struct bytes text)
+{
+    enum { MOST_DIGITS = 21 };
+    int sign = bytes_take_char(&text, '-') ? -1 : 1, digits = 0;
+    wide_int unit = power_of_ten(9 - directive->width);
+    for (reading->epoch = 0;
+         text.size > 0 && isdigit((uint8_t)*text.data) && digits++ < MOST_DIGITS;
+         bytes_skip(&text, 1))
+        reading->epoch = reading->epoch * 10 + (*text.data - '0') * unit;
+    if (!*place.format && bytes_take_char(&text, '.')) {
+        for (; text.size > 0 && isdigit((uint8_t)*text.data); bytes_skip(&text, 1))
+            reading->epoch += (*text.data - '0') * (unit /= 10);
+    }
+    return digits > 0 && read_on(reading, EPOCH, sign, place, text);
+}
+
 static bool read_directive(struct time_reading *reading, struct place place, struct bytes text)
 {
     enum { STEP_LIMIT = 1000 };
@@ -198,6 +223,8 @@ static bool read_directive(struct time_reading *reading, struct place place, str
         return read_format(reading, (struct place){directive->means, place.format}, text);
     if (directive->part == OFFSET)
         return read_offset(reading, place, text);
+    if (directive->part == EPOCH)
+        return read_epoch(reading, directive, place, text);
     if (*directive->code == '.' && !bytes_take_char(&text, '.'))
         return read_format(reading, place, text);
     return (directive->names ? read_name : read_number)(reading, directive, place, text);
@@ -209,17 +236,18 @@ static bool read_format(struct time_reading *reading, struct place place, struct
         if (place.format[0] == '%' && place.format[1] != '%')
             return read_directive(reading, place, text);
         place.format += *place.format == '%';
-        size_t size = 0;
+        size_t before = text.size;
         if (isspace((uint8_t)*place.format)) {
             place.format += strspn(place.format + 1, " \t\n");
-            while (size < text.size && isspace((uint8_t)text.data[size]))
-                size++;
-        } else {
-            size = text.size > 0 && tolower((uint8_t)*text.data) == tolower((uint8_t)*place.format);
+            while (take_clock_space(&text) ||
+                   (text.size > 0 && isspace((uint8_t)*text.data) && bytes_skip(&text, 1)))
+                continue;
+        } else if (text.size > 0 &&
+                   tolower((uint8_t)*text.data) == tolower((uint8_t)*place.format)) {
+            bytes_skip(&text, 1);
         }
-        if (size == 0)
+        if (text.size == before)
             return false;
-        bytes_skip(&text, size);
     }
     reading->rest = text;
     return !place.after || read_format(reading, (struct place){place.after, NULL}, text);
@@ -259,6 +287,23 @@ static bool day_of_reading(const struct time_reading *reading, int64_t *days)
     return true;
 }
 
+/* Only the years 1 to 9999, so that milliseconds are not taken for seconds. */
+static bool moment_of_epoch(const struct time_reading *reading, struct moment *out)
+{
+    wide_int nanos = (reading->epoch + reading->parts[NANOS]) * reading->parts[EPOCH];
+    wide_int fraction = (nanos % NANOS_PER_SECOND + NANOS_PER_SECOND) % NANOS_PER_SECOND;
+    wide_int seconds = (nanos - fraction) / NANOS_PER_SECOND;
+    if (seconds < days_from_civil((struct civil_date){1, 1, 1}) * SECONDS_PER_DAY ||
+        seconds >= days_from_civil((struct civil_date){10000, 1, 1}) * SECONDS_PER_DAY)
+        return false;
+    *out = (struct moment){.seconds = (int64_t)seconds + reading->parts[OFFSET],
+                           .nanos = (int32_t)fraction,
+                           .offset = reading->parts[OFFSET],
+                           .has_time = true,
+                           .has_offset = true};
+    return true;
+}
+
 bool parse_moment_as(struct bytes text, const char *format, struct moment *out)
 {
     struct time_reading reading = {.parts = {[YEAR] = 1900, [MONTH] = 1, [DAY] = 1}};
@@ -268,6 +313,8 @@ bool parse_moment_as(struct bytes text, const char *format, struct moment *out)
     if (!read_format(&reading, (struct place){format, NULL}, text) || reading.rest.size > 0 ||
         !day_of_reading(&reading, &days) || parts[SECOND] > 59)
         return false;
+    if (given[EPOCH])
+        return moment_of_epoch(&reading, out);
     int hour = given[HOUR_OF_12] ? parts[HOUR_OF_12] % 12 + 12 * parts[AFTERNOON] : parts[HOUR];
     *out = (struct moment){
         .seconds = days * SECONDS_PER_DAY + hour * 3600 + parts[MINUTE] * 60 + parts[SECOND],
@@ -329,6 +376,9 @@ static void write_directive(struct buffer *out, struct moment moment,
         const char *name = directive->names[value - directive->least];
         if (directive->part != ZONE_NAME || moment.has_offset)
             buffer_append(out, name, directive->width ? (size_t)directive->width : strlen(name));
+    } else if (directive->part == EPOCH) {
+        format_wide(out, (moment.seconds - moment.offset) * power_of_ten(directive->width) +
+                             moment.nanos / power_of_ten(9 - directive->width));
     } else if (code == '.') {
         write_fraction(out, moment.nanos);
     } else {

@@ -194,7 +194,8 @@ dq_status zone_load(struct arena *arena, const char *name, const struct zone **o
 {
     struct zone *zone = ARENA_NEW(arena, struct zone, 1);
     const char *folder = getenv("TZDIR");
-    const char *path = arena_printf(arena, "%s/%s", folder ? folder : "/usr/share/zoneinfo", name);
+    const char *path =
+        arena_printf(arena, "%s/%s", folder && *folder ? folder : "/usr/share/zoneinfo", name);
     if (!zone || !path)
         return dq_no_memory(err);
     *out = zone;

@@ -39,7 +39,7 @@ static dq_status add_folder(json_t *values, char *folder, const struct hint_inde
         return DQ_OK;
     if (!is_utf8(folder) || !is_utf8(value))
         return dq_fail(err, "a folder's name is not UTF-8");
-    bool null = !*value || strcmp(value, "__HIVE_DEFAULT_PARTITION__") == 0;
+    bool null = strcmp(value, "__HIVE_DEFAULT_PARTITION__") == 0;
     int failed = json_object_set_new(values, folder, null ? json_null() : json_string(value));
     return failed ? dq_no_memory(err) : DQ_OK;
 }

@@ -64,6 +64,17 @@ static inline size_t take_number(struct bytes *text, size_t most, int64_t *out)
 }
 
 /* H[:M[:S[.F]]]; returns how many of H, M and S there were, or 0. Digits past nanoseconds drop. */
+bool take_clock_space(struct bytes *text)
+{
+    static const char *const spaces[] = {"\u202F", "\u00A0"};
+    for (size_t i = 0; text->size > 0 && *text->data & 0x80 && i < DQ_COUNT(spaces); i++) {
+        size_t size = strlen(spaces[i]);
+        if (text->size >= size && memcmp(text->data, spaces[i], size) == 0)
+            return bytes_skip(text, size);
+    }
+    return bytes_take_char(text, ' ');
+}
+
 bool take_clock(struct bytes *text, struct clock_reading *out)
 {
     static const int32_t scale[] = {0,     100000000, 10000000, 1000000, 100000,

@@ -35,6 +35,9 @@ struct clock_reading {
 /* Moves past H[:M[:S[.F]]], with up to six digits of hours. */
 bool take_clock(struct bytes *text, struct clock_reading *out);
 
+/* Moves past a space, or one of the no-break spaces that locales put before AM and PM. */
+bool take_clock_space(struct bytes *text);
+
 /* A date and a time of day as written. */
 struct moment {
     int64_t seconds; /* since 1970-01-01T00:00 on the written clock: `offset` is not applied */

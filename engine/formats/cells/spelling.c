@@ -42,7 +42,7 @@ bool spelling_is(struct bytes text, const char *word)
 bool spelling_is_null(struct bytes text)
 {
     return text.size == 0 || spelling_is(text, "na") || spelling_is(text, "n/a") ||
-           spelling_is(text, "null");
+           spelling_is(text, "null") || bytes_are(text, "\\N");
 }
 
 bool spelling_boolean(struct bytes text, bool *out)

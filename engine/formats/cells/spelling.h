@@ -19,7 +19,7 @@ struct bytes spelling_trim(struct bytes text);
 /* `word` is in lower case, and `text` in any. */
 bool spelling_is(struct bytes text, const char *word);
 
-/* Nothing, NA, N/A or null. */
+/* Nothing, NA, N/A, null or \N. */
 bool spelling_is_null(struct bytes text);
 
 bool spelling_boolean(struct bytes text, bool *out);

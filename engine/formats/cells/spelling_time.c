@@ -15,7 +15,7 @@ static bool take_one_of(struct bytes *text, const char *characters)
 static bool skip_spaces(struct bytes *text)
 {
     size_t before = text->size;
-    while (take_one_of(text, " "))
+    while (take_clock_space(text))
         continue;
     return text->size < before;
 }
@@ -95,14 +95,27 @@ static bool take_compact_clock(struct bytes *text, int64_t *nanos)
     return sound && *nanos < SECONDS_PER_DAY * NANOS_PER_SECOND;
 }
 
+/* `letter` is "Aa" or "Pp", for AM or a.m. and PM or p.m. */
+static bool take_half_of_day(struct bytes *text, const char *letter)
+{
+    struct bytes rest = *text;
+    if (!take_one_of(&rest, letter))
+        return false;
+    bool dotted = take_one_of(&rest, ".");
+    if (!take_word(&rest, "m") || (dotted && !take_one_of(&rest, ".")))
+        return false;
+    *text = rest;
+    return true;
+}
+
 static bool take_time_of_day(struct bytes *text, int64_t *nanos)
 {
     const int64_t hour = 3600 * NANOS_PER_SECOND;
     if (!take_elapsed(text, nanos))
         return false;
     skip_spaces(text);
-    bool afternoon = take_word(text, "pm");
-    if (!afternoon && !take_word(text, "am"))
+    bool afternoon = take_half_of_day(text, "Pp");
+    if (!afternoon && !take_half_of_day(text, "Aa"))
         return *nanos < 24 * hour;
     bool on_the_dial = *nanos >= hour && *nanos < 13 * hour;
     *nanos = *nanos % (12 * hour) + (afternoon ? 12 * hour : 0);
@@ -155,7 +168,8 @@ static char take_date_mark(struct bytes *text)
 {
     const char *start = text->data;
     bool marked = take_one_of(text, "-/.,");
-    return skip_spaces(text) || marked ? *start : 0;
+    bool spaced = skip_spaces(text);
+    return (char)(marked ? *start : spaced ? ' ' : 0);
 }
 
 struct written_date {

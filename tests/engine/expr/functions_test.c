@@ -222,6 +222,8 @@ static const struct example {
     {"berlin < now() AND day < today()", "[true,true,null]"},
     {"try_strptime(code, '%Y-%m-%d')", "[null,null,'2024-02-29T00:00:00']"},
     {"strptime(day || '+0100', '%F%z')", "['2024-01-30T23:00:00Z','2021-01-02T23:00:00Z',null]"},
+    {"strftime(strptime(day || '', '%F'), '%s %s%3f')",
+     "['1706659200 1706659200000','1609632000 1609632000000',null]"},
     {"strptime(code, '%F')", "does not fit the format"},
     {"strptime_matches(code, '%m')", "[true,false,false]"},
     {"strftime(berlin, '%a %e %b %y %I%p %z')",

@@ -64,6 +64,9 @@ static void refuses_unknown_names_and_cut_files(void)
         test_write_bytes("zones/Cut", file);
         assert_refused(zone_load(test_arena(), "Cut", &zone, &err), "cannot read the time zone");
     }
+    setenv("TZDIR", "", 1); /* to the C library, that is the usual folder */
+    assert_ok(zone_load(test_arena(), "Europe/Berlin", &zone, &err));
+    assert_int_equal(zone_offset(zone, 0), 3600);
     unsetenv("TZDIR");
 }
 

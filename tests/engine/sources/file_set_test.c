@@ -121,8 +121,27 @@ static void an_empty_folder_and_a_repeated_file_are_refused(void)
         "the file is in the partition twice");
 }
 
+static void a_folder_without_a_value_holds_the_empty_text(void)
+{
+    test_write("blank/k=/a.csv", "v\n1\n");
+    assert_rows(read_file(test_path("blank"), "k String"), "[[1, '']]");
+    assert_rows(read_file(test_path("blank"), "k Int64"), "[[1, null]]");
+}
+
+static void a_stored_number_is_cast_by_the_format(void)
+{
+    write_parquet("epoch.parquet", TYPE_INT64, 1735689599);
+    test_write_json("epoch.json",
+                    "{'columns': [{'name': 'a', 'type': 'Datetime', 'cast': true,"
+                    " 'format': '%s', 'checks': [{'name': 'is', 'expr': 'year(a) = 2024'}]}]}");
+    assert_int_equal(
+        test_shell("dqview validate epoch.parquet --schema epoch.json --no-record").code, 0);
+}
+
 TESTS(TEST(a_folder_is_its_files_in_order_with_columns_matched_by_name),
       TEST(folder_names_are_columns), TEST(a_file_that_lacks_a_column_is_named),
       TEST(files_that_disagree_on_a_type_are_cast_and_named),
       TEST(one_file_settles_a_convention_for_all), TEST(files_may_outnumber_descriptors),
-      TEST(an_empty_folder_and_a_repeated_file_are_refused))
+      TEST(an_empty_folder_and_a_repeated_file_are_refused),
+      TEST(a_folder_without_a_value_holds_the_empty_text),
+      TEST(a_stored_number_is_cast_by_the_format))

@@ -1,3 +1,4 @@
+#include "engine/expr/cast.h"
 #include "engine/formats/cells/quick.h"
 #include "tests/support/reading.h"
 
@@ -240,6 +241,40 @@ static void quick_readers_agree_with_the_general_ones(void)
     assert_true(taken[0] > 10000 && taken[1] > 10000 && taken[2] > 10000);
 }
 
+static void the_null_of_database_dumps_is_null_outside_text(void)
+{
+    assert_rows(column("Int64", "\\N|1|\\n"), "[null, 1, '?']");
+    assert_rows(column("Date", "\\N|2025-02-03"), "[null, '2025-02-03']");
+    assert_rows(column("List(Int64)", "\\N"), "[null]");
+    assert_rows(column("String", "\\N"), "['\\\\N']");
+    assert_string_equal(read_text("dump.tsv", "a\tb\n\\N\tx\n1\ty\n", "").columns,
+                        "a Int64; b String");
+}
+
+static void any_space_may_stand_before_am_and_pm(void)
+{
+    assert_rows(column("Time", "2:40\u202FPM|12:10\u00A0am|2:40 p.m.|2:40 p.m"),
+                "['14:40:00', '00:10:00', '14:40:00', '?']");
+    assert_rows(column("Datetime", "1/13/2025, 9:05\u202FAM"), "['2025-01-13T09:05:00']");
+    struct moment moment;
+    assert_true(parse_moment_as(bytes_of("1970 2:40\u202FPM"), "%Y %I:%M %p", &moment));
+    assert_int_equal(moment.seconds, 14 * 3600 + 40 * 60);
+}
+
+static void a_format_reads_epoch_times(void)
+{
+    assert_rows(column("Datetime %s", "1735689599|0|-1.5|1735689600.0|1735689600000|1e9|-"),
+                "['2024-12-31T23:59:59', '1970-01-01T00:00:00', '1969-12-31T23:59:58.500',"
+                " '2025-01-01T00:00:00', '?', '?', '?']");
+    assert_rows(column("Datetime %s%3f", "1735689600250|5"),
+                "['2025-01-01T00:00:00.250', '1970-01-01T00:00:00.005']");
+    assert_rows(column("Datetime %s%9f", "1735689600000001000"), "['2025-01-01T00:00:00.000001']");
+    assert_rows(column("Datetime %s%.f", "1.25"), "['1970-01-01T00:00:01.250']");
+    assert_rows(column("Datetime %s%z", "0+0100"), "['1970-01-01T00:00:00']");
+    assert_rows(column("Datetime('us','Asia/Tokyo') %s", "0"), "['1970-01-01T00:00:00Z']");
+    assert_rows(read_text("at.json", "{\"at\": 86400}", "at Date %s"), "[['1970-01-02']]");
+}
+
 TESTS(TEST(integers_are_exact), TEST(an_unreadable_value_keeps_its_text),
       TEST(null_words_are_text_in_text_columns),
       TEST(the_decimal_mark_is_decided_by_the_whole_column),
@@ -249,4 +284,6 @@ TESTS(TEST(integers_are_exact), TEST(an_unreadable_value_keeps_its_text),
       TEST(values_after_the_first_batch_count_too), TEST(offsets_name_one_instant),
       TEST(times_durations_and_booleans), TEST(nested_values_are_json),
       TEST(a_type_is_inferred_only_if_it_loses_nothing),
-      TEST(quick_readers_agree_with_the_general_ones))
+      TEST(quick_readers_agree_with_the_general_ones),
+      TEST(the_null_of_database_dumps_is_null_outside_text),
+      TEST(any_space_may_stand_before_am_and_pm), TEST(a_format_reads_epoch_times))
