@@ -148,8 +148,12 @@ static dq_status shape_stored(struct planner *planner, size_t slot)
         return block_mistyped(planner, slot, &stored->other_type, stored->other_type_in);
     column->null_fails = declared->null_fails_cast;
     planner->slots[slot].casts = stored->untyped || stored->other_type_in || column->null_fails;
-    bool is_settled = planner->rehearsal || schema_accepts(declared, &stored->type);
-    return is_settled ? DQ_OK : cast_to_declared(planner, slot);
+    for (size_t i = 0; !planner->rehearsal && i < declared->n_types; i++) {
+        if (type_accepts(&declared->types[i], &stored->type))
+            return type_as_accepted(plan_arena(planner), &declared->types[i], &stored->type,
+                                    &column->type, planner->err);
+    }
+    return planner->rehearsal ? DQ_OK : cast_to_declared(planner, slot);
 }
 
 static dq_status shape_parsed(struct planner *planner, size_t slot, const char *parse)

@@ -205,8 +205,9 @@ static void merge_type(struct merged_column *merged, const struct column_hint *h
                        struct type type, const char *path)
 {
     struct source_column *column = &merged->column;
-    if (type.id == TYPE_ANY || (type.id == TYPE_NULL && merged->typed_in) ||
-        (merged->typed_in && type_equal(&type, &column->type)))
+    bool is_known = merged->typed_in && type_equal(&type, &column->type) &&
+                    type_may_be_naive(&type) == type_may_be_naive(&column->type);
+    if (type.id == TYPE_ANY || (type.id == TYPE_NULL && merged->typed_in) || is_known)
         return;
     if (column->type.id <= TYPE_NULL || rank(hint, &type) > rank(hint, &column->type)) {
         struct merged_column outranked = *merged;

@@ -125,12 +125,18 @@ static bool accepts_fields(const struct type *declared, const struct type *actua
     return accepted == declared->n_fields && accepted == actual->n_fields;
 }
 
+static bool is_taken_as_naive(const struct type *declared, const struct type *actual)
+{
+    return actual->may_be_naive && declared->unit == actual->unit && !declared->zone;
+}
+
 static bool accepts_parameters(const struct type *declared, const struct type *actual)
 {
     switch (declared->id) {
     case TYPE_DATETIME:
     case TYPE_DURATION:
-        return declared->unit == UNIT_ANY || same_clock(declared, actual);
+        return declared->unit == UNIT_ANY || same_clock(declared, actual) ||
+               is_taken_as_naive(declared, actual);
     case TYPE_DECIMAL:
         return (declared->precision == 0 || declared->precision == actual->precision) &&
                (declared->scale == SCALE_ANY || declared->scale == actual->scale);
@@ -156,6 +162,36 @@ bool type_accepts(const struct type *declared, const struct type *actual)
         return type_is_float(actual);
     return declared->id == TYPE_ANY ||
            (declared->id == actual->id && accepts_parameters(declared, actual));
+}
+
+bool type_may_be_naive(const struct type *type)
+{
+    bool may = type->may_be_naive;
+    for (size_t i = 0; !may && i < type->n_fields; i++)
+        may = type_may_be_naive(&type->fields[i].type);
+    return may;
+}
+
+dq_status type_as_accepted(struct arena *arena, const struct type *declared,
+                           const struct type *actual, struct type *out, struct dq_error *err)
+{
+    *out = *actual;
+    if (is_taken_as_naive(declared, actual))
+        *out = *declared;
+    if (declared->n_fields == 0 || !type_may_be_naive(actual))
+        return DQ_OK;
+    struct field *fields = ARENA_NEW(arena, struct field, actual->n_fields);
+    if (!(out->fields = fields))
+        return dq_no_memory(err);
+    for (size_t i = 0; i < actual->n_fields; i++) {
+        const struct field *field = &actual->fields[i], *twin = declared->fields;
+        const struct field *last = &declared->fields[declared->n_fields - 1];
+        while (twin < last && strcmp(twin->name, field->name) != 0)
+            twin++;
+        fields[i].name = field->name;
+        DQ_TRY(type_as_accepted(arena, &twin->type, &field->type, &fields[i].type, err));
+    }
+    return DQ_OK;
 }
 
 dq_status type_concrete(struct arena *arena, const struct type *declared, struct type *out,

@@ -59,6 +59,7 @@ struct type {
     size_t width;               /* Array */
     const struct field *fields; /* Struct: its fields; List, Array: the element. None: any */
     size_t n_fields;
+    bool may_be_naive; /* a stored Datetime in UTC that other readers take for a naive one */
 };
 
 struct field {
@@ -81,6 +82,14 @@ bool type_equal(const struct type *a, const struct type *b);
 
 /* Whether a column stored as `actual` meets `declared` without a cast. */
 bool type_accepts(const struct type *declared, const struct type *actual);
+
+/* `actual`, which `declared` accepts, without the zones that `declared` does not have. */
+DQ_CHECKED dq_status type_as_accepted(struct arena *arena, const struct type *declared,
+                                      const struct type *actual, struct type *out,
+                                      struct dq_error *err);
+
+/* Whether it, or any type inside it, `may_be_naive`. */
+bool type_may_be_naive(const struct type *type);
 
 /* The type that a value is read or cast as: Integer is Int64, Float is Float64, and so on. */
 DQ_CHECKED dq_status type_concrete(struct arena *arena, const struct type *declared,

@@ -31,6 +31,8 @@ static void put_node(struct thrift_writer *out, struct node node, enum physical 
     thrift_put_number(out, ELEMENT_REPETITION, THRIFT_I32, node.repetition);
     thrift_put_text(out, ELEMENT_NAME, node.name);
     thrift_put_number(out, ELEMENT_CHILDREN, THRIFT_I32, node.n_children);
+    if (node.converted)
+        thrift_put_number(out, ELEMENT_CONVERTED, THRIFT_I32, node.converted);
     if (node.logical) {
         thrift_begin(out, ELEMENT_LOGICAL);
         thrift_begin(out, node.logical);

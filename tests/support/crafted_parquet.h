@@ -15,6 +15,7 @@ struct node {
     enum repetition repetition;
     int n_children;
     int logical;
+    int converted; /* 0: none */
 };
 
 struct page {

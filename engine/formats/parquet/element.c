@@ -12,8 +12,12 @@ static const struct annotation converted_types[] = {
     [CONVERTED_DATE] = {.logical = LOGICAL_DATE},
     [CONVERTED_TIME_MILLIS] = {.logical = LOGICAL_TIME, .unit = UNIT_MILLI},
     [CONVERTED_TIME_MICROS] = {.logical = LOGICAL_TIME, .unit = UNIT_MICRO},
-    [CONVERTED_TIMESTAMP_MILLIS] = {.logical = LOGICAL_TIMESTAMP, .unit = UNIT_MILLI},
-    [CONVERTED_TIMESTAMP_MICROS] = {.logical = LOGICAL_TIMESTAMP, .unit = UNIT_MICRO},
+    [CONVERTED_TIMESTAMP_MILLIS] = {.logical = LOGICAL_TIMESTAMP,
+                                    .unit = UNIT_MILLI,
+                                    .may_be_naive = true},
+    [CONVERTED_TIMESTAMP_MICROS] = {.logical = LOGICAL_TIMESTAMP,
+                                    .unit = UNIT_MICRO,
+                                    .may_be_naive = true},
     [CONVERTED_UINT_8] = {.logical = LOGICAL_INTEGER, .bits = 8},
     [CONVERTED_UINT_16] = {.logical = LOGICAL_INTEGER, .bits = 16},
     [CONVERTED_UINT_32] = {.logical = LOGICAL_INTEGER, .bits = 32},
@@ -97,8 +101,10 @@ static dq_status apply_annotation(const struct annotation *note, struct leaf *le
         type->id = TYPE_TIME;
         leaf->factor = NANOS_PER_SECOND / ticks_per_second(note->unit);
     } else if (note->logical == LOGICAL_TIMESTAMP && is_int64) {
-        *type = (struct type){
-            .id = TYPE_DATETIME, .unit = note->unit, .zone = note->is_utc ? "UTC" : NULL};
+        *type = (struct type){.id = TYPE_DATETIME,
+                              .unit = note->unit,
+                              .zone = note->is_utc || note->may_be_naive ? "UTC" : NULL,
+                              .may_be_naive = note->may_be_naive};
     } else if (integer != TYPE_ANY &&
                (note->bits <= 32 ? is_int32 : note->bits == 64 && is_int64)) {
         type->id = integer;
@@ -112,6 +118,7 @@ static void apply_arrow(const struct type *arrow, struct leaf *leaf)
     bool is_bytes = type->id == TYPE_BINARY || type->id == TYPE_STRING;
     if (arrow->id == TYPE_DATETIME && type->id == TYPE_DATETIME) {
         type->zone = arrow->zone;
+        type->may_be_naive = false;
         if (leaf->physical == PHYSICAL_INT96)
             type->unit = arrow->unit;
     } else if (arrow->id == TYPE_DATETIME && type->id == TYPE_DATE) {

@@ -9,6 +9,7 @@ struct annotation {
     enum logical logical;
     enum time_unit unit;
     bool is_utc, is_signed;
+    bool may_be_naive; /* the specification says UTC, and polars reads no zone */
     int64_t bits, precision, scale;
 };
 

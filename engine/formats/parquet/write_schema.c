@@ -48,8 +48,9 @@ struct written_type written_type_of(const struct type *type)
     return out;
 }
 
-/* For older readers. Negative if there is none. */
-static int converted_type_of(const struct type *type, struct written_type written)
+/* For older readers; the specification asks for it on naive times too. Negative if there is none.
+ */
+static int converted_type_of(struct written_type written)
 {
     switch (written.logical) {
     case LOGICAL_STRING:
@@ -64,7 +65,7 @@ static int converted_type_of(const struct type *type, struct written_type writte
         return (written.is_signed ? CONVERTED_INT_8 : CONVERTED_UINT_8) +
                __builtin_ctz((unsigned)written.bits / 8);
     case LOGICAL_TIMESTAMP:
-        if (!type->zone || written.unit == UNIT_NANO)
+        if (written.unit == UNIT_NANO)
             return -1;
         return written.unit == UNIT_MILLI ? CONVERTED_TIMESTAMP_MILLIS : CONVERTED_TIMESTAMP_MICROS;
     default:
@@ -97,7 +98,7 @@ static void write_logical_type(struct thrift_writer *writer, const struct type *
 static void write_element(struct thrift_writer *writer, const char *name, const struct type *type)
 {
     struct written_type written = written_type_of(type);
-    int converted = converted_type_of(type, written);
+    int converted = converted_type_of(written);
     thrift_begin(writer, THRIFT_ITEM);
     if (type->n_fields == 0)
         thrift_put_number(writer, ELEMENT_PHYSICAL, THRIFT_I32, written.physical);

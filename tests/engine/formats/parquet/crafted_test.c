@@ -1,5 +1,7 @@
 /* Shapes that only old writers produce, and faults. */
+#include "engine/formats/parquet/writer.h"
 #include "tests/support/crafted_parquet.h"
+#include "tests/support/failures.h"
 #include "tests/support/reading.h"
 #include "tests/support/typed_source.h"
 
@@ -34,7 +36,7 @@ static struct file list_of(struct node outer, struct node middle, struct node in
 
 static void older_lists_follow_the_compatibility_rules(void)
 {
-    struct node list = {"a", REQUIRED, 1, LOGICAL_LIST}, x = {.name = "x"}, none = {0};
+    struct node list = {"a", REQUIRED, 1, .logical = LOGICAL_LIST}, x = {.name = "x"}, none = {0};
     const char *numbers = "[[1, 2], []]", *structs = "[[{'x': 1}, {'x': 2}], []]";
     check_values(list_of((struct node){"a", .repetition = REPEATED}, none, none), numbers);
     check_values(list_of(list, (struct node){"item", .repetition = REPEATED}, none), numbers);
@@ -199,9 +201,82 @@ static void cursors_share_a_large_dictionary(void)
     source_close(source);
 }
 
+/* One row, at one second past 1970. */
+static const char *craft_legacy_time(const char *name, enum repetition repetition)
+{
+    struct page flat_page = {1, .body = BYTES("\xE8\3\0\0\0\0\0\0")};
+    struct page list_page = {1, .body = BYTES(INT("\2") "\2\0" INT("\2") "\2\1"
+                                                                         "\xE8\3\0\0\0\0\0\0")};
+    struct file file = {{{"a", repetition, .converted = CONVERTED_TIMESTAMP_MILLIS}},
+                        PHYSICAL_INT64,
+                        .rows = 1,
+                        .pages = {repetition == REPEATED ? list_page : flat_page}};
+    return test_write_bytes(name, test_read(craft(file)));
+}
+
+static json_t *failures_as(const char *path, const char *type)
+{
+    return test_failures(path, test_printf("{'columns': [{'name': 'a', 'type': '%s'}]}", type));
+}
+
+static void a_legacy_timestamp_is_in_utc_or_naive(void)
+{
+    const char *path = craft_legacy_time("times/legacy.parquet", REQUIRED);
+    assert_rows(read_file(path, ""), "[['1970-01-01T00:00:01Z']]");
+    assert_json(failures_as(path, "Datetime(`ms`, `UTC`)"), "{}");
+    assert_json(failures_as(path, "Datetime(`ms`)"), "{}");
+    assert_non_null(json_object_get(failures_as(path, "Datetime(`us`)"), "a|dtype"));
+    assert_non_null(json_object_get(failures_as(path, "Datetime(`ms`, `Asia/Tokyo`)"), "a|dtype"));
+    assert_json(failures_as(craft_legacy_time("list.parquet", REPEATED), "List(Datetime(`ms`))"),
+                "{}");
+    /* Rules see the type that was declared. */
+    assert_json(test_failures(path,
+                              "{'columns': [{'name': 'a', 'type': 'Datetime(`ms`)', 'checks':"
+                              " [{'name': 'naive', 'expr': 'strftime(a, `%S%z`) = `01`'}]}]}"),
+                "{}");
+}
+
+static const char *write_time(const char *name, const char *zone)
+{
+    struct parquet_writer *writer = NULL;
+    struct field field = {"a", {TYPE_DATETIME, UNIT_MILLI, .zone = zone}};
+    struct vector column = {&field.type, 1, .ints = &(int64_t){0}};
+    assert_ok(parquet_writer_open(test_path(name), &field, 1, &writer, &err));
+    assert_ok(parquet_writer_add(writer, &column, 1, &err));
+    assert_ok(parquet_writer_commit(writer, &err));
+    parquet_writer_close(writer);
+    return test_path(name);
+}
+
+static void a_legacy_timestamp_excuses_no_other_file(void)
+{
+    craft_legacy_time("with-utc/1.parquet", REQUIRED);
+    write_time("with-utc/2.parquet", "UTC");
+    assert_json(failures_as(test_path("with-utc"), "Datetime(`ms`, `UTC`)"), "{}");
+    assert_non_null(
+        json_object_get(failures_as(test_path("with-utc"), "Datetime(`ms`)"), "a|dtype"));
+    craft_legacy_time("with-naive/1.parquet", REQUIRED);
+    write_time("with-naive/2.parquet", NULL);
+    assert_json(failures_as(test_path("with-naive"), "Datetime(`ms`)"), "{}");
+    assert_non_null(
+        json_object_get(failures_as(test_path("with-naive"), "Datetime(`ms`, `UTC`)"), "a|dtype"));
+}
+
+static void a_naive_time_is_written_with_the_legacy_annotation_too(void)
+{
+    /* The element's name, and two fields on, the converted type in zigzag. */
+    const char annotated[] = {1, 'a', 0x25, 2 * CONVERTED_TIMESTAMP_MILLIS};
+    const char *path = write_time("naive.parquet", NULL);
+    assert_non_null(
+        memmem(test_read(path).data, test_read(path).size, annotated, sizeof annotated));
+    assert_rows(read_file(path, ""), "[['1970-01-01T00:00:00']]");
+}
+
 TESTS(TEST(cursors_share_a_large_dictionary), TEST(older_lists_follow_the_compatibility_rules),
       TEST(a_list_may_go_on_in_the_next_page), TEST(bit_packed_levels_start_at_the_high_bit),
       TEST(lz4_comes_in_two_framings), TEST(unknown_or_unsuitable_logical_types_are_left_aside),
       TEST(text_must_be_utf8_value_by_value), TEST(faults_are_named),
       TEST(encrypted_files_are_refused_by_name),
-      TEST(a_huge_row_group_is_read_in_pieces_in_any_order))
+      TEST(a_huge_row_group_is_read_in_pieces_in_any_order),
+      TEST(a_legacy_timestamp_is_in_utc_or_naive), TEST(a_legacy_timestamp_excuses_no_other_file),
+      TEST(a_naive_time_is_written_with_the_legacy_annotation_too))
