@@ -223,14 +223,44 @@ static dq_status add_column(struct translation *t, const char *name, const json_
     return rc;
 }
 
-/* The key `name` as a file of data spells it: pandas may label a column with a number. */
+/* As Python prints a tuple of texts, which is how pyarrow names a column of several levels. */
+static bool write_levels(struct buffer *out, const json_t *levels)
+{
+    struct buffer name = {0};
+    bool sound = json_array_size(levels) > 0;
+    for (size_t i = 0; i < json_array_size(levels); i++) {
+        const json_t *level = json_array_get(levels, i);
+        sound &= dq_json_is_text(level) || dq_json_is_numeric(level);
+        name.size = 0;
+        dq_json_write_plain(&name, level);
+        const char *text = buffer_text(&name);
+        char quote = strchr(text, '\'') && !strchr(text, '"') ? '"' : '\'';
+        buffer_printf(out, "%s%c", i ? ", " : "(", quote);
+        for (; *text; text++)
+            buffer_printf(out, "%s%c", *text == quote || *text == '\\' ? "\\" : "", *text);
+        buffer_putc(out, quote);
+    }
+    buffer_puts(out, json_array_size(levels) == 1 ? ",)" : ")");
+    out->failed |= name.failed;
+    buffer_free(&name);
+    return sound;
+}
+
+/* The key `name` as a file of data spells it: pandas may label a column with a number or a tuple.
+ */
 static dq_status read_label(struct translation *t, const json_t *given, const char **out)
 {
     const json_t *label = dq_json_member(given, "name");
     struct buffer text = {0};
-    if (!dq_json_is_text(label) && !dq_json_is_numeric(label))
-        return dq_fail(t->err, "a listed column needs a 'name' that is text or a number");
-    dq_json_write_plain(&text, label);
+    if (json_is_array(label) && json_is_true(dq_json_member(given, "regex")))
+        return dq_fail(t->err, "a 'name' of several levels cannot be a regex");
+    if (dq_json_is_text(label) || dq_json_is_numeric(label)) {
+        dq_json_write_plain(&text, label);
+    } else if (!write_levels(&text, label)) {
+        buffer_free(&text);
+        return dq_fail(
+            t->err, "a listed column needs a 'name' that is text or a number, or a list of those");
+    }
     *out = arena_take_text(&t->arena, &text);
     return *out ? DQ_OK : dq_no_memory(t->err);
 }

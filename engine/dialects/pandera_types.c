@@ -62,6 +62,9 @@ static const struct dtype {
     {"timedelta64", "Duration", PLAIN},
     {"timedelta64[", "Duration", PLAIN},
     {"duration[", "Duration", MASKED},
+    {"period[", "Int64", MASKED}, /* stored as a count of periods */
+    {"interval", "Struct", MASKED},
+    {"interval[", "Struct", MASKED},
     {"decimal", "Decimal", PLAIN},
     {"decimal128(", "Decimal", MASKED},
     {"Decimal(", "Decimal", PLAIN},

@@ -249,6 +249,23 @@ static void only_a_numpy_integer_takes_a_fraction(void)
     assert_fails(test_printf(schema, "false"), "b\n2\n3\n", "{'a|dtype': 1}");
 }
 
+static void a_period_is_the_count_that_parquet_stores(void)
+{
+    const char *schema = "{'columns': {'month': {'dtype': 'period[M]'}, 'rent': {'gt': 0}}}";
+    assert_fails(schema, "month,rent\n660,700\n,0\n",
+                 "{'month|nullability': 1, 'rent|greater_than': 1}");
+}
+
+static void a_name_of_several_levels_is_spelled_as_a_tuple(void)
+{
+    const char *schema = "{'schema_type': 'dataframe', 'columns': [{'name': %s, 'ge': 0}]}";
+    assert_fails(test_printf(schema, "['rain', 2024]"), "\"('rain', '2024')\"\n-1\n",
+                 "{'(`rain`, `2024`)|greater_than_or_equal_to': 1}");
+    assert_fails(test_printf(schema, "['it`s']"), "\"(\"\"it's\"\",)\"\n1\n", "{}");
+    assert_schema_refused(test_printf(schema, "[]"), "text or a number, or a list of those");
+    assert_schema_refused(test_printf(schema, "['a', 'b'], 'regex': true"), "cannot be a regex");
+}
+
 TESTS(TEST(only_a_numpy_integer_takes_a_fraction),
       TEST(text_that_looks_like_numbers_is_read_as_text),
       TEST(every_layout_of_a_check_means_the_same),
@@ -263,4 +280,6 @@ TESTS(TEST(only_a_numpy_integer_takes_a_fraction),
       TEST(mistakes_name_their_place_and_the_nearest_name),
       TEST(the_report_names_checks_as_pandera_does), TEST(error_texts_are_checks),
       TEST(metadata_comes_back_as_it_was_even_from_the_native_schema),
-      TEST(a_native_schema_with_a_pandas_type_is_not_taken_for_metadata))
+      TEST(a_native_schema_with_a_pandas_type_is_not_taken_for_metadata),
+      TEST(a_period_is_the_count_that_parquet_stores),
+      TEST(a_name_of_several_levels_is_spelled_as_a_tuple))
