@@ -15,6 +15,11 @@ dq_status link_status(const struct sqlite_link *link, int code, struct dq_error 
         return dq_cancelled(err);
     if (code == SQLITE_BUSY)
         return patience_fail(&link->patience, link->path, err);
+    if (code == SQLITE_READONLY && sqlite3_extended_errcode(link->db) == SQLITE_READONLY_ROLLBACK)
+        return dq_fail(err,
+                       "%s: a writer stopped in the middle of a transaction and left its journal; "
+                       "query the database once with `sqlite3`, which rolls that back",
+                       link->path);
     dq_error_set(err, "%s: %s", link->path, sqlite3_errmsg(link->db));
     return code == SQLITE_FULL || code == SQLITE_IOERR ? DQ_IO : DQ_INVALID;
 }

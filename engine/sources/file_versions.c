@@ -31,10 +31,10 @@ static dq_status add_file(const char *path, struct location_version *version, st
     version->has_shared |= is_database;
     add_to_version(version, is_database ? &version->shared : &version->exact, &about);
     /* A database's latest writes may be in its log, which lies beside the file that links lead to.
-     */
+     * An empty one may be a reader's. */
     char real[PATH_MAX], log[PATH_MAX + sizeof "-wal"];
     if (is_database && realpath(path, real) && snprintf(log, sizeof log, "%s-wal", real) > 0 &&
-        stat(log, &about) == 0)
+        stat(log, &about) == 0 && about.st_size > 0)
         add_to_version(version, &version->shared, &about);
     return DQ_OK;
 }

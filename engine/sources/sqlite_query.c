@@ -1,5 +1,8 @@
 #include "engine/sources/sqlite_query.h"
 
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -8,31 +11,78 @@
 
 enum { DEFAULT_TIMEOUT = 60, TABLES_NAMED = 12 };
 
-/* To read a database in WAL mode, even read-only, SQLite creates two files beside it. With no log
- * there, no one has it open and the file is all there is. */
-static bool is_closed_wal(const char *path)
+static bool may_write(const char *path)
 {
-    char *real = realpath(path, NULL), *log = real ? sqlite3_mprintf("%s-wal", real) : NULL;
-    bool closed = log && access(log, F_OK) != 0 && sqlite_kind_of(path) == SQLITE_WITH_LOG;
-    sqlite3_free(log);
-    free(real);
-    return closed;
+    return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0;
 }
 
-static dq_status connect_to(struct sqlite_link *link, struct dq_error *err)
+/* Reading a database in WAL mode takes a log and an index beside it. SQLite creates them if it
+ * must, but only a connection that may write can take the lock under which they are removed. */
+static dq_status choose_guard(struct sqlite_query *query, struct dq_error *err)
 {
+    char real[PATH_MAX];
+    if (sqlite_kind_of(query->link.path) != SQLITE_WITH_LOG || !realpath(query->link.path, real))
+        return DQ_OK;
+    query->log = sqlite3_mprintf("%s-wal", real);
+    query->index = sqlite3_mprintf("%s-shm", real);
+    if (!query->log || !query->index)
+        return dq_no_memory(err);
+    bool can_tidy = may_write(real) && may_write(dirname(real));
+    if (access(query->log, F_OK) != 0)
+        query->guard = can_tidy ? GUARD_OWN_LOG : GUARD_NO_LOG;
+    else if (can_tidy && access(query->index, F_OK) != 0)
+        query->guard = GUARD_OWN_INDEX;
+    return DQ_OK;
+}
+
+/* It is held until the connection closes. */
+static int lock_file(const struct sqlite_query *query, int level)
+{
+    sqlite3_file *file = NULL;
+    sqlite3_file_control(query->link.db, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    return file && file->pMethods ? file->pMethods->xLock(file, level) : SQLITE_CANTOPEN;
+}
+
+static dq_status set_guard(struct sqlite_query *query, struct dq_error *err)
+{
+    struct sqlite_link *link = &query->link;
+    int code = SQLITE_OK;
+    if (query->guard == GUARD_OWN_INDEX) /* the log is not ours to fold into the database */
+        sqlite3_db_config(link->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    for (int tries = 0; query->guard == GUARD_NO_LOG; tries++) {
+        code = lock_file(query, SQLITE_LOCK_SHARED);
+        if (code != SQLITE_BUSY || !patience_wait(&link->patience, tries))
+            break;
+    }
+    DQ_TRY(link_status(link, code, err));
+    return link_run(link, err, "PRAGMA query_only = 1");
+}
+
+static dq_status connect_to(struct sqlite_query *query, struct dq_error *err)
+{
+    struct sqlite_link *link = &query->link;
     struct buffer uri = {0};
+    DQ_TRY(choose_guard(query, err));
     buffer_puts(&uri, *link->path == '/' ? "file://" : "file:./");
     for (const char *c = link->path; *c; c++)
         buffer_printf(&uri, strchr("%?#", *c) ? "%%%02X" : "%c", *c);
-    buffer_puts(&uri, is_closed_wal(link->path) ? "?immutable=1" : "");
-    int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_URI;
+    buffer_puts(&uri, query->guard == GUARD_NO_LOG ? "?immutable=1" : "");
+    bool tidies = query->guard == GUARD_OWN_LOG || query->guard == GUARD_OWN_INDEX;
+    int flags = (tidies ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY) | SQLITE_OPEN_URI;
     dq_status rc = uri.failed ? dq_no_memory(err) : link_open(link, buffer_text(&uri), flags, err);
     buffer_free(&uri);
     DQ_TRY(rc);
     sqlite3_db_config(link->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_limit(link->db, SQLITE_LIMIT_ATTACHED, 0);
-    return DQ_OK;
+    return set_guard(query, err);
+}
+
+/* Words the code that a statement ended with, which means nothing if a writer came. */
+static dq_status ending_status(const struct sqlite_query *query, int code, struct dq_error *err)
+{
+    if (query->guard == GUARD_NO_LOG && access(query->log, F_OK) == 0)
+        return dq_fail(err, "%s: the database changed while it was read", query->link.path);
+    return link_status(&query->link, code, err);
 }
 
 static dq_status prepare(struct sqlite_query *query, const char *sql, struct dq_error *err)
@@ -40,7 +90,7 @@ static dq_status prepare(struct sqlite_query *query, const char *sql, struct dq_
     const char *rest = NULL;
     sqlite3_finalize(query->rows);
     int code = sqlite3_prepare_v2(query->link.db, sql, -1, &query->rows, &rest);
-    DQ_TRY(link_status(&query->link, code, err));
+    DQ_TRY(ending_status(query, code, err));
     if (!query->rows || !sqlite3_stmt_readonly(query->rows) ||
         sqlite3_column_count(query->rows) == 0 || rest[strspn(rest, " \t\r\n;")])
         return dq_fail(err, "%s: the query must be one SELECT", query->link.path);
@@ -109,7 +159,7 @@ dq_status sqlite_query_open(struct sqlite_query *query, const char *path,
     struct patience patience = {request->timeout ? request->timeout : DEFAULT_TIMEOUT,
                                 request->progress};
     *query = (struct sqlite_query){.link = {.path = path, .patience = patience}};
-    DQ_TRY(connect_to(&query->link, err));
+    DQ_TRY(connect_to(query, err));
     if (request->location.query) {
         /* Otherwise a misspelt "column" would silently be a text. */
         sqlite3_db_config(query->link.db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
@@ -130,7 +180,7 @@ dq_status sqlite_query_step(struct sqlite_query *query, bool *has_row, struct dq
 {
     int code = sqlite3_step(query->rows);
     *has_row = code == SQLITE_ROW;
-    return link_status(&query->link, code, err);
+    return *has_row ? DQ_OK : ending_status(query, code, err);
 }
 
 dq_status sqlite_query_bytes(struct sqlite_query *query, int column, struct bytes *out,
@@ -148,6 +198,13 @@ dq_status sqlite_query_bytes(struct sqlite_query *query, int column, struct byte
 void sqlite_query_close(struct sqlite_query *query)
 {
     sqlite3_finalize(query->rows);
+    /* Every other connection holds a shared lock. */
+    if (query->guard == GUARD_OWN_INDEX && query->link.db &&
+        lock_file(query, SQLITE_LOCK_SHARED) == SQLITE_OK &&
+        lock_file(query, SQLITE_LOCK_EXCLUSIVE) == SQLITE_OK)
+        unlink(query->index);
     sqlite3_close(query->link.db);
+    sqlite3_free(query->log);
+    sqlite3_free(query->index);
     *query = (struct sqlite_query){0};
 }
