@@ -140,6 +140,12 @@ static dq_status drop_end_mark(struct blob *blob, struct dq_error *err)
     return rc;
 }
 
+bool format_may_be_empty(const char *path)
+{
+    const struct format *format = format_by_name(path);
+    return !format || format->is_text;
+}
+
 static dq_status choose_format(const struct blob *blob, const struct format **out,
                                struct dq_error *err)
 {

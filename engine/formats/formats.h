@@ -21,6 +21,9 @@ DQ_CHECKED dq_status format_open(struct blob *blob, const struct source_request 
 /* Whether its content shows a format that no encoding applies to. */
 bool format_is_binary(const struct blob *blob);
 
+/* Whether a file of that name could hold no rows in no bytes, as text can and Parquet cannot. */
+bool format_may_be_empty(const char *path);
+
 /* The source for `request->location.stream`. It holds the arrays without copying, unless the
  * location `spools`. */
 DQ_CHECKED dq_status arrow_open(const struct source_request *request, struct source **out,

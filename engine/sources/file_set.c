@@ -6,6 +6,7 @@
 #include "engine/formats/reader.h"
 #include "engine/io/files.h"
 #include "engine/sources/hive.h"
+#include "engine/sources/markers.h"
 #include "engine/sources/sqlite.h"
 #include "engine/sources/unpack.h"
 #include "model/base/hash.h"
@@ -283,11 +284,30 @@ static dq_status merge_part(struct file_set *set, struct buffer *columns, size_t
     return DQ_OK;
 }
 
+/* Files that have neither rows nor a header, such as [], lack no column. */
+static dq_status merge_hints(struct file_set *set, struct buffer *columns, struct dq_error *err)
+{
+    for (size_t i = 0; i < set->n_parts; i++) {
+        if (set->parts[i].has_fixed_columns || set->parts[i].source->rows != 0)
+            return DQ_OK;
+    }
+    const char *name = NULL;
+    json_t *unused = NULL;
+    json_object_foreach (set->hints.names, name, unused) {
+        struct merged_column *merged = NULL;
+        DQ_TRY(
+            find_column(set->names, columns, &(struct source_column){.name = name}, &merged, err));
+        merged->column.untyped = true;
+    }
+    return DQ_OK;
+}
+
 static dq_status merge_parts(struct file_set *set, struct buffer *columns, struct dq_error *err)
 {
     struct source *source = &set->base;
     for (size_t i = 0; i < set->n_parts; i++)
         DQ_TRY(merge_part(set, columns, i, err));
+    DQ_TRY(merge_hints(set, columns, err));
     struct merged_column *merged = (struct merged_column *)columns->data;
     source->n_columns = columns->size / sizeof *merged;
     if (!(source->columns = ARENA_NEW(&source->arena, struct source_column, source->n_columns)))
@@ -301,14 +321,54 @@ static dq_status merge_parts(struct file_set *set, struct buffer *columns, struc
     return DQ_OK;
 }
 
-static dq_status open_file(const char *path, const struct source_request *request,
+static bool has_any_of(const struct source *source, const json_t *names)
+{
+    for (size_t i = 0; i < source->n_columns; i++) {
+        if (json_object_get(names, source->columns[i].name))
+            return true;
+    }
+    return false;
+}
+
+/* A key that a JSON row lacks is null, so a stray document would pass for rows of nulls. */
+static dq_status refuse_strangers(struct file_set *set, struct dq_error *err)
+{
+    json_t *known = arena_keep(&set->base.arena, json_object());
+    if (!known)
+        return dq_no_memory(err);
+    for (const struct member_file *part = set->parts; part < set->parts + set->n_parts; part++) {
+        bool is_data = part->has_fixed_columns || has_any_of(part->source, set->hints.names);
+        for (size_t i = 0; is_data && i < part->source->n_columns; i++)
+            DQ_TRY(name_put(known, bytes_of(part->source->columns[i].name), 0, err));
+    }
+    for (size_t i = 0; json_object_size(known) > 0 && i < set->n_parts; i++) {
+        if (set->parts[i].source->n_columns > 0 && !has_any_of(set->parts[i].source, known))
+            return dq_fail(err,
+                           "%s: the file has none of the other files' columns; if it is no data, "
+                           "move it or start its name with _",
+                           set->parts[i].path);
+    }
+    return DQ_OK;
+}
+
+/* A task without rows writes no bytes. So does a writer that failed, unless something says not. */
+static bool is_rowless_part(const struct listed_file *file, const struct blob *blob)
+{
+    return blob->size == 0 && format_may_be_empty(file->path) &&
+           (file->is_in_manifest || markers_show_finished_part(file->path));
+}
+
+/* Leaves `part` without a source if it has nothing to read. */
+static dq_status open_file(const struct listed_file *file, const struct source_request *request,
                            struct spool *spool, struct member_file *part, struct dq_error *err)
 {
     part->has_fixed_columns = true;
-    if (file_is_sqlite(path))
-        return sqlite_open(path, request, spool, &part->source, err);
-    DQ_TRY(
-        unpack_file(path, request->location.encoding, spool, request->progress, &part->blob, err));
+    if (file_is_sqlite(file->path))
+        return sqlite_open(file->path, request, spool, &part->source, err);
+    DQ_TRY(unpack_file(file->path, request->location.encoding, spool, request->progress,
+                       &part->blob, err));
+    if (is_rowless_part(file, &part->blob))
+        return DQ_OK;
     return format_open(&part->blob, request, &part->source, &part->has_fixed_columns, err);
 }
 
@@ -316,20 +376,37 @@ static dq_status open_part(struct file_set *set, const struct source_request *re
                            const struct listed_file *file, struct dq_error *err)
 {
     struct source *source = &set->base;
-    struct member_file *part = &set->parts[set->n_parts++];
+    struct member_file *part = &set->parts[set->n_parts];
     char *shown = arena_strdup(&source->arena, file->path);
     *part = (struct member_file){.path = shown, .first_piece = source->n_pieces};
     if (!shown)
         return dq_no_memory(err);
     hive_conceal(shown, &set->hints);
     DQ_TRY(progress_check(request->progress, err));
-    DQ_TRY(open_file(file->path, request, &set->spool, part, err));
+    DQ_TRY(open_file(file, request, &set->spool, part, err));
+    if (!part->source)
+        return DQ_OK;
+    set->n_parts++;
     source->n_pieces += part->source->n_pieces;
     if (part->source->rows < 0 || source->rows < 0 ||
         __builtin_add_overflow(source->rows, part->source->rows, &source->rows))
         source->rows = -1;
     DQ_TRY(source_copy_notes(source, part->source, err));
     return hive_values(&source->arena, file, &set->hints, &part->folder_values, err);
+}
+
+/* One file that is named alone is read, whatever its folder is. */
+static dq_status note_markers(struct file_set *set, const struct file_list *list,
+                              struct dq_error *err)
+{
+    struct dq_error cause;
+    const struct listed_file *file = list->files;
+    if (list->count > 1 || file->inside || path_is_standard_input(file->path) ||
+        markers_check_file(file->path, NULL, true, &cause) != DQ_INVALID)
+        return DQ_OK;
+    hive_conceal(cause.message, &set->hints);
+    return source_add_note(&set->base, err, "this one file says nothing of the whole: %s",
+                           cause.message);
 }
 
 static dq_status use_spare_threads(struct file_set *set, const struct source_request *request,
@@ -357,6 +434,8 @@ static dq_status open_parts(struct file_set *set, const struct source_request *r
         return dq_no_memory(err);
     for (size_t i = 0; i < list.count; i++)
         DQ_TRY(open_part(set, request, &list.files[i], err));
+    DQ_TRY(refuse_strangers(set, err));
+    DQ_TRY(note_markers(set, &list, err));
     struct buffer columns = {0}; /* of struct merged_column */
     dq_status rc = merge_parts(set, &columns, err);
     buffer_free(&columns);

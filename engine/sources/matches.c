@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "engine/sources/listing.h"
+#include "engine/sources/markers.h"
 
 struct search {
     struct arena *arena;
@@ -16,6 +17,7 @@ struct search {
     bool head_is_all;     /* at most slashes follow */
     bool takes_any_name;  /* and that name is the marker alone */
     struct buffer labels; /* of const char * */
+    const char *checked;  /* the last match that is a file */
 };
 
 /* `*out` is NULL if no label makes `path` of the head, as when two markers differ in it. */
@@ -47,6 +49,11 @@ static dq_status add_if_there(struct search *search, const char *label, struct d
         return dq_no_memory(err);
     if (lstat(path, &about) != 0)
         return errno == ENOENT || errno == ENOTDIR ? DQ_OK : dq_fail_errno(err, "%s", path);
+    /* Later a file is named alone, and would be read though its table had removed it. */
+    if (S_ISREG(about.st_mode)) {
+        DQ_TRY(markers_check_file(path, search->checked, false, err));
+        search->checked = path;
+    }
     DQ_TRY(pattern_check_name("partition", label, search->reach, err));
     buffer_append(&search->labels, &label, sizeof label);
     return buffer_status(&search->labels, err);

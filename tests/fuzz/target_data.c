@@ -1,4 +1,8 @@
 /* The readers: with inferred types, then with a schema's types. */
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
 #include "engine/batch/scan.h"
 #include "engine/dialects/dialects.h"
 #include "engine/rules/hints.h"
@@ -104,7 +108,15 @@ bool fuzz_csv(struct fuzz_input input)
     return fuzz_data("input.csv", input, true);
 }
 
+/* Also as the manifest of a folder. */
 bool fuzz_json(struct fuzz_input input)
 {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", fuzz_path("unload"));
+    mkdir(folder, 0700);
+    fuzz_write("unload/0000_part_00", bytes_of("id\n1\n"));
+    fuzz_write("unload/manifest", input.bytes);
+    read_whole(&(struct source_request){
+        .location = {.paths = (const char *[]){folder}, .n_paths = 1}, .threads = 1});
     return fuzz_data("input.json", input, true);
 }

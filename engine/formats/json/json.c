@@ -154,7 +154,6 @@ static void close_source(struct source *base)
     outline_free(&((struct jsonl_source *)base)->outline);
 }
 
-/* An empty array has no keys, and so lacks none: its columns are the hints. */
 static dq_status describe(struct jsonl_source *json, const struct source_request *request,
                           struct dq_error *err)
 {
@@ -163,12 +162,11 @@ static dq_status describe(struct jsonl_source *json, const struct source_request
     DQ_TRY(outline_read(json->blob, request, &json->outline, err));
     source->rows = outline->rows;
     source->n_pieces = outline->rows > 0 ? outline->pieces.size / sizeof(struct outline_piece) : 0;
-    source->n_columns = outline->rows > 0 ? key_list_count(&outline->keys) : request->n_hints;
+    source->n_columns = key_list_count(&outline->keys);
     if (!(source->columns = ARENA_NEW(&source->arena, struct source_column, source->n_columns)))
         return dq_no_memory(err);
     for (size_t i = 0; i < source->n_columns; i++) {
-        source->columns[i].name =
-            outline->rows > 0 ? key_list_at(&outline->keys, i).data : request->hints[i].name;
+        source->columns[i].name = key_list_at(&outline->keys, i).data;
         source->columns[i].untyped = true;
     }
     return DQ_OK;

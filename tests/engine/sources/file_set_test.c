@@ -1,3 +1,4 @@
+#include <stdio.h>
 #include <sys/resource.h>
 
 #include "engine/formats/parquet/writer.h"
@@ -11,7 +12,7 @@ static void a_folder_is_its_files_in_order_with_columns_matched_by_name(void)
     test_write("parts/part-3.csv", "a,b\n");
     test_write("parts/_SUCCESS", "");
     test_write("parts/.part-2.csv.crc", "x");
-    test_write("parts/_temporary/part-4.csv", "a,b\n9,z\n");
+    test_write("parts/_drafts/part-4.csv", "a,b\n9,z\n");
     struct table_read read = read_file(test_path("parts"), "");
     assert_rows(read, "[[1, 'x'], [2, 'y'], [3, 'z']]");
     assert_json(read.places, "[2, 3, 2]");
@@ -138,10 +139,84 @@ static void a_stored_number_is_cast_by_the_format(void)
         test_shell("dqview validate epoch.parquet --schema epoch.json --no-record").code, 0);
 }
 
+static void a_finished_job_may_have_parts_of_no_bytes(void)
+{
+    const char *empty = test_write("job/k=a/part-00000.json", "");
+    test_write_json("job/k=a/part-00001.json", "{'n': 1}");
+    assert_int_equal(test_shell("gzip < /dev/null > job/k=a/part-00002.json.gz").code, 0);
+    assert_contains(read_file(test_path("job"), "").error, "part-00000.json: the file is empty");
+    test_write("job/_SUCCESS", "");
+    assert_rows(read_file(test_path("job"), ""), "[[1, 'a']]");
+    assert_rows(read_file(test_path("job/k=a"), ""), "[[1]]");
+    assert_rows(read_file(empty, "n Int8"), "[]");
+    assert_string_equal(read_file(empty, "n Int8").columns, "n Int8");
+    static const char *const damaged[] = {"part-00003.snappy.parquet", "orders.csv"};
+    for (size_t i = 0; i < DQ_COUNT(damaged); i++) {
+        const char *path = test_write(test_printf("job/%s", damaged[i]), "");
+        assert_contains(read_file(test_path("job"), "").error, "the file is empty");
+        assert_int_equal(remove(path), 0);
+    }
+}
+
+static void a_file_without_rows_vouches_for_no_column(void)
+{
+    write_parquet("beside/1.parquet", TYPE_INT64, 1);
+    test_write("beside/2.json", "[]");
+    assert_string_equal(read_file(test_path("beside"), "a String; b Int8").columns, "a Int64");
+}
+
+static void files_that_describe_another_are_no_data(void)
+{
+    test_write("result/q.csv", "a\n1\n");
+    test_write("result/q.csv.metadata", "\n\x08query\xFF");
+    test_write("result/q.csv.md5", "0cc175b9  q.csv\n");
+    write_database("result/r.db", "PRAGMA journal_mode = PERSIST; CREATE TABLE t AS SELECT 2 a");
+    test_write("result/sales-journal", "a\n3\n");
+    assert_rows(read_file(test_path("result"), ""), "[[1], [2], [3]]");
+}
+
+static void write_manifest(const char *name, const char *first, const char *second)
+{
+    test_write_json(name,
+                    test_printf("{'entries': [{'url': 's3://b/out/%s'}, {'url': 's3://b/out/%s'}]}",
+                                first, second));
+}
+
+static void a_manifest_is_no_row_and_must_agree_with_its_folder(void)
+{
+    const char *folder = test_path("unload");
+    test_write("unload/k=1/0000_part_00", "a\n1\n");
+    write_manifest("unload/manifest", "k=1/0000_part_00.gz", "k=2/0000_part_00.gz");
+    assert_contains(read_file(folder, "").error,
+                    "lists s3://b/out/k=2/0000_part_00.gz, which the folder lacks");
+    test_write("unload/k=2/0000_part_00", "");
+    assert_rows(read_file(folder, ""), "[[1, 1]]");
+    test_write("unload/k=2/0001_part_00", "a\n2\n");
+    assert_contains(read_file(folder, "").error, "k=2/0001_part_00: the file is not in");
+    test_write_json("cargo/ship_manifest", "{'entries': 3}\n{'entries': 4}\n");
+    assert_rows(read_file(test_path("cargo"), ""), "[[3], [4]]");
+}
+
+static void a_stray_json_document_is_not_a_row_of_nulls(void)
+{
+    test_write_json("stray/1.json", "{'a': 1, 'extra': 1}");
+    test_write_json("stray/2.json", "{'extra': 2}\n{}");
+    assert_rows(read_file(test_path("stray"), "a Int8"), "[[1, 1], [null, 2], [null, null]]");
+    test_write_json("stray/export.json", "{'exported_at': 3}");
+    assert_contains(read_file(test_path("stray"), "a Int8").error,
+                    "export.json: the file has none of the other files' columns");
+    test_write("stray/3.csv", "a,extra\n");
+    assert_contains(read_file(test_path("stray"), "").error, "export.json: the file has none");
+}
+
 TESTS(TEST(a_folder_is_its_files_in_order_with_columns_matched_by_name),
       TEST(folder_names_are_columns), TEST(a_file_that_lacks_a_column_is_named),
       TEST(files_that_disagree_on_a_type_are_cast_and_named),
       TEST(one_file_settles_a_convention_for_all), TEST(files_may_outnumber_descriptors),
       TEST(an_empty_folder_and_a_repeated_file_are_refused),
       TEST(a_folder_without_a_value_holds_the_empty_text),
-      TEST(a_stored_number_is_cast_by_the_format))
+      TEST(a_stored_number_is_cast_by_the_format), TEST(a_finished_job_may_have_parts_of_no_bytes),
+      TEST(a_file_without_rows_vouches_for_no_column),
+      TEST(files_that_describe_another_are_no_data),
+      TEST(a_manifest_is_no_row_and_must_agree_with_its_folder),
+      TEST(a_stray_json_document_is_not_a_row_of_nulls))

@@ -1,0 +1,171 @@
+#include "engine/sources/markers.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* The folders below its own that a marker speaks for. */
+enum marker_reach {
+    REACHES_ALL,
+    REACHES_PARTITIONS, /* those named key=value */
+    REACHES_NONE,
+};
+
+struct marker {
+    const char *subfolder; /* that holds it, or NULL */
+    const char *name;      /* a shell pattern */
+    const char *table;     /* NULL: it shows an unfinished job */
+    enum marker_reach reach;
+    const char *undone_by; /* a name that is the same from the pattern's * on */
+};
+
+#define ICEBERG(name) "metadata", name ".metadata.json*", .table = "an Iceberg table"
+
+static const struct marker markers[] = {
+    {NULL, "_delta_log", .table = "a Delta table"},
+    {NULL, ".hoodie", .table = "a Hudi table"},
+    {NULL, ".hoodie_partition_metadata", .table = "a partition of a Hudi table"},
+    {NULL, "_spark_metadata", .table = "the output of a Spark streaming query"},
+    {ICEBERG("v[0-9]*")},
+    {ICEBERG("[0-9][0-9][0-9][0-9][0-9]-*")},
+    {ICEBERG("*-????"
+             "-????"
+             "-????"
+             "-*")},
+    {"manifest", "manifest-list-*", .table = "a Paimon table"},
+    {NULL, "_temporary", .reach = REACHES_PARTITIONS},
+    /* These jobs replace whole partitions, or mark each one. */
+    {NULL, ".spark-staging-*", .reach = REACHES_NONE},
+    {NULL, "_started_[0-9]*", .reach = REACHES_NONE, .undone_by = "_committed_"},
+};
+
+static bool holds_name(const char *folder, const char *start, const char *rest)
+{
+    char path[PATH_MAX];
+    return snprintf(path, sizeof path, "%s/%s%s", folder, start, rest) < PATH_MAX &&
+           access(path, F_OK) == 0;
+}
+
+static bool find_marker(const char *folder, const struct marker *marker, char found[NAME_MAX + 1])
+{
+    char path[PATH_MAX];
+    size_t fixed = strcspn(marker->name, "*[");
+    snprintf(found, NAME_MAX + 1, "%s", marker->name);
+    if (snprintf(path, sizeof path, "%s/%s", folder, marker->subfolder ? marker->subfolder : ".") >=
+        PATH_MAX)
+        return false;
+    if (!marker->name[fixed])
+        return holds_name(path, marker->name, "");
+    DIR *entries = opendir(path);
+    bool holds = false;
+    for (const struct dirent *entry; entries && !holds && (entry = readdir(entries));) {
+        holds = fnmatch(marker->name, entry->d_name, 0) == 0 &&
+                !(marker->undone_by && holds_name(path, marker->undone_by, entry->d_name + fixed));
+        if (holds)
+            snprintf(found, NAME_MAX + 1, "%s", entry->d_name);
+    }
+    if (entries)
+        closedir(entries);
+    return holds;
+}
+
+/* Looks for the markers that reach at least that far. */
+static dq_status check(const char *folder, enum marker_reach reach, struct dq_error *err)
+{
+    char found[NAME_MAX + 1];
+    for (const struct marker *marker = markers; marker < markers + DQ_COUNT(markers); marker++) {
+        if (marker->reach > reach || !find_marker(folder, marker, found))
+            continue;
+        if (!marker->table)
+            return dq_fail(err,
+                           "%s is the output of an unfinished Spark or Hadoop job (it holds %s); "
+                           "wait for the job or run it again, or remove that if it is a leftover",
+                           folder, found);
+        return dq_fail(err,
+                       "%s is %s (it holds %s), where only a log tells which files count, and "
+                       "dqview does not read that; export the rows to Parquet and validate those",
+                       folder, marker->table, marker->subfolder ? marker->subfolder : found);
+    }
+    return DQ_OK;
+}
+
+dq_status markers_check_folder(const char *folder, struct dq_error *err)
+{
+    return check(folder, REACHES_NONE, err);
+}
+
+/* Cuts the last name off an absolute path and returns it; NULL at the root, which becomes "". */
+static const char *go_up(char *path)
+{
+    char *slash = strrchr(path, '/');
+    if (slash)
+        *slash = '\0';
+    return slash ? slash + 1 : NULL;
+}
+
+static dq_status check_above(const char *folder, bool for_jobs, struct dq_error *err)
+{
+    char path[PATH_MAX];
+    if (!realpath(folder, path))
+        return dq_fail_errno(err, "%s", folder);
+    bool in_partition = true;
+    for (const char *name; (name = go_up(path));) {
+        in_partition &= strchr(name, '=') != NULL;
+        bool counts = for_jobs && (in_partition || strcmp(name, "_temporary") == 0);
+        dq_status rc = check(*path ? path : "/", counts ? REACHES_PARTITIONS : REACHES_ALL, err);
+        if (rc != DQ_OK) {
+            dq_error_prefix(err, "%s", folder);
+            return rc;
+        }
+    }
+    return DQ_OK;
+}
+
+dq_status markers_check_above(const char *folder, struct dq_error *err)
+{
+    return check_above(folder, true, err);
+}
+
+/* With its slash. */
+static struct bytes folder_of(const char *file)
+{
+    const char *slash = strrchr(file, '/');
+    return slash ? (struct bytes){file, (size_t)(slash - file) + 1} : bytes_of("./");
+}
+
+static void copy_folder(const char *file, char out[PATH_MAX])
+{
+    struct bytes folder = folder_of(file);
+    snprintf(out, PATH_MAX, "%.*s", (int)DQ_MAX(folder.size - 1, 1), folder.data);
+}
+
+dq_status markers_check_file(const char *file, const char *checked, bool for_jobs,
+                             struct dq_error *err)
+{
+    char folder[PATH_MAX];
+    if (checked && bytes_equal(folder_of(file), folder_of(checked)))
+        return DQ_OK;
+    copy_folder(file, folder);
+    DQ_TRY(check(folder, for_jobs ? REACHES_NONE : REACHES_ALL, err));
+    return check_above(folder, for_jobs, err);
+}
+
+bool markers_show_finished_part(const char *file)
+{
+    char folder[PATH_MAX], path[PATH_MAX];
+    const char *slash = strrchr(file, '/'), *name = slash ? slash + 1 : file;
+    /* Spark and Hadoop name one part-00000, and Hive 000000_0. */
+    bool is_part =
+        strncmp(name, "part-", 5) == 0 || fnmatch("0[0-9][0-9][0-9]*_[0-9]*", name, 0) == 0;
+    copy_folder(file, folder);
+    if (!is_part || !realpath(folder, path))
+        return false;
+    while (!holds_name(path, "_SUCCESS", "")) {
+        if (!(name = go_up(path)) || !strchr(name, '='))
+            return false;
+    }
+    return true;
+}
