@@ -76,6 +76,39 @@ dq_status blob_cut_at_lines(const struct blob *blob, struct text_piece whole, ch
     return rc == DQ_OK ? buffer_status(pieces, err) : rc;
 }
 
+struct line_reader lines_of(const struct blob *blob, struct text_piece piece, char newline,
+                            struct progress *progress)
+{
+    return (struct line_reader){
+        .window = {.reader.blob = blob, .step = 64 * 1024, .offset = piece.start, .end = piece.end},
+        .progress = progress,
+        .newline = newline,
+        .place = {.end = piece.start, .first_line = piece.first_line - 1}};
+}
+
+dq_status lines_next(struct line_reader *lines, struct bytes *out, struct dq_error *err)
+{
+    struct window *window = &lines->window;
+    struct text_piece *place = &lines->place;
+    *out = (struct bytes){0};
+    *place = (struct text_piece){place->end, place->end, place->first_line + 1};
+    while (place->start < window->end) {
+        struct bytes rest = buffer_bytes(&window->text);
+        bytes_skip(&rest, (size_t)(place->start - window->offset));
+        const char *end = rest.size ? memchr(rest.data, lines->newline, rest.size) : NULL;
+        if (end || window_reaches_end(window)) {
+            *out = (struct bytes){rest.data, end ? (size_t)(end - rest.data) : rest.size};
+            place->end += (int64_t)out->size + (end != NULL);
+            break;
+        }
+        DQ_TRY(progress_check(lines->progress, err));
+        DQ_TRY(window_slide(window, window->text.size - rest.size, place->first_line, err));
+    }
+    while (out->size > 0 && out->data[out->size - 1] == '\r')
+        out->size--;
+    return DQ_OK;
+}
+
 int64_t count_lines(struct bytes text, char newline)
 {
     int64_t count = 0;

@@ -43,6 +43,20 @@ DQ_CHECKED dq_status blob_cut_at_lines(const struct blob *blob, struct text_piec
                                        char newline, size_t size, struct buffer *pieces,
                                        struct dq_error *err);
 
+/* A piece, a line at a time. Close its window whatever happens. */
+struct line_reader {
+    struct window window;
+    struct progress *progress;
+    char newline;
+    struct text_piece place; /* of the latest line, with its newline */
+};
+
+struct line_reader lines_of(const struct blob *blob, struct text_piece piece, char newline,
+                            struct progress *progress);
+
+/* Without its ending, and valid until the next call. It has no `data` after the last. */
+DQ_CHECKED dq_status lines_next(struct line_reader *lines, struct bytes *out, struct dq_error *err);
+
 int64_t count_lines(struct bytes text, char newline);
 
 /* Refuses `text`, which starts on `line`, unless it is UTF-8. */

@@ -98,23 +98,33 @@ static dq_status fail_quote(const struct csv_cursor *cursor, size_t start, struc
     return at_line(cursor, err);
 }
 
-static dq_status fail_width(const struct csv_cursor *cursor, size_t width, struct dq_error *err)
-{
-    const struct csv_source *source = cursor->source;
-    size_t expected = width == source->layout.width ? source->base.n_columns : source->layout.width;
-    dq_error_set(err, "the row has %zu cell%s but the header has %zu%s", width,
-                 width == 1 ? "" : "s", expected,
-                 width > expected ? "; a separator inside a value needs quotes around the value"
-                                  : "");
-    return at_line(cursor, err);
-}
-
 static bool repeats_header(const struct csv_layout *layout, struct bytes record)
 {
     if (record.size - layout->header.size > 3 || layout->width == 1)
         return false;
     bytes_skip(&record, byte_order_mark_size(record));
     return bytes_equal(record, layout->header);
+}
+
+static dq_status fail_row(const struct csv_cursor *cursor, struct bytes record, size_t width,
+                          struct dq_error *err)
+{
+    const struct csv_layout *layout = &cursor->source->layout;
+    size_t expected = width == layout->width ? cursor->source->base.n_columns : layout->width;
+    bool by_header = width == layout->width || layout->width == layout->header_width;
+    const char *cause =
+        layout->doubt       ? layout->doubt
+        : width <= expected ? ""
+        : width == expected + 1 && record.data[record.size - 1] == layout->dialect.separator
+            ? "either a separator inside a value needs quotes, or only some rows end in one"
+            : "a separator inside a value needs quotes around the value";
+    if (repeats_header(layout, record))
+        dq_error_set(err, "the header is repeated; were two files joined?");
+    else
+        dq_error_set(err, "the row has %zu cell%s but the %s %zu%s%s", width, width == 1 ? "" : "s",
+                     by_header ? "header has" : "rows above have", expected, *cause ? "; " : "",
+                     cause);
+    return at_line(cursor, err);
 }
 
 /* The cells under a header's unnamed last ones. */
@@ -144,12 +154,9 @@ static dq_status gather_rows(struct csv_cursor *cursor, size_t *out, struct dq_e
         bool may_be_blank = *record.data == layout.dialect.separator ? !layout.has_null_rows
                                                                      : (uint8_t)*record.data <= ' ';
         if (!may_be_blank || layout.width == 1 || !csv_is_blank(layout.dialect, record)) {
-            if (width != layout.width || (has_unnamed && has_surplus(cursor, first)))
-                return fail_width(cursor, width, err);
-            if (repeats_header(&layout, record)) {
-                dq_error_set(err, "the header is repeated; were two files joined?");
-                return at_line(cursor, err);
-            }
+            if (width != layout.width || (has_unnamed && has_surplus(cursor, first)) ||
+                repeats_header(&layout, record))
+                return fail_row(cursor, record, width, err);
             cursor->first_cells[rows] = (uint32_t)first;
             cursor->lines[rows++] = cursor->line;
         }
@@ -179,14 +186,14 @@ static void gather_cells(const struct csv_cursor *cursor, size_t column, size_t 
 static void unwrap_cells(const struct csv_cursor *cursor, size_t rows, struct cells cells)
 {
     bool spaced = cursor->source->layout.dialect.spaced,
-         undouble = cursor->table.has_doubled_quotes;
+         undouble = cursor->table.has_doubled_quotes, has_quotes = cursor->table.has_quotes;
     for (size_t i = 0; i < rows; i++) {
         struct bytes *cell = &cells.texts[i];
         while (spaced && cell->size > 0 && *cell->data == ' ')
             bytes_skip(cell, 1);
         if (cell->size == 0)
             cells.kinds[i] = CELL_NULL;
-        else if (*cell->data == '"')
+        else if (*cell->data == '"' && has_quotes)
             *cell = csv_unquote(*cell, undouble);
     }
 }

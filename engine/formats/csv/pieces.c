@@ -38,7 +38,8 @@ static dq_status outline_piece(void *context, size_t worker, size_t piece, struc
     return DQ_OK;
 }
 
-static dq_status mend_cuts(struct outlining *outlining, size_t *count, int64_t *separator_rows,
+/* Also adds the outlines up in `whole`. */
+static dq_status mend_cuts(struct outlining *outlining, size_t *count, struct csv_outline *whole,
                            struct dq_error *err)
 {
     struct text_piece *pieces = outlining->pieces;
@@ -58,7 +59,11 @@ static dq_status mend_cuts(struct outlining *outlining, size_t *count, int64_t *
         if (piece.start < piece.end)
             pieces[kept++] = piece;
         line += outline->lines;
-        *separator_rows += outline->separator_rows;
+        whole->lines += outline->lines;
+        whole->separator_rows += outline->separator_rows;
+        whole->has_quoted_newlines |= outline->has_quoted_newlines;
+        whole->is_broken |= outline->is_broken;
+        whole->in_quotes = outline->in_quotes;
     }
     *count = kept;
     return DQ_OK;
@@ -90,17 +95,13 @@ static dq_status read_tail(const struct blob *blob, struct csv_layout *layout, s
     return rc;
 }
 
-dq_status csv_cut_pieces(const struct blob *blob, struct csv_layout *layout,
-                         const struct source_request *request, struct source *source,
-                         struct buffer *pieces, struct dq_error *err)
+static dq_status cut_rows(const struct blob *blob, const struct csv_layout *layout,
+                          const struct source_request *request, struct buffer *pieces,
+                          struct csv_outline *whole, struct dq_error *err)
 {
-    DQ_TRY(read_tail(blob, layout, err));
     struct text_piece rows = layout->rows;
-    if (request->structure_only) { /* one piece needs no pass over the file */
-        source->n_pieces = rows.start < rows.end;
-        buffer_append(pieces, &rows, source->n_pieces * sizeof rows);
-        return buffer_status(pieces, err);
-    }
+    *whole = (struct csv_outline){0};
+    pieces->size = 0;
     DQ_TRY(blob_cut_at_lines(blob, rows, layout->dialect.newline, STEPS_A_PIECE * csv_step(layout),
                              pieces, err));
     size_t count = pieces->size / sizeof rows, workers = parallel_workers(request->threads);
@@ -113,18 +114,43 @@ dq_status csv_cut_pieces(const struct blob *blob, struct csv_layout *layout,
     dq_status rc = outlining.outlines && outlining.windows ? DQ_OK : dq_no_memory(err);
     for (size_t i = 0; rc == DQ_OK && i < workers; i++)
         outlining.windows[i] = (struct window){.reader.blob = blob, .step = LEAST_STEP};
-    int64_t separator_rows = 0;
     if (rc == DQ_OK)
         rc = parallel_for(count, workers, outline_piece, &outlining, err);
     if (rc == DQ_OK)
-        rc = mend_cuts(&outlining, &count, &separator_rows, err);
+        rc = mend_cuts(&outlining, &count, whole, err);
     for (size_t i = 0; outlining.windows && i < workers; i++)
         window_close(&outlining.windows[i]);
     arena_free(&arena);
-    source->n_pieces = count;
-    if (rc != DQ_OK || separator_rows == 0)
-        return rc;
+    pieces->size = count * sizeof rows;
+    return rc;
+}
+
+dq_status csv_cut_pieces(const struct blob *blob, struct csv_layout *layout,
+                         const struct source_request *request, struct source *source,
+                         struct buffer *pieces, struct dq_error *err)
+{
+    DQ_TRY(read_tail(blob, layout, err));
+    struct text_piece rows = layout->rows;
+    /* One piece needs no pass over the file. Its rows may yet be read, for their types. */
+    if (request->structure_only && !csv_may_be_plain(layout->dialect)) {
+        source->n_pieces = rows.start < rows.end;
+        buffer_append(pieces, &rows, source->n_pieces * sizeof rows);
+        return buffer_status(pieces, err);
+    }
+    struct csv_outline whole;
+    bool are_text = false;
+    DQ_TRY(cut_rows(blob, layout, request, pieces, &whole, err));
+    DQ_TRY(csv_judge_quotes(blob, layout, &whole, request->progress, &are_text, err));
+    if (are_text) {
+        layout->dialect.is_plain = true;
+        DQ_TRY(cut_rows(blob, layout, request, pieces, &whole, err));
+        DQ_TRY(source_add_note(source, err,
+                               "the file has no quoting, so its quotes were read as text"));
+    }
+    source->n_pieces = pieces->size / sizeof rows;
+    if (whole.separator_rows == 0)
+        return DQ_OK;
     return source_add_note(source, err, "lines of separators alone were %s: %s",
                            layout->has_null_rows ? "read as rows of nulls" : "left out",
-                           format_count(separator_rows).text);
+                           format_count(whole.separator_rows).text);
 }

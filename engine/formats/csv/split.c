@@ -106,6 +106,8 @@ static inline uint64_t scan_word(struct scanner *scanner, size_t at, struct csv_
         *marks = (struct csv_marks){marks->separators & within, marks->newlines & within,
                                     marks->quotes & within, marks->beyond_ascii};
     }
+    if (marks->quotes && scanner->dialect.is_plain)
+        marks->quotes = 0;
     uint64_t quoted = marks->quotes ? pair_quotes(scanner, at, marks) : scanner->in_quotes;
     scanner->in_quotes = -(quoted >> (WORD - 1));
     scanner->may_open = (marks->separators | marks->newlines | marks->quotes) >> (WORD - 1);
@@ -122,34 +124,16 @@ bool csv_is_blank(struct csv_dialect dialect, struct bytes line)
     return true;
 }
 
-void csv_outline(struct csv_dialect dialect, struct bytes text, struct csv_outline *outline)
+bool csv_is_figure(struct bytes cell)
 {
-    struct scanner scanner = {dialect, text, outline->in_quotes ? UINT64_MAX : 0, 1};
-    uint64_t starts_line = 1;
-    int64_t lines = 0;
-    for (size_t at = 0; at < text.size; at += WORD) {
-        struct csv_marks marks;
-        uint64_t quoted = scan_word(&scanner, at, &marks), newlines = marks.newlines;
-        uint64_t leading = (newlines << 1 | starts_line) & marks.separators & ~quoted;
-        starts_line = newlines >> (WORD - 1);
-        if (outline->first_record_size == 0 && newlines & ~quoted) {
-            size_t end = at + (size_t)__builtin_ctzll(newlines & ~quoted) + 1;
-            outline->first_record_size = outline->size + (int64_t)end;
-            outline->first_record_lines =
-                outline->lines + count_lines((struct bytes){text.data, end}, dialect.newline);
-        }
-        for (; leading; leading &= leading - 1) {
-            size_t start = at + (size_t)__builtin_ctzll(leading);
-            outline->separator_rows +=
-                csv_is_blank(dialect, (struct bytes){text.data + start, text.size - start});
-        }
-        lines += newlines != 0; /* most words have one at most, and this costs no branch */
-        for (newlines &= newlines - 1; newlines; newlines &= newlines - 1)
-            lines++;
+    bool has_digit = false;
+    for (size_t i = 0; i < cell.size; i++) {
+        bool is_digit = cell.data[i] >= '0' && cell.data[i] <= '9';
+        if (!is_digit && !strchr(has_digit ? "+-.,:/ TZEe" : "+-.", cell.data[i]))
+            return false;
+        has_digit |= is_digit;
     }
-    outline->size += (int64_t)text.size;
-    outline->lines += lines;
-    outline->in_quotes = scanner.in_quotes;
+    return has_digit;
 }
 
 /* Whether only blanks stand between `at` and the end of the cell, or of the text. */
@@ -178,6 +162,46 @@ static uint64_t check_closings(const struct scanner *scanner, size_t at, uint64_
             return (odd & -odd) - 1;
     }
     return UINT64_MAX;
+}
+
+void csv_outline(struct csv_dialect dialect, struct bytes text, struct csv_outline *outline)
+{
+    struct scanner scanner = {dialect, text, outline->in_quotes ? UINT64_MAX : 0, 1};
+    uint64_t starts_line = 1, quoted_newlines = 0, closed = 0;
+    bool checks_closings = csv_may_be_plain(dialect);
+    struct csv_table faults = {.is_broken = outline->is_broken};
+    int64_t lines = 0;
+    for (size_t at = 0; at < text.size; at += WORD) {
+        struct csv_marks marks;
+        uint64_t quoted = scan_word(&scanner, at, &marks), newlines = marks.newlines;
+        uint64_t leading = (newlines << 1 | starts_line) & marks.separators & ~quoted;
+        starts_line = newlines >> (WORD - 1);
+        quoted_newlines |= newlines & quoted;
+        if (checks_closings && marks.quotes | closed && !faults.is_broken) {
+            uint64_t closings = marks.quotes & ~quoted;
+            check_closings(&scanner, at, closings << 1 | closed, &marks, &faults);
+            closed = closings >> (WORD - 1);
+        }
+        if (outline->first_record_size == 0 && newlines & ~quoted) {
+            size_t end = at + (size_t)__builtin_ctzll(newlines & ~quoted) + 1;
+            outline->first_record_size = outline->size + (int64_t)end;
+            outline->first_record_lines =
+                outline->lines + count_lines((struct bytes){text.data, end}, dialect.newline);
+        }
+        for (; leading; leading &= leading - 1) {
+            size_t start = at + (size_t)__builtin_ctzll(leading);
+            outline->separator_rows +=
+                csv_is_blank(dialect, (struct bytes){text.data + start, text.size - start});
+        }
+        lines += newlines != 0; /* most words have one at most, and this costs no branch */
+        for (newlines &= newlines - 1; newlines; newlines &= newlines - 1)
+            lines++;
+    }
+    outline->size += (int64_t)text.size;
+    outline->lines += lines;
+    outline->in_quotes = scanner.in_quotes;
+    outline->has_quoted_newlines |= quoted_newlines != 0;
+    outline->is_broken = faults.is_broken;
 }
 
 dq_status csv_split(struct csv_dialect dialect, struct bytes text, struct csv_table *table,

@@ -9,9 +9,16 @@
 
 struct csv_dialect {
     char separator;
-    char newline; /* LF, which also serves CRLF, or CR */
-    bool spaced;  /* spaces after a separator are not part of the cell */
+    char newline;  /* LF, which also serves CRLF, or CR */
+    bool spaced;   /* spaces after a separator are not part of the cell */
+    bool is_plain; /* quotes are only text */
 };
+
+/* Writers of commas, semicolons and spaces quote. Many writers of tabs or bars never do. */
+static inline bool csv_may_be_plain(struct csv_dialect dialect)
+{
+    return !dialect.is_plain && !strchr(",;: ", dialect.separator);
+}
 
 /* Bit i tells about byte i of 64. */
 struct csv_marks {
@@ -25,7 +32,8 @@ struct csv_marks csv_mark_portably(const char *data, struct csv_dialect dialect)
 
 /* What cutting a file into pieces needs to know of it. */
 struct csv_outline {
-    bool in_quotes;
+    bool in_quotes, has_quoted_newlines;
+    bool is_broken; /* text follows a closing quote; looked for only if it may be plain */
     int64_t size, lines;
     int64_t first_record_size, first_record_lines; /* 0 until a record has ended */
     int64_t separator_rows;                        /* of separators and nothing else */
@@ -72,6 +80,9 @@ static inline struct bytes csv_span(const struct csv_table *table, const char *t
 
 /* Whether a line holds only separators and spaces. */
 bool csv_is_blank(struct csv_dialect dialect, struct bytes line);
+
+/* Whether a cell looks like a number, a date or a time, by any convention. */
+bool csv_is_figure(struct bytes cell);
 
 /* What is between a cell's quotes. If `undouble`, each "" becomes ", in the cell's own memory. */
 struct bytes csv_unquote(struct bytes cell, bool undouble);

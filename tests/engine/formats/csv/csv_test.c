@@ -1,3 +1,4 @@
+#include "engine/formats/window.h"
 #include "tests/support/reading.h"
 
 #define HINTS "id Int64; unit_name String"
@@ -5,6 +6,14 @@
 static struct table_read csv(const char *text)
 {
     return read_text("data.csv", text, HINTS);
+}
+
+static const char *repeat(const char *text, int times)
+{
+    struct buffer all = {0};
+    for (int i = 0; i < times; i++)
+        buffer_puts(&all, text);
+    return arena_take_text(test_arena(), &all);
 }
 
 static void every_way_of_saving_gives_the_same_rows(void)
@@ -165,10 +174,160 @@ static void a_cell_may_be_larger_than_a_block(void)
     assert_json(json_array_get(read.rows, 1), "[2, 'b']");
 }
 
+static void a_separator_may_end_every_row_or_the_header_alone(void)
+{
+    static const char *const files[] = {
+        "id|unit_name\n1|a|\n2||\n", "id,unit_name\r\n1,\"a\",\r\n\r\n2,,",
+        "id, unit_name\n1, a, \n2, , \n", "id;unit_name;\n1;a\n2;\n"};
+    for (size_t i = 0; i < DQ_COUNT(files); i++) {
+        assert_rows(csv(files[i]), "[[1, 'a'], [2, null]]");
+        assert_rows(read_text("data.csv", files[i], ""), "[[1, 'a'], [2, null]]");
+    }
+    assert_contains(csv(files[0]).notes, "the separator that ends each row was left out");
+    assert_contains(csv("id,unit_name\n1,a,\n2,b\n").error, "or only some rows end in one");
+    const char *rows = repeat("1,a,\n", 200);
+    assert_contains(csv(test_printf("id,unit_name\n%s2,b,c\n", rows)).error,
+                    "line 202: the row has 3 cells but the header has 2");
+    assert_contains(csv(test_printf("id,unit_name\n%s2,b\n", rows)).error,
+                    "line 202: the row has 2 cells but the rows above have 3");
+}
+
+static void comments_above_the_header_may_be_of_any_length(void)
+{
+    static const char *const comments[] = {"# a note\n",       "# unit, a\n",     "#a,b,c\n\n",
+                                           "// it is \"x\n",   "\"# a, b\",\r\n", "% a, \"b\n",
+                                           "# id, unit_name\n"};
+    static const int lengths[] = {1, 2, 99, 100, 140, 20000};
+    for (size_t i = 0; i < DQ_COUNT(comments); i++) {
+        for (size_t n = 0; n < DQ_COUNT(lengths); n++) {
+            const char *block = repeat(comments[i], lengths[n]);
+            const char *text = test_printf("\xEF\xBB\xBF%sid,unit_name\n1,a\n2,b\n", block);
+            int64_t lines = count_lines(bytes_of(block), '\n');
+            assert_rows(csv(text), "[[1, 'a'], [2, 'b']]");
+            assert_int_equal(json_integer_value(json_array_get(csv(text).places, 0)), lines + 2);
+            assert_string_equal(read_text("data.csv", text, "").columns, HINTS);
+        }
+    }
+}
+
+static void a_header_or_a_row_may_start_as_a_comment_does(void)
+{
+    const char *text = test_printf("%s#id\tname\n1\ta\n", repeat("##source=x\n", 500));
+    assert_string_equal(read_text("data.vcf", text, "").columns, "#id Int64; name String");
+    assert_rows(read_text("data.csv", "#tag,name\n#fff,white\nred,red\n", ""),
+                "[['#fff', 'white'], ['red', 'red']]");
+    assert_rows(read_text("data.csv", "#,name\n#1,a\n", "name String; other Int8"),
+                "[['#1', 'a']]");
+    assert_rows(read_text("data.csv", "# x,y\n1,2\n", ""), "[[1, 2]]");
+}
+
+static void a_title_may_have_quotes_anywhere(void)
+{
+    static const char *const titles[] = {"\"Riverside\" branch, week 9\n", "\"Riverside\n",
+                                         "Stock\n\"A\" and\n\"B\" shops\n\n"};
+    for (size_t i = 0; i < DQ_COUNT(titles); i++) {
+        const char *text = test_printf("%sid,unit_name\n1,\"a\"\n", titles[i]);
+        assert_rows(csv(text), "[[1, 'a']]");
+        assert_rows(read_text("data.csv", text, ""), "[[1, 'a']]");
+        assert_contains(csv(text).notes, "the lines above were left out");
+    }
+    assert_contains(read_text("data.csv", "a,b\n\"x\" y,1\nc,d\ne,2\n", "").error,
+                    "line 2: a quote is broken");
+}
+
+static void rows_above_the_header_are_not_taken_for_a_title(void)
+{
+    static const char *const files[] = {"1,a\n2,b\nid,unit_name\n",
+                                        "id,unit\n1,a\n2,\nid,unit_name\n3,c\n"};
+    for (size_t i = 0; i < DQ_COUNT(files); i++)
+        assert_contains(csv(files[i]).error, "line 2, above the header, looks like a row");
+    assert_contains(
+        read_text("data.csv", "al,x\nbo,y\ncy,z\nname,town\nzoe,w\n", "name String; town String")
+            .error,
+        "looks like a row");
+    assert_rows(csv("Station,12\nYear,2024\nid,unit_name\n1,a\n"), "[[1, 'a']]");
+    assert_rows(csv("2024,March\n\nid,unit_name\n1,a\n"), "[[1, 'a']]");
+}
+
+static void a_missing_header_is_named(void)
+{
+    assert_contains(csv("1,a\n2,b\n").notes,
+                    "the header looks like a row; does the file lack a header?");
+    assert_contains(csv("1,1\n2,2\n").error, "does the file lack a header?");
+    assert_contains(csv(test_printf("%sid,unit_name\n1,a\n", repeat("Title\n", 100))).error,
+                    "no line among the first 100 has any of the schema's names");
+    assert_string_equal(read_text("data.csv", "town,2023\nUlm,x\n", "").notes, "");
+}
+
+#define TRACKS "id Int64; title String; n Int64"
+
+/* `rows` has | for the separator, and comes after so many plain ones. */
+static struct table_read tracks(char separator, int plain_rows, const char *rows)
+{
+    char *text = (char *)test_printf("id|title|n\n%s%s", repeat("0|x|0\n", plain_rows), rows);
+    for (char *at = text; (at = strchr(at, '|')); at++)
+        *at = separator;
+    return read_text("data.txt", text, TRACKS);
+}
+
+static void quotes_are_text_where_only_that_gives_a_table(void)
+{
+    for (const char *separator = "\t|\x01"; *separator; separator++) {
+        struct table_read read =
+            tracks(*separator, 0, "1|\"Encore\" night|2\n3|\"Heroes\"|4\n5|x|6\n");
+        assert_rows(read, "[[1, '\\'Encore\\' night', 2], [3, '\\'Heroes\\'', 4], [5, 'x', 6]]");
+        assert_contains(read.notes, "its quotes were read as text");
+        assert_rows(tracks(*separator, 0, "1|\"Til|2\r\n3|x|4"), "[[1, '\\'Til', 2], [3, 'x', 4]]");
+    }
+    assert_contains(tracks('\t', 0, "1|\"Til|2\n3|x\n").error, "line 3: the row has 2 cells");
+    assert_contains(tracks(',', 0, "1|\"Encore\" night|2\n").error, "a quote is broken");
+    static const char *const quoted[] = {"1|\"a \\\"b\\\"\"|2\n3|x|4\n5|x|6\n",
+                                         "1|\"a|b\"|2\n3|\"c\" d|4\n5|x|6\n",
+                                         "1|\"a\"|2\n3|\"27\" frame\"|4\n"};
+    for (size_t i = 0; i < DQ_COUNT(quoted); i++)
+        assert_contains(tracks('\t', 0, quoted[i]).error, "a quote is broken");
+}
+
+static void stray_quotes_swallow_no_rows(void)
+{
+    const char *strays = "1|\"Til Morning|2\n3|Gravel|-4\n5|Remix 12\"|6\n";
+    for (const char *separator = "\t|,;"; *separator; separator++) {
+        assert_contains(tracks(*separator, 1, strays).error,
+                        "line 3: a quote joins this line to the next");
+        assert_rows(tracks(*separator, 0, "1|\"two\nlines\"|2\n"), "[[1, 'two\\nlines', 2]]");
+    }
+    assert_contains(tracks('\t', 0, "1|\"a|2\nragged\n3|b\"|4\n").error, "line 2: a quote joins");
+    assert_rows(read_text("data.tsv", "\"id\"\t\"n\"\n1\t\"a\n2\tb\"\n", ""), "[[1, 'a\\n2\\tb']]");
+    assert_rows(csv("id,unit_name\n1,\"Main St\nUlm, DE\"\n"), "[[1, 'Main St\\nUlm, DE']]");
+}
+
+static void stray_quotes_are_found_across_words_and_pieces(void)
+{
+    enum { ROWS = 200000 };
+    for (int size = 0; size < 70; size++) {
+        struct table_read read = tracks('\t', 0, test_printf("1|\"%s\"x|2\n", repeat("a", size)));
+        assert_int_equal(json_string_length(json_array_get(json_array_get(read.rows, 0), 1)),
+                         size + 3);
+    }
+    const char *far = test_printf("1|\"a|2\n%s", repeat("0|x|0\n", ROWS));
+    assert_contains(tracks('\t', ROWS, test_printf("%s3|b\"|4\n", far)).error,
+                    "line 200002: a quote joins");
+    struct table_read read = tracks('\t', 0, far);
+    assert_true(read.n_pieces > 1);
+    assert_int_equal(json_array_size(read.rows), ROWS + 1);
+    assert_int_equal(json_integer_value(json_array_get(read.places, ROWS)), ROWS + 2);
+}
+
 TESTS(TEST(every_way_of_saving_gives_the_same_rows), TEST(what_was_inferred_is_noted),
       TEST(quotes_hide_separators_and_newlines), TEST(exact_names_come_before_loose_ones),
       TEST(a_value_is_not_taken_for_the_header), TEST(a_blank_line_in_a_single_column_is_a_null),
       TEST(a_line_of_separators_is_a_row_unless_one_ends_the_file),
       TEST(the_names_can_show_a_rare_separator), TEST(a_header_alone_is_a_partition_without_rows),
       TEST(damage_names_its_line_and_cause), TEST(the_delimiter_can_be_named),
-      TEST(pieces_end_only_where_records_do), TEST(a_cell_may_be_larger_than_a_block))
+      TEST(pieces_end_only_where_records_do), TEST(a_cell_may_be_larger_than_a_block),
+      TEST(a_separator_may_end_every_row_or_the_header_alone),
+      TEST(comments_above_the_header_may_be_of_any_length),
+      TEST(a_header_or_a_row_may_start_as_a_comment_does), TEST(a_title_may_have_quotes_anywhere),
+      TEST(rows_above_the_header_are_not_taken_for_a_title), TEST(a_missing_header_is_named),
+      TEST(quotes_are_text_where_only_that_gives_a_table), TEST(stray_quotes_swallow_no_rows),
+      TEST(stray_quotes_are_found_across_words_and_pieces))

@@ -4,7 +4,7 @@
 
 enum { TEXT_SIZE = 300 };
 
-static const struct csv_dialect dialect = {',', '\n', false};
+static const struct csv_dialect dialect = {.separator = ',', .newline = '\n'};
 
 static void both_ways_of_marking_agree(void)
 {
