@@ -5,9 +5,9 @@
 struct quote_survey {
     const struct csv_layout *layout;
     bool shows_quoting;
-    int64_t quoted_lines; /* with a cell that starts and ends with a quote */
-    int64_t first_open;   /* the first line that ends inside quotes, or 0 */
-    uint64_t figures;     /* columns that hold one on each line, to the right of a quote */
+    int64_t quoted_lines;            /* with a cell that starts and ends with a quote */
+    int64_t open_lines, first_open;  /* that end inside quotes, if read alone */
+    uint64_t figures, later_figures; /* columns with one on each line; to the right of a quote */
 };
 
 /* As only a writer that quotes would write them. */
@@ -17,12 +17,24 @@ static bool has_escapes(struct bytes quoted)
            memmem(quoted.data + 1, quoted.size - 2, "\\\"", 2);
 }
 
-static void survey_line(struct quote_survey *survey, struct bytes line)
+/* Where quoting is the rule, the lines of a cell may have the right width by chance, most easily in
+ * the last column. Stray quotes that pair up by chance are few. */
+static bool lines_resemble_rows(const struct quote_survey *survey)
+{
+    return csv_may_be_plain(survey->layout->dialect) || survey->later_figures ||
+           (survey->figures && survey->layout->width > 2 && survey->open_lines <= 2);
+}
+
+static void survey_line(struct quote_survey *survey, struct bytes line, int64_t number)
 {
     struct csv_dialect dialect = survey->layout->dialect;
+    struct csv_outline alone = {0};
+    csv_outline(dialect, line, &alone);
+    if (alone.in_quotes && survey->open_lines++ == 0)
+        survey->first_open = number;
     const char *first_quote = memchr(line.data, '"', line.size);
     size_t width = 0;
-    uint64_t figures = 0;
+    uint64_t figures = 0, later = 0;
     bool has_quoted_cell = false;
     for (bool more = true; more; width++) {
         const char *end = memchr(line.data, dialect.separator, line.size);
@@ -33,14 +45,13 @@ static void survey_line(struct quote_survey *survey, struct bytes line)
             has_quoted_cell = true;
             survey->shows_quoting |= has_escapes(cell);
         }
-        if (cell.data > first_quote && csv_is_figure(cell))
-            figures |= UINT64_C(1) << width % 64;
+        figures |= (uint64_t)csv_is_figure(cell) << width % 64;
+        later |= (uint64_t)(cell.data > first_quote) << width % 64;
     }
     survey->quoted_lines += has_quoted_cell;
     survey->figures &= figures;
-    /* Where quoting is the rule, a cell of several lines may have the right width by chance. */
-    survey->shows_quoting |=
-        width != survey->layout->width || (!csv_may_be_plain(dialect) && !survey->figures);
+    survey->later_figures &= figures & later;
+    survey->shows_quoting |= width != survey->layout->width || !lines_resemble_rows(survey);
 }
 
 static dq_status survey_lines(struct quote_survey *survey, struct line_reader *lines,
@@ -51,14 +62,8 @@ static dq_status survey_lines(struct quote_survey *survey, struct line_reader *l
         DQ_TRY(lines_next(lines, &line, err));
         if (!line.data)
             break;
-        if (!memchr(line.data, '"', line.size))
-            continue;
-        survey_line(survey, line);
-        struct csv_outline alone = {0};
-        if (survey->first_open == 0)
-            csv_outline(survey->layout->dialect, line, &alone);
-        if (alone.in_quotes)
-            survey->first_open = lines->place.first_line;
+        if (memchr(line.data, '"', line.size))
+            survey_line(survey, line, lines->place.first_line);
     }
     return DQ_OK;
 }
@@ -71,7 +76,7 @@ dq_status csv_judge_quotes(const struct blob *blob, const struct csv_layout *lay
     /* A quote that opens on an unfinished last line is more likely a file that was cut. */
     if ((!outline->is_broken && !outline->has_quoted_newlines) || *layout->header.data == '"')
         return DQ_OK;
-    struct quote_survey survey = {layout, .figures = UINT64_MAX};
+    struct quote_survey survey = {layout, .figures = UINT64_MAX, .later_figures = UINT64_MAX};
     struct line_reader lines = lines_of(blob, layout->rows, layout->dialect.newline, progress);
     dq_status rc = survey_lines(&survey, &lines, err);
     window_close(&lines.window);

@@ -296,6 +296,8 @@ static void stray_quotes_swallow_no_rows(void)
                         "line 3: a quote joins this line to the next");
         assert_rows(tracks(*separator, 0, "1|\"two\nlines\"|2\n"), "[[1, 'two\\nlines', 2]]");
     }
+    assert_contains(csv("id,n,unit_name\n1,2,\"Til\n3,-4,x\n5,6,12\"\n").error,
+                    "line 2: a quote joins");
     assert_contains(tracks('\t', 0, "1|\"a|2\nragged\n3|b\"|4\n").error, "line 2: a quote joins");
     assert_rows(read_text("data.tsv", "\"id\"\t\"n\"\n1\t\"a\n2\tb\"\n", ""), "[[1, 'a\\n2\\tb']]");
     assert_rows(csv("id,unit_name\n1,\"Main St\nUlm, DE\"\n"), "[[1, 'Main St\\nUlm, DE']]");
