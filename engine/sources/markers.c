@@ -149,7 +149,8 @@ dq_status markers_check_file(const char *file, const char *checked, bool for_job
     if (checked && bytes_equal(folder_of(file), folder_of(checked)))
         return DQ_OK;
     copy_folder(file, folder);
-    DQ_TRY(check(folder, for_jobs ? REACHES_NONE : REACHES_ALL, err));
+    /* The other markers would take a listing of the folder, for each partition in it. */
+    DQ_TRY(check(folder, for_jobs ? REACHES_PARTITIONS : REACHES_ALL, err));
     return check_above(folder, for_jobs, err);
 }
 

@@ -19,11 +19,16 @@ static const char *write_marked(const char *marker)
     return root;
 }
 
-static void check_refused_every_way(const char *root, const char *words)
+static void check_folders_refused(const char *root, const char *words)
 {
     static const char *const folders[] = {"", "day=1", "day=1/", ".."};
     for (size_t i = 0; i < DQ_COUNT(folders); i++)
         assert_contains(read_in(root, folders[i]).error, words);
+}
+
+static void check_refused_every_way(const char *root, const char *words)
+{
+    check_folders_refused(root, words);
     const char *files[] = {test_path(test_printf("%s/day=1/a.csv", root)),
                            test_path(test_printf("%s/day=1/b.csv", root))};
     assert_contains(
@@ -59,14 +64,12 @@ static void a_table_with_a_log_is_refused_by_name(void)
 
 static void an_unfinished_job_is_refused_by_name(void)
 {
-    static const char *const markers[] = {"_temporary/0/part.csv", "day=1/.spark-staging-1/x",
-                                          "day=1/_started_42"};
-    const char *root = NULL;
-    for (size_t i = 0; i < DQ_COUNT(markers); i++) {
-        root = write_marked(markers[i]);
-        test_write(test_printf("%s/_SUCCESS", root), ""); /* of the job before */
-        check_refused_every_way(root, "is the output of an unfinished Spark or Hadoop job");
-    }
+    const char *words = "is the output of an unfinished Spark or Hadoop job";
+    const char *root = write_marked("_temporary/0/part.csv");
+    test_write(test_printf("%s/_SUCCESS", root), ""); /* of the job before */
+    check_refused_every_way(root, words);
+    check_folders_refused(write_marked("day=1/.spark-staging-1/x"), words);
+    check_folders_refused(root = write_marked("day=1/_started_42"), words);
     test_write(test_printf("%s/day=1/_committed_42", root), "{}");
     assert_rows(read_in(root, "day=1"), "[[1], [2]]");
 }
