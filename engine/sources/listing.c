@@ -5,10 +5,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "engine/io/files.h"
 #include "engine/sources/manifest.h"
 #include "engine/sources/markers.h"
+#include "engine/sources/sqlite.h"
 
 struct walk {
     struct arena *arena;
@@ -28,21 +30,24 @@ static int is_data(const struct dirent *entry)
 /* Whether its name is that of a file or a folder beside it, with an ending that describes that. */
 static bool is_sidecar(const char *path)
 {
-    static const char *const endings[] = {
-        ".metadata",                     /* Athena */
-        "-wal",      "-shm", "-journal", /* SQLite */
-        "_$folder$",                     /* Hadoop on S3 */
-        ".crc",      ".md5", ".sha256",
+    static const struct {
+        const char *ending;
+        bool of_database;
+    } sidecars[] = {
+        {"-wal", true},       {"-shm", true},     {"-journal", true},   {".crc", false},
+        {".md5", false},      {".sha256", false}, {".metadata", false}, /* Athena */
+        {"_$folder$", false},                                           /* Hadoop on S3 */
     };
     char described[PATH_MAX];
     struct stat about;
-    for (size_t i = 0, size = strlen(path); i < DQ_COUNT(endings); i++) {
-        size_t stem = size - DQ_MIN(size, strlen(endings[i]));
-        if (strcmp(path + stem, endings[i]) != 0 || path[stem - 1] == '/')
+    for (size_t i = 0, size = strlen(path); i < DQ_COUNT(sidecars); i++) {
+        size_t stem = size - DQ_MIN(size, strlen(sidecars[i].ending));
+        if (strcmp(path + stem, sidecars[i].ending) != 0)
             continue;
         snprintf(described, sizeof described, "%.*s", (int)stem, path);
-        /* A database's side files come and go. */
-        return stat(described, &about) == 0 && (stat(path, &about) != 0 || S_ISREG(about.st_mode));
+        if (sidecars[i].of_database)
+            return file_is_sqlite(described);
+        return access(described, F_OK) == 0 && stat(path, &about) == 0 && S_ISREG(about.st_mode);
     }
     return false;
 }

@@ -29,7 +29,8 @@ dq_status manifest_read(struct arena *arena, const char *path, struct manifest *
                         struct dq_error *err)
 {
     *out = (struct manifest){.path = path};
-    if (fnmatch("*manifest", path, 0) != 0 || !starts_as_manifest(path))
+    bool is_named = fnmatch("*manifest", path, 0) == 0 || fnmatch("*manifest.json", path, 0) == 0;
+    if (!is_named || !starts_as_manifest(path))
         return DQ_OK;
     struct buffer text = {0};
     json_t *document = NULL;
@@ -69,7 +70,7 @@ static size_t find_listed(const json_t *numbers, const char *url)
 static bool is_named_as_part(const struct manifest *manifest, const char *path)
 {
     const char *prefix = strrchr(manifest->path, '/'), *name = strrchr(path, '/');
-    size_t size = strlen(prefix) - strlen("manifest");
+    size_t size = (size_t)(strstr(prefix, "manifest") - prefix);
     return strncmp(name, prefix, size) == 0 &&
            fnmatch("[0-9][0-9][0-9][0-9]_part_*", name + size, 0) == 0;
 }

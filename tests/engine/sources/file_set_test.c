@@ -171,8 +171,9 @@ static void files_that_describe_another_are_no_data(void)
     test_write("result/q.csv.metadata", "\n\x08query\xFF");
     test_write("result/q.csv.md5", "0cc175b9  q.csv\n");
     write_database("result/r.db", "PRAGMA journal_mode = PERSIST; CREATE TABLE t AS SELECT 2 a");
-    test_write("result/sales-journal", "a\n3\n");
-    assert_rows(read_file(test_path("result"), ""), "[[1], [2], [3]]");
+    test_write("result/sales", "a\n3\n");
+    test_write("result/sales-journal", "a\n4\n");
+    assert_rows(read_file(test_path("result"), ""), "[[1], [2], [3], [4]]");
 }
 
 static void write_manifest(const char *name, const char *first, const char *second)

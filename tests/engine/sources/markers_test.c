@@ -98,6 +98,20 @@ static void neighbours_of_a_table_or_a_job_are_read(void)
     assert_rows(read_in("plain", "orders/day=1"), "[[1]]");
 }
 
+static void a_table_is_no_parent_for_a_foreign_key(void)
+{
+    test_write("child.csv", "n\n1\n");
+    test_write_json(
+        "child.json",
+        test_printf("{'columns': [{'name': 'n', 'type': 'Int64', 'checks': [{'rule': 'foreign_key',"
+                    " 'references': {'source': '%s', 'columns': ['n']}}]}]}",
+                    write_marked("_delta_log/0.json")));
+    struct outcome run =
+        test_shell("dqview validate child.csv --schema child.json --no-record --format json");
+    assert_int_equal(run.code, 1);
+    assert_contains(run.out, "is a Delta table");
+}
+
 TESTS(TEST(a_table_with_a_log_is_refused_by_name), TEST(an_unfinished_job_is_refused_by_name),
       TEST(links_and_relative_paths_lead_into_a_table_too),
-      TEST(neighbours_of_a_table_or_a_job_are_read))
+      TEST(neighbours_of_a_table_or_a_job_are_read), TEST(a_table_is_no_parent_for_a_foreign_key))
