@@ -21,7 +21,7 @@ struct walk {
 };
 
 /* Spark's _SUCCESS and .crc files are not data. A folder such as _day=1 is. */
-static int is_data(const struct dirent *entry)
+static bool is_data(const struct dirent *entry)
 {
     const char *name = entry->d_name;
     return name[0] != '.' && (name[0] != '_' || (entry->d_type != DT_REG && strchr(name, '=')));
@@ -94,11 +94,10 @@ static dq_status add_folder(struct walk *walk, const char *path, int depth, stru
     if (depth == FOLDER_DEPTH_LIMIT)
         return dq_fail(err, "%s: folders are nested more than %d deep", path, FOLDER_DEPTH_LIMIT);
     struct stat about;
-    DQ_TRY(markers_check_folder(path, err));
     if (depth == 0 || (lstat(path, &about) == 0 && S_ISLNK(about.st_mode)))
         DQ_TRY(markers_check_above(path, err));
     struct dirent **entries = NULL;
-    int count = scandir(path, &entries, is_data, by_name);
+    int count = scandir(path, &entries, NULL, by_name);
     if (count < 0)
         return dq_fail_errno(err, "%s", path);
     const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
@@ -107,7 +106,11 @@ static dq_status add_folder(struct walk *walk, const char *path, int depth, stru
     struct buffer manifests = {0}; /* of struct manifest */
     size_t first = count_found(walk);
     dq_status rc = DQ_OK;
+    for (int i = 0; i < count && rc == DQ_OK; i++)
+        rc = markers_check_entry(path, entries[i]->d_name, err);
     for (int i = 0; i < count && rc == DQ_OK; i++) {
+        if (!is_data(entries[i]))
+            continue;
         const char *inner = arena_printf(walk->arena, "%s%s%s", path, slash, entries[i]->d_name);
         rc = inner ? add_entry(walk, inner, depth + 1, &manifests, err) : dq_no_memory(err);
     }

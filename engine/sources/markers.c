@@ -15,31 +15,28 @@ enum marker_reach {
 };
 
 struct marker {
-    const char *subfolder; /* that holds it, or NULL */
-    const char *name;      /* a shell pattern */
-    const char *table;     /* NULL: it shows an unfinished job */
+    const char *name;  /* a shell pattern, if it reaches none */
+    const char *table; /* NULL: it shows an unfinished job */
     enum marker_reach reach;
-    const char *undone_by; /* a name that is the same from the pattern's * on */
+    const char *holding;   /* a shell pattern for a name that it must hold itself */
+    const char *undone_by; /* the start of a name whose rest is the same, from the wildcard on */
 };
 
-#define ICEBERG(name) "metadata", name ".metadata.json*", .table = "an Iceberg table"
+#define ICEBERG(start) "metadata", "an Iceberg table", .holding = start ".metadata.json*"
 
 static const struct marker markers[] = {
-    {NULL, "_delta_log", .table = "a Delta table"},
-    {NULL, ".hoodie", .table = "a Hudi table"},
-    {NULL, ".hoodie_partition_metadata", .table = "a partition of a Hudi table"},
-    {NULL, "_spark_metadata", .table = "the output of a Spark streaming query"},
+    {"_delta_log", .table = "a Delta table"},
+    {".hoodie", .table = "a Hudi table"},
+    {".hoodie_partition_metadata", .table = "a partition of a Hudi table"},
+    {"_spark_metadata", .table = "the output of a Spark streaming query"},
     {ICEBERG("v[0-9]*")},
     {ICEBERG("[0-9][0-9][0-9][0-9][0-9]-*")},
-    {ICEBERG("*-????"
-             "-????"
-             "-????"
-             "-*")},
-    {"manifest", "manifest-list-*", .table = "a Paimon table"},
-    {NULL, "_temporary", .reach = REACHES_PARTITIONS},
+    {ICEBERG("*-????\\-????\\-????\\-*")}, /* a UUID */
+    {"manifest", "a Paimon table", .holding = "manifest-list-*"},
+    {"_temporary", .reach = REACHES_PARTITIONS},
     /* These jobs replace whole partitions, or mark each one. */
-    {NULL, ".spark-staging-*", .reach = REACHES_NONE},
-    {NULL, "_started_[0-9]*", .reach = REACHES_NONE, .undone_by = "_committed_"},
+    {".spark-staging-*", .reach = REACHES_NONE},
+    {"_started_[0-9]*", .reach = REACHES_NONE, .undone_by = "_committed_"},
 };
 
 static bool holds_name(const char *folder, const char *start, const char *rest)
@@ -49,52 +46,56 @@ static bool holds_name(const char *folder, const char *start, const char *rest)
            access(path, F_OK) == 0;
 }
 
-static bool find_marker(const char *folder, const struct marker *marker, char found[NAME_MAX + 1])
+static bool holds_pattern(const char *folder, const char *subfolder, const char *pattern)
 {
     char path[PATH_MAX];
-    size_t fixed = strcspn(marker->name, "*[");
-    snprintf(found, NAME_MAX + 1, "%s", marker->name);
-    if (snprintf(path, sizeof path, "%s/%s", folder, marker->subfolder ? marker->subfolder : ".") >=
-        PATH_MAX)
-        return false;
-    if (!marker->name[fixed])
-        return holds_name(path, marker->name, "");
-    DIR *entries = opendir(path);
+    DIR *entries =
+        snprintf(path, sizeof path, "%s/%s", folder, subfolder) < PATH_MAX ? opendir(path) : NULL;
     bool holds = false;
-    for (const struct dirent *entry; entries && !holds && (entry = readdir(entries));) {
-        holds = fnmatch(marker->name, entry->d_name, 0) == 0 &&
-                !(marker->undone_by && holds_name(path, marker->undone_by, entry->d_name + fixed));
-        if (holds)
-            snprintf(found, NAME_MAX + 1, "%s", entry->d_name);
-    }
+    for (const struct dirent *entry; entries && !holds && (entry = readdir(entries));)
+        holds = fnmatch(pattern, entry->d_name, 0) == 0;
     if (entries)
         closedir(entries);
     return holds;
 }
 
-/* Looks for the markers that reach at least that far. */
-static dq_status check(const char *folder, enum marker_reach reach, struct dq_error *err)
+/* For a marker whose `name` the folder holds as `found`. */
+static dq_status refuse(const char *folder, const struct marker *marker, const char *found,
+                        struct dq_error *err)
 {
-    char found[NAME_MAX + 1];
-    for (const struct marker *marker = markers; marker < markers + DQ_COUNT(markers); marker++) {
-        if (marker->reach > reach || !find_marker(folder, marker, found))
-            continue;
-        if (!marker->table)
-            return dq_fail(err,
-                           "%s is the output of an unfinished Spark or Hadoop job (it holds %s); "
-                           "wait for the job or run it again, or remove that if it is a leftover",
-                           folder, found);
+    if ((marker->holding && !holds_pattern(folder, found, marker->holding)) ||
+        (marker->undone_by &&
+         holds_name(folder, marker->undone_by, found + strcspn(marker->name, "*["))))
+        return DQ_OK;
+    if (!marker->table)
         return dq_fail(err,
-                       "%s is %s (it holds %s), where only a log tells which files count, and "
-                       "dqview does not read that; export the rows to Parquet and validate those",
-                       folder, marker->table, marker->subfolder ? marker->subfolder : found);
+                       "%s is the output of an unfinished Spark or Hadoop job (it holds %s); "
+                       "wait for the job or run it again, or remove that if it is a leftover",
+                       folder, found);
+    return dq_fail(err,
+                   "%s is %s (it holds %s), where only a log tells which files count, and "
+                   "dqview does not read that; export the rows to Parquet and validate those",
+                   folder, marker->table, found);
+}
+
+dq_status markers_check_entry(const char *folder, const char *name, struct dq_error *err)
+{
+    for (const struct marker *marker = markers; marker < markers + DQ_COUNT(markers); marker++) {
+        if (*name == *marker->name && fnmatch(marker->name, name, 0) == 0)
+            DQ_TRY(refuse(folder, marker, name, err));
     }
     return DQ_OK;
 }
 
-dq_status markers_check_folder(const char *folder, struct dq_error *err)
+/* Looks for the markers that reach at least that far, without listing the folder: that would be
+ * done again for each partition in it. */
+static dq_status check(const char *folder, enum marker_reach reach, struct dq_error *err)
 {
-    return check(folder, REACHES_NONE, err);
+    for (const struct marker *marker = markers; marker < markers + DQ_COUNT(markers); marker++) {
+        if (marker->reach <= reach && holds_name(folder, marker->name, ""))
+            DQ_TRY(refuse(folder, marker, marker->name, err));
+    }
+    return DQ_OK;
 }
 
 /* Cuts the last name off an absolute path and returns it; NULL at the root, which becomes "". */
@@ -149,7 +150,6 @@ dq_status markers_check_file(const char *file, const char *checked, bool for_job
     if (checked && bytes_equal(folder_of(file), folder_of(checked)))
         return DQ_OK;
     copy_folder(file, folder);
-    /* The other markers would take a listing of the folder, for each partition in it. */
     DQ_TRY(check(folder, for_jobs ? REACHES_PARTITIONS : REACHES_ALL, err));
     return check_above(folder, for_jobs, err);
 }

@@ -3,13 +3,14 @@
 
 #include "model/base/buffer.h"
 
-/* Refuses a folder that is a table with a log, or the output of a job that has not finished. */
-DQ_CHECKED dq_status markers_check_folder(const char *folder, struct dq_error *err);
+/* Refuses a folder whose entry `name` shows a table with a log, or a job that has not finished. */
+DQ_CHECKED dq_status markers_check_entry(const char *folder, const char *name,
+                                         struct dq_error *err);
 
 /* Refuses a folder that lies inside such a one, wherever its links lead. */
 DQ_CHECKED dq_status markers_check_above(const char *folder, struct dq_error *err);
 
-/* Both, for the folder of `file`, unless that is the folder of `checked`, which may be NULL.
+/* Refuses a file in or below such a one, unless its folder is that of `checked`, which may be NULL.
  * Without `for_jobs`, only a table is refused. */
 DQ_CHECKED dq_status markers_check_file(const char *file, const char *checked, bool for_jobs,
                                         struct dq_error *err);

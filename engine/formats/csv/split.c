@@ -150,8 +150,9 @@ static bool cell_ends_at(const struct scanner *scanner, size_t at)
 }
 
 /* Looks at the bytes that come after a closing quote, and returns those before a fault. */
-static uint64_t check_closings(const struct scanner *scanner, size_t at, uint64_t after_closing,
-                               const struct csv_marks *marks, struct csv_table *table)
+static inline uint64_t check_closings(const struct scanner *scanner, size_t at,
+                                      uint64_t after_closing, const struct csv_marks *marks,
+                                      struct csv_table *table)
 {
     table->has_doubled_quotes |= (after_closing & marks->quotes) != 0;
     uint64_t odd = after_closing & ~(marks->separators | marks->newlines | marks->quotes);
