@@ -44,7 +44,18 @@ static bool read_whole(const struct source_request *request)
     return accepted;
 }
 
-/* A CSV file's header is the row that best matches a schema's names, which may be a later one. */
+static const char *header_note(const struct source *source)
+{
+    for (size_t i = 0; i < json_array_size(source->notes); i++) {
+        const char *note = dq_json_text(json_array_get(source->notes, i));
+        if (strstr(note, "the header is on line") == note)
+            return note;
+    }
+    return NULL;
+}
+
+/* A CSV file's header is the row that best matches a schema's names, which may be a later one.
+ * The file opened without names, so a refusal with them is of another header too. */
 static bool names_pick_another_header(struct source_request request, const struct profile *profile)
 {
     struct arena arena = {0};
@@ -55,8 +66,9 @@ static bool names_pick_another_header(struct source_request request, const struc
     request.n_hints = profile->n_columns;
     struct dq_error ignored;
     struct source *source = NULL;
-    bool differs = file_set_open(&request, &source, &ignored) == DQ_OK &&
-                   source->n_columns != profile->n_columns;
+    bool differs = file_set_open(&request, &source, &ignored) != DQ_OK ||
+                   source->n_columns != profile->n_columns ||
+                   !text_equal(header_note(source), header_note(profile->source));
     source_close(source);
     arena_free(&arena);
     return differs;

@@ -236,8 +236,10 @@ struct search {
     struct text_piece from;
     struct candidate header;
     bool is_comment;    /* the header starts as one, and does not fit what follows */
+    size_t comments;    /* the record from which to look for their end */
     bool heads_figures; /* it has none, and the next record has */
-    struct text_piece broken, below_broken; /* the line that stopped it, if any, and the next */
+    struct text_piece broken,
+        below_broken; /* the line that stopped it, if any; the next, if it may be a title */
     size_t broken_width;
 };
 
@@ -285,6 +287,11 @@ static void find_broken_line(const struct head *head, struct search *search)
     if (stop == head->text.size || head->table.n_records >= HEADER_REACH)
         return;
     search->broken = place_at(head, stop);
+    size_t wide = 0;
+    for (size_t r = 0; r < head->table.n_records; r++)
+        wide += head_shape(head, r).filled > 1 && !comment_mark(head_record(head, r));
+    if (wide > 1) /* a table has begun, so the line is a row */
+        return;
     for (search->broken_width = 1; stop < head->text.size; stop++) {
         search->broken_width += strchr(",;\t|", head->text.data[stop]) != NULL;
         if (head->text.data[stop] == head->dialect.newline) {
@@ -308,7 +315,11 @@ static dq_status search_from(struct head *head, struct text_piece from, const ch
     if (separators[1] && head->names.n_hints > 1)
         DQ_TRY(try_rare_separators(head, best, err));
     DQ_TRY(split_head(head, (char)(best->separator ? best->separator : separators[0]), err));
-    out->is_comment = best->separator ? is_comment(head, best->record) : comment_mark(head->text);
+    /* A quote in a comment may have stopped the search with the right separator. */
+    bool is_suspect =
+        best->width <= 1 && comment_mark(head->text) && (best->record > 0 || !best->separator);
+    out->is_comment = is_suspect || (best->separator && is_comment(head, best->record));
+    out->comments = is_suspect ? 0 : best->record;
     out->heads_figures = best->separator && heads_figures(head, best->record);
     find_broken_line(head, out);
     return DQ_OK;
@@ -349,8 +360,8 @@ static dq_status search_below_comments(struct head *head, const char *separators
                                        struct progress *progress, struct search *best,
                                        struct dq_error *err)
 {
-    size_t record = best->header.record;
-    char mark = comment_mark(best->header.separator ? head_record(head, record) : head->text);
+    size_t record = best->comments;
+    char mark = comment_mark(record > 0 ? head_record(head, record) : head->text);
     if (!mark || (!best->is_comment && best->header.matches >= DQ_MAX(head->names.n_hints, 1)))
         return DQ_OK;
     struct text_piece from = head_place(head, record), ends[2];
@@ -373,12 +384,13 @@ static dq_status search_below_titles(struct head *head, const char *separators, 
                                      struct dq_error *err)
 {
     struct search later = *best;
-    for (int i = 0; i < BROKEN_TITLES && later.below_broken.start > 0 &&
-                    best->header.matches == 0 && best->header.agreeing <= 1;
+    size_t widest = 0;
+    for (int i = 0; i < BROKEN_TITLES && later.below_broken.start > 0 && best->header.matches == 0;
          i++) {
         size_t title_width = later.broken_width;
+        widest = DQ_MAX(widest, later.header.width);
         DQ_TRY(search_from(head, later.below_broken, separators, &later, err));
-        bool fits_better = later.header.width > best->header.width &&
+        bool fits_better = later.header.width > widest &&
                            (later.heads_figures || later.header.width > title_width);
         if (fits_better || names_more(&later, best))
             *best = later;

@@ -169,7 +169,7 @@ void csv_outline(struct csv_dialect dialect, struct bytes text, struct csv_outli
 {
     struct scanner scanner = {dialect, text, outline->in_quotes ? UINT64_MAX : 0, 1};
     uint64_t starts_line = 1, quoted_newlines = 0, closed = 0;
-    bool checks_closings = csv_may_be_plain(dialect);
+    bool checks_closings = csv_may_be_plain(dialect) && !outline->is_broken;
     struct csv_table faults = {.is_broken = outline->is_broken};
     int64_t lines = 0;
     for (size_t at = 0; at < text.size; at += WORD) {
@@ -178,10 +178,11 @@ void csv_outline(struct csv_dialect dialect, struct bytes text, struct csv_outli
         uint64_t leading = (newlines << 1 | starts_line) & marks.separators & ~quoted;
         starts_line = newlines >> (WORD - 1);
         quoted_newlines |= newlines & quoted;
-        if (checks_closings && marks.quotes | closed && !faults.is_broken) {
+        if (checks_closings && marks.quotes | closed) {
             uint64_t closings = marks.quotes & ~quoted;
             check_closings(&scanner, at, closings << 1 | closed, &marks, &faults);
             closed = closings >> (WORD - 1);
+            checks_closings = !faults.is_broken;
         }
         if (outline->first_record_size == 0 && newlines & ~quoted) {
             size_t end = at + (size_t)__builtin_ctzll(newlines & ~quoted) + 1;
