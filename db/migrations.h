@@ -16,6 +16,7 @@ DQ_CHECKED dq_status migrations_apply(struct history *history, int64_t from, str
 
 DQ_CHECKED dq_status migrate_to_1(struct history *history, struct dq_error *err);
 DQ_CHECKED dq_status migrate_to_2(struct history *history, struct dq_error *err);
+DQ_CHECKED dq_status convert_to_2(struct history *history, struct dq_error *err);
 
 /* Overwrites the unkeyed digests of sensitive keys, which version 1 held, with keyed ones. */
 DQ_CHECKED dq_status evidence_rekey(struct history *history, struct dq_error *err);

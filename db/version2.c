@@ -152,10 +152,14 @@ dq_status migrate_to_2(struct history *history, struct dq_error *err)
     DQ_TRY(sql_script(history, records, err));
     DQ_TRY(sql_script(history, states, err));
     DQ_TRY(sql_script(history, summaries, err));
-    DQ_TRY(sql_script(history, views, err));
+    return sql_script(history, views, err);
+}
+
+dq_status convert_to_2(struct history *history, struct dq_error *err)
+{
     DQ_TRY(evidence_rekey(history, err));
     struct arena arena = {0};
     dq_status status = keep_states(history, &arena, err);
     arena_free(&arena);
-    return status == DQ_OK ? summaries_rebuild_from_states(history, err) : status;
+    return status;
 }

@@ -27,7 +27,7 @@ struct setting {
 
 static bool read_setting(const json_t *schema, struct setting *out)
 {
-    static const char *const keys[] = {"parse", "default", "format", "nan"};
+    static const char *const keys[] = {"parse", "default", "format", "nan_is_null"};
     const json_t *columns = dq_json_member(schema, "columns");
     struct dq_error ignored;
     *out = (struct setting){0};

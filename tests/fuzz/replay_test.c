@@ -78,5 +78,10 @@ static void imports(void)
     replay("import", 5);
 }
 
-TESTS(TEST(parquet), TEST(csv), TEST(json), TEST(expressions), TEST(schemas), TEST(histories),
-      TEST(imports))
+static void labels(void)
+{
+    replay("label", 9);
+}
+
+TESTS(TEST(labels), TEST(parquet), TEST(csv), TEST(json), TEST(expressions), TEST(schemas),
+      TEST(histories), TEST(imports))

@@ -301,7 +301,25 @@ static void the_key_stays_while_the_rows_scroll_sideways(void)
     assert_contains(screen_line("last"), "77  bbb");
 }
 
-TESTS(TEST(the_opening_screen_says_what_broke_since_when_and_why),
+static void a_changed_lookup_and_lost_rows_show(void)
+{
+    test_write_json(
+        "k/k.json",
+        "{'columns': [{'name': 'id', 'type': 'Int64'}], 'checks': [{'name': 'known',"
+        " 'rule': 'foreign_key', 'columns': ['id'], 'references': {'source': 'parent.csv'}}]}");
+    test_shell("cd k; printf 'id\\n1\\n' > parent.csv; printf 'id\\n1\\n2\\n' > k.csv;"
+               "dqview validate k.csv --schema k.json --partition p; cp parent.csv k.csv; dqview "
+               "revalidate k;"
+               "echo 3 >> parent.csv");
+    screen_open(test_path("k/history.db"), 100, 24);
+    assert_contains(screen_line("gone or null"), "∅");
+    screen_press("<Enter>");
+    assert_contains(screen_line("rows lost"), "lookup changed");
+    assert_contains(screen_line("known"), "∅");
+}
+
+TESTS(TEST(a_changed_lookup_and_lost_rows_show),
+      TEST(the_opening_screen_says_what_broke_since_when_and_why),
       TEST(partitions_are_under_their_heat_map), TEST(a_long_heat_map_follows_the_cursor),
       TEST(a_run_shows_its_evidence), TEST(the_failing_rows_are_three_keys_away),
       TEST(runs_are_listed_newest_first), TEST(failing_rules_have_their_trend),

@@ -1,0 +1,28 @@
+/* A partition's label, which anyone who can name a file chooses. */
+#include "model/triage/gaps.h"
+#include "model/triage/label.h"
+#include "tests/fuzz/targets.h"
+
+bool fuzz_label(struct fuzz_input input)
+{
+    struct arena arena = {0};
+    struct buffer text = {0};
+    struct time_span span;
+    int64_t time = 0;
+    const char *label = arena_copy(&arena, input.bytes.data, input.bytes.size);
+    bool is_time = label_span(label, &span);
+    label_place(&text, label, true);
+    label_find_date(label, &time);
+    if (is_time) {
+        text.size = 0;
+        label_spell(&text, label, span.last);
+        fuzz_require(label_time(buffer_text(&text), &time) && time == span.last,
+                     "a time is spelled so that it reads back");
+        fuzz_require(span.first <= span.last && span.last <= span.end, "a span is in order");
+        struct gap gap = gap_between("1900-01-01", label, label_step(label));
+        fuzz_require(gap.step == 0 || gap.last < span.first, "a gap ends before its neighbour");
+    }
+    buffer_free(&text);
+    arena_free(&arena);
+    return is_time;
+}
