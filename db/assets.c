@@ -148,7 +148,7 @@ static dq_status place_partition(struct history *history, struct arena *arena,
                    SQL("INSERT INTO partitions (asset, place, label, state, runs, reach)"
                        " VALUES (?1, ?2, ?3, ?4, 0, iif(?5, ?6, NULL))",
                        sql_text(asset->name), sql_blob(place), sql_text(label), sql_int(state),
-                       sql_int(span.first != span.last), sql_int(span.end)),
+                       sql_int(span_is_range(span)), sql_int(span.end)),
                    err));
     if (is_time)
         DQ_TRY(rhythm_add(history, arena, asset, label, place, err));

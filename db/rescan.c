@@ -21,7 +21,7 @@ struct rescan {
     struct arena arenas[2]; /* this stop's and the one before, in turn */
     size_t n_stops;
     struct stop previous;        /* with the streaks that it hands on now */
-    const char *furthest;        /* of the labels so far, the one whose time ends last */
+    const char *furthest;        /* the last label, or an earlier range that ends later */
     bool streaks_differ;         /* from those that it handed on before */
     int64_t window[THIN_WINDOW]; /* a ring of baseline_rows */
     size_t n_counts;
@@ -57,11 +57,12 @@ static dq_status read_stop(struct rescan *scan, struct sql sql, struct stop *out
     return query_end(&query);
 }
 
-/* The later of two labels, in the scan's arena. */
+/* Only a range A..B reaches past the partitions that follow it. The label is copied. */
 static dq_status note_furthest(struct rescan *scan, const char *label)
 {
     struct time_span known, span;
-    if (label_span(scan->furthest, &known) && label_span(label, &span) && known.end > span.end)
+    if (label_span(scan->furthest, &known) && span_is_range(known) && label_span(label, &span) &&
+        known.end > span.end)
         label = scan->furthest;
     scan->furthest = label ? arena_strdup(scan_arena(scan), label) : NULL;
     return scan->furthest || !label ? DQ_OK : dq_no_memory(scan->err);

@@ -73,7 +73,7 @@ static dq_status rescan_run(struct history *history, struct arena *arena,
 {
     struct time_span span;
     struct place_range places;
-    if (!asset->timed || !label_span(label, &span) || span.first == span.last)
+    if (!asset->timed || !label_span(label, &span) || !span_is_range(span))
         return rescan_partition(history, asset, place, err);
     DQ_TRY(places_of_times(arena, span.first, span.end, &places, err));
     return rescan_range(history, asset, places, err);

@@ -22,7 +22,8 @@ static const char records[] =
 
     /* The assets that a project stores. */
     "CREATE TABLE stores (asset TEXT PRIMARY KEY) WITHOUT ROWID;"
-    "INSERT INTO stores SELECT DISTINCT asset FROM runs WHERE stored;";
+    "INSERT INTO stores SELECT DISTINCT asset FROM runs"
+    " WHERE stored OR instr(extra, '\"quarantine\":');";
 
 static const char states[] = "ALTER TABLE states ADD COLUMN data INTEGER;"
                              "ALTER TABLE states ADD COLUMN data_since INTEGER;"

@@ -227,7 +227,7 @@ static int64_t find_thinness(struct search *search)
 {
     const struct partition_state *partition = search->partition;
     struct time_span span;
-    bool is_range = label_span(partition->label, &span) && span.first != span.last;
+    bool is_range = label_span(partition->label, &span) && span_is_range(span);
     if (search->around->usual_rows == 0)
         return is_range ? COUNT_UNKNOWN : partition->rows;
     uint64_t same = (uint64_t)partition->rows ^ (uint64_t)partition->data_since << 32;

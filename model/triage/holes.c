@@ -40,6 +40,12 @@ static size_t list_stretches(const struct hole_search *search, struct stretch *o
                  label_time(stretch->first, &stretch->span.first);
     }
     qsort(out, count, sizeof *out, compare_stretches);
+    /* Among days, a stray "2026-12" does not account for the month. */
+    for (size_t i = 0; i + 1 < count; i++) {
+        if (!span_is_range(out[i].span) && out[i + 1].span.end < out[i].span.end &&
+            step_is_finer(search->step, label_step(out[i].last)))
+            out[i].span.end = out[i].span.last;
+    }
     return count;
 }
 
@@ -47,7 +53,7 @@ static size_t list_stretches(const struct hole_search *search, struct stretch *o
 static bool is_stray(const struct hole_search *search, const struct stretch *last,
                      const struct stretch *next, size_t left)
 {
-    if (!search->is_exact || next->span.first != next->span.last)
+    if (!search->is_exact || span_is_range(next->span))
         return false;
     for (size_t i = 0; i < DQ_MIN(left, MOST_STRAYS); i++) {
         if (steps_keep_beat(last->span.last, next[i].span.first, search->step))

@@ -9,6 +9,11 @@ struct time_span {
     int64_t end;         /* the final second of the hour, day or other period that the last names */
 };
 
+static inline bool span_is_range(struct time_span span)
+{
+    return span.first != span.last;
+}
+
 /* Reads a label as a time (2026-12-01T03, 2026-W49, dt=2026-12-01/hour=03,
  * scheduled__2026-12-01T03%3A00%3A00+01%3A00), or as two with ".." between. False for NULL. */
 bool label_span(const char *label, struct time_span *out);

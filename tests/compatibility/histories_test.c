@@ -147,9 +147,23 @@ static void a_new_run_is_compared_with_the_first_history(void)
                       test_json("{'id': 'amount|min_exclusive', 'change': 'improved',"
                                 " 'rows': {'fixed': 1, 'gone': 1}}"),
                       "the rule");
+    assert_contains(test_shell("dqview status").out, "T01: 1 row that failed is gone");
 }
 
-TESTS(TEST(every_version_has_a_history_that_gives_its_answers),
+static void the_upgrade_dates_back_an_import_from_the_future(void)
+{
+    make_copy(1);
+    sqlite3 *db = NULL;
+    assert_int_equal(sqlite3_open(test_path("history.db"), &db), SQLITE_OK);
+    assert_int_equal(sqlite3_exec(db, "UPDATE runs SET time = 7e9 WHERE id = 8", NULL, NULL, NULL),
+                     SQLITE_OK);
+    sqlite3_close(db);
+    assert_int_equal(test_shell("dqview prune --keep 1000").code, 0);
+    assert_json(ask("SELECT json_array(max(time) <= unixepoch()) FROM runs WHERE id = 8"), "[1]");
+}
+
+TESTS(TEST(the_upgrade_dates_back_an_import_from_the_future),
+      TEST(every_version_has_a_history_that_gives_its_answers),
       TEST(the_views_show_the_first_history),
       TEST(the_first_history_keeps_its_keys_waiver_and_schemas),
       TEST(a_new_run_is_compared_with_the_first_history))

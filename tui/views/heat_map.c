@@ -28,7 +28,7 @@ dq_status heat_map_choose_rules(struct heat_map *map, struct arena *arena, struc
         const struct partition_state *partition = &map->partitions.items[i];
         for (size_t j = 0; j < partition->n_verdicts && map->n_rules < RULE_LIMIT; j++) {
             const struct verdict *verdict = &partition->verdicts[j];
-            bool wanted = is_failing(verdict);
+            bool wanted = is_failing(verdict) || loss_rows(&verdict->loss) > 0;
             for (size_t k = 0; wanted && k < map->n_rules; k++)
                 wanted = strcmp(map->rules[k], verdict->rule) != 0;
             if (wanted)

@@ -96,6 +96,14 @@ static void a_manual_run_stands_for_no_scheduled_one(void)
     assert_gate("", "missing");
 }
 
+static void a_stray_month_hides_no_missing_day(void)
+{
+    orders_start("month");
+    deliver_all("2026-1", "1-29 1-30 2 2-03 2-04 2-05 2-07");
+    assert_status("missing");
+    assert_gate("--from 2026-12-01 --to 2026-12-05", "missing");
+}
+
 static void what_cannot_be_judged_stays_shut(void)
 {
     orders_start("irregular");
@@ -185,10 +193,10 @@ static void a_waiver_ends_when_the_parent_changes(void)
     assert_contains(dqview("diff 3 4").out, "Same data, lookup table changed, same schema");
 }
 
-TESTS(TEST(the_gate_needs_every_partition), TEST(a_few_partitions_do_not_set_the_pace),
-      TEST(the_gate_finds_holes_off_the_beat), TEST(the_gate_can_be_told_the_pace),
-      TEST(the_gate_trusts_only_content), TEST(a_manual_run_stands_for_no_scheduled_one),
-      TEST(what_cannot_be_judged_stays_shut), TEST(each_absent_partition_is_a_problem),
-      TEST(an_end_without_an_offset_is_said_to_be_in_utc),
+TESTS(TEST(a_stray_month_hides_no_missing_day), TEST(the_gate_needs_every_partition),
+      TEST(a_few_partitions_do_not_set_the_pace), TEST(the_gate_finds_holes_off_the_beat),
+      TEST(the_gate_can_be_told_the_pace), TEST(the_gate_trusts_only_content),
+      TEST(a_manual_run_stands_for_no_scheduled_one), TEST(what_cannot_be_judged_stays_shut),
+      TEST(each_absent_partition_is_a_problem), TEST(an_end_without_an_offset_is_said_to_be_in_utc),
       TEST(a_backfill_answers_for_the_days_in_it), TEST(a_waived_hour_covers_none_beside_it),
       TEST(a_waiver_ends_when_the_file_arrives), TEST(a_waiver_ends_when_the_parent_changes))

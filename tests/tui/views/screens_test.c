@@ -310,7 +310,7 @@ static void a_changed_lookup_and_lost_rows_show(void)
     test_shell("cd k; printf 'id\\n1\\n' > parent.csv; printf 'id\\n1\\n2\\n' > k.csv;"
                "dqview validate k.csv --schema k.json --partition p; cp parent.csv k.csv; dqview "
                "revalidate k;"
-               "echo 3 >> parent.csv");
+               "dqview validate k.csv --schema k.json --partition q; echo 3 >> parent.csv");
     screen_open(test_path("k/history.db"), 100, 24);
     assert_contains(screen_line("gone or null"), "∅");
     screen_press("<Enter>");
