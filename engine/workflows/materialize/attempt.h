@@ -1,7 +1,6 @@
 /* One partition on its way from source to store. */
 #pragma once
 
-#include "engine/run/standing.h"
 #include "engine/workflows/materialize/store.h"
 
 /* A hash of all but the data that decides what is stored, as text. Receipts hold it. */
@@ -20,11 +19,3 @@ DQ_CHECKED dq_status partition_store(const struct store_target *target,
  * waived. */
 DQ_CHECKED dq_status run_is_accepted(struct history *history, const struct run *run, bool *out,
                                      struct dq_error *err);
-
-/* Whether the store holds what the source and `definition` would give now, no run since has judged
- * less or other data or has tried to store any, and the lookups are the same. */
-DQ_CHECKED dq_status partition_is_current(const struct store_target *target,
-                                          const struct request *request,
-                                          const struct run_context *context, const char *definition,
-                                          struct standing_cache *cache, bool *out,
-                                          struct dq_error *err);

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "db/queries.h"
 #include "engine/io/files.h"
 #include "engine/sources/matches.h"
 #include "engine/workflows/materialize/attempt.h"
+#include "engine/workflows/materialize/current.h"
 #include "engine/workflows/materialize/overlap.h"
 #include "model/base/hash.h"
 #include "model/run/options.h"
@@ -187,39 +187,13 @@ static dq_status refuse_own_source(const struct partition_work *job, struct dq_e
     return same ? dq_fail(err, "its source is its store, %s", job->target.path) : DQ_OK;
 }
 
-/* What the history holds against a partition; `*what` is NULL if nothing. */
-static dq_status find_fault(struct materialization *all, const struct asset *asset,
-                            const char *partition, const char **what, struct dq_error *err)
-{
-    int64_t id = 0;
-    struct run *run = NULL;
-    enum mark mark = MARK_MISSING;
-    bool is_stored = true;
-    DQ_TRY(history_partition_mark(all->history, asset->name, partition, &mark, err));
-    DQ_TRY(history_newest_run(all->history, asset->name, partition, 0, &id, err));
-    *what = mark_is_failing(mark) ? "failed" : NULL;
-    if (*what || id == 0)
-        return DQ_OK;
-    DQ_TRY(history_load_run(all->history, id, HISTORY_HEADER, &run, err));
-    dq_status rc = asset->store ? run_is_stored(all->history, run, &is_stored, err) : DQ_OK;
-    /* What is in a store was checked on its way there. */
-    bool is_narrowed =
-        dq_json_member(run->options, "depth") || dq_json_member(run->options, "tags");
-    bool is_unchecked = run->status == RUN_SKIPPED ||
-                        (run->partial && (is_narrowed || !asset->request.allow_skipped));
-    *what = !is_stored                      ? "is not stored"
-            : is_unchecked && !asset->store ? "was not fully checked"
-                                            : NULL;
-    run_free(run);
-    return rc;
-}
-
 /* With or without a store, a partition that failed is tried again, unless that is waived. */
 static dq_status check_current(struct materialization *all, struct partition_work *job,
                                struct dq_error *err)
 {
     const char *fault = NULL;
-    DQ_TRY(find_fault(all, job->step->asset, job->target.partition, &fault, err));
+    DQ_TRY(
+        partition_find_fault(all->history, job->step->asset, job->target.partition, &fault, err));
     if (fault)
         return DQ_OK;
     if (!job->target.path)
@@ -260,7 +234,8 @@ static dq_status report(struct materialization *all, struct partition_work *job,
         job->step->fault = (struct fault){asset, "failed"};
     struct run_outcome outcome = {.asset = asset,
                                   .partition = job->target.partition,
-                                  .is_waived = job->is_accepted && job->run->status == RUN_FAILED};
+                                  .is_waived = job->run && job->is_accepted &&
+                                               job->run->status == RUN_FAILED};
     return outcome_report(&all->request->listener, outcome, job->run, rc, err);
 }
 
@@ -316,7 +291,8 @@ static dq_status look_up_step(struct materialization *all, struct step *step, st
     size_t count = 0;
     DQ_TRY(list_partitions(all, step->asset, &partitions, &count, err));
     for (size_t i = 0; !step->fault.asset && i < count; i++) {
-        DQ_TRY(find_fault(all, step->asset, partitions[i], &step->fault.what, err));
+        DQ_TRY(
+            partition_find_fault(all->history, step->asset, partitions[i], &step->fault.what, err));
         step->fault.asset = step->fault.what ? step->asset->name : NULL;
     }
     return DQ_OK;
