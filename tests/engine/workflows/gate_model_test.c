@@ -13,6 +13,7 @@ enum edition { STRICT, LOOSE, UNCHECKABLE };
 /* A delivery is a number with a cell for each row, in two bits. */
 struct hour {
     int file, checked, stored; /* deliveries */
+    int judged;                /* the last whose rows were read */
     bool has_run, is_whole;    /* the newest run: there is one, and it ran every rule */
     bool is_imported;          /* which has no file to go by */
     bool absence_is_waived;
@@ -58,6 +59,7 @@ static void note_run(struct hour *hour, bool reads_rows)
         return;
     unsigned bad = model.edition == LOOSE ? 0 : rows_that_are(hour->file, BAD);
     hour->absence_is_waived = false;
+    hour->judged = hour->file;
     hour->owed &= ~rows_that_are(hour->file, GOOD);
     hour->owed = hour->waived >> hour->file & 1 ? hour->owed & ~bad : hour->owed | bad;
     hour->waived = bad || model.edition == LOOSE ? hour->waived : 0;
@@ -67,7 +69,7 @@ static void note_waiver(struct hour *hour)
 {
     hour->owed = 0;
     hour->absence_is_waived = true;
-    hour->waived |= hour->has_run && hour->checked != NO_FILE ? UINT64_C(1) << hour->checked : 0;
+    hour->waived |= UINT64_C(1) << hour->judged;
 }
 
 /* --- The moves */
@@ -75,6 +77,14 @@ static void note_waiver(struct hour *hour)
 static int draw(int count)
 {
     return (int)(test_random(&model.seed) % (uint64_t)count);
+}
+
+static void require(bool holds, const char *what, int at)
+{
+    if (holds)
+        return;
+    fprintf(stderr, "%s", model.story); /* cmocka would cut it short */
+    fail_with(test_printf("%s: hour %d", what, at), __FILE__, __LINE__);
 }
 
 static struct outcome play(const char *command)
@@ -128,7 +138,8 @@ static void materialize_all(void)
             continue;
         hour->stored = hour->file;
         bool is_bad = model.edition != LOOSE && rows_that_are(hour->file, BAD);
-        assert_true(hour->is_whole && (!is_bad || hour->waived >> hour->file & 1));
+        require(hour->is_whole && (!is_bad || hour->waived >> hour->file & 1), "stored",
+                (int)(hour - model.hours));
     }
 }
 
@@ -198,13 +209,8 @@ static void check_gate(struct history *history, int first, int last)
     bool open = is_open(history, first, last, model.rhythm_is_known && draw(2) ? NULL : "1h");
     model.opened += open;
     model.shut += !open;
-    for (int at = first; open && at <= last; at++) {
-        if (is_good(&model.hours[at]))
-            continue;
-        fprintf(stderr, "%s", model.story);
-        fail_with(test_printf("the gate from %d to %d is open over hour %d", first, last, at),
-                  __FILE__, __LINE__);
-    }
+    for (int at = first; open && at <= last; at++)
+        require(is_good(&model.hours[at]), "the gate is open", at);
 }
 
 static void start(uint64_t seed)
@@ -236,7 +242,7 @@ static void start(uint64_t seed)
 static void the_gate_is_open_only_over_good_partitions(void)
 {
     const char *more = getenv("DQVIEW_TEST_SEEDS");
-    for (uint64_t seed = 1; seed <= (more ? strtoull(more, NULL, 10) : 4); seed++) {
+    for (uint64_t seed = more ? strtoull(more, NULL, 10) : 4; seed > 0; seed--) {
         start(seed);
         struct history *history = test_history("p/history.db");
         for (int step = 0; step < STEPS; step++) {
@@ -252,9 +258,7 @@ static void the_gate_is_open_only_over_good_partitions(void)
             deliver(at, 0);
         materialize_all();
         waive(0, HOURS - 1);
-        if (!is_open(history, 0, HOURS - 1, NULL))
-            fail_with(test_printf("seed %d: %s", (int)seed, play("dqview gate a").out), __FILE__,
-                      __LINE__);
+        require(is_open(history, 0, HOURS - 1, NULL), "the gate stays shut through", HOURS - 1);
         history_close(history);
     }
     print_message("open %d times, shut %d times\n", model.opened, model.shut);
