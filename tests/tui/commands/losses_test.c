@@ -79,6 +79,18 @@ static void a_loss_outlasts_the_repair_of_the_other_rows_and_its_evidence(void)
     assert_status("");
 }
 
+static void a_loss_outlasts_an_edit_of_its_rule(void)
+{
+    orders_start("edited");
+    deliver("p", "1,-1 2,5");
+    deliver("p", "2,5");
+    orders_schema("true", "'min=1'");
+    deliver("p", "2,5");
+    assert_status("rows_lost");
+    deliver("p", "1,1 2,5");
+    assert_status("");
+}
+
 static void a_waiver_accepts_one_loss_and_not_the_next(void)
 {
     orders_start("waived_loss");
@@ -146,7 +158,8 @@ static void a_comparison_tells_a_filter_from_the_data(void)
     assert_contains(dqview("diff 1 2").out, "Same data, filter changed, same schema");
 }
 
-TESTS(TEST(deletion_and_nulling_are_not_repair), TEST(without_a_key_only_counts_are_compared),
+TESTS(TEST(a_loss_outlasts_an_edit_of_its_rule), TEST(deletion_and_nulling_are_not_repair),
+      TEST(without_a_key_only_counts_are_compared),
       TEST(failing_rows_that_go_away_are_an_incident_until_they_return),
       TEST(keys_show_a_loss_that_counts_hide),
       TEST(a_loss_outlasts_the_repair_of_the_other_rows_and_its_evidence),
