@@ -8,8 +8,8 @@ static dq_status save_finding(struct history *history, const char *asset, struct
     const struct incident *incident = &finding->incident;
     return sql_run(
         history,
-        SQL("REPLACE INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-            "?)",
+        SQL("REPLACE INTO findings"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             sql_text(asset), sql_hash(incident->series), sql_blob(place), sql_int(finding->starts),
             sql_hash(finding->fingerprint), sql_int(incident->waiver.id), sql_int(incident->kind),
             sql_text(incident->rule), sql_text(incident->first), sql_text(incident->last),

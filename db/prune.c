@@ -73,7 +73,7 @@ static dq_status keep_ranges(struct history *history, struct arena *arena, const
                              struct bytes *kept, struct dq_error *err)
 {
     for (;;) {
-        struct label_list first, ranges;
+        struct label_list first;
         int64_t time = 0;
         DQ_TRY(labels_read(history, arena,
                            SQL("SELECT label FROM partitions WHERE asset = ? AND place = ?",
@@ -81,14 +81,13 @@ static dq_status keep_ranges(struct history *history, struct arena *arena, const
                            &first, err));
         if (first.count == 0 || kept->data[0] != PLACE_TIMED || !label_time(first.items[0], &time))
             return DQ_OK;
-        DQ_TRY(labels_read(history, arena,
-                           SQL("SELECT label" RANGES_REACHING " ORDER BY place LIMIT 1",
-                               sql_text(asset), sql_int(time), sql_blob(*kept)),
-                           &ranges, err));
-        struct bytes place = *kept;
-        if (ranges.count > 0)
-            DQ_TRY(asset_place(arena, &(struct asset_row){.timed = true}, ranges.items[0], &place,
-                               err));
+        struct query query =
+            query_start(history, arena,
+                        SQL("SELECT place" RANGES_REACHING " ORDER BY place LIMIT 1",
+                            sql_text(asset), sql_int(time), sql_blob(*kept)),
+                        err);
+        struct bytes place = query_next(&query) ? query_blob(&query) : *kept;
+        DQ_TRY(query_end(&query));
         if (bytes_compare(place, *kept) >= 0)
             return DQ_OK;
         *kept = place;

@@ -79,9 +79,8 @@ static dq_status load_results(struct history *history, struct run *run, struct d
         history, &run->arena,
         SQL("SELECT name, definition_hash, expects, column_name, columns, definition, status,"
             " inapplicable, failed, tested, observed, reason, cause, share_of_failures,"
-            " share_of_rows, second_cause, followed, lost FROM results LEFT JOIN rules ON rules.id "
-            "= rule"
-            " WHERE run = ? ORDER BY position",
+            " share_of_rows, second_cause, followed, lost"
+            " FROM results LEFT JOIN rules ON rules.id = rule WHERE run = ? ORDER BY position",
             sql_int(run->id)),
         err);
     while (query_next(&query)) {

@@ -153,7 +153,7 @@ static dq_status note_schema_use(struct history *history, const struct run *run,
 }
 
 /* A time that is still to come is wrong, and would hide every real run until then. */
-static dq_status refuse_future(struct history *history, struct run *run, struct dq_error *err)
+static dq_status redate_future(struct history *history, struct run *run, struct dq_error *err)
 {
     enum { CLOCK_SKEW = 2 };
     int64_t now = time(NULL) + CLOCK_SKEW, first_real = 0;
@@ -185,14 +185,14 @@ static dq_status refuse_future(struct history *history, struct run *run, struct 
  * and is recorded after it, takes the second before. */
 static dq_status keep_order(struct history *history, struct run *run, struct dq_error *err)
 {
-    int64_t is_overtaken = 0;
+    int64_t began_earlier = 0;
     DQ_TRY(sql_number(history,
                       SQL("SELECT 1 FROM runs WHERE asset = ? AND label IS ? AND time = ?"
                           " AND micros > ?",
                           sql_text(run->asset), sql_text(run->partition), sql_int(run->time),
                           sql_int(run->micros)),
-                      &is_overtaken, err));
-    run->time -= is_overtaken;
+                      &began_earlier, err));
+    run->time -= began_earlier;
     return DQ_OK;
 }
 
@@ -204,7 +204,7 @@ static dq_status record(struct history *history, struct run *run, bool replace,
         return DQ_OK;
     int64_t schema = 0;
     DQ_TRY(number_document(history, run->schema, true, &schema, err));
-    DQ_TRY(refuse_future(history, run, err));
+    DQ_TRY(redate_future(history, run, err));
     DQ_TRY(keep_order(history, run, err));
     DQ_TRY(insert_run(history, run, schema, err));
     for (size_t i = 0; i < run->n_rules; i++)

@@ -87,8 +87,8 @@ static dq_status start_before(struct rescan *scan, struct bytes low)
     DQ_TRY(note_furthest(scan, scan->previous.partition.label));
     struct query query = query_start(
         scan->history, NULL,
-        SQL("SELECT baseline_rows FROM (SELECT baseline_rows, place FROM partitions INDEXED BY "
-            "baselines"
+        SQL("SELECT baseline_rows FROM (SELECT baseline_rows, place"
+            " FROM partitions INDEXED BY baselines"
             " WHERE asset = ?1 AND place >= substr(?2, 1, 1) AND place <= ?2"
             " AND baseline_rows IS NOT NULL ORDER BY place DESC LIMIT ?3) ORDER BY place",
             asset, sql_blob(scan->previous.place), sql_int(THIN_WINDOW)),

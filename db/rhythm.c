@@ -118,12 +118,12 @@ dq_status rhythm_find_gap(struct history *history, const struct asset_row *asset
         seen.step = query_step(&query);
         if (seen.first >= later.first)
             break;
-        seen = gap_left_between(seen, before, after);
+        seen = gap_left_between(seen, earlier, later);
         *out = step_is_finer(seen.step, out->step) ? seen : *out;
     }
     DQ_TRY(query_end(&query));
-    struct gap gap = gap_between(before, after, asset->step);
-    struct gap still_due = gap_between(before, after, asset->open_step);
+    struct gap gap = gap_between(earlier, later, asset->step);
+    struct gap still_due = gap_between(earlier, later, asset->open_step);
     gap = step_is_finer(still_due.step, gap.step) ? still_due : gap;
     if (!step_is_finer(gap.step, out->step))
         return DQ_OK;

@@ -59,8 +59,8 @@ static const char views[] =
     " WHEN 3 THEN 'error' WHEN 4 THEN 'skipped' ELSE 'incomplete' END AS status, partial, rows,"
     " failed_rows, error, labels, notes, source_paths, source_size, source_hash, schema_path,"
     " (SELECT json FROM documents WHERE id = runs.schema) AS schema,"
-    " (SELECT json FROM documents WHERE id = runs.metadata) AS metadata, report, version FROM "
-    "runs;";
+    " (SELECT json FROM documents WHERE id = runs.metadata) AS metadata, report, version"
+    " FROM runs;";
 
 /* An import cannot be younger than the present, or than a run that was recorded after it. One that
  * claims to be goes before its partition's real runs. */
@@ -76,8 +76,8 @@ static dq_status redate_imports(struct history *history, struct arena *arena, st
                   " WHERE origin IS NOT NULL AND time > coalesce((SELECT"
                   " min(r.time + r.duration_ms / 1000 + 1)" REAL_RUNS " AND r.id > runs.id),"
                   " unixepoch()) RETURNING asset, label, time,"
-                  " (SELECT state FROM partitions AS p WHERE p.asset = runs.asset AND p.label IS "
-                  "runs.label)"),
+                  " (SELECT state FROM partitions AS p"
+                  " WHERE p.asset = runs.asset AND p.label IS runs.label)"),
         err);
     while (query_next(&query)) {
         const char *asset = query_name(&query), *label = query_text(&query);

@@ -85,11 +85,10 @@ static dq_status answer_with_step(struct api_call *call, step_function *function
 static dq_status distribute(struct share_step *step, struct dq_error *err)
 {
     struct validation *validation = &step->validation;
-    struct key_set failed = {0};
-    DQ_TRY(validation_prepare_keys(validation, &failed, err));
+    DQ_TRY(validation_prepare_keys(validation, err));
     json_t *keys = arena_keep(&step->call->arena, json_array());
-    for (size_t i = 0; i < failed.count; i++)
-        DQ_TRY(dq_json_push(keys, dq_json_from_text(failed.keys[i]), err));
+    for (size_t i = 0; i < validation->watched.count; i++)
+        DQ_TRY(dq_json_push(keys, dq_json_from_text(validation->watched.keys[i]), err));
     json_t *watched =
         arena_keep(&step->call->arena, json_pack("{sO sI}", "keys", keys, "through",
                                                  (json_int_t)validation->run->watched_through));

@@ -53,22 +53,6 @@ bool clock_ticks(const struct clock *clock, struct moment moment, int64_t *ticks
     return total == *ticks;
 }
 
-int iso_weekday(int64_t days)
-{
-    return (int)((days % 7 + 10) % 7) + 1; /* day 0 was a Thursday */
-}
-
-int day_of_year(int64_t days)
-{
-    return (int)(days - days_from_civil((struct civil_date){civil_from_days(days).year, 1, 1})) + 1;
-}
-
-struct iso_week iso_week_of(int64_t days)
-{
-    int64_t thursday = days - iso_weekday(days) + 4;
-    return (struct iso_week){civil_from_days(thursday).year, (day_of_year(thursday) + 6) / 7};
-}
-
 static const struct period_unit {
     const char *brief, *word;
     int months;

@@ -33,15 +33,6 @@ static inline int64_t moment_second_of_day(struct moment moment)
     return moment.seconds - moment_days(moment) * SECONDS_PER_DAY;
 }
 
-int iso_weekday(int64_t days); /* Monday is 1 */
-int day_of_year(int64_t days); /* from 1 */
-
-struct iso_week {
-    int64_t year;
-    int week;
-};
-struct iso_week iso_week_of(int64_t days);
-
 struct period {
     int64_t months;
     wide_int nanos;

@@ -256,10 +256,9 @@ static bool read_format(struct time_reading *reading, struct place place, struct
 static bool day_by_iso_week(const struct time_reading *reading, int64_t *days)
 {
     const int *parts = reading->parts;
-    int64_t fourth = days_from_civil((struct civil_date){parts[ISO_YEAR], 1, 4});
-    *days = fourth - iso_weekday(fourth) + 7 * (parts[ISO_WEEK] - 1) + (parts[WEEKDAY] + 6) % 7 + 1;
     return reading->given[ISO_YEAR] && reading->given[ISO_WEEK] && reading->given[WEEKDAY] &&
-           iso_week_of(*days).year == parts[ISO_YEAR];
+           days_from_iso_week((struct iso_week){parts[ISO_YEAR], parts[ISO_WEEK]},
+                              (parts[WEEKDAY] + 6) % 7 + 1, days);
 }
 
 static bool day_of_reading(const struct time_reading *reading, int64_t *days)

@@ -99,7 +99,7 @@ static int64_t change_on_the_wall(const struct yearly_change *change, int64_t ye
     int64_t first = days_from_civil((struct civil_date){year, by_weekday ? change->month : 1, 1});
     int later = change->day;
     if (by_weekday) {
-        int first_weekday = (int)((first % 7 + 11) % 7); /* Sunday is 0; day 0 was a Thursday */
+        int first_weekday = iso_weekday(first) % 7; /* Sunday is 0 */
         later = (change->day - first_weekday + 7) % 7 + 7 * (change->week - 1);
         later -= civil_date_exists((struct civil_date){year, change->month, later + 1}) ? 0 : 7;
     } else if (change->kind == BY_DAY_WITHOUT_LEAP) {

@@ -80,7 +80,7 @@ dq_status staged_file_open(struct staged_file *file, const char *path, struct au
         return dq_fail(err, "cannot write %s: not a regular file", path);
     if (!(file->path = strdup(end)))
         return dq_no_memory(err);
-    DQ_TRY(path_make_folders_for(end, audience, err));
+    DQ_TRY(path_make_folders(end, audience, err));
     if (old.st_mode)
         audience.kind = AUDIENCE_OWNER;
     return create_aside(file, audience, err);
@@ -163,7 +163,7 @@ dq_status aside_claim_folder(const char *path, struct audience audience, int *cl
     char end[PATH_MAX];
     *claim = -1;
     DQ_TRY(follow_links(path, end, &(struct stat){0}, err));
-    DQ_TRY(path_make_folders_for(end, audience, err));
+    DQ_TRY(path_make_folders(end, audience, err));
     struct arena arena = {0};
     const char *folder = path_folder(&arena, end);
     dq_status rc = folder ? claim_folder(folder, claim, err) : dq_no_memory(err);

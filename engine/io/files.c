@@ -76,7 +76,7 @@ dq_status file_open_scratch(int *fd, struct dq_error *err)
     return DQ_OK;
 }
 
-dq_status path_make_folders_for(const char *path, struct audience audience, struct dq_error *err)
+dq_status path_make_folders(const char *path, struct audience audience, struct dq_error *err)
 {
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%s", path);
@@ -87,11 +87,6 @@ dq_status path_make_folders_for(const char *path, struct audience audience, stru
         *slash = '/';
     }
     return DQ_OK;
-}
-
-dq_status path_make_folders(const char *path, struct dq_error *err)
-{
-    return path_make_folders_for(path, (struct audience){0}, err);
 }
 
 const char *path_name(const char *path)

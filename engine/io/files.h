@@ -41,9 +41,8 @@ DQ_CHECKED dq_status path_refuse_stream(const char *path, struct dq_error *err);
 bool paths_name_one_file(const char *a, const char *b);
 
 /* Creates the folders that lead to the file `path`. */
-DQ_CHECKED dq_status path_make_folders(const char *path, struct dq_error *err);
-DQ_CHECKED dq_status path_make_folders_for(const char *path, struct audience audience,
-                                           struct dq_error *err);
+DQ_CHECKED dq_status path_make_folders(const char *path, struct audience audience,
+                                       struct dq_error *err);
 
 const char *path_name(const char *path); /* what follows its last slash */
 

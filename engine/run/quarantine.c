@@ -75,12 +75,3 @@ const char *quarantine_path(const struct run *run)
         dq_json_text(dq_json_member(dq_json_member(run->extra, "quarantine"), "path"));
     return path && access(path, R_OK) == 0 && !path_is_stream(path) ? path : NULL;
 }
-
-struct source_record quarantine_origin(const struct run *run)
-{
-    const json_t *source = dq_json_member(dq_json_member(run->extra, "quarantine"), "source");
-    return (struct source_record){.paths = dq_json_member(source, "paths"),
-                                  .options = dq_json_member(source, "options"),
-                                  .size = COUNT_UNKNOWN,
-                                  .hash = dq_json_text(dq_json_member(source, "hash"))};
-}

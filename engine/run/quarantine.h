@@ -13,6 +13,3 @@ DQ_CHECKED dq_status quarantine_keep(const char *folder, const struct source_req
 
 /* The run's quarantined copy; NULL if it has none, or it is no longer a file. */
 const char *quarantine_path(const struct run *run);
-
-/* The source that the copy was made from, borrowed from the run. */
-struct source_record quarantine_origin(const struct run *run);

@@ -6,6 +6,7 @@
 #include "engine/io/files.h"
 #include "engine/run/quarantine.h"
 #include "engine/sources/pattern.h"
+#include "model/run/inputs.h"
 #include "model/run/options.h"
 
 static const char *extension(const char *path)
@@ -54,7 +55,7 @@ static dq_status consider_copy(struct repeat *repeat, struct dq_error *err)
     struct location *source = &repeat->request.source;
     if (!repeat->copy || repeat->asked->source)
         return DQ_OK;
-    struct source_record origin = quarantine_origin(repeat->finished);
+    struct source_record origin = run_quarantined_source(repeat->finished);
     if (reads_copy(repeat))
         DQ_TRY(location_of_record(&repeat->arena, &origin, source, err));
     if (source->n_paths == 0 || is_gone(source->paths[0]))
@@ -67,7 +68,7 @@ static dq_status note_copy(const struct repeat *repeat, struct run *run, struct 
 {
     if (!repeat->copy)
         return DQ_OK;
-    const char *hash = quarantine_origin(repeat->finished).hash;
+    const char *hash = run_quarantined_source(repeat->finished).hash;
     if (reads_copy(repeat))
         DQ_TRY(run_add_note(run, err, "%sread the quarantined copy %s",
                             repeat->asked->source ? "" : "the source is gone: ", repeat->copy));

@@ -3,7 +3,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "engine/run/quarantine.h"
 #include "model/base/members.h"
 #include "model/run/inputs.h"
 #include "model/run/options.h"
@@ -62,7 +61,7 @@ dq_status run_inputs(struct standing_cache *cache, struct run *run, struct progr
     DQ_TRY(source_check(&source->record, progress, &source->state, err));
     if (!text_equal(run_data_hash(run), run->source.hash)) {
         struct input *origin = &out->items[out->count++];
-        origin->record = quarantine_origin(run);
+        origin->record = run_quarantined_source(run);
         DQ_TRY(source_check(&origin->record, progress, &origin->state, err));
     }
     for (size_t i = 0; i < json_array_size(lookups); i++)
@@ -90,8 +89,9 @@ dq_status run_is_stored(struct history *history, const struct run *run, bool *ou
     int64_t id = 0;
     struct run *stored = NULL;
     *out = run->status == RUN_ERROR && !run->source.hash;
-    DQ_TRY(history_newest_stored_run(history, run->asset, run->partition, &id, err));
-    if (*out || id == 0)
+    if (!*out)
+        DQ_TRY(history_newest_stored_run(history, run->asset, run->partition, &id, err));
+    if (id == 0)
         return DQ_OK;
     DQ_TRY(history_load_run(history, id, HISTORY_HEADER, &stored, err));
     const char *path = member_text(dq_json_member(stored->extra, "stored"), "path");

@@ -166,8 +166,7 @@ static dq_status load_secret(struct validation *validation, struct dq_error *err
                         KEYS_LACK_SECRET " (%s); name one in $DQVIEW_SECRET_FILE", why.message);
 }
 
-dq_status validation_prepare_keys(struct validation *validation, struct key_set *watched,
-                                  struct dq_error *err)
+dq_status validation_prepare_keys(struct validation *validation, struct dq_error *err)
 {
     struct run *run = validation->run;
     json_t *key = NULL;
@@ -179,7 +178,8 @@ dq_status validation_prepare_keys(struct validation *validation, struct key_set 
     if (!validation->history || !key)
         return DQ_OK;
     return history_failed_keys(validation->history, run->asset, run->partition, key,
-                               &validation->arena, watched, &run->watched_through, err);
+                               &validation->arena, &validation->watched, &run->watched_through,
+                               err);
 }
 
 dq_status validation_follow(struct validation *validation, struct dq_error *err)
@@ -200,7 +200,7 @@ dq_status validation_execute(struct validation *validation, struct dq_error *err
 {
     const struct request *request = validation->request;
     struct execute_options *options = &validation->execute;
-    DQ_TRY(validation_prepare_keys(validation, &validation->watched, err));
+    DQ_TRY(validation_prepare_keys(validation, err));
     options->watched = validation->watched.count > 0 ? &validation->watched : NULL;
     DQ_TRY(validation_follow(validation, err));
     if (filter_is_set(&request->filter) && validation->plan->reads_rows)

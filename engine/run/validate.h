@@ -74,9 +74,8 @@ DQ_CHECKED dq_status validation_begin(struct validation *validation, const struc
 DQ_CHECKED dq_status validation_execute(struct validation *validation, struct dq_error *err);
 
 /* The part of executing that needs the user's files: gives the plan its secret if the key is
- * sensitive, and finds the keys that failed before, which last until validation_end. */
-DQ_CHECKED dq_status validation_prepare_keys(struct validation *validation, struct key_set *watched,
-                                             struct dq_error *err);
+ * sensitive, and sets `watched` to the keys that failed before. */
+DQ_CHECKED dq_status validation_prepare_keys(struct validation *validation, struct dq_error *err);
 
 /* Loads the run whose failing keys are followed, once `execute.watched` is set. */
 DQ_CHECKED dq_status validation_follow(struct validation *validation, struct dq_error *err);

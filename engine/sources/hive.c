@@ -1,6 +1,5 @@
 #include "engine/sources/hive.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,16 +7,12 @@
 #include "engine/io/files.h"
 #include "model/base/encodings.h"
 
-/* In place. A % that two hexadecimal digits do not follow stands for itself, as does %00. */
+/* In place. */
 static void percent_decode(char *text)
 {
     char *to = text;
-    for (; *text; text++) {
-        bool coded = *text == '%' && isxdigit((uint8_t)text[1]) && isxdigit((uint8_t)text[2]);
-        long byte = coded ? strtol((char[]){text[1], text[2], '\0'}, NULL, 16) : 0;
-        *to++ = (char)(byte ? byte : *text);
-        text += byte ? 2 : 0;
-    }
+    while (*text)
+        text += percent_decode_one(text, to++);
     *to = '\0';
 }
 

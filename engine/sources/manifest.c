@@ -53,8 +53,7 @@ dq_status manifest_read(struct arena *arena, const char *path, struct manifest *
 /* Without its extensions, since the file may have been unpacked. */
 static struct bytes stem_of(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    return (struct bytes){path, (size_t)(strchrnul(slash ? slash : path, '.') - path)};
+    return (struct bytes){path, (size_t)(strchrnul(path_name(path), '.') - path)};
 }
 
 /* The file whose path below the manifest's folder is the longest end of `url`. */
@@ -69,7 +68,7 @@ static size_t find_listed(const json_t *numbers, const char *url)
 /* UNLOAD names its parts PREFIX0000_part_00, and the manifest PREFIXmanifest. */
 static bool is_named_as_part(const struct manifest *manifest, const char *path)
 {
-    const char *prefix = strrchr(manifest->path, '/'), *name = strrchr(path, '/');
+    const char *prefix = path_name(manifest->path), *name = path_name(path);
     size_t size = (size_t)(strstr(prefix, "manifest") - prefix);
     return strncmp(name, prefix, size) == 0 &&
            fnmatch("[0-9][0-9][0-9][0-9]_part_*", name + size, 0) == 0;
@@ -78,7 +77,7 @@ static bool is_named_as_part(const struct manifest *manifest, const char *path)
 dq_status manifest_check(struct arena *arena, const struct manifest *manifest,
                          struct listed_file *files, size_t count, struct dq_error *err)
 {
-    size_t folder_size = (size_t)(strrchr(manifest->path, '/') - manifest->path) + 1;
+    size_t folder_size = (size_t)(path_name(manifest->path) - manifest->path);
     json_t *numbers = arena_keep(arena, json_object());
     if (!numbers)
         return dq_no_memory(err);

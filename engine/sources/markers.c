@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "engine/io/files.h"
+
 /* The folders below its own that a marker speaks for. */
 enum marker_reach {
     REACHES_ALL,
@@ -133,8 +135,8 @@ dq_status markers_check_above(const char *folder, struct dq_error *err)
 /* With its slash. */
 static struct bytes folder_of(const char *file)
 {
-    const char *slash = strrchr(file, '/');
-    return slash ? (struct bytes){file, (size_t)(slash - file) + 1} : bytes_of("./");
+    size_t size = (size_t)(path_name(file) - file);
+    return size > 0 ? (struct bytes){file, size} : bytes_of("./");
 }
 
 static void copy_folder(const char *file, char out[PATH_MAX])
@@ -157,7 +159,7 @@ dq_status markers_check_file(const char *file, const char *checked, bool for_job
 bool markers_show_finished_part(const char *file)
 {
     char folder[PATH_MAX], path[PATH_MAX];
-    const char *slash = strrchr(file, '/'), *name = slash ? slash + 1 : file;
+    const char *name = path_name(file);
     /* Spark and Hadoop name one part-00000, and Hive 000000_0. */
     bool is_part =
         strncmp(name, "part-", 5) == 0 || fnmatch("0[0-9][0-9][0-9]*_[0-9]*", name, 0) == 0;

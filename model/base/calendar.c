@@ -39,15 +39,44 @@ int64_t days_from_civil(struct civil_date date)
     return days_before_year(date.year) + days_before_month(date.year, date.month) + date.day - 1;
 }
 
-struct civil_date civil_from_days(int64_t days)
+static int64_t year_of(int64_t days)
 {
     int64_t year = 1970 + floor_divide(days * 400, DAYS_PER_400_YEARS) + 1;
     while (days_before_year(year) > days)
         year--;
+    return year;
+}
+
+struct civil_date civil_from_days(int64_t days)
+{
+    int64_t year = year_of(days);
     int day = (int)(days - days_before_year(year)), month = day / 32 + 1;
     while (days_before_month(year, month + 1) <= day)
         month++;
     return (struct civil_date){year, month, day - days_before_month(year, month) + 1};
+}
+
+int iso_weekday(int64_t days)
+{
+    return (int)((days % 7 + 10) % 7) + 1; /* day 0 was a Thursday */
+}
+
+int day_of_year(int64_t days)
+{
+    return (int)(days - days_before_year(year_of(days))) + 1;
+}
+
+struct iso_week iso_week_of(int64_t days)
+{
+    int64_t thursday = days - iso_weekday(days) + 4;
+    return (struct iso_week){year_of(thursday), (day_of_year(thursday) + 6) / 7};
+}
+
+bool days_from_iso_week(struct iso_week week, int weekday, int64_t *days)
+{
+    int64_t fourth = days_from_civil((struct civil_date){week.year, 1, 4}); /* always in week 1 */
+    *days = fourth - iso_weekday(fourth) + 7 * (week.week - 1) + weekday;
+    return iso_week_of(*days).year == week.year;
 }
 
 /* Takes up to `most` digits and returns how many there were. */
@@ -63,7 +92,6 @@ static inline size_t take_number(struct bytes *text, size_t most, int64_t *out)
     return count;
 }
 
-/* H[:M[:S[.F]]]; returns how many of H, M and S there were, or 0. Digits past nanoseconds drop. */
 bool take_clock_space(struct bytes *text)
 {
     static const char *const spaces[] = {"\u202F", "\u00A0"};

@@ -25,6 +25,18 @@ bool civil_date_exists(struct civil_date date);
 int64_t days_from_civil(struct civil_date date); /* since 1970-01-01 */
 struct civil_date civil_from_days(int64_t days);
 
+int iso_weekday(int64_t days); /* Monday is 1 */
+int day_of_year(int64_t days); /* from 1 */
+
+struct iso_week {
+    int64_t year;
+    int week;
+};
+struct iso_week iso_week_of(int64_t days);
+
+/* The day `weekday` of that week. False if the year has no such week. */
+bool days_from_iso_week(struct iso_week week, int weekday, int64_t *days);
+
 struct clock_reading {
     int64_t seconds;
     int32_t nanos;
@@ -32,7 +44,7 @@ struct clock_reading {
     bool is_padded; /* its minutes and seconds have two digits */
 };
 
-/* Moves past H[:M[:S[.F]]], with up to six digits of hours. */
+/* Moves past H[:M[:S[.F]]], with up to six digits of hours. Digits past nanoseconds drop. */
 bool take_clock(struct bytes *text, struct clock_reading *out);
 
 /* Moves past a space, or one of the no-break spaces that locales put before AM and PM. */

@@ -1,5 +1,8 @@
-/* UTF-8 and Base64. */
+/* UTF-8, percent escapes and Base64. */
 #pragma once
+
+#include <ctype.h>
+#include <stdlib.h>
 
 #include "model/base/buffer.h"
 
@@ -11,6 +14,16 @@ size_t utf8_decode(struct bytes text, uint32_t *code_point);
 size_t utf8_valid_prefix(struct bytes text);
 
 void utf8_append(struct buffer *out, uint32_t code_point);
+
+/* Decodes the byte that starts `text`, and returns its length there: 3 for %3A, else 1. A % that
+ * two hexadecimal digits do not follow stands for itself, as does that of %00. */
+static inline size_t percent_decode_one(const char *text, char *out)
+{
+    bool coded = *text == '%' && isxdigit((uint8_t)text[1]) && isxdigit((uint8_t)text[2]);
+    long byte = coded ? strtol((char[]){text[1], text[2], '\0'}, NULL, 16) : 0;
+    *out = (char)(byte ? byte : *text);
+    return byte ? 3 : 1;
+}
 
 /* --- Base64 with padding and no line breaks (RFC 4648). */
 

@@ -8,10 +8,18 @@ static uint64_t text_hash(const char *text)
     return text ? hash_bytes(bytes_of(text)) : 0;
 }
 
+struct source_record run_quarantined_source(const struct run *run)
+{
+    const json_t *source = dq_json_member(dq_json_member(run->extra, "quarantine"), "source");
+    return (struct source_record){.paths = dq_json_member(source, "paths"),
+                                  .options = dq_json_member(source, "options"),
+                                  .size = COUNT_UNKNOWN,
+                                  .hash = member_text(source, "hash")};
+}
+
 const char *run_data_hash(const struct run *run)
 {
-    const json_t *origin = dq_json_member(dq_json_member(run->extra, "quarantine"), "source");
-    const char *hash = member_text(origin, "hash");
+    const char *hash = run_quarantined_source(run).hash;
     return hash ? hash : run->source.hash;
 }
 

@@ -3,6 +3,9 @@
 
 #include "model/run/run.h"
 
+/* The source that its quarantined copy was made from, borrowed from the run. */
+struct source_record run_quarantined_source(const struct run *run);
+
 /* The content hash of its data, or NULL. A quarantined copy counts as its source. */
 const char *run_data_hash(const struct run *run);
 

@@ -101,15 +101,25 @@ bool definitions_differ(uint64_t a, uint64_t b)
     return a != 0 && b != 0 && a != b;
 }
 
+static bool is_named(const char *id, const char *name)
+{
+    const char *bar = strrchr(id, '|');
+    return bar && strcmp(bar + 1, name) == 0;
+}
+
 bool rule_is_extra_column(const char *id)
 {
-    const char *name = strrchr(id, '|');
-    return text_equal(name, "|extra");
+    return is_named(id, "extra");
+}
+
+bool rule_is_missing_column(const char *id)
+{
+    return is_named(id, "missing");
 }
 
 bool rule_is_cast(const char *id)
 {
-    return text_equal(strrchr(id, '|'), "|dtype");
+    return is_named(id, "dtype");
 }
 
 bool run_forbids_extra_columns(const struct run *run)

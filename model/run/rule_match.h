@@ -27,6 +27,8 @@ bool definitions_differ(uint64_t a, uint64_t b);
 bool rule_is_extra_column(const char *id);
 bool run_forbids_extra_columns(const struct run *run);
 
+bool rule_is_missing_column(const char *id); /* COLUMN|missing */
+
 /* COLUMN|dtype, which fails the values that cannot be read as their type. */
 bool rule_is_cast(const char *id);
 

@@ -74,7 +74,7 @@ void run_settle(struct run *run)
     run->partial = false;
     for (size_t i = 0; i < run->n_rules; i++) {
         const struct rule_result *rule = &run->rules[i];
-        run->partial |= rule->status == RULE_SKIPPED && !rule->inapplicable;
+        run->partial |= rule_is_unjudged(rule);
         if (rule->status == RULE_FAILED)
             run->status = RUN_FAILED;
         else if (rule->status == RULE_WARNED && run->status == RUN_PASSED)
@@ -90,7 +90,7 @@ dq_status run_demand_every_rule(struct run *run, struct dq_error *err)
     size_t count = 0, named = 0;
     for (size_t i = 0; i < run->n_rules; i++) {
         const struct rule_result *rule = &run->rules[i];
-        if (rule->status != RULE_SKIPPED || rule->inapplicable || rule->left_out)
+        if (!rule_is_unjudged(rule) || rule->left_out)
             continue;
         count++;
         if (text.size < NAMING_ROOM)

@@ -53,6 +53,12 @@ struct rule_result {
     struct rule_evidence *evidence; /* NULL if there is none, or it was pruned or not loaded */
 };
 
+/* Skipped though it applies, by request or not: this makes its run partial. */
+static inline bool rule_is_unjudged(const struct rule_result *rule)
+{
+    return rule->status == RULE_SKIPPED && !rule->inapplicable;
+}
+
 struct column_profile {
     const char *name, *type;
     int64_t nulls;

@@ -49,7 +49,7 @@ static bool breaks(const struct rule_result *rule)
 /* Whether nothing but the schema can have changed a verdict. */
 static bool has_same_inputs(const struct comparison *all)
 {
-    return all->data_changed == ANSWER_NO && !all->filter_changed && !all->lookups_changed;
+    return comparison_has_same_rows(all) && !all->lookups_changed;
 }
 
 /* A rule that one run lacks was added or removed, unless it comes and goes with the data. */
@@ -76,7 +76,7 @@ static bool was_skipped(const struct rule_result *rule)
 /* Whether rows that failed may have left the data, or become null, instead of being mended. */
 static bool may_have_lost_rows(const struct comparison *all, const struct rule_change *rule)
 {
-    if (!all->same_partition || (all->data_changed == ANSWER_NO && !all->filter_changed))
+    if (!all->same_partition || comparison_has_same_rows(all))
         return false;
     if (rule->fates[FATE_GONE].count > 0)
         return true;

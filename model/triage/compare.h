@@ -66,6 +66,12 @@ struct comparison {
     } losses;
 };
 
+/* Whether both runs are known to have judged the same rows. */
+static inline bool comparison_has_same_rows(const struct comparison *comparison)
+{
+    return comparison->data_changed == ANSWER_NO && !comparison->filter_changed;
+}
+
 /* Borrows the runs: `before` as it was loaded with its keys, `after` so or as it was just made. */
 DQ_CHECKED dq_status compare_runs(struct arena *arena, const struct run *before,
                                   const struct run *after, struct comparison *out,

@@ -34,8 +34,7 @@ enum obstacle fates_obstacle(const struct comparison *comparison, const struct r
 bool fates_were_watched(const struct comparison *comparison)
 {
     const struct run *before = comparison->before, *after = comparison->after;
-    bool same_rows = comparison->data_changed == ANSWER_NO && !comparison->filter_changed;
-    return before->id == after->id || same_rows ||
+    return before->id == after->id || comparison_has_same_rows(comparison) ||
            ((before->id < after->id || !after->id) && before->id <= after->watched_through);
 }
 

@@ -243,7 +243,7 @@ static void find_in_partition(struct search *search)
     const struct partition_state *partition = search->partition;
     for (size_t i = 0; i < partition->n_verdicts; i++)
         find_in_verdict(search, &partition->verdicts[i]);
-    if (partition->error && !search->partition->overtaken) {
+    if (partition->error && !partition->overtaken) {
         uint64_t same = hash_bytes(bytes_of(partition->error)) ^ (uint64_t)partition->error_since ^
                         partition->error_data;
         struct incident *error =
@@ -256,12 +256,10 @@ static void find_in_partition(struct search *search)
         follow_streak(search, &search->around->streaks.items[i]);
 }
 
-static enum mark mark_of(const struct search *search)
+static enum mark mark_of(const struct partition_state *partition, const struct findings *findings)
 {
-    const struct partition_state *partition = search->partition;
-    const struct findings *findings = search->out;
     enum mark mark = partition->status == RUN_WARNED ? MARK_WARNED : MARK_PASSED;
-    if ((partition->partial || partition->status == RUN_SKIPPED) && !search->partition->overtaken)
+    if ((partition->partial || partition->status == RUN_SKIPPED) && !partition->overtaken)
         mark = MARK_PARTIAL;
     for (size_t i = 0; i < findings->count; i++) {
         const struct incident *incident = &findings->items[i].incident;
@@ -316,6 +314,6 @@ dq_status findings_of(struct arena *arena, const struct partition_state *partiti
         return dq_no_memory(err);
     struct search search = {partition, around, out};
     find_in_partition(&search);
-    out->mark = mark_of(&search);
+    out->mark = mark_of(partition, out);
     return find_gaps(arena, &search, err);
 }

@@ -1,6 +1,5 @@
 #include "model/triage/gaps.h"
 
-#include "model/triage/label.h"
 #include "model/triage/step.h"
 
 struct gap gap_cut(struct gap gap, int64_t from, int64_t to)
@@ -15,23 +14,18 @@ struct gap gap_cut(struct gap gap, int64_t from, int64_t to)
     return first <= last ? gap : (struct gap){0};
 }
 
-struct gap gap_left_between(struct gap gap, const char *before, const char *after)
+struct gap gap_left_between(struct gap gap, struct time_span earlier, struct time_span later)
 {
-    struct time_span earlier, later;
-    if (!label_span(before, &earlier) || !label_span(after, &later))
-        return (struct gap){0};
     int64_t slack = step_slack(gap.step);
     return gap_cut(gap, DQ_MAX(earlier.end, earlier.last + slack) + 1, later.first - slack - 1);
 }
 
-struct gap gap_between(const char *before, const char *after, int64_t step)
+struct gap gap_between(struct time_span earlier, struct time_span later, int64_t step)
 {
-    struct time_span earlier, later;
-    if (!label_span(before, &earlier) || !label_span(after, &later) ||
-        !steps_keep_beat(earlier.last, later.first, step))
+    if (!steps_keep_beat(earlier.last, later.first, step))
         return (struct gap){0};
     return gap_left_between((struct gap){.first = earlier.last, .last = later.first, .step = step},
-                            before, after);
+                            earlier, later);
 }
 
 struct gap gap_of(const struct incident *incident)
@@ -42,13 +36,6 @@ struct gap gap_of(const struct incident *incident)
     return is_timed ? gap : (struct gap){0};
 }
 
-static const char *spell(struct arena *arena, const char *example, int64_t time)
-{
-    struct buffer label = {0};
-    label_spell(&label, example, time);
-    return arena_take_text(arena, &label);
-}
-
 dq_status gap_describe(struct arena *arena, struct gap gap, const char *example,
                        struct incident *incident, struct dq_error *err)
 {
@@ -57,13 +44,13 @@ dq_status gap_describe(struct arena *arena, struct gap gap, const char *example,
     incident->step = gap.step;
     incident->waiver.id = gap.waiver;
     incident->partitions = steps_within(gap.first, gap.last, gap.step) + 1;
-    incident->first = spell(arena, example, gap.first);
-    incident->last = spell(arena, example, gap.last);
+    incident->first = label_spell(arena, example, gap.first);
+    incident->last = label_spell(arena, example, gap.last);
     return incident->first && incident->last ? DQ_OK : dq_no_memory(err);
 }
 
 const char *gap_label(struct arena *arena, const struct incident *incident, int64_t position)
 {
-    return spell(arena, incident->first,
-                 step_forward(gap_of(incident).first, incident->step, position));
+    return label_spell(arena, incident->first,
+                       step_forward(gap_of(incident).first, incident->step, position));
 }

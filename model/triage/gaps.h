@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/triage/incident.h"
+#include "model/triage/label.h"
 
 /* Missing partitions, by the times of the first and the last. */
 struct gap {
@@ -10,10 +11,10 @@ struct gap {
 };
 
 /* The gap between two neighbours on one beat of `step`. */
-struct gap gap_between(const char *before, const char *after, int64_t step);
+struct gap gap_between(struct time_span earlier, struct time_span later, int64_t step);
 
 /* What is left of `gap` between two neighbours, wherever they fall. */
-struct gap gap_left_between(struct gap gap, const char *before, const char *after);
+struct gap gap_left_between(struct gap gap, struct time_span earlier, struct time_span later);
 
 /* The partitions of `gap` from the time `from` to `to`. */
 struct gap gap_cut(struct gap gap, int64_t from, int64_t to);

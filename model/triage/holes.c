@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "model/triage/gaps.h"
 #include "model/triage/label.h"
 #include "model/triage/step.h"
 
@@ -73,10 +72,9 @@ static dq_status find_between(struct arena *arena, int64_t step, const struct st
     int64_t missing = steps_skipped(from, next->span.first, step) - covered;
     if (missing <= 0)
         return DQ_OK;
-    struct buffer due = {0};
-    label_spell(&due, last->last, step_forward(from, step, covered + 1));
+    const char *due = label_spell(arena, last->last, step_forward(from, step, covered + 1));
     struct hole *hole = &out->items[out->count++];
-    *hole = (struct hole){arena_take_text(arena, &due), last->last, next->first, missing};
+    *hole = (struct hole){due, last->last, next->first, missing};
     return hole->first ? DQ_OK : dq_no_memory(err);
 }
 

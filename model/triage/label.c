@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "model/base/encodings.h"
 #include "model/triage/step.h"
 
 /* A year is divided in one of three ways, and the field PART counts those parts. */
@@ -50,14 +51,9 @@ static int digits_value(const char *text, size_t width)
 /* The size of the next character if it is one of `set`, else 0. Hive and URLs write ':' as %3A. */
 static size_t sign_length(const char *text, const char *set)
 {
-    static const char hex[] = "0123456789abcdef";
-    bool escaped =
-        *text == '%' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2]);
-    int sign =
-        escaped
-            ? (int)((strchr(hex, text[1] | 0x20) - hex) * 16 + (strchr(hex, text[2] | 0x20) - hex))
-            : *text;
-    return !sign || !strchr(set, sign) ? 0 : escaped ? 3 : 1;
+    char sign = 0;
+    size_t size = percent_decode_one(text, &sign);
+    return sign && strchr(set, sign) ? size : 0;
 }
 
 /* The length of a leading "dt=" or "scheduled__". */
@@ -136,28 +132,13 @@ static bool read_offset(const char *rest, int64_t *offset)
     return true;
 }
 
-/* From 0 for Monday. */
-static int weekday_of(int64_t day)
-{
-    return (int)(day + 3 - floor_divide(day + 3, 7) * 7);
-}
-
-/* ISO 8601: the first week of a year is the one with 4 January. */
-static int64_t first_monday(int64_t year)
-{
-    int64_t fourth = days_from_civil((struct civil_date){year, 1, 4});
-    return fourth - weekday_of(fourth);
-}
-
 /* False if there is no such day. */
 static bool spelling_day(const struct spelling *spelling, int64_t *day)
 {
     const int *value = spelling->value;
-    if (spelling->division == WEEKS) {
-        *day = first_monday(value[YEAR]) + (value[PART] - 1) * 7 + value[DAY] - 1;
-        return value[PART] >= 1 && value[DAY] >= 1 && value[DAY] <= 7 &&
-               *day < first_monday(value[YEAR] + 1);
-    }
+    if (spelling->division == WEEKS)
+        return value[DAY] >= 1 && value[DAY] <= 7 &&
+               days_from_iso_week((struct iso_week){value[YEAR], value[PART]}, value[DAY], day);
     int month = spelling->division == QUARTERS ? value[PART] * 3 - 2 : value[PART];
     struct civil_date date = {value[YEAR], month, value[DAY]};
     *day = civil_date_exists(date) ? days_from_civil(date) : 0;
@@ -270,22 +251,24 @@ static void split_time(int64_t seconds, enum division division, int value[FIELDS
 {
     int64_t day = floor_divide(seconds, SECONDS_PER_DAY);
     int clock = (int)(seconds - day * SECONDS_PER_DAY);
-    /* A week belongs to the year of its Thursday. */
-    struct civil_date date = civil_from_days(division == WEEKS ? day - weekday_of(day) + 3 : day);
+    struct civil_date date = civil_from_days(day);
     const int fields[FIELDS] = {(int)date.year, date.month,      date.day,
                                 clock / 3600,   clock / 60 % 60, clock % 60};
     memcpy(value, fields, sizeof fields);
     if (division == WEEKS) {
-        value[PART] = (int)((day - first_monday(date.year)) / 7 + 1);
-        value[DAY] = weekday_of(day) + 1;
+        struct iso_week week = iso_week_of(day);
+        value[YEAR] = (int)week.year;
+        value[PART] = week.week;
+        value[DAY] = iso_weekday(day);
     } else if (division == QUARTERS) {
         value[PART] = (date.month + 2) / 3;
         value[DAY] += (date.month - 1) % 3; /* so that only a quarter's first day has 1 */
     }
 }
 
-void label_spell(struct buffer *out, const char *example, int64_t seconds)
+const char *label_spell(struct arena *arena, const char *example, int64_t seconds)
 {
+    struct buffer out = {0};
     struct spelling spelling = {0};
     int value[FIELDS];
     bool fits = read_label(example, &spelling, &(struct time_span){0});
@@ -293,16 +276,17 @@ void label_spell(struct buffer *out, const char *example, int64_t seconds)
     for (int field = spelling.n_fields; field < FIELDS; field++)
         fits = fits && value[field] == spelling.value[field];
     if (!fits) {
-        format_datetime(out, seconds, UNIT_SECOND, false);
-        return;
+        format_datetime(&out, seconds, UNIT_SECOND, false);
+        return arena_take_text(arena, &out);
     }
     size_t copied = 0;
     for (int field = YEAR; field < spelling.n_fields; field++) {
-        buffer_append(out, spelling.text + copied, spelling.at[field] - copied);
-        buffer_printf(out, "%0*d", (int)spelling.width[field], value[field]);
+        buffer_append(&out, spelling.text + copied, spelling.at[field] - copied);
+        buffer_printf(&out, "%0*d", (int)spelling.width[field], value[field]);
         copied = spelling.at[field] + spelling.width[field];
     }
-    buffer_puts(out, spelling.text + copied);
+    buffer_puts(&out, spelling.text + copied);
+    return arena_take_text(arena, &out);
 }
 
 /* --- Order */

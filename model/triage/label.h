@@ -1,6 +1,7 @@
 /* Partitions' labels: which of them are times, and their order. */
 #pragma once
 
+#include "model/base/arena.h"
 #include "model/base/buffer.h"
 
 /* The partitions that a label stands for, in seconds since 1970 UTC. */
@@ -37,8 +38,9 @@ int64_t label_step(const char *label);
 /* False unless both labels are times. */
 bool label_is_earlier(const char *label, const char *other);
 
-/* Appends the label of the time `seconds`, spelled as `example`, which reads as a time. */
-void label_spell(struct buffer *out, const char *example, int64_t seconds);
+/* The label of the time `seconds`, spelled as `example`, which reads as a time. NULL if memory runs
+ * out. */
+const char *label_spell(struct arena *arena, const char *example, int64_t seconds);
 
 /* The first byte of a place. Each class is a sequence of its own, with no neighbour in another. */
 enum place_class { PLACE_UNNAMED, PLACE_NATURAL, PLACE_TIMED };

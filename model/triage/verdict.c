@@ -98,11 +98,6 @@ static bool same_schema(const struct absorption *step, const struct verdict *ver
     return step->schema != 0 && step->schema == verdict->schema;
 }
 
-static bool is_left_out(const struct rule_result *rule)
-{
-    return rule->status == RULE_SKIPPED && !rule->inapplicable;
-}
-
 /* Whether no later run may forget it. */
 static bool is_owing(const struct verdict *verdict)
 {
@@ -114,10 +109,9 @@ static bool is_owing(const struct verdict *verdict)
 static bool is_silenced(const struct absorption *step, const struct verdict *earlier,
                         const struct rule_result *rule)
 {
-    bool fails_less =
-        !rule ||
-        (!is_left_out(rule) && (rule->status != RULE_FAILED ||
-                                (rule->failed != COUNT_UNKNOWN && rule->failed < earlier->failed)));
+    bool fails_less = !rule || (!rule_is_unjudged(rule) &&
+                                (rule->status != RULE_FAILED || (rule->failed != COUNT_UNKNOWN &&
+                                                                 rule->failed < earlier->failed)));
     return earlier->status == RULE_FAILED && !same_schema(step, earlier) && fails_less &&
            failure_fingerprint(step, earlier) == earlier->fingerprint;
 }
@@ -140,7 +134,7 @@ static void add_current(struct absorption *step, const struct rule_result *rule,
 {
     struct verdict *verdict = &step->verdicts[step->count++];
     bool edited = earlier && find_edit(step, earlier, rule);
-    if (!is_left_out(rule) || !earlier || (edited && !is_owing(earlier))) {
+    if (!rule_is_unjudged(rule) || !earlier || (edited && !is_owing(earlier))) {
         *verdict = judge(step, rule, edited ? NULL : earlier);
         return;
     }
@@ -158,7 +152,7 @@ static enum supersession find_supersession(const struct absorption *step,
                                            const struct rule_result *successor)
 {
     if (successor)
-        return is_left_out(successor) ? NOT_SUPERSEDED : find_edit(step, earlier, successor);
+        return rule_is_unjudged(successor) ? NOT_SUPERSEDED : find_edit(step, earlier, successor);
     /* A run of a known schema lists even the rules that it skips. */
     bool lists_all = !step->run->partial || (step->schema != 0 && earlier->schema != 0);
     if (!lists_all || same_schema(step, earlier))

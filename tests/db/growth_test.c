@@ -16,10 +16,8 @@ struct backlog {
 
 static const char *label_of(const struct backlog *backlog, int number)
 {
-    struct buffer label = {0};
     int64_t seconds = backlog->irregular ? (int64_t)number * number : (int64_t)number * 3600;
-    label_spell(&label, "2026-12-01T00:00:00", 1800000000 + seconds);
-    return arena_take_text(test_arena(), &label);
+    return label_spell(test_arena(), "2026-12-01T00:00:00", 1800000000 + seconds);
 }
 
 static void record(const struct backlog *backlog, int number, const char *rules)

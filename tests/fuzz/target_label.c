@@ -14,12 +14,12 @@ bool fuzz_label(struct fuzz_input input)
     label_place(&text, label, true);
     label_find_date(label, &time);
     if (is_time) {
-        text.size = 0;
-        label_spell(&text, label, span.last);
-        fuzz_require(label_time(buffer_text(&text), &time) && time == span.last,
+        fuzz_require(label_time(label_spell(&arena, label, span.last), &time) && time == span.last,
                      "a time is spelled so that it reads back");
         fuzz_require(span.first <= span.last && span.last <= span.end, "a span is in order");
-        struct gap gap = gap_between("1900-01-01", label, label_step(label));
+        struct time_span first = {0};
+        label_span("1900-01-01", &first);
+        struct gap gap = gap_between(first, span, label_step(label));
         fuzz_require(gap.step == 0 || gap.last < span.first, "a gap ends before its neighbour");
     }
     buffer_free(&text);

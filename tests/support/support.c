@@ -137,7 +137,7 @@ const char *test_write_bytes(const char *name, struct bytes contents)
 {
     const char *path = test_path(name);
     struct dq_error err;
-    assert_ok(path_make_folders(path, &err));
+    assert_ok(path_make_folders(path, (struct audience){0}, &err));
     FILE *file = fopen(path, "w");
     assert_non_null(file);
     assert_true(contents.size == 0 || fwrite(contents.data, contents.size, 1, file) == 1);

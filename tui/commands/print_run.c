@@ -51,7 +51,7 @@ void print_run_notes(const struct run *run)
     size_t skipped = 0;
     for (size_t i = 0; i < run->n_rules; i++) {
         const struct rule_result *rule = &run->rules[i];
-        if (rule->status == RULE_SKIPPED && !rule->inapplicable && ++skipped <= MOST_NAMED)
+        if (rule_is_unjudged(rule) && ++skipped <= MOST_NAMED)
             print_note("note: %s was skipped: %s", rule->id, rule->reason ? rule->reason : "");
     }
     if (skipped > MOST_NAMED)

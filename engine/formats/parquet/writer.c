@@ -99,9 +99,9 @@ static dq_status start_file(struct parquet_writer *writer, const char *path,
     return put_bytes(writer, bytes_of(PARQUET_MAGIC), err);
 }
 
-dq_status parquet_writer_open_for(const char *path, struct audience audience,
-                                  const struct field *columns, size_t n_columns,
-                                  struct parquet_writer **out, struct dq_error *err)
+dq_status parquet_writer_open(const char *path, struct audience audience,
+                              const struct field *columns, size_t n_columns,
+                              struct parquet_writer **out, struct dq_error *err)
 {
     struct parquet_writer *writer = malloc(sizeof *writer);
     *out = NULL;
@@ -114,12 +114,6 @@ dq_status parquet_writer_open_for(const char *path, struct audience audience,
     else
         parquet_writer_close(writer);
     return rc;
-}
-
-dq_status parquet_writer_open(const char *path, const struct field *columns, size_t n_columns,
-                              struct parquet_writer **out, struct dq_error *err)
-{
-    return parquet_writer_open_for(path, (struct audience){0}, columns, n_columns, out, err);
 }
 
 static void describe_chunk(struct thrift_writer *groups, const struct leaf_writer *leaf,

@@ -8,15 +8,10 @@
 struct parquet_writer;
 
 /* Borrows `columns` until the writer is closed. Integer is written as Decimal(38, 0), and seconds
- * as milliseconds. On failure `*out` is NULL. */
-DQ_CHECKED dq_status parquet_writer_open(const char *path, const struct field *columns,
-                                         size_t n_columns, struct parquet_writer **out,
-                                         struct dq_error *err);
-
-/* The same for a file that only `audience` may read. */
-DQ_CHECKED dq_status parquet_writer_open_for(const char *path, struct audience audience,
-                                             const struct field *columns, size_t n_columns,
-                                             struct parquet_writer **out, struct dq_error *err);
+ * as milliseconds. Only `audience` may read the file. On failure `*out` is NULL. */
+DQ_CHECKED dq_status parquet_writer_open(const char *path, struct audience audience,
+                                         const struct field *columns, size_t n_columns,
+                                         struct parquet_writer **out, struct dq_error *err);
 
 /* Adds `rows` rows, from a vector of each column's type. The writer holds about 32 MB of rows, and
  * nothing of the vectors. It is for one thread at a time, and after a failure only to be closed. */

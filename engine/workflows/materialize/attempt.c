@@ -116,7 +116,7 @@ static bool may_be_stored(const struct validation *validation)
         const struct rule_result *rule = &plan->rules[i].result;
         if (plan->rules[i].primitive == PRIMITIVE_SETTLED && rule->status == RULE_FAILED &&
             (filter_is_set(&validation->request->filter) || rule_is_cast(rule->id) ||
-             text_equal(strrchr(rule->id, '|'), "|missing")))
+             rule_is_missing_column(rule->id)))
             return false;
     }
     return true;

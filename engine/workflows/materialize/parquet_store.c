@@ -19,8 +19,8 @@ static dq_status open_store(struct store *base, const struct validation *validat
     (void)validation;
     struct parquet_store *store = (struct parquet_store *)base;
     DQ_TRY(aside_claim_folder(base->target.path, (struct audience){0}, &store->claim, err));
-    return parquet_writer_open(base->target.path, base->columns, base->n_columns, &store->writer,
-                               err);
+    return parquet_writer_open(base->target.path, (struct audience){0}, base->columns,
+                               base->n_columns, &store->writer, err);
 }
 
 static dq_status add(struct store *base, const struct vector *columns, size_t rows,

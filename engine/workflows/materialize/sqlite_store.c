@@ -1,5 +1,5 @@
-/* Rows are staged in a temporary database. The store is attached only once they are known to be
- * valid, so it is locked just while they are moved, and a query can read it until then. */
+/* Rows are staged in a temporary database. The store is attached only once they are accepted, so it
+ * is locked just while they are moved, and a query can read it until then. */
 #include <unistd.h>
 
 #include "engine/batch/sqlite_values.h"
@@ -194,7 +194,7 @@ static dq_status prepare(struct store *base, struct dq_error *err)
         return replace_view(store, err);
     DQ_TRY(link_run(link, err, "COMMIT"));
     DQ_TRY(refuse_null_keys(store, err));
-    DQ_TRY(path_make_folders(link->path, err));
+    DQ_TRY(path_make_folders(link->path, (struct audience){0}, err));
     DQ_TRY(link_run(link, err, "ATTACH %Q AS store", link->path));
     DQ_TRY(link_run(link, err, "PRAGMA store.cache_size = -%d", STORE_CACHE_KB));
     DQ_TRY(link_run(link, err, "BEGIN IMMEDIATE"));

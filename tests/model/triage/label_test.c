@@ -79,9 +79,7 @@ static void labels_sort_as_times_or_naturally(void)
 
 static const char *after(const char *label, int64_t step)
 {
-    struct buffer text = {0};
-    label_spell(&text, label, step_forward(time_of(label), step, 1));
-    return arena_take_text(test_arena(), &text);
+    return label_spell(test_arena(), label, step_forward(time_of(label), step, 1));
 }
 
 static void a_missing_label_is_spelled_as_its_neighbour(void)
