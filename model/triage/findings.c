@@ -119,6 +119,8 @@ static void find_in_verdict(struct search *search, const struct verdict *verdict
         lost->expects = verdict->expects;
         lost->failed = loss_rows(&verdict->loss);
         lost->run = verdict->run;
+        /* Only the rule that they failed can tell whether they came back repaired. */
+        lost->detail = verdict->superseded ? "the rule has changed since" : NULL;
     }
     if (verdict->failing_since == 0 || search->partition->overtaken)
         return;

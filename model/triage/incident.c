@@ -66,8 +66,11 @@ void incident_describe_finding(struct buffer *out, const struct incident *incide
         describe_change(out, incident);
     } else if (incident->kind == INCIDENT_ROWS_LOST) {
         describe_rows(out, incident->failed);
-        buffer_printf(out, " that failed %s gone or null, not repaired",
-                      incident->failed == 1 ? "is" : "are");
+        if (incident->detail)
+            buffer_printf(out, " that failed went unrepaired, and %s", incident->detail);
+        else
+            buffer_printf(out, " that failed %s gone or null, not repaired",
+                          incident->failed == 1 ? "is" : "are");
     } else if (incident->kind == INCIDENT_ERROR && incident->detail) {
         buffer_puts(out, incident->detail);
     } else if (incident->kind == INCIDENT_THIN) {

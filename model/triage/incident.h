@@ -33,7 +33,9 @@ struct incident {
     /* Of its last partition: */
     int64_t run;         /* 0 for INCIDENT_MISSING; --replace may have dropped it */
     const char *expects; /* what the rule expected when it failed */
-    const char *detail;  /* an error's text; what a changed rule expects now, NULL if removed */
+    /* An error's text; what a changed rule expects now, NULL if removed; why lost rows cannot be
+     * followed any more. */
+    const char *detail;
     int64_t rows, usual_rows; /* for INCIDENT_THIN */
     int64_t step;             /* from one missing partition to the next (step.h) */
 

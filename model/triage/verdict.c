@@ -119,9 +119,6 @@ static bool is_silenced(const struct absorption *step, const struct verdict *ear
 static enum supersession find_edit(const struct absorption *step, const struct verdict *earlier,
                                    const struct rule_result *rule)
 {
-    /* Lost rows are owed to the rule's successor too. */
-    if (earlier->status != RULE_FAILED && loss_rows(&earlier->loss) > 0)
-        return NOT_SUPERSEDED;
     if (!same_schema(step, earlier) &&
         definitions_differ(earlier->definition, definition_of(step, rule)))
         return SUPERSEDED;

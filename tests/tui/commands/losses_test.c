@@ -84,9 +84,14 @@ static void a_loss_outlasts_an_edit_of_its_rule(void)
     orders_start("edited");
     deliver("p", "1,-1 2,5");
     deliver("p", "2,5");
-    orders_schema("true", "'min=1'");
+    orders_schema("true", "'min=-9'");
     deliver("p", "2,5");
     assert_status("rows_lost");
+    deliver("p", "1,-1 2,5"); /* as bad as it was */
+    assert_status("rows_lost");
+    assert_gate("", "rows_lost");
+    assert_contains(dqview("status").out, "went unrepaired, and the rule has changed since");
+    orders_schema("true", "'min=0'");
     deliver("p", "1,1 2,5");
     assert_status("");
 }
