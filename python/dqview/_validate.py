@@ -24,6 +24,7 @@ class Options(TypedDict, total=False):
 
     asset: str | None
     partition: object
+    partitions: Sequence[object] | None
     history: PathLike | None
     record: bool
     replace: bool
@@ -58,6 +59,7 @@ def make_request(options: Mapping[str, Any]) -> Json:
     return request | {
         "history": history_path(options) if records else None,
         "partition": partition_label(options.get("partition")),
+        "partitions": [partition_label(each) for each in request.get("partitions", ())] or None,
         "labels": {key: str(value) for key, value in request.get("labels", {}).items()},
     }
 
