@@ -32,8 +32,8 @@ ALL_C := $(call find,model db engine tui tests examples,*.[ch])
 release = $(patsubst %.c,build/release/%.o,$1)
 sanitized = $(patsubst %.c,build/test/%.o,$1)
 
-.PHONY: all deps demo screenshot install uninstall dist test test-install test-python parity bench bench-history lint \
-	lint-python format clean
+.PHONY: all deps demo screenshot install uninstall dist wheel test test-install test-python \
+	test-wheel-root parity bench bench-history lint lint-python format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -106,6 +106,9 @@ dist:
 	@mkdir -p build
 	git archive --prefix=dqview-$(VERSION)/ -o build/dqview-$(VERSION).tar.gz HEAD
 
+wheel: all
+	python/wheel.sh
+
 # --- Tests: each tests/**/NAME_test.c is a program, built with ASan and UBSan.
 # `make build/test/tests/model/base/json_test.run` runs one.
 
@@ -137,8 +140,11 @@ DRAWS ?= 500
 export PYTHONPYCACHEPREFIX := $(CURDIR)/build/pycache
 unexport PYTHONDONTWRITEBYTECODE
 
-test-python: all
-	tests/python/run
+test-python: wheel
+	WHEEL_IS_BUILT=1 tests/python/run
+
+test-wheel-root: wheel
+	tests/python/in-root.sh build/wheel/*.whl
 
 parity: build/dqview
 	tests/parity/run build/dqview $(DRAWS)

@@ -15,4 +15,5 @@ class MakeHook(BuildHookInterface):
         build_data["tag"] = f"py3-none-{platform}"
         build_data["pure_python"] = False
         build_data["force_include"]["build/libdqview.so"] = "dqview/libdqview.so"
-        build_data["shared_scripts"]["build/dqview"] = "dqview"
+        build_data["force_include"]["build/dqview"] = "dqview/dqview"
+        build_data["force_include"]["python/_dqview_command.py"] = "_dqview_command.py"

@@ -31,6 +31,12 @@ COMP_WORDS=(dqview rows --format c) COMP_CWORD=3
 _dqview dqview c --format
 [ "${COMPREPLY[*]}" = csv ]
 
+# The other way to install from source, which links the system's libraries.
+"$checkout/tests/venv.sh" source pip
+"$checkout/build/venv/source/bin/pip" install -q --disable-pip-version-check --target site "$checkout"
+PYTHONPATH=site site/bin/dqview runs | grep 'amount|dtype' >/dev/null
+PYTHONPATH=site "$checkout/build/venv/source/bin/python" -c 'import dqview; dqview.Suite("a")'
+
 installation uninstall
 [ -z "$(find root ! -type d)" ]
-echo "The installed program, library and completion work."
+echo "The installed program, library, completion and Python package work."

@@ -2,6 +2,7 @@
 #include "engine/expr/zone.h"
 
 #include <ctype.h>
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -189,20 +190,34 @@ static bool read_fixed_offset(const char *name, int32_t *offset)
            abs(*offset) < SECONDS_PER_DAY;
 }
 
+/* The system's file, else the one in `zoneinfo` beside this program or library, where the wheel
+ * keeps its own. NULL if memory runs out. */
+static const char *zone_path(struct arena *arena, const char *name)
+{
+    static const char usual[] = "/usr/share/zoneinfo";
+    const char *chosen = getenv("TZDIR");
+    const char *path = arena_printf(arena, "%s/%s", chosen && *chosen ? chosen : usual, name);
+    Dl_info own;
+    if (!path || access(path, R_OK) == 0 || !dladdr(usual, &own) || !strchr(own.dli_fname, '/'))
+        return path;
+    const char *folder = path_folder(arena, own.dli_fname);
+    return folder ? arena_printf(arena, "%s/zoneinfo/%s", folder, name) : NULL;
+}
+
 dq_status zone_load(struct arena *arena, const char *name, const struct zone **out,
                     struct dq_error *err)
 {
     struct zone *zone = ARENA_NEW(arena, struct zone, 1);
-    const char *folder = getenv("TZDIR");
-    const char *path =
-        arena_printf(arena, "%s/%s", folder && *folder ? folder : "/usr/share/zoneinfo", name);
-    if (!zone || !path)
+    if (!zone)
         return dq_no_memory(err);
     *out = zone;
     if (read_fixed_offset(name, &zone->standard)) {
         zone->summer = zone->standard;
         return DQ_OK;
     }
+    const char *path = zone_path(arena, name);
+    if (!path)
+        return dq_no_memory(err);
     /* A name comes from a data file, and must not lead out of the folder. */
     if (strchr(name, '.') || access(path, R_OK) != 0)
         return dq_fail(err, "unknown time zone '%s'", name);

@@ -1,4 +1,4 @@
-/* Time zones, read from the system's tzdata files. The process's TZ is never touched. */
+/* Time zones, read from tzdata files. The process's TZ is never touched. */
 #pragma once
 
 #include "model/base/arena.h"

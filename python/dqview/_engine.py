@@ -5,9 +5,9 @@ import json
 import threading
 import weakref
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, Protocol
 
+from dqview._library import load
 from dqview._values import to_json
 
 Json = dict[str, Any]
@@ -15,7 +15,7 @@ Json = dict[str, Any]
 STREAM_CAPSULE = b"arrow_array_stream"
 _NO_MEMORY = 3
 
-_library = ctypes.CDLL(str(Path(__file__).with_name("libdqview.so")))
+_library = load()
 _library.dqview_version.restype = ctypes.c_char_p
 _library.dqview_error.restype = ctypes.c_char_p
 _library.dqview_new.restype = ctypes.c_void_p
