@@ -48,12 +48,19 @@ struct source_column {
     struct type other_type;
 };
 
+/* The labels of the rows where pandas stored no index column. All zero: 0, 1, 2 and so on. */
+struct range_index {
+    const char *name;
+    int64_t start, step;
+};
+
 /* A format's own source and cursor structs start with these. */
 struct source {
     const struct source_ops *ops;
     struct arena arena; /* owns the columns and notes; source_close frees it */
     struct source_column *columns;
     size_t n_columns;
+    struct range_index range;
     size_t n_pieces;
     int64_t rows;  /* negative if it is not known before reading */
     json_t *notes; /* what was inferred, as texts, or NULL; reading may add to them */

@@ -54,6 +54,7 @@ struct translation {
     struct arena arena;
     const json_t *document;
     json_t *native, *columns, *checks;
+    size_t first_level; /* where the index starts among the columns */
     bool polars, coerce;
     bool objects_hold_text;
     struct dq_error *err;
@@ -139,6 +140,8 @@ static dq_status add_type(struct translation *t, const json_t *given, json_t *co
     type->ascii_patterns =
         strcmp(dq_json_text(dtype), "string[pyarrow]") == 0 && !dq_json_member(t->document, "api");
     DQ_TRY(dq_json_put(column, "meta", json_pack("{sO}", "dtype", dtype), t->err));
+    if (type->has_typed_elements)
+        DQ_TRY(dq_json_put(column, "inner", json_pack("{sb}", "nullable", false), t->err));
     if (coerce || t->coerce)
         return add_coercion(t, type, filled, column);
     if (type->precision)
@@ -187,24 +190,12 @@ static dq_status describe_column(struct translation *t, const json_t *given, jso
     return dq_json_put(column, "checks", json_incref(checks), t->err);
 }
 
-/* pandas ties a pattern to the start of a name. polars ties it to both ends, and leaves out the
- * columns that the schema names. */
-static json_t *name_pattern(const struct translation *t, const char *name)
+static json_t *name_pattern(const struct translation *t, const char *name, const json_t *given)
 {
-    struct buffer pattern = {0};
-    const char *other = NULL;
-    json_t *given = NULL;
-    buffer_putc(&pattern, '^');
-    json_object_foreach (t->polars ? dq_json_member(t->document, "columns") : NULL, other, given) {
-        if (json_is_true(dq_json_member(given, "regex")) || strcmp(other, name) == 0)
-            continue;
-        buffer_puts(&pattern, "(?!");
-        for (const char *at = other; *at; at++)
-            buffer_printf(&pattern, "%s%c", strchr("\\^$.|?*+()[]{}", *at) ? "\\" : "", *at);
-        buffer_puts(&pattern, "$)");
-    }
-    buffer_printf(&pattern, "(?:%s)%s", name, t->polars ? "$" : "");
-    return dq_json_from_buffer(&pattern);
+    const json_t *levels = dq_json_member(given, "name");
+    if (t->polars)
+        return pandera_polars_pattern(name, dq_json_member(t->document, "columns"));
+    return json_is_array(levels) ? pandera_levels_pattern(levels) : json_sprintf("^(?:%s)", name);
 }
 
 static dq_status add_column(struct translation *t, const char *name, const json_t *given)
@@ -215,7 +206,7 @@ static dq_status add_column(struct translation *t, const char *name, const json_
     DQ_TRY(dq_json_push(t->columns, column, t->err));
     dq_status rc = regex ? DQ_OK : translate_flag(given, "regex", &regex, t->err);
     if (rc == DQ_OK && regex)
-        rc = dq_json_put(column, "pattern", name_pattern(t, name), t->err);
+        rc = dq_json_put(column, "pattern", name_pattern(t, name, given), t->err);
     if (rc == DQ_OK)
         rc = describe_column(t, given, column);
     if (rc != DQ_OK)
@@ -223,46 +214,12 @@ static dq_status add_column(struct translation *t, const char *name, const json_
     return rc;
 }
 
-/* As Python prints a tuple of texts, which is how pyarrow names a column of several levels. */
-static bool write_levels(struct buffer *out, const json_t *levels)
-{
-    struct buffer name = {0};
-    bool sound = json_array_size(levels) > 0;
-    for (size_t i = 0; i < json_array_size(levels); i++) {
-        const json_t *level = json_array_get(levels, i);
-        sound &= dq_json_is_text(level) || dq_json_is_numeric(level);
-        name.size = 0;
-        dq_json_write_plain(&name, level);
-        const char *text = buffer_text(&name);
-        char quote = strchr(text, '\'') && !strchr(text, '"') ? '"' : '\'';
-        buffer_printf(out, "%s%c", i ? ", " : "(", quote);
-        for (; *text; text++)
-            buffer_printf(out, "%s%c", *text == quote || *text == '\\' ? "\\" : "", *text);
-        buffer_putc(out, quote);
-    }
-    buffer_puts(out, json_array_size(levels) == 1 ? ",)" : ")");
-    out->failed |= name.failed;
-    buffer_free(&name);
-    return sound;
-}
-
-/* The key `name` as a file of data spells it: pandas may label a column with a number or a tuple.
- */
 static dq_status read_label(struct translation *t, const json_t *given, const char **out)
 {
-    const json_t *label = dq_json_member(given, "name");
-    struct buffer text = {0};
-    if (json_is_array(label) && json_is_true(dq_json_member(given, "regex")))
-        return dq_fail(t->err, "a 'name' of several levels cannot be a regex");
-    if (dq_json_is_text(label) || dq_json_is_numeric(label)) {
-        dq_json_write_plain(&text, label);
-    } else if (!write_levels(&text, label)) {
-        buffer_free(&text);
-        return dq_fail(
-            t->err, "a listed column needs a 'name' that is text or a number, or a list of those");
-    }
-    *out = arena_take_text(&t->arena, &text);
-    return *out ? DQ_OK : dq_no_memory(t->err);
+    dq_status rc = pandera_label(&t->arena, dq_json_member(given, "name"), out, t->err);
+    if (rc != DQ_OK)
+        dq_error_prefix(t->err, "a listed column needs a 'name'");
+    return rc;
 }
 
 static dq_status add_columns(struct translation *t)
@@ -284,15 +241,29 @@ static dq_status add_columns(struct translation *t)
     return given ? add_column(t, ".*", given) : dq_no_memory(t->err);
 }
 
+static bool is_declared(const struct translation *t, const char *name)
+{
+    size_t i = 0;
+    const json_t *column = NULL;
+    json_array_foreach (t->columns, i, column) {
+        if (dq_json_is_word(dq_json_member(column, "name"), name))
+            return true;
+    }
+    return false;
+}
+
+/* A level goes by its position if it has no name, or one that is taken. */
 static dq_status add_index(struct translation *t, const json_t *given, size_t level, size_t levels)
 {
     const char *name = "index";
-    bool is_named = dq_json_member(given, "name") != NULL;
-    if (is_named)
+    bool by_name = dq_json_member(given, "name") != NULL;
+    if (by_name)
         DQ_TRY(read_label(t, given, &name));
-    else if (levels > 1 || json_object_get(dq_json_member(t->document, "columns"), name))
+    if (is_declared(t, name) || (!by_name && levels > 1)) {
+        by_name = false;
         name = arena_printf(&t->arena, "level_%zu", level); /* as reset_index would call it */
-    json_t *index = is_named ? json_true() : json_integer((json_int_t)level);
+    }
+    json_t *index = by_name ? json_true() : json_integer((json_int_t)level);
     json_t *column = json_pack("{ss so}", "name", name, "index", index);
     DQ_TRY(dq_json_push(t->columns, column, t->err));
     dq_status rc = describe_column(t, given, column);
@@ -304,40 +275,91 @@ static dq_status add_index(struct translation *t, const json_t *given, size_t le
 static dq_status add_indexes(struct translation *t)
 {
     json_t *levels = dq_json_member(t->document, "index"), *given = NULL;
-    size_t i = 0;
+    const json_t *options = dq_json_member(t->document, "multiindex");
+    size_t i = 0, count = json_array_size(levels);
+    bool strict = count == 1 && !options, ordered = !strict;
     if (levels && !json_is_array(levels))
         return dq_fail(t->err, "'index' must be a list");
-    t->coerce |= json_is_true(dq_json_member(dq_json_member(t->document, "multiindex"), "coerce"));
+    t->coerce |= json_is_true(dq_json_member(options, "coerce"));
+    t->first_level = json_array_size(t->columns);
     json_array_foreach (levels, i, given)
-        DQ_TRY(add_index(t, given, i, json_array_size(levels)));
-    return DQ_OK;
+        DQ_TRY(add_index(t, given, i, count));
+    DQ_TRY(translate_flag(options, "strict", &strict, t->err));
+    DQ_TRY(translate_flag(options, "ordered", &ordered, t->err));
+    if (count > 0 && ordered)
+        DQ_TRY(dq_json_put(t->native, "index_ordered", json_true(), t->err));
+    return count > 0 && strict ? dq_json_put(t->native, "index_strict", json_true(), t->err)
+                               : DQ_OK;
 }
 
 /* --- The frame */
 
-static dq_status add_joint_key(struct translation *t, json_t *names, const char *spare)
+/* Takes over `columns`. */
+static dq_status add_key(struct translation *t, json_t *columns, const char *spare)
 {
-    if (!json_is_array(names) && !dq_json_is_text(names))
-        return dq_fail(t->err, "'unique' must be a list of columns, or a list of such lists");
-    json_t *columns = json_is_array(names) ? json_incref(names) : json_pack("[O]", names);
     json_t *check = json_pack("{ss so}", "rule", "unique", "columns", columns);
     DQ_TRY(dq_json_push(t->checks, check, t->err));
     return dq_json_put_text(check, "spare", spare) ? DQ_OK : dq_no_memory(t->err);
 }
 
-static dq_status add_joint_keys(struct translation *t, const json_t *owner)
+static dq_status add_joint_key(struct translation *t, json_t *labels, const char *spare)
 {
-    json_t *unique = dq_json_member(owner, "unique"), *names = NULL;
-    const char *spare = NULL;
-    size_t i = 0;
-    DQ_TRY(read_spare(t, owner, &spare));
-    if (!unique || json_is_false(unique) || (json_is_array(unique) && !json_array_size(unique)))
-        return DQ_OK;
-    if (!json_is_array(json_array_get(unique, 0)))
-        return add_joint_key(t, unique, spare);
-    json_array_foreach (unique, i, names)
-        DQ_TRY(add_joint_key(t, names, spare));
+    if (!json_is_array(labels) && !dq_json_is_text(labels))
+        return dq_fail(t->err, "'unique' must be a list of columns, or a list of such lists");
+    json_t *names = json_array();
+    DQ_TRY(add_key(t, names, spare));
+    for (size_t i = 0; i < (json_is_array(labels) ? json_array_size(labels) : 1); i++) {
+        const char *name = NULL;
+        DQ_TRY(pandera_label(&t->arena, json_is_array(labels) ? json_array_get(labels, i) : labels,
+                             &name, t->err));
+        DQ_TRY(dq_json_push(names, dq_json_from_text(name), t->err));
+    }
     return DQ_OK;
+}
+
+/* A file writes a label of several levels as a list, which is also how it writes a key. */
+static dq_status add_joint_keys(struct translation *t)
+{
+    json_t *unique = dq_json_member(t->document, "unique"), *labels = NULL;
+    const json_t *first = json_array_get(unique, 0);
+    const char *spare = NULL, *name = NULL;
+    struct dq_error ignored;
+    size_t i = 0;
+    DQ_TRY(read_spare(t, t->document, &spare));
+    if (!unique || json_is_false(unique) || (json_is_array(unique) && !first))
+        return DQ_OK;
+    if (!json_is_array(first) ||
+        (pandera_label(&t->arena, first, &name, &ignored) == DQ_OK && is_declared(t, name)))
+        return add_joint_key(t, unique, spare);
+    json_array_foreach (unique, i, labels)
+        DQ_TRY(add_joint_key(t, labels, spare));
+    return DQ_OK;
+}
+
+static bool names_level(const json_t *unique, const json_t *level, size_t position)
+{
+    const json_t *name = dq_json_member(level, "name"), *item = NULL;
+    size_t i = 0;
+    json_array_foreach (unique, i, item) {
+        if (json_is_integer(item) ? (size_t)json_integer_value(item) == position
+                                  : json_equal(item, name))
+            return true;
+    }
+    return json_is_true(unique) || json_equal(unique, name);
+}
+
+/* A MultiIndex's `unique` is true, or has names and positions. pandera passes over unknown ones. */
+static dq_status add_index_key(struct translation *t)
+{
+    const json_t *unique = dq_json_member(dq_json_member(t->document, "multiindex"), "unique");
+    json_t *names = arena_keep(&t->arena, json_array()), *level = NULL;
+    size_t i = 0;
+    json_array_foreach (dq_json_member(t->document, "index"), i, level) {
+        json_t *name = dq_json_member(json_array_get(t->columns, t->first_level + i), "name");
+        if (names_level(unique, level, i))
+            DQ_TRY(dq_json_push(names, json_incref(name), t->err));
+    }
+    return json_array_size(names) > 0 ? add_key(t, json_incref(names), NULL) : DQ_OK;
 }
 
 static dq_status add_frame_options(struct translation *t)
@@ -382,8 +404,8 @@ static dq_status translate_document(struct translation *t)
     DQ_TRY(dq_json_put(t->native, "checks", t->checks = json_array(), t->err));
     DQ_TRY(add_columns(t));
     DQ_TRY(add_indexes(t));
-    DQ_TRY(add_joint_keys(t, t->document));
-    DQ_TRY(add_joint_keys(t, dq_json_member(t->document, "multiindex")));
+    DQ_TRY(add_joint_keys(t));
+    DQ_TRY(add_index_key(t));
     struct pandera_site frame = {.arena = &t->arena, .polars = t->polars};
     return pandera_translate_checks(&frame, t->document, NULL, t->checks, t->err);
 }

@@ -15,7 +15,8 @@ struct pandera_type {
     bool masks_nulls;   /* comparing a null gives neither true nor false, so even != fails */
     bool takes_untyped; /* so does a column of nulls alone, which pandas stores as Null */
     bool ascii_patterns;
-    int precision, scale; /* that a Decimal's values must fit, whatever their stored type */
+    bool has_typed_elements; /* list[int]: None is no int */
+    int precision, scale;    /* that a Decimal's values must fit, whatever their stored type */
 };
 
 /* Reads `spelled` as the backend spells it. `object` takes text if `objects_hold_text`, as it did
@@ -26,6 +27,16 @@ DQ_CHECKED dq_status pandera_read_type(struct arena *arena, const char *spelled,
 
 /* Whether only pandas spells a type this way. */
 bool pandera_is_pandas_type(const char *spelled);
+
+/* The name that a file of data has for a label, which may be a number or a list of levels. */
+DQ_CHECKED dq_status pandera_label(struct arena *arena, const json_t *label, const char **out,
+                                   struct dq_error *err);
+
+/* The native `pattern` of a regex column; NULL if memory runs out. pandas ties each level's to that
+ * level's start. polars ties it to both ends, and leaves out the `columns` that the schema names.
+ */
+json_t *pandera_levels_pattern(const json_t *levels);
+json_t *pandera_polars_pattern(const char *name, const json_t *columns);
 
 /* A pandera schema file's document as a native schema, owned by the caller. */
 DQ_CHECKED dq_status pandera_translate(const json_t *document, bool objects_hold_text,

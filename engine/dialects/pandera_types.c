@@ -10,7 +10,7 @@
 
 enum storage_habit { PLAIN, NUMPY_INTEGER, MASKED, OBJECT };
 
-/* A spelling that ends with a bracket is a prefix: list[int] is any List. */
+/* A spelling that ends with a bracket is a prefix: list[dict] is any List. */
 static const struct dtype {
     const char *spelled, *native;
     enum storage_habit habit;
@@ -154,8 +154,34 @@ static json_t *object_types(bool with_text)
     return types;
 }
 
+/* The stored lists whose elements Python takes for those of list[T]; NULL for another T. Lists that
+ * are all empty have no element type. */
+static json_t *list_types(const char *spelled)
+{
+    static const struct {
+        const char *element, *own, *also;
+    } lists[] = {
+        {"[int]", "List(Integer)", "List(Boolean)"},
+        {"[float]", "List(Float)", "List(Integer)"},
+        {"[str]", "List(String)", "List(Categorical)"},
+        {"[bool]", "List(Boolean)", NULL},
+        {"[bytes]", "List(Binary)", NULL},
+        {"[datetime.date]", "List(Date)", "List(Datetime)"},
+        {"[datetime.datetime]", "List(Datetime)", NULL},
+        {"[decimal.Decimal]", "List(Decimal)", NULL},
+    };
+    for (size_t i = 0; i < DQ_COUNT(lists); i++) {
+        if (text_equal(strchr(spelled, '['), lists[i].element))
+            return json_pack("[ss*s]", lists[i].own, lists[i].also, "List(Null)");
+    }
+    return NULL;
+}
+
 static json_t *native_types(const struct dtype *dtype, const char *spelled, bool polars)
 {
+    json_t *lists = strcmp(dtype->native, "List") == 0 ? list_types(spelled) : NULL;
+    if (lists)
+        return lists;
     if (strcmp(dtype->native, "Datetime") == 0)
         return polars ? json_string("Datetime('us')") : datetime_types(spelled);
     if (strcmp(dtype->native, "Decimal") == 0 && !polars)
@@ -203,6 +229,7 @@ dq_status pandera_read_type(struct arena *arena, const char *spelled, bool polar
         .takes_untyped =
             !polars && habit == PLAIN &&
             (first.id == TYPE_STRING || first.id == TYPE_DATE || first.id == TYPE_DECIMAL),
+        .has_typed_elements = first.id == TYPE_LIST && json_is_array(native),
         .precision = !polars && habit == PLAIN ? first.precision : 0,
         .scale = first.scale,
     };

@@ -12,6 +12,7 @@ static const struct option_check {
     {"missing", "column_in_dataframe", "COLUMN_NOT_IN_DATAFRAME", true},
     {"extra", "column_in_schema", "COLUMN_NOT_IN_SCHEMA", true},
     {"column_order", "column_ordered", "COLUMN_NOT_ORDERED", false},
+    {"index_levels", "index_levels", "MISMATCH_INDEX", false},
     {"nullability", "not_nullable", "SERIES_CONTAINS_NULLS", true},
     {"unique", "field_uniqueness", "SERIES_CONTAINS_DUPLICATES", true},
     {"unique", "multiple_fields_uniqueness", "DUPLICATES", false},

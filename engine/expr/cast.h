@@ -13,7 +13,7 @@ DQ_CHECKED dq_status cast_vector(struct arena *arena, const struct vector *vecto
                                  const struct type *to, const char *format, struct vector *out,
                                  struct dq_error *err);
 
-/* The same by pandas' rules: text may be padded or in any ISO form, and is true unless it is empty;
+/* The same by pandas' rules: text may be padded or in any ISO form, and is never a Boolean;
  * NaN becomes null without being `unreadable`.
  * With `keeps_whole`, a fraction cannot become an integer. */
 DQ_CHECKED dq_status cast_vector_leniently(struct arena *arena, const struct vector *vector,

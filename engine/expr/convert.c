@@ -164,9 +164,8 @@ static bool text_to_boolean(const struct conversion *how, union value in, union 
 {
     (void)text;
     struct bytes word = text_of(how, in);
-    out->boolean = in.text.size > 0;
     if (how->style == CONVERT_LENIENT)
-        return true;
+        return false;
     out->boolean = bytes_are_caseless(word, "true");
     return out->boolean || bytes_are_caseless(word, "false");
 }

@@ -4,22 +4,6 @@
 #include "engine/rules/plan.h"
 #include "engine/rules/planner.h"
 #include "engine/rules/template.h"
-#include "model/base/members.h"
-
-enum { VERDICT_ERROR = RULE_SKIPPED + 1 }; /* supplied for a rule that could not be evaluated */
-
-static const char *const statuses[] = {
-    [RULE_PASSED] = "passed",   [RULE_WARNED] = "warned",  [RULE_FAILED] = "failed",
-    [RULE_SKIPPED] = "skipped", [VERDICT_ERROR] = "error", NULL};
-
-static const struct member verdict_members[] = {
-    {.key = "status", .kind = MEMBER_TEXT, .required = true, .choices = statuses},
-    {.key = "failed", .kind = MEMBER_NUMBER},
-    {.key = "tested", .kind = MEMBER_NUMBER},
-    {.key = "observed", .kind = MEMBER_ANY},
-    {.key = "reason", .kind = MEMBER_TEXT},
-    {0},
-};
 
 dq_status planner_own(struct planner *planner, struct expr *expr)
 {
@@ -116,50 +100,6 @@ dq_status rule_skip_if_blocked(struct planner *planner, struct rule *rule)
     return rule->result.reason ? DQ_OK : dq_no_memory(planner->err);
 }
 
-static dq_status supply_column(struct planner *planner, const char *name, struct rule *rule)
-{
-    int source = planner_find_source(planner, name);
-    size_t slot = planner_find_slot(planner, name);
-    if (source == NO_COLUMN || planner->source->columns[source].type.id != TYPE_BOOLEAN)
-        return dq_fail(planner->err, "the data has no Boolean column '%s'", name);
-    if (slot == NO_SLOT)
-        DQ_TRY(plan_helper_column(planner, planner->source->columns[source].name, source, NULL,
-                                  &slot));
-    struct buffer text = {0};
-    buffer_put_name(&text, name);
-    const char *test = arena_take_text(&planner->arena, &text);
-    const char *tested = test ? arena_printf(&planner->arena, "%s IS NOT NULL", test) : NULL;
-    if (!tested)
-        return dq_no_memory(planner->err);
-    rule->primitive = PRIMITIVE_ROW;
-    DQ_TRY(planner_compile(planner, tested, &planner->scope, &rule->filter));
-    return planner_compile(planner, test, &planner->scope, &rule->test);
-}
-
-static int64_t supplied_count(const json_t *verdict, const char *key)
-{
-    const json_t *count = dq_json_member(verdict, key);
-    return json_is_integer(count) ? DQ_MAX(json_integer_value(count), COUNT_UNKNOWN)
-                                  : COUNT_UNKNOWN;
-}
-
-static dq_status supply(struct planner *planner, const json_t *verdict, size_t slot,
-                        struct rule *rule)
-{
-    if (slot != NO_SLOT)
-        DQ_TRY(rule_note_read(planner, rule, slot));
-    if (member_text(verdict, "column"))
-        return supply_column(planner, member_text(verdict, "column"), rule);
-    DQ_TRY(members_check(verdict, verdict_members, NULL, planner->err));
-    int status = member_choice(verdict, "status", statuses, RULE_SKIPPED);
-    rule_settle(rule, status == VERDICT_ERROR ? rule_unevaluated(rule) : (enum rule_status)status,
-                member_text(verdict, "reason"));
-    rule->result.failed = supplied_count(verdict, "failed");
-    rule->result.tested = supplied_count(verdict, "tested");
-    rule->result.observed = dq_json_member(verdict, "observed");
-    return DQ_OK;
-}
-
 /* Under a pattern, each matching column's rule has its own definition. */
 static dq_status describe(struct planner *planner, const struct schema_check *check,
                           struct rule *rule)
@@ -222,7 +162,7 @@ static dq_status add_check(struct planner *planner, const struct schema_check *c
     size_t exprs_before = planner->plan->exprs.size;
     const json_t *verdict = json_object_get(options->supplied, rule->result.id);
     dq_status rc =
-        verdict ? supply(planner, verdict, slot, rule) : reduce(planner, check, slot, rule);
+        verdict ? rule_supply(planner, verdict, slot, rule) : reduce(planner, check, slot, rule);
     rule->drops = check->drops && can_drop(rule);
     if (rc == DQ_OK && planner->rehearsal) {
         rc = rehearsal_learn(planner, check, rule);
@@ -240,7 +180,7 @@ static dq_status add_check(struct planner *planner, const struct schema_check *c
 static dq_status add_checks(struct planner *planner)
 {
     const struct schema *schema = planner->schema;
-    size_t count = 0, room = schema->n_checks + planner->source->n_columns + 1;
+    size_t count = 0, room = schema->n_checks + planner->source->n_columns + 2;
     const struct match *matches = planner_matches(planner, &count);
     for (size_t i = 0; i < count; i++)
         room += matches[i].declared->n_checks + 2;
@@ -292,8 +232,8 @@ static dq_status check_options_were_used(struct planner *planner)
 static dq_status complete(struct planner *planner)
 {
     struct plan *plan = planner->plan;
-    DQ_TRY(check_options_were_used(planner));
     DQ_TRY(plan_structure(planner));
+    DQ_TRY(check_options_were_used(planner));
     plan->failed_cast_hides_row = planner->schema->failed_cast_hides_row;
     plan->reads_rows = !planner->options->structure_only;
     for (struct rule *rule = plan->rules; rule < plan->rules + plan->n_rules; rule++) {

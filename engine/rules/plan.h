@@ -104,7 +104,7 @@ struct plan_options {
     /* Verdicts reached elsewhere, by rule id: {"column": NAME} for a Boolean column of the source
      * that is FALSE where a row fails and null where it was not tested, or
      * {"status", "failed", "tested", "observed", "reason"}, whose status is "error" if the rule
-     * could not be evaluated. */
+     * could not be evaluated. A column whose `dtype` has passed is taken as it is, unshaped. */
     const json_t *supplied;
 };
 

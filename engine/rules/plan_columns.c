@@ -1,4 +1,6 @@
 /* Which source column each declared one stands for, and how it is shaped. */
+#include <inttypes.h>
+
 #include "engine/expr/cast.h"
 #include "engine/expr/regex.h"
 #include "engine/rules/plan.h"
@@ -29,14 +31,16 @@ static dq_status index_source(struct planner *planner)
     struct field *fields = ARENA_NEW(plan_arena(planner), struct field, source->n_columns);
     json_t *positions = arena_keep(&planner->arena, json_object());
     planner->claimed = ARENA_NEW(&planner->arena, bool, source->n_columns);
+    planner->is_index = ARENA_NEW(&planner->arena, bool, source->n_columns);
     planner->table_positions = ARENA_NEW(&planner->arena, int, source->n_columns);
     planner->table_columns = arena_keep(&planner->arena, json_array());
-    if (!fields || !positions || !planner->claimed || !planner->table_positions ||
-        !planner->table_columns)
+    if (!fields || !positions || !planner->claimed || !planner->is_index ||
+        !planner->table_positions || !planner->table_columns)
         return dq_no_memory(planner->err);
     for (size_t i = 0; i < source->n_columns; i++) {
         const struct source_column *column = &source->columns[i];
         fields[i] = (struct field){column->name, column->type};
+        planner->is_index[i] = column->is_index;
         planner->claimed[i] =
             column->is_index || holds_verdicts(planner->options->supplied, column->name);
         planner->table_positions[i] = json_array_size(planner->table_columns);
@@ -137,7 +141,8 @@ static dq_status shape_stored(struct planner *planner, size_t slot)
     const struct schema_column *declared = planner->slots[slot].declared;
     struct shaped_column *column = &planner->plan->columns[slot];
     const struct source_column *stored = &planner->source->columns[column->source];
-    bool may_cast = declared->cast || planner->options->cast || stored->untyped;
+    bool may_cast = declared->cast || planner->options->cast || stored->untyped ||
+                    (stored->type.id == TYPE_NULL && declared->fill);
     if (stored->absent_from && declared->required && !is_added_if_missing(planner, declared))
         return block(
             planner, slot, SLOT_MISSING,
@@ -189,12 +194,36 @@ static enum type_id type_of_value(const json_t *value)
     return json_is_boolean(value) ? TYPE_BOOLEAN : value ? TYPE_STRING : TYPE_NULL;
 }
 
+static bool is_range_index(const struct planner *planner, const struct schema_column *declared)
+{
+    if (declared->index_level == INDEX_BY_NAME)
+        return declared->is_index && text_equal(planner->source->range.name, declared->name);
+    for (size_t i = 0; i < planner->source->n_columns; i++) {
+        if (planner->source->columns[i].is_index)
+            return false;
+    }
+    return declared->index_level == 0;
+}
+
+static dq_status shape_range_index(struct planner *planner, size_t slot)
+{
+    static const struct type numbers = {.id = TYPE_INT64};
+    const struct schema_column *declared = planner->slots[slot].declared;
+    const struct range_index *range = &planner->source->range;
+    if (!declared->cast && !planner->options->cast && !schema_accepts(declared, &numbers))
+        return block_mistyped(planner, slot, &numbers, NULL);
+    const char *labels =
+        arena_printf(&planner->arena, "CAST(%" PRId64 " + %" PRId64 " * row_number() AS Int64)",
+                     range->start, range->step ? range->step : 1);
+    return labels ? shape_parsed(planner, slot, labels) : dq_no_memory(planner->err);
+}
+
 static dq_status shape_absent(struct planner *planner, size_t slot)
 {
     const struct schema_column *declared = planner->slots[slot].declared;
     struct shaped_column *column = &planner->plan->columns[slot];
-    if (declared->index_level != INDEX_BY_NAME)
-        return shape_parsed(planner, slot, "row_number()");
+    if (is_range_index(planner, declared))
+        return shape_range_index(planner, slot);
     if (!declared->required)
         return block(planner, slot, SLOT_ABSENT, "the optional column is absent");
     if (!is_added_if_missing(planner, declared))
@@ -226,6 +255,29 @@ static dq_status add_value_steps(struct planner *planner, size_t slot)
     return rc;
 }
 
+/* A type that was judged elsewhere is not judged again: a column that passed has been shaped there,
+ * and so has one that some rows fail, unless it is still to be cast. */
+static dq_status shape_slot(struct planner *planner, size_t slot)
+{
+    const struct schema_column *declared = planner->slots[slot].declared;
+    struct shaped_column *column = &planner->plan->columns[slot];
+    enum type_verdict verdict = TYPE_UNJUDGED;
+    if (column->source != NO_COLUMN)
+        DQ_TRY(planner_type_verdict(planner, column->name, &verdict));
+    bool casts = declared->cast || planner->options->cast;
+    if (verdict == TYPE_PASSES || (verdict == TYPE_FAILS_ROWS && !casts)) {
+        column->nan_is_null = declared->nan == NAN_IS_NULL;
+        return DQ_OK;
+    }
+    if (declared->parse)
+        DQ_TRY(shape_parsed(planner, slot, declared->parse));
+    else if (column->source == NO_COLUMN)
+        DQ_TRY(shape_absent(planner, slot));
+    else
+        DQ_TRY(shape_stored(planner, slot));
+    return planner->slots[slot].state == SLOT_READY ? add_value_steps(planner, slot) : DQ_OK;
+}
+
 static dq_status shape(struct planner *planner, const struct schema_column *declared,
                        const char *name, int source, size_t *out)
 {
@@ -234,28 +286,25 @@ static dq_status shape(struct planner *planner, const struct schema_column *decl
     planner->slots[slot].declared = declared;
     if (source != NO_COLUMN)
         planner->claimed[source] = true;
-    if (declared->parse)
-        DQ_TRY(shape_parsed(planner, slot, declared->parse));
-    else
-        DQ_TRY(source == NO_COLUMN ? shape_absent(planner, slot) : shape_stored(planner, slot));
-    bool is_ready = planner->slots[slot].state == SLOT_READY;
-    column->kept = is_ready || source != NO_COLUMN;
+    DQ_TRY(shape_slot(planner, slot));
+    column->kept = planner->slots[slot].state == SLOT_READY || source != NO_COLUMN;
     column->sensitive = declared->sensitive;
-    if (is_ready)
-        DQ_TRY(add_value_steps(planner, slot));
     return publish(planner, slot);
 }
 
+/* A file that has lost its pandas metadata still has pyarrow's name for an unnamed level. */
 static int find_declared(const struct planner *planner, const struct schema_column *declared)
 {
     int level = declared->index_level;
     if (level == INDEX_BY_NAME || planner->rehearsal)
         return planner_find_source(planner, declared->name);
+    char unnamed[sizeof "__index_level_-2147483648__"];
+    snprintf(unnamed, sizeof unnamed, "__index_level_%d__", level);
     for (size_t i = 0; i < planner->source->n_columns; i++) {
         if (planner->source->columns[i].is_index && level-- == 0)
             return i;
     }
-    return NO_COLUMN;
+    return planner_find_source(planner, unnamed);
 }
 
 /* A column that several entries stand for is shaped by the one that names it, else by the first. */
@@ -296,7 +345,7 @@ static dq_status match_pattern(struct planner *planner, const struct schema_colu
         const struct source_column *column = &planner->source->columns[i];
         struct bytes name = bytes_of(column->name);
         uint8_t matches = planner->rehearsal && column->name == declared->name;
-        if (!planner->rehearsal && !column->is_index &&
+        if (!planner->rehearsal && !planner->is_index[i] &&
             !holds_verdicts(planner->options->supplied, column->name))
             rc = regex_test(regex, matcher, &name, NULL, 1, &matches, planner->err);
         if (rc == DQ_OK && matches)
@@ -374,6 +423,12 @@ dq_status plan_columns(struct planner *planner)
     const struct schema *schema = planner->schema;
     DQ_TRY(index_source(planner));
     DQ_TRY(make_room(planner));
+    for (size_t i = 0; i < schema->n_columns; i++) {
+        int level =
+            schema->columns[i].is_index ? find_declared(planner, &schema->columns[i]) : NO_COLUMN;
+        if (level != NO_COLUMN)
+            planner->is_index[level] = true;
+    }
     for (size_t i = 0; i < schema->n_columns; i++)
         DQ_TRY(match_declared(planner, &schema->columns[i]));
     for (size_t i = 0; schema->extra_columns != EXTRA_DROP && i < planner->source->n_columns; i++) {

@@ -57,7 +57,9 @@ static dq_status add_dtype(struct planner *planner, const struct match *match)
     const struct shaped_column *column = &planner->plan->columns[match->slot];
     struct rule *rule = NULL;
     bool takes_any = !match->declared || match->declared->type.id == TYPE_ANY;
-    if (takes_any && slot->state != SLOT_MISTYPED &&
+    enum type_verdict verdict = TYPE_UNJUDGED;
+    DQ_TRY(planner_type_verdict(planner, column->name, &verdict));
+    if (takes_any && slot->state != SLOT_MISTYPED && verdict == TYPE_UNJUDGED &&
         !(slot->casts && column->source != NO_COLUMN &&
           planner->source->columns[column->source].other_type_in))
         return DQ_OK;
@@ -195,7 +197,46 @@ static dq_status add_order(struct planner *planner)
     return DQ_OK;
 }
 
-dq_status plan_structure(struct planner *planner)
+/* Why the levels that pandas stored are not the declared ones; NULL if they are. A declared level
+ * that is not among them is left to its own rule. */
+static const char *index_fault(const struct planner *planner)
+{
+    const struct source *source = planner->source;
+    size_t count = 0, next = 0, stored = 0, declared = 0;
+    const struct match *matches = planner_matches(planner, &count);
+    for (size_t i = 0; i < source->n_columns; i++)
+        stored += source->columns[i].is_index;
+    for (size_t i = 0; i < count; i++) {
+        int level = planner->plan->columns[matches[i].slot].source;
+        if (!matches[i].declared->is_index)
+            continue;
+        declared++;
+        while (next < source->n_columns && !source->columns[next].is_index)
+            next++;
+        if (planner->schema->index_ordered && level != NO_COLUMN &&
+            source->columns[level].is_index && (size_t)level != next)
+            return "the index has its levels in another order";
+        next++;
+    }
+    return planner->schema->index_strict && stored > declared ? "the index has further levels"
+                                                              : NULL;
+}
+
+static dq_status add_index_levels(struct planner *planner)
+{
+    const struct schema *schema = planner->schema;
+    struct rule *rule = NULL;
+    DQ_TRY(add_structure(planner, NULL, "index_levels", "the schema's index levels", &rule));
+    json_t *definition = rule->result.definition;
+    DQ_TRY(dq_json_put(definition, "ordered", json_boolean(schema->index_ordered), planner->err));
+    DQ_TRY(dq_json_put(definition, "strict", json_boolean(schema->index_strict), planner->err));
+    const char *fault = index_fault(planner);
+    if (fault)
+        rule_settle(rule, RULE_FAILED, fault);
+    return DQ_OK;
+}
+
+static dq_status add_structure_rules(struct planner *planner)
 {
     size_t count = 0;
     const struct match *matches = planner_matches(planner, &count);
@@ -210,5 +251,22 @@ dq_status plan_structure(struct planner *planner)
         if (planner->schema->extra_columns == EXTRA_FAIL && !planner->claimed[i])
             DQ_TRY(add_extra(planner, i));
     }
+    if (planner->schema->index_ordered || planner->schema->index_strict)
+        DQ_TRY(add_index_levels(planner));
     return planner->schema->ordered ? add_order(planner) : DQ_OK;
+}
+
+dq_status plan_structure(struct planner *planner)
+{
+    struct plan *plan = planner->plan;
+    size_t first = plan->n_rules;
+    DQ_TRY(add_structure_rules(planner));
+    for (struct rule *rule = plan->rules + first; rule < plan->rules + plan->n_rules; rule++) {
+        const json_t *verdict = json_object_get(planner->options->supplied, rule->result.id);
+        if (!verdict)
+            continue;
+        rule->drops = json_is_true(dq_json_member(rule->result.definition, "drops"));
+        DQ_TRY(rule_supply(planner, verdict, NO_SLOT, rule));
+    }
+    return DQ_OK;
 }

@@ -45,6 +45,7 @@ struct planner {
     json_t *positions;
     struct expr_scope scope, source_scope;
     struct buffer matches;
+    bool *is_index;        /* for each source column: pandas or the schema says so */
     bool *claimed;         /* for each source column: it is not an extra one */
     json_t *table_columns; /* the source's names, without indexes */
     int *table_positions;  /* of each source column among them */
@@ -108,9 +109,20 @@ DQ_CHECKED dq_status rule_skip_if_blocked(struct planner *planner, struct rule *
 DQ_CHECKED dq_status plan_check(struct planner *planner, const struct schema_check *check,
                                 size_t slot, struct rule *rule);
 
+/* --- plan_supplied.c */
+
+/* Gives the rule a verdict of `supplied`. `slot` is as for plan_check. */
+DQ_CHECKED dq_status rule_supply(struct planner *planner, const json_t *verdict, size_t slot,
+                                 struct rule *rule);
+
+/* What was supplied for `COL|dtype`. */
+enum type_verdict { TYPE_UNJUDGED, TYPE_PASSES, TYPE_FAILS_ROWS, TYPE_FAILS };
+DQ_CHECKED dq_status planner_type_verdict(struct planner *planner, const char *column,
+                                          enum type_verdict *out);
+
 /* --- plan_structure.c */
 
-/* Adds `COL|dtype`, `COL|missing`, `COL|extra` and `column_order`. */
+/* Adds `COL|dtype`, `COL|missing`, `COL|extra`, `column_order` and `index_levels`. */
 DQ_CHECKED dq_status plan_structure(struct planner *planner);
 
 /* --- rehearse.c */

@@ -308,6 +308,8 @@ static dq_status merge_parts(struct file_set *set, struct buffer *columns, struc
     for (size_t i = 0; i < set->n_parts; i++)
         DQ_TRY(merge_part(set, columns, i, err));
     DQ_TRY(merge_hints(set, columns, err));
+    if (set->n_parts == 1)
+        source->range = set->parts->source->range;
     struct merged_column *merged = (struct merged_column *)columns->data;
     source->n_columns = columns->size / sizeof *merged;
     if (!(source->columns = ARENA_NEW(&source->arena, struct source_column, source->n_columns)))

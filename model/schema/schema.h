@@ -75,6 +75,7 @@ struct schema {
     enum extra_columns extra_columns;
     enum nan_policy nan; /* of undeclared columns */
     bool ordered, add_missing_columns, failed_cast_hides_row;
+    bool index_ordered, index_strict;
     struct schema_column *columns;
     size_t n_columns;
     json_t *positions;           /* of the columns, by name */

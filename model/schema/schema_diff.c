@@ -205,6 +205,10 @@ static void compare_options(struct differ *differ)
     if (before->ordered && after->ordered)
         differ_add(differ, "column order", shared_names(differ, before, after),
                    shared_names(differ, after, before), STRICTNESS_UNKNOWN);
+    differ_add_flag(differ, "index_ordered", before->index_ordered, after->index_ordered,
+                    STRICTNESS_STRICTER);
+    differ_add_flag(differ, "index_strict", before->index_strict, after->index_strict,
+                    STRICTNESS_STRICTER);
     differ_add_flag(differ, "failed_cast_hides_row", before->failed_cast_hides_row,
                     after->failed_cast_hides_row, STRICTNESS_LOOSER);
 }

@@ -130,13 +130,19 @@ static bool is_taken_as_naive(const struct type *declared, const struct type *ac
     return actual->may_be_naive && declared->unit == actual->unit && !declared->zone;
 }
 
+static bool takes_any_zone(const struct type *declared)
+{
+    return declared->zone && strcmp(declared->zone, "*") == 0;
+}
+
 static bool accepts_parameters(const struct type *declared, const struct type *actual)
 {
     switch (declared->id) {
     case TYPE_DATETIME:
     case TYPE_DURATION:
         return declared->unit == UNIT_ANY || same_clock(declared, actual) ||
-               is_taken_as_naive(declared, actual);
+               is_taken_as_naive(declared, actual) ||
+               (takes_any_zone(declared) && actual->zone && declared->unit == actual->unit);
     case TYPE_DECIMAL:
         return (declared->precision == 0 || declared->precision == actual->precision) &&
                (declared->scale == SCALE_ANY || declared->scale == actual->scale);
@@ -203,6 +209,8 @@ dq_status type_concrete(struct arena *arena, const struct type *declared, struct
         type.id = type.id == TYPE_INTEGER ? TYPE_INT64 : TYPE_FLOAT64;
     if ((type.id == TYPE_DATETIME || type.id == TYPE_DURATION) && type.unit == UNIT_ANY)
         type.unit = UNIT_MICRO;
+    if (takes_any_zone(&type))
+        type.zone = "UTC";
     if (type.id == TYPE_DECIMAL) {
         type.precision = type.precision ? type.precision : DECIMAL_MAX_PRECISION;
         type.scale = type.scale == SCALE_ANY ? DQ_MIN(OPEN_SCALE, type.precision / 2) : type.scale;

@@ -52,7 +52,7 @@ enum { TYPE_DEPTH_LIMIT = 64, SCALE_ANY = -1 };
 struct type {
     enum type_id id;
     enum time_unit unit;           /* Datetime, Duration; UNIT_ANY also takes any zone */
-    const char *zone;              /* Datetime: NULL if naive, else its ticks count in UTC */
+    const char *zone;              /* Datetime: NULL if naive, else ticks count in UTC; "*": any */
     int precision, scale;          /* Decimal; in a schema 0 and SCALE_ANY take any */
     const char *const *categories; /* Enum */
     size_t n_categories;

@@ -90,6 +90,15 @@ enum type_id arrow_integer_type(int64_t bits, bool is_signed)
     return bits == 128 && is_signed ? TYPE_INTEGER : TYPE_ANY;
 }
 
+static dq_status read_range(struct source *source, const json_t *range, struct dq_error *err)
+{
+    const char *name = dq_json_text(dq_json_member(range, "name"));
+    source->range.start = json_integer_value(dq_json_member(range, "start"));
+    source->range.step = json_integer_value(dq_json_member(range, "step"));
+    source->range.name = name ? arena_strdup(&source->arena, name) : NULL;
+    return !name || source->range.name ? DQ_OK : dq_no_memory(err);
+}
+
 /* A RangeIndex is listed as an object, and has no column. */
 static dq_status mark_index(struct source *source, const json_t *positions, struct bytes pandas,
                             struct dq_error *err)
@@ -106,9 +115,11 @@ static dq_status mark_index(struct source *source, const json_t *positions, stru
             dq_json_text(name) ? dq_json_member(positions, dq_json_text(name)) : NULL;
         if (position)
             source->columns[json_integer_value(position)].is_index = true;
+        if (rc == DQ_OK && json_is_object(name))
+            rc = read_range(source, name, err);
     }
     json_decref(entry);
-    return DQ_OK;
+    return rc;
 }
 
 dq_status arrow_finish_columns(struct source *source, struct bytes pandas, struct dq_error *err)

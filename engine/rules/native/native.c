@@ -16,6 +16,8 @@ static const struct member schema_members[] = {
     {.key = "cast", .kind = MEMBER_FLAG},
     {.key = "extra_columns", .kind = MEMBER_TEXT, .choices = extra_columns_names},
     {.key = "ordered", .kind = MEMBER_FLAG},
+    {.key = "index_ordered", .kind = MEMBER_FLAG},
+    {.key = "index_strict", .kind = MEMBER_FLAG},
     {.key = "nan_is_null", .kind = MEMBER_ANY},
     {.key = "add_missing_columns", .kind = MEMBER_FLAG},
     {.key = "drop_invalid_rows", .kind = MEMBER_FLAG},
@@ -278,6 +280,8 @@ static dq_status read_options(struct loader *loader)
     schema->extra_columns = member_choice(document, "extra_columns", extra_columns_names,
                                           json_array_size(columns) ? EXTRA_DROP : EXTRA_KEEP);
     schema->ordered = member_flag(document, "ordered", false);
+    schema->index_ordered = member_flag(document, "index_ordered", false);
+    schema->index_strict = member_flag(document, "index_strict", false);
     schema->add_missing_columns = member_flag(document, "add_missing_columns", false);
     schema->failed_cast_hides_row = member_flag(document, "failed_cast_hides_row", true);
     return read_nan_policy(loader, document, &schema->nan);

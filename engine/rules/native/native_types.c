@@ -11,7 +11,9 @@ static dq_status read_type_text(struct loader *loader, const json_t *text, struc
     if (!member_is(text, MEMBER_TEXT))
         return dq_fail(loader->err, "'type' must be text, such as \"Int64\"");
     DQ_TRY(type_parse(loader->arena, dq_json_text(text), out, loader->err));
-    return zones_check(loader->arena, out, loader->err);
+    struct type concrete;
+    DQ_TRY(type_concrete(loader->arena, out, &concrete, loader->err));
+    return zones_check(loader->arena, &concrete, loader->err);
 }
 
 /* The types that were just parsed are the loader's to complete. */
