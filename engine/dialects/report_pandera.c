@@ -2,6 +2,8 @@
  * code. */
 #include "engine/dialects/pandera_check.h"
 #include "engine/dialects/report.h"
+#include "engine/dialects/translate.h"
+#include "model/run/rule_match.h"
 
 /* Checks that pandera makes of a schema's options. `column` tells the two kinds of `unique` apart.
  */
@@ -36,17 +38,17 @@ static const json_t *declared_column(const struct run *run, const char *name)
 
 /* The check as `owner`, a column or the schema, has it written. */
 static const json_t *written_check(const struct run *run, const struct rule_result *rule,
-                                   const json_t *owner, const char *name)
+                                   const json_t *owner)
 {
+    struct bytes stem = rule_stem(rule->id), name = stem;
     size_t earlier = 0, i = 0;
-    for (const struct rule_result *other = run->rules; other < rule; other++) {
-        bool same_owner =
-            strcmp(other->column ? other->column : "|", rule->column ? rule->column : "|") == 0;
-        earlier += same_owner && dq_json_is_word(dq_json_member(other->definition, "rule"), name);
-    }
+    bytes_skip(&name, rule->column ? strlen(rule->column) + 1 : 0);
+    for (const struct rule_result *other = run->rules; other < rule; other++)
+        earlier += bytes_equal(rule_stem(other->id), stem);
     const json_t *check = NULL;
     json_array_foreach (dq_json_member(owner, "checks"), i, check) {
-        if (dq_json_is_word(dq_json_member(check, "rule"), name) && earlier-- == 0)
+        const json_t *own = either_member(check, "name", "rule");
+        if (dq_json_is_text(own) && bytes_equal(dq_json_bytes(own), name) && earlier-- == 0)
             return check;
     }
     return NULL;
@@ -100,7 +102,7 @@ static const char *name_check(struct buffer *out, const struct run *run,
             return option->reason_code;
         }
     }
-    const json_t *written = written_check(run, rule, rule->column ? column : run->schema, name);
+    const json_t *written = written_check(run, rule, rule->column ? column : run->schema);
     const char *own_text = dq_json_text(dq_json_member(dq_json_member(written, "meta"), "error"));
     const struct pandera_check *check = pandera_check_find(bytes_of(name));
     const json_t *params = written ? written : dq_json_member(rule->definition, "params");

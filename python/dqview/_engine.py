@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 from dqview._library import load
+from dqview._errors import Error as Error
 from dqview._values import to_json
 
 Json = dict[str, Any]
@@ -24,12 +25,6 @@ _library.dqview_answer.restype = ctypes.c_void_p
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
-
-
-class Error(Exception):
-    """dqview could not run: a schema, a rule, a frame or the history is unusable."""
-
-    __module__ = "dqview"
 
 
 class ArrowStream(Protocol):

@@ -1,10 +1,9 @@
 """The few things that are done to a frame before the engine reads it."""
 
 import sys
-from collections.abc import Mapping
 from typing import Any
 
-from dqview._engine import ArrowStream
+from dqview._errors import Error
 
 
 def is_instance(value: object, module: str, name: str) -> bool:
@@ -56,7 +55,7 @@ def eager(frame: Any, *, rows: bool) -> Any:
     if is_lazy(frame):
         return frame.collect() if rows else frame.clear().collect()
     if not hasattr(frame, "__arrow_c_stream__"):
-        raise TypeError(f"a {type(frame).__name__} is not a frame: it has no __arrow_c_stream__")
+        raise Error(f"a {type(frame).__name__} is not a frame: it has no __arrow_c_stream__")
     return frame
 
 
@@ -69,38 +68,3 @@ def rereadable(frame: Any) -> Any:
     import pyarrow as pa
 
     return pa.table(frame)
-
-
-def _pandas_table(frame: Any, notes: list[str]) -> Any:
-    """Arrow has no column of mixed Python objects. As text, it can still be judged."""
-    import pyarrow as pa
-
-    refusals = (pa.ArrowException, OverflowError)
-    try:
-        return pa.Table.from_pandas(frame)
-    except refusals:
-        frame = frame.copy(deep=False)
-    for name in frame.columns:
-        try:
-            pa.array(frame[name], from_pandas=True)
-        except refusals:
-            frame[name] = frame[name].astype("string")
-            notes.append(f"column '{name}' holds objects of no one Arrow type: read as text")
-    return pa.Table.from_pandas(frame)
-
-
-def stream(frame: Any, verdicts: Mapping[str, Any], notes: list[str]) -> ArrowStream:
-    """The frame with further Boolean columns. With any, it must be `rereadable`."""
-    if is_pandas(frame):
-        frame = _pandas_table(frame, notes)
-    for name, values in verdicts.items():
-        if is_polars(frame):
-            import polars as pl
-
-            frame = frame.with_columns(pl.Series(name, values, dtype=pl.Boolean))
-        else:
-            import pyarrow as pa
-
-            frame = frame.append_column(name, pa.array(values, pa.bool_()))
-    result: ArrowStream = frame
-    return result

@@ -7,6 +7,7 @@ import threading
 from typing import Any
 
 from dqview import _engine
+from dqview._errors import boundary
 from dqview._validate import PathLike, partition_label
 
 _new_capsule = ctypes.PYFUNCTYPE(
@@ -72,6 +73,7 @@ class StoredAsset:
         return _lend(self._open())
 
 
+@boundary()
 def load(asset: str, partition: object = None, *, project: PathLike = "dqview.json") -> StoredAsset:
     """What `dqview materialize` has stored, with its schema's types; by default every partition."""
     return StoredAsset(

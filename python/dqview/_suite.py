@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from dqview import _engine
 from dqview._engine import Json
+from dqview._errors import boundary
 from dqview._expectations import Expectations
 from dqview._values import plain
 
@@ -80,6 +81,7 @@ class Suite(Expectations):
 
     __module__ = "dqview"
 
+    @boundary()
     def __init__(
         self, name: str = "suite", *, rule_packs: Iterable[str | os.PathLike[str]] = ()
     ) -> None:
@@ -101,6 +103,7 @@ class Suite(Expectations):
         entry = self._methods[name]
         parameters = signature(entry)
 
+        @boundary()
         def add(*args: Any, **kwargs: Any) -> "Suite":
             if "column" in kwargs and "column_name" not in kwargs:  # Great Expectations' spelling
                 kwargs["column_name"] = kwargs.pop("column")

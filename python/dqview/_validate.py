@@ -8,8 +8,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
-from dqview import _engine, _frames
+from dqview import _arrow, _engine, _frames
 from dqview._engine import Json
+from dqview._errors import Error, boundary
 from dqview._run import Run, run_from_json
 from dqview.schemas import Translation, translate
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 PathLike = str | os.PathLike[str]
+
+UNNAMED = "unnamed"
 
 
 class Options(TypedDict, total=False):
@@ -52,7 +55,7 @@ def partition_label(partition: object) -> str | None:
 
 def make_request(options: Mapping[str, Any]) -> Json:
     if unknown := sorted(options.keys() - Options.__annotations__.keys()):
-        raise TypeError(f"unknown option '{unknown[0]}'")
+        raise Error(f"unknown option '{unknown[0]}'")
     request = {key: value for key, value in options.items() if value is not None}
     request.pop("quarantine", None)
     records = request.pop("record", True)
@@ -81,7 +84,8 @@ def _quarantine_file(options: Mapping[str, Any], asset: str) -> Path | None:
 
 def _ask_the_library(translation: Translation, frame: Any) -> tuple[Any, Json, dict[str, Any]]:
     """The frame for the engine, the request's `supplied`, and the columns that it names."""
-    if not translation.judge:
+    is_own = _frames.is_pandas(frame) or _frames.is_polars(frame)
+    if not translation.judge or not (translation.in_python or is_own):
         return frame, {}, {}
     frame, verdicts = translation.judge(_frames.rereadable(frame))
     supplied: Json = {}
@@ -95,20 +99,31 @@ def _ask_the_library(translation: Translation, frame: Any) -> tuple[Any, Json, d
     return frame, supplied, columns
 
 
-def validate_translated(frame: Any, translation: Translation, options: Mapping[str, Any]) -> Run:
-    request = translation.request() | make_request(options)
+def prepare(frame: Any, translation: Translation, options: Mapping[str, Any]) -> tuple[Json, Any]:
+    """The request and the stream that the engine validates."""
+    own, given = translation.request(), make_request(options)
+    request = own | given | {"metadata": own.get("metadata", {}) | dict(given.get("metadata", {}))}
+    notes = request["notes"] = []
+    if not (options.get("asset") or translation.native.get("name") or translation.path):
+        request["asset"] = UNNAMED
+        notes.append("the schema has no name; give the option 'asset' to keep its runs apart")
     reads_rows = options.get("depth") != "schema"
     frame = _frames.eager(frame, rows=reads_rows)
     columns: dict[str, Any] = {}
     if reads_rows:
         frame, request["supplied"], columns = _ask_the_library(translation, frame)
-    asset = options.get("asset") or translation.native.get("name") or ""
+    asset = request.get("asset") or translation.native.get("name") or ""
     request["quarantine"] = _quarantine_file(options, asset)
     request["spool"] = not _frames.is_held(frame)
-    stream = _frames.stream(frame, columns, request.setdefault("notes", []))
-    return run_from_json(_engine.ask("validate", request, stream))
+    return request, _arrow.stream(frame, translation.native, columns, notes)
 
 
+@boundary()
+def validate_translated(frame: Any, translation: Translation, options: Mapping[str, Any]) -> Run:
+    return run_from_json(_engine.ask("validate", *prepare(frame, translation, options)))
+
+
+@boundary()
 def record_error(error: str, options: Mapping[str, Any]) -> Run:
     return run_from_json(_engine.ask("record_error", make_request(options) | {"error": error}))
 

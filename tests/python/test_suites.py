@@ -120,7 +120,7 @@ def test_a_suite_takes_times():
 
 
 def test_a_suite_refuses_a_mistake_where_it_is_made():
-    with pytest.raises(TypeError, match="value"):
+    with pytest.raises(dqview.Error, match="value"):
         dqview.Suite().expect_value_greater_than("amount")
     with pytest.raises(dqview.Error, match="min_rows"):
         dqview.Suite().expect_min_rows(-1)

@@ -78,11 +78,11 @@ def test_options_reach_the_engine(monkeypatch):
 
 
 def test_mistakes_are_explained():
-    with pytest.raises(TypeError, match="no __arrow_c_stream__"):
+    with pytest.raises(dqview.Error, match="no __arrow_c_stream__"):
         dqview.validate([1], Orders)
-    with pytest.raises(TypeError, match="not a schema"):
+    with pytest.raises(dqview.Error, match="not a schema"):
         dqview.validate(GOOD, 7)
-    with pytest.raises(TypeError, match="partiton"):
+    with pytest.raises(dqview.Error, match="partiton"):
         dqview.validate(GOOD, Orders, partiton="p")
     with pytest.raises(dqview.Error, match="unknown type 'Int46'"):
         dqview.validate(GOOD, {"name": "n", "columns": [{"name": "id", "type": "Int46"}]})

@@ -7,6 +7,7 @@ from typing import Any
 
 from dqview import _engine
 from dqview._engine import Json
+from dqview._errors import Error, boundary
 from dqview._frames import is_instance, is_subclass
 from dqview._suite import Suite
 from dqview.schemas.translation import Translation, to_native
@@ -35,6 +36,7 @@ def is_schema(value: object) -> bool:
     return isinstance(value, Suite | os.PathLike) or _library_of(value) is not None
 
 
+@boundary()
 def translate(schema: Any, frame: Any = None, *, cast: bool = False) -> Translation:
     """`frame` matters where a library gives pandas and polars frames different verdicts."""
     if library := _library_of(schema):
@@ -47,9 +49,10 @@ def translate(schema: Any, frame: Any = None, *, cast: bool = False) -> Translat
         return Translation(to_native(schema))
     if isinstance(schema, str | os.PathLike):
         return Translation(_engine.ask("schema", {"schema_path": schema}), path=schema)
-    raise TypeError(f"{schema!r} is not a schema that dqview knows")
+    raise Error(f"{schema!r} is not a schema that dqview knows")
 
 
+@boundary()
 def export_schema(schema: Any) -> Json:
     """The native schema. A rule that only Python can run is in it as a `skip` check."""
     return to_native(translate(schema).native)

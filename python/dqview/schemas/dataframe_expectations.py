@@ -8,17 +8,19 @@ import re
 from functools import partial
 from typing import Any
 
-from dqview import _frames
+from dqview import _arrow, _frames
 from dqview._engine import Json
 from dqview._suite import registry
 from dqview._values import literal, plain, quote_name
+from dqview.schemas.kinds import Columns, compares
 from dqview.schemas.translation import (
     IN_PYTHON,
+    RuleIds,
     Translation,
     Verdict,
     Verdicts,
     attempt,
-    rule_ids,
+    engine_accepts,
     whole_verdict,
 )
 
@@ -27,6 +29,10 @@ _NULL_FAILS_IN_PANDAS = (
     *("value_equals", "value_in", "string_contains"),
     *("string_starts_with", "string_ends_with", "string_length_equals"),
 )
+# What an expectation holds beside its parameters.
+_BOOKKEEPING = {"expectation_name", "description", "column_name", "column_names", "quantile"}
+_ROW = "dqview row"
+_COMPARED = ("value", "values", "min_value", "max_value")
 
 
 def _private(owner: Any, name: str) -> Any:
@@ -75,19 +81,63 @@ def _check(expectation: Any, pandas: bool) -> Json:
     if arguments and name == "column_quantile_between":
         name = _NAMED_QUANTILES.get(arguments["quantile"], name)
     entry = registry().get(name)
+    column = None if column is None else _arrow.label_text(column)
+    skipped = {"name": name, "column": column, "skip": IN_PYTHON}
     if arguments is None or not entry or not entry["params"].keys() <= arguments.keys():
-        return {"name": name, "column": column, "skip": IN_PYTHON}
-    check = {"rule": name, "column": column} | {key: arguments[key] for key in entry["params"]}
-    return _as_pandas_judges(plain(check)) if pandas else dict(plain(check))
+        return skipped
+    others = {key for key in arguments.keys() - entry["params"].keys() if not key.endswith("tags")}
+    if any(arguments[key] is not None for key in others - _BOOKKEEPING if "desc" not in key):
+        return skipped
+    try:
+        check: Json = plain(
+            {"rule": name, "column": column} | {key: arguments[key] for key in entry["params"]}
+        )
+    except TypeError:
+        return skipped
+    check = _as_pandas_judges(check) if pandas else check
+    return check if engine_accepts([], check) else skipped
+
+
+def _is_exact(expectation: Any, check: Json, columns: Columns) -> bool:
+    """Whether the engine judges a built-in expectation on this frame as the library does."""
+    arguments = _arguments(expectation) or {}
+    name = check.get("rule") or check["name"]
+    labels = getattr(expectation, "column_names", None) or [
+        getattr(expectation, "column_name", None)
+    ]
+    labels = columns.labels if name == "unique_rows" and labels == [None] else labels
+    kinds = [columns.kind(label) for label in labels if label in columns.labels]
+    if not kinds or not all(kinds):
+        return not kinds
+    if name.startswith("string_"):
+        return kinds == ["text"]
+    if name.startswith("column_"):
+        return kinds in (["int"], ["float"])
+    is_ordered = "than" in name or "between" in name
+    return not name.startswith("value_") or (
+        not (is_ordered and kinds == ["category"])
+        and all(compares(kinds[0], arguments[key]) for key in _COMPARED if key in arguments)
+    )
 
 
 def _evaluate(expectation: Any, frame: Any) -> Verdict:
+    """A test of one column's rows is given them with numbers, so that it can name them."""
+    is_row_test = hasattr(expectation, "fn_violations_polars")
+    if is_row_test:
+        frame = (
+            frame.reset_index(drop=True) if _frames.is_pandas(frame) else frame.with_row_index(_ROW)
+        )
     result = expectation.validate(data_frame=frame)
     if not hasattr(result, "get_violations_data_frame"):
-        return whole_verdict(True)
+        return [True] * len(frame) if is_row_test else whole_verdict(True)
     violations = result.get_violations_data_frame()
     if violations is None:
         return whole_verdict(False, reason=f"not met: {expectation.get_description()}")
+    if is_row_test and list(violations.columns) == list(frame.columns):
+        failing = set(violations.index if _frames.is_pandas(frame) else violations[_ROW])
+        verdicts = [row not in failing for row in range(len(frame))]
+        if verdicts.count(False) == len(violations):
+            return verdicts
     return whole_verdict(False, failed=len(violations), tested=len(frame))
 
 
@@ -100,19 +150,20 @@ def translate(suite: Any, frame: Any, cast: bool) -> Translation:
         for expectation in expectations
     ]
     native = {"name": _private(suite, "suite_name"), "nan_is_null": pandas, "checks": checks}
-    in_python = {
-        rule: expectation
-        for rule, check, expectation in zip(rule_ids(checks), checks, expectations, strict=True)
-        if "skip" in check and expectation in selected
-    }
+    rules = zip(RuleIds().of_checks(checks), checks, expectations, strict=True)
+    to_run = [(rule, check, each) for rule, check, each in rules if each in selected]
 
     def judge(frame: Any) -> tuple[Any, Verdicts]:
-        own = frame if pandas else _frames.to_polars(frame)
-        return frame, {
+        own = frame if _frames.is_pandas(frame) else _frames.to_polars(frame)
+        columns = Columns(own)
+        return _arrow.with_labels_once(own), {
             rule: attempt(partial(_evaluate, expectation, own), native)
-            for rule, expectation in in_python.items()
+            for rule, check, expectation in to_run
+            if "skip" in check or not _is_exact(expectation, check, columns)
         }
 
     mode = _private(suite, "tag_match_mode")
-    options = {"tags": _tags(suite.get_applied_tags), "tag_mode": mode.name.lower()} if mode else {}
-    return Translation(native, options=options, judge=judge if in_python else None)
+    mode = getattr(mode, "name", mode)
+    options = {"tags": _tags(suite.get_applied_tags), "tag_mode": mode.lower()} if mode else {}
+    in_python = any("skip" in check for _, check, _ in to_run)
+    return Translation(native, options=options, judge=judge, in_python=in_python)

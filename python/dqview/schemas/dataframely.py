@@ -11,7 +11,20 @@ from dqview import _frames
 from dqview._engine import Json
 from dqview._values import plain
 from dqview.schemas import polars_sql
-from dqview.schemas.translation import IN_PYTHON, Translation, Verdicts, attempt, engine_accepts
+from dqview.schemas.kinds import polars_kind
+from dqview.schemas.translation import (
+    FITS_DTYPE,
+    IN_PYTHON,
+    Translation,
+    Verdict,
+    Verdicts,
+    attempt,
+    engine_accepts,
+    has_passed,
+    is_understood,
+    redefines,
+    whole_verdict,
+)
 
 _FLAGS = ("inf", "nan")
 _BOUNDED = (
@@ -20,13 +33,36 @@ _BOUNDED = (
 )
 # Native keys say these.
 _IMPLIED = ("nullability", "unique", "primary_key")
+_ATTRIBUTES = (
+    *_BOUNDED,
+    *("nullable", "primary_key", "unique", "check", "alias", "metadata", "description"),
+    *("allow_inf", "allow_nan", "precision", "scale", "time_zone", "time_unit", "categories"),
+    *("inner", "shape", "_schema", "_name", "sqlalchemy_use_enum", "sqlalchemy_enum_name"),
+)
+_OWN_VALIDATE = "validate"
+"""The rule that stands for a schema's own `validate` or `filter`."""
+
+
+def _parts(column: Any) -> list[Any]:
+    inner = getattr(column, "inner", None)
+    return list(inner.values()) if isinstance(inner, dict) else [inner] if inner is not None else []
+
+
+def _is_understood(column: Any) -> bool:
+    """If not, its type is dataframely's to judge, and each rule goes by its expression."""
+    return (
+        is_understood(column, "dataframely", _ATTRIBUTES)
+        and not isinstance(column, dy.Object)
+        and all(map(_is_understood, _parts(column)))
+        and engine_accepts([{"name": "it", "type": _type(column)}])
+    )
 
 
 def _type(column: Any) -> str:
     """`column.dtype` alone would narrow the types that take any width."""
-    for loose in ("Any", "Object", "Integer", "Float"):
+    for loose in ("Any", "Integer", "Float"):
         if isinstance(column, getattr(dy, loose)):
-            return "Any" if loose == "Object" else loose
+            return loose
     if isinstance(column, dy.Decimal) and column.precision is None:
         return f"Decimal(None, {column.scale})"
     if isinstance(column, dy.List):
@@ -38,8 +74,6 @@ def _type(column: Any) -> str:
 
 
 def _built_in(column: Any, rule: str) -> str | None:
-    if not type(column).validation_rules.__module__.startswith("dataframely."):
-        return None  # a subclass may give a familiar name another meaning
     if rule in _FLAGS:
         return rule
     if rule not in _BOUNDED:
@@ -51,29 +85,38 @@ def _built_in(column: Any, rule: str) -> str | None:
 
 
 class _Translator:
-    def __init__(self, schema: Any, cast: bool) -> None:
-        self.schema = schema
-        self.cast = cast or bool(getattr(getattr(schema, "Config", None), "cast", False))
+    def __init__(self, schema: Any) -> None:
         self.columns = schema.columns()
-        self.types = {name: column.dtype for name, column in self.columns.items()}
-        self.typed = [{"name": name, "type": _type(each)} for name, each in self.columns.items()]
-        self.in_python: dict[str, Any] = {}
+        self.foreign = {name for name, each in self.columns.items() if not _is_understood(each)}
+        known = {name: each for name, each in self.columns.items() if name not in self.foreign}
+        self.types = {name: column.dtype for name, column in known.items()}
+        self.typed = [{"name": name, "type": _type(each)} for name, each in known.items()]
+        self.in_python: set[str] = set()
+        self.rules = {
+            rule: each.expr for rule, each in schema._validation_rules(with_cast=False).items()
+        }
+        of_columns = {
+            f"{name}|{rule}"
+            for name, column in self.columns.items()
+            for rule in column.validation_rules(pl.col(name))
+        }
         self.native: Json = {
             "name": schema.__name__,
-            "description": inspect.cleandoc(schema.__doc__) if schema.__doc__ else None,
-            "cast": self.cast or None,
             "columns": [self.column(name, column) for name, column in self.columns.items()],
             "checks": [
-                self.check(name, name, rule.expr)
-                for name, rule in schema._schema_validation_rules().items()
+                self.check(rule, rule, expression)
+                for rule, expression in self.rules.items()
+                if rule not in of_columns and rule != "primary_key"
             ],
         }
+        if schema.__doc__:
+            self.native["description"] = inspect.cleandoc(schema.__doc__)
 
     def check(self, rule_id: str, name: str, expression: Any) -> Json:
         check = polars_sql.to_check(expression, self.types)
         if check and engine_accepts(self.typed, check):
             return {"name": name, **check}
-        self.in_python[rule_id] = expression
+        self.in_python.add(rule_id)
         return {"name": name, "skip": IN_PYTHON}
 
     def inner_check(self, column: Any, name: str, expression: Any) -> Json | None:
@@ -109,50 +152,129 @@ class _Translator:
         return described
 
     def column(self, name: str, column: Any) -> Json:
-        left: list[str] = []
-        described = {"name": name, **self.describe(column, "", left)}
         rules = column.validation_rules(pl.col(name))
+        left: list[str] = []
+        if name in self.foreign:
+            left += rules
+            fit = {"name": FITS_DTYPE, "skip": "only dataframely knows its type"}
+            described = {"nullable": True, "primary_key": column.primary_key, "checks": [fit]}
+        else:
+            described = self.describe(column, "", left)
         described["checks"][:0] = [self.check(f"{name}|{rule}", rule, rules[rule]) for rule in left]
         if (column.metadata or {}).get("sensitive"):
             described["sensitive"] = True
-        return described
+        return {"name": name, **described}
 
-    def as_rules_see_it(self, frame: Any) -> Any:
-        """The declared columns that are present, of their type or cast to it."""
-        return frame.select(
-            pl.col(name) if fits else pl.col(name).cast(column.dtype, strict=False)
-            for name, column in self.columns.items()
-            if name in frame.schema
-            and ((fits := column.validate_dtype(frame.schema[name])) or self.cast)
+
+class _Judgement:
+    """What polars must say of one frame: the rules in Python, and all that touches a column whose
+    type the engine does not have, or cannot tell from another."""
+
+    def __init__(self, translator: _Translator, frame: Any, cast: bool) -> None:
+        self.translator = translator
+        self.frame = frame
+        self.cast = cast
+        self.attempt = partial(attempt, native=translator.native)
+        self.verdicts: Verdicts = {}
+        self.seen: dict[str, Any] = {}
+        """The columns that rules can read, as expressions."""
+        self.unreadable: set[str] = set()
+        """Those of them that the engine cannot."""
+
+    def cast_in_polars(self, name: str, column: Any) -> Verdict:
+        given = self.frame[name]
+        values = given.cast(column.dtype, strict=False)
+        if values.null_count() > given.null_count():
+            return values.is_null() == given.is_null()
+        self.frame = self.frame.with_columns(values)
+        return whole_verdict(True)
+
+    def type_verdict(self, name: str, column: Any, dtype: Any) -> Verdict:
+        """None if the engine's own is the same."""
+        is_plain = name not in self.translator.foreign and polars_kind(dtype) is not None
+        if column.validate_dtype(dtype):
+            return None if is_plain or isinstance(column, dy.Any) else whole_verdict(True)
+        if self.cast:
+            is_flat = is_plain and not dtype.is_nested() and not column.dtype.is_nested()
+            return None if is_flat else self.attempt(partial(self.cast_in_polars, name, column))
+        if is_plain and not dtype.is_nested() and dtype != pl.Categorical:
+            return None
+        return whole_verdict(
+            False, observed=str(dtype), reason=f"it is {dtype}, not {column.dtype}"
         )
 
-    def judge(self, frame: Any) -> tuple[Any, Verdicts]:
-        seen = self.as_rules_see_it(_frames.to_polars(frame))
-        verdicts: Verdicts = {}
-        for rule, expression in self.in_python.items():
-            unusable = self.columns.keys() - seen.columns
-            if blocked := sorted(unusable & set(expression.meta.root_names())):
-                reason = f"column '{blocked[0]}' is missing or has another type"
-                verdicts[rule] = {"status": "skipped", "reason": reason}
-            else:
-                verdicts[rule] = attempt(partial(_evaluate, expression, seen), self.native)
-        return frame, verdicts
+    def type(self, name: str, column: Any) -> None:
+        dtype = self.frame.schema[name]
+        verdict = self.type_verdict(name, column, dtype)
+        if verdict is not None:
+            self.verdicts[
+                f"{name}|{FITS_DTYPE if name in self.translator.foreign else 'dtype'}"
+            ] = verdict
+        if column.validate_dtype(dtype):
+            self.seen[name] = pl.col(name)
+        elif self.cast and (not isinstance(verdict, dict) or has_passed(verdict)):
+            self.seen[name] = pl.col(name).cast(column.dtype, strict=False)
+        is_cast_here = verdict is not None and not isinstance(verdict, dict)
+        if is_cast_here or polars_kind(self.frame.schema[name]) is None:
+            self.unreadable.add(name)
 
-    def shape(self, frame: Any) -> Any:
-        if _frames.is_lazy(frame):
-            return self.schema.validate(frame, cast=self.cast)
-        return self.schema.cast(_frames.to_polars(frame))
+    def evaluate(self, expression: Any) -> Verdict:
+        names = set(expression.meta.root_names())
+        if blocked := sorted(names & self.translator.columns.keys() - self.seen.keys()):
+            reason = f"column '{blocked[0]}' is missing or has another type"
+            return {"status": "skipped", "reason": reason}
+        seen = self.frame.select(self.seen.values())
+        verdicts = seen.with_columns(expression.alias("dqview verdict"))["dqview verdict"]
+        if verdicts.dtype != pl.Boolean:
+            raise TypeError(f"the rule gives {verdicts.dtype}, not Boolean")
+        return verdicts.fill_null(True)
+
+    def run(self) -> tuple[Any, Verdicts]:
+        for name, column in self.translator.columns.items():
+            if name in self.frame.schema:
+                self.type(name, column)
+        unreadable = self.unreadable & self.seen.keys()
+        for rule, expression in self.translator.rules.items():
+            is_needed = unreadable and unreadable.intersection(expression.meta.root_names())
+            if is_needed or rule in self.translator.in_python:
+                self.verdicts[rule] = self.attempt(partial(self.evaluate, expression))
+        return self.frame, self.verdicts
 
 
-def _evaluate(expression: Any, frame: Any) -> Any:
-    verdicts = frame.with_columns(expression.alias("dqview verdict"))["dqview verdict"]
-    if verdicts.dtype != pl.Boolean:
-        raise TypeError(f"the rule gives {verdicts.dtype}, not Boolean")
-    return verdicts.fill_null(True)
+def _own_verdict(schema: Any, frame: Any, cast: bool) -> Verdict:
+    try:
+        schema.validate(frame, cast=cast)
+    except (dy.exc.ValidationError, dy.exc.SchemaError):
+        return whole_verdict(False)
+    return whole_verdict(True)
+
+
+def casts(schema: Any, cast: bool) -> bool:
+    return cast or bool(getattr(getattr(schema, "Config", None), "cast", False))
 
 
 def translate(schema: Any, frame: Any, cast: bool) -> Translation:
-    translator = _Translator(schema, cast)
-    native = {key: value for key, value in translator.native.items() if value is not None}
-    judge = translator.judge if translator.in_python else None
-    return Translation(native, judge=judge, shape=translator.shape)
+    cast = casts(schema, cast)
+    translator = _Translator(schema)
+    native = translator.native | ({"cast": True} if cast else {})
+    validates = redefines(schema, "dataframely", ["validate", "filter"])
+    if validates:
+        native["checks"].append({"name": _OWN_VALIDATE, "skip": IN_PYTHON})
+    in_python = bool(translator.in_python or translator.foreign or validates)
+
+    def judge(frame: Any) -> tuple[Any, Verdicts]:
+        if not in_python and not _frames.is_polars(frame):
+            return frame, {}
+        own = _frames.to_polars(frame)
+        judged, verdicts = _Judgement(translator, own, cast).run()
+        if validates:
+            verdicts[_OWN_VALIDATE] = attempt(partial(_own_verdict, schema, own, cast), native)
+        return judged, verdicts
+
+    def shape(frame: Any) -> Any:
+        if _frames.is_lazy(frame):
+            return schema.validate(frame, cast=cast)
+        own = _frames.to_polars(frame)
+        return schema.validate(own, cast=cast) if validates else schema.cast(own)
+
+    return Translation(native, judge=judge, in_python=in_python, shape=shape)

@@ -12,17 +12,21 @@ from great_expectations.data_context.types.base import (
     ProgressBarsConfig,
 )
 
-from dqview import _frames
+from dqview import _arrow, _frames
 from dqview._engine import Json
+from dqview._errors import Error
+from dqview.schemas.kinds import Columns, compares
 from dqview.schemas.translation import (
+    RuleIds,
     Translation,
     Verdict,
     Verdicts,
     attempt,
-    rule_ids,
     to_native,
     whole_verdict,
 )
+
+_DIALECT = "great-expectations"
 
 
 @contextmanager
@@ -67,21 +71,67 @@ def _evaluate(batch: Any, expectation: Any, parameters: Json, rows: int) -> Verd
     )
 
 
+def _checks(document: Json, expectations: list[Json]) -> list[Json]:
+    """One that the engine refuses, as for an argument that it does not know, is the library's."""
+    try:
+        return list(to_native(document | {"expectations": expectations}, _DIALECT)["checks"])
+    except Error as error:
+        if len(expectations) == 1:
+            return [{"name": expectations[0]["type"], "skip": str(error)}]
+    return [check for each in expectations for check in _checks(document, [each])]
+
+
+def _is_exact(written: Json, columns: Columns) -> bool:
+    """Whether the engine judges it on this pandas frame as the library does."""
+    arguments = written["kwargs"]
+    named = [arguments.get(key) for key in ("column", "column_A", "column_B")]
+    named += arguments.get("column_list") or ()
+    condition = str(arguments.get("row_condition") or "")
+    read = [label for label in columns.labels if label in named or str(label) in condition]
+    if "_type" in written["type"] or not all(map(columns.kind, read)):
+        return not read
+    if arguments.get("column") not in read or "value_set" not in arguments:
+        return True
+    listed = arguments["value_set"]
+    return not isinstance(listed, list) or compares(columns.kind(arguments["column"]), listed)
+
+
 def translate(suite: Any, frame: Any, cast: bool) -> Translation:
-    native = to_native(suite.to_json_dict(), "great-expectations")
-    for check, expectation in zip(native["checks"], suite.expectations, strict=True):
+    document = suite.to_json_dict()
+    try:
+        native = to_native(document, _DIALECT)
+    except Error:
+        native = to_native(document | {"expectations": []}, _DIALECT)
+        native["checks"] = _checks(document, document["expectations"])
+    checks = native["checks"]
+    for check, expectation in zip(checks, suite.expectations, strict=True):
         if "skip" in check:  # the suite's JSON leaves out a column that a class gives as a default
             check["column"] = getattr(expectation, "column", None)
-    checks = zip(rule_ids(native["checks"]), native["checks"], suite.expectations, strict=True)
-    in_python = {rule: expectation for rule, check, expectation in checks if "skip" in check}
+    rules = list(
+        zip(
+            RuleIds().of_checks(checks),
+            checks,
+            document["expectations"],
+            suite.expectations,
+            strict=True,
+        )
+    )
 
     def judge(frame: Any) -> tuple[Any, Verdicts]:
+        columns = Columns(frame) if _frames.is_pandas(frame) else None
+        to_run = {
+            rule: expectation
+            for rule, check, written, expectation in rules
+            if "skip" in check or (columns and not _is_exact(written, columns))
+        }
+        if not to_run:
+            return _arrow.with_labels_once(frame), {}
         numbered = _frames.to_pandas(frame).reset_index(drop=True)
         with _batch(numbered) as batch:
             evaluate = partial(_evaluate, parameters=suite.suite_parameters, rows=len(numbered))
-            return frame, {
+            return _arrow.with_labels_once(frame), {
                 rule: attempt(partial(evaluate, batch, expectation), native)
-                for rule, expectation in in_python.items()
+                for rule, expectation in to_run.items()
             }
 
-    return Translation(native, judge=judge if in_python else None)
+    return Translation(native, judge=judge, in_python=any("skip" in check for check in checks))

@@ -1,8 +1,9 @@
 """What every library's schema becomes, and the parts of that work that they share."""
 
+import inspect
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +16,8 @@ Verdict = Any
 Verdicts = dict[str, Verdict]
 
 IN_PYTHON = "its code is in Python"
+FITS_DTYPE = "fits_dtype"
+"""The check for what a type demands beyond its native one."""
 
 
 @dataclass
@@ -24,8 +27,10 @@ class Translation:
     options: Json = field(default_factory=dict)
     """Keys of the request that the schema itself implies."""
     judge: Callable[[Any], tuple[Any, Verdicts]] | None = None
-    """Has the library run the rules that `native` skips. Gives the frame that the engine is to
-    read, and the verdicts by rule id."""
+    """Has the library run the rules that `native` skips, and those that the engine could judge
+    otherwise on this frame. Gives the frame that the engine is to read, and the verdicts by id."""
+    in_python: bool = False
+    """Whether `native` skips any. If not, only a pandas or polars frame is judged."""
     shape: Callable[[Any], Any] = lambda frame: frame
     """From a valid frame to the one that the library would return."""
 
@@ -50,21 +55,61 @@ def engine_accepts(columns: list[Json], check: Json | None = None) -> bool:
     return True
 
 
-def rule_ids(checks: Iterable[Json], column: str | None = None) -> list[str]:
-    """The ids that the engine gives to these checks, which are objects."""
-    seen: Counter[str] = Counter()
-    ids = []
-    for check in checks:
-        owner = column or check.get("column") or check.get("column_name")
-        name = check.get("name") or check["rule"]
-        base = f"{owner}|{name}" if owner else name
-        ids.append(f"{base}__{seen[base]}" if seen[base] else base)
-        seen[base] += 1
-    return ids
+def _is_idle(owner: object, name: str, value: object) -> bool:
+    """An option that is off, and that is off unless it is asked for."""
+    defaults = [
+        parameter.default
+        for base in type(owner).__mro__[:-1]
+        if (parameter := inspect.signature(base).parameters.get(name))
+    ]
+    is_off = value is None or (isinstance(value, bool | list | tuple | dict) and not value)
+    return is_off and (defaults[0] in (None, value) if defaults else value is None)
+
+
+def redefines(kind: type, library: str, names: Collection[str] | None = None) -> bool:
+    """Whether a class from outside the library replaces one of these methods, or any of its own."""
+    own = [base for base in kind.__mro__ if base.__module__.split(".")[0] == library]
+    return not own or any(
+        name in names if names else not name.startswith("__") and hasattr(own[0], name)
+        for base in kind.__mro__[:-1]
+        if base not in own and base.__module__ not in ("abc", "typing")
+        for name in vars(base)
+        if name != "_abc_impl"
+    )
+
+
+def is_understood(owner: object, library: str, known: Collection[str]) -> bool:
+    """Translation is closed: an object with anything more than `known` is for its library to run."""
+    return not redefines(type(owner), library) and all(
+        name in known or _is_idle(owner, name, value) for name, value in vars(owner).items()
+    )
+
+
+class RuleIds:
+    """The ids that the engine gives to rules, when they are named in its order."""
+
+    def __init__(self) -> None:
+        self._seen: Counter[str] = Counter()
+
+    def claim(self, column: str | None, name: str) -> str:
+        base = name if column is None else f"{column}|{name}"
+        self._seen[base] += 1
+        return f"{base}__{self._seen[base] - 1}" if self._seen[base] > 1 else base
+
+    def of_checks(self, checks: Iterable[Json], column: str | None = None) -> list[str]:
+        """The checks are objects."""
+        return [
+            self.claim(each.get("column", column), each.get("name") or each["rule"])
+            for each in checks
+        ]
 
 
 def whole_verdict(passed: bool, **facts: object) -> Json:
     return {"status": "passed" if passed else "failed", **facts}
+
+
+def has_passed(verdict: Verdict) -> bool:
+    return isinstance(verdict, dict) and verdict["status"] == "passed"
 
 
 def attempt(rule: Callable[[], Verdict], native: Json) -> Verdict:

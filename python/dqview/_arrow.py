@@ -1,0 +1,136 @@
+"""A frame as the Arrow stream that the engine reads.
+
+A column that Arrow or the engine cannot hold is given as text, so that it still has nulls, a
+profile and sample rows. Whatever depends on its real values is for its library to judge.
+"""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from dqview import _frames
+from dqview._engine import ArrowStream, Json
+
+_MOST_DIGITS = 38
+
+
+def _text(value: object) -> str:
+    return str(value).encode(errors="backslashreplace").decode()
+
+
+def label_text(label: object) -> str:
+    """A pandas label as pyarrow writes it to a file."""
+    return _text(tuple(map(str, label)) if isinstance(label, tuple) else label).replace("\0", r"\0")
+
+
+def with_labels_once(frame: Any) -> Any:
+    """Without the later columns of a name, for when a library has judged all that reads them."""
+    if not _frames.is_pandas(frame):
+        return frame
+    first = {label_text(label): at for at, label in reversed(list(enumerate(frame.columns)))}
+    return frame if len(first) == frame.shape[1] else frame.iloc[:, sorted(first.values())]
+
+
+def _as_text(name: str, values: Any, nulls: Any, notes: list[str]) -> list[str | None]:
+    notes.append(f"column '{name}' holds values of no one Arrow type: read as text")
+    return [None if null else _text(value) for value, null in zip(values, nulls, strict=True)]
+
+
+def _is_readable(kind: Any) -> bool:
+    import pyarrow as pa
+
+    if pa.types.is_decimal(kind):
+        return bool(0 <= kind.scale <= kind.precision <= _MOST_DIGITS)
+    inner = [kind.field(at).type for at in range(kind.num_fields)]
+    return not pa.types.is_union(kind) and all(map(_is_readable, inner))
+
+
+def _pandas_array(name: str, values: Any, notes: list[str]) -> Any:
+    import pandas as pd
+    import pyarrow as pa
+
+    if isinstance(values.dtype, pd.SparseDtype):
+        values = pd.Series(values.to_numpy())
+    try:
+        array = pa.array(values, from_pandas=True)
+    except (pa.ArrowException, ArithmeticError, TypeError, ValueError):
+        array = None
+    if array is not None and _is_readable(array.type):
+        return array
+    return pa.array(_as_text(name, values, values.isna(), notes), pa.large_string())
+
+
+def _index_levels(frame: Any, native: Json, taken: list[str]) -> list[tuple[str, Any]]:
+    """All of them if the schema speaks of the index. Otherwise those that stand in for a column,
+    which in pandera none does."""
+    entries = native.get("columns") or ()
+    names = [label_text(name) for name in frame.index.names]
+    if all(entry.get("index", False) is False for entry in entries):
+        declared = {entry["name"] for entry in entries if native.get("library") != "pandera"}
+        wanted = [at for at, name in enumerate(names) if name in declared - set(taken)]
+        return [(names[at], frame.index.get_level_values(at)) for at in wanted]
+    columns = {entry["name"] for entry in entries if entry.get("index", False) is False}
+    levels = []
+    for at, name in enumerate(names):
+        has_own = frame.index.names[at] is not None and name not in {*taken, *columns, *names[:at]}
+        levels.append(
+            (name if has_own else f"__index_level_{at}__", frame.index.get_level_values(at))
+        )
+    return levels
+
+
+def _pandas_table(frame: Any, native: Json, notes: list[str]) -> Any:
+    import pyarrow as pa
+
+    names = [label_text(label) for label in frame.columns]
+    if native.get("library") == "pandera":
+        indexes = {entry["name"] for entry in native["columns"] if entry.get("index") is True}
+        names = [f"{name} (column)" if name in indexes else name for name in names]
+    levels = _index_levels(frame, native, names)
+    columns = [*zip(names, (values for _, values in frame.items()), strict=True), *levels]
+    if not columns:
+        return pa.table({"": pa.nulls(len(frame))}).select([])
+    return pa.Table.from_arrays(
+        [_pandas_array(name, values, notes) for name, values in columns],
+        [name for name, _ in columns],
+        metadata={"pandas": json.dumps({"index_columns": [name for name, _ in levels]})},
+    )
+
+
+def is_foreign(dtype: Any) -> bool:
+    """Whether a polars type holds something that the engine cannot read."""
+    if type(dtype).__name__ in ("Object", "UInt128"):
+        return True
+    inner = [field.dtype for field in getattr(dtype, "fields", ())]
+    return any(map(is_foreign, [dtype.inner] if hasattr(dtype, "inner") else inner))
+
+
+def _polars_column(column: Any, notes: list[str]) -> Any:
+    import polars as pl
+
+    if column.dtype.is_integer() and (column.max() or 0) < 2**127:
+        return column.cast(pl.Int128)
+    texts = _as_text(column.name, column.to_list(), column.is_null(), notes)
+    return pl.Series(column.name, texts, pl.String)
+
+
+def stream(frame: Any, native: Json, verdicts: Mapping[str, Any], notes: list[str]) -> ArrowStream:
+    """The frame with further Boolean columns. With any, it must be `rereadable`."""
+    result: ArrowStream
+    if _frames.is_polars(frame):
+        import polars as pl
+
+        foreign = [name for name, dtype in frame.schema.items() if is_foreign(dtype)]
+        result = frame.with_columns(
+            *(_polars_column(frame[name], notes) for name in foreign),
+            *(pl.Series(name, values, dtype=pl.Boolean) for name, values in verdicts.items()),
+        )
+        return result
+    if _frames.is_pandas(frame):
+        frame = _pandas_table(frame, native, notes)
+    for name, values in verdicts.items():
+        import pyarrow as pa
+
+        frame = frame.append_column(name, pa.array(values, pa.bool_()))
+    result = frame
+    return result

@@ -1,0 +1,104 @@
+"""Which columns and values mean to the engine what they mean to pandas and polars.
+
+A kind is a family of types that both compare alike. What has no kind, such as a period or a column
+of mixed objects, and a comparison across kinds, are left to the library.
+"""
+
+import datetime
+import decimal
+import functools
+from collections import Counter
+from typing import Any
+
+from dqview import _arrow, _frames
+
+Kind = str | None
+
+_NUMPY = {"i": "int", "u": "int", "f": "float", "b": "bool", "m": "duration", "M": "naive"}
+_POLARS = {
+    **{"Float32": "float", "Float64": "float", "Boolean": "bool", "Decimal": "decimal"},
+    **{"String": "text", "Categorical": "category", "Enum": "category", "Binary": "bytes"},
+    **{"Date": "date", "Time": "time", "Duration": "duration"},
+    **{"List": "nested", "Array": "nested", "Struct": "nested"},
+}
+_VALUES = {
+    **{"bool": "bool", "int": "int", "float": "float", "str": "text"},
+    **{"int64": "int", "int32": "int", "float64": "float", "date": "date", "time": "time"},
+    **{"timedelta": "duration", "Timedelta": "duration"},
+}
+# The kinds of value that a column is compared with, beside its own.
+_ALSO = {"int": "float", "float": "int", "decimal": "int", "category": "text"}
+
+
+def polars_kind(dtype: Any) -> Kind:
+    if _arrow.is_foreign(dtype):
+        return None
+    if dtype.base_type().__name__ == "Datetime":
+        return "aware" if dtype.time_zone else "naive"
+    return "int" if dtype.is_integer() else _POLARS.get(dtype.base_type().__name__)
+
+
+def _object_kind(column: Any) -> Kind:
+    import pandas as pd
+
+    held = pd.api.types.infer_dtype(column, skipna=True)
+    if held == "date" and not any(isinstance(each, datetime.datetime) for each in set(column)):
+        return "date"
+    return "text" if held == "string" else None
+
+
+def _pandas_kind(column: Any) -> Kind:
+    import numpy as np
+    import pandas as pd
+
+    dtype = column.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        return "category" if _pandas_kind(dtype.categories) == "text" else None
+    if isinstance(dtype, pd.StringDtype) or (
+        isinstance(dtype, pd.ArrowDtype) and dtype.kind == "U"
+    ):
+        return "text"
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        return "aware"
+    if isinstance(dtype, np.dtype):
+        if dtype.kind == "f" and dtype.itemsize not in (4, 8):
+            return None
+        return _object_kind(column) if dtype.kind == "O" else _NUMPY.get(dtype.kind)
+    if isinstance(dtype, pd.SparseDtype) or not type(dtype).__module__.startswith("pandas"):
+        return None
+    if dtype.kind == "f" and dtype.itemsize == 8:  # these can hold a NaN that is no null
+        nans = np.isnan(column.to_numpy(float, na_value=np.nan)).sum()
+        return "float" if nans == column.isna().sum() else None
+    return _NUMPY[dtype.kind] if dtype.kind in "iub" else None
+
+
+def column_kind(column: Any) -> Kind:
+    """Of a pandas Series or Index, or a polars Series."""
+    if _frames.is_instance(column, "polars", "Series"):
+        return polars_kind(column.dtype)
+    return _pandas_kind(column)
+
+
+class Columns:
+    """The kinds of a pandas or polars frame's columns, each found when it is first asked for."""
+
+    def __init__(self, frame: Any) -> None:
+        self.labels = Counter(frame.columns)
+        self.kind = functools.cache(
+            lambda label: column_kind(frame[label]) if self.labels[label] == 1 else None
+        )
+
+
+def _value_kind(value: object) -> Kind:
+    if type(value).__name__ in ("datetime", "Timestamp"):
+        return "naive" if getattr(value, "tzinfo", None) is None else "aware"
+    if isinstance(value, float | decimal.Decimal) and value != value:
+        return None
+    return "decimal" if isinstance(value, decimal.Decimal) else _VALUES.get(type(value).__name__)
+
+
+def compares(kind: Kind, value: object) -> bool:
+    """Whether the engine compares such a column with the value, or each of several, as it does."""
+    if isinstance(value, list | tuple | set | frozenset):
+        return kind is not None and all(compares(kind, each) for each in value)
+    return kind is not None and _value_kind(value) in (kind, _ALSO.get(kind, kind))

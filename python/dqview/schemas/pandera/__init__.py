@@ -1,0 +1,39 @@
+"""A pandera schema or model, for pandas or polars.
+
+`native` writes what the engine can run, which depends on the schema alone. `judging` decides, for
+one frame, what pandera must judge in its place, and `library` has pandera do it.
+"""
+
+from typing import Any
+
+from dqview import _frames
+from dqview._errors import Error
+from dqview.schemas.pandera.judging import judge
+from dqview.schemas.pandera.library import Library
+from dqview.schemas.pandera.native import Outline
+from dqview.schemas.translation import Translation, redefines
+
+
+def translate(schema: Any, frame: Any, cast: bool) -> Translation:
+    model = schema if isinstance(schema, type) else None
+    schema = model.to_schema() if model else schema
+    backend = next(
+        base.__module__.split(".")[2]
+        for base in type(schema).__mro__
+        if base.__module__.startswith("pandera.api.")
+    )
+    if backend not in ("pandas", "polars"):
+        raise Error(f"dqview reads pandera's pandas and polars schemas, not its {backend} ones")
+    has_own_validate = model and redefines(model, "pandera", ["validate"])
+    library = Library(schema, backend == "polars", model if has_own_validate else None)
+    outline = Outline(library, frame if library.is_own(frame) else None)
+
+    def shape(frame: Any) -> Any:
+        return library.shape(frame, whole=outline.has_foreign_parts or _frames.is_lazy(frame))
+
+    return Translation(
+        outline.native,
+        judge=lambda frame: judge(outline, frame),
+        in_python=outline.in_python,
+        shape=shape,
+    )
