@@ -3,6 +3,9 @@
 For each key that a rule needs, the engine gives every row a route, Spark brings equal routes
 together, and the engine's verdicts join the rows as Boolean columns. Then each Spark partition is
 judged as one share, and only the shares' tallies reach the driver.
+
+Spark reads dots, backticks and case in a name, so it is given columns that are named by position.
+The executors put the real names back for the engine.
 """
 
 import inspect
@@ -12,12 +15,14 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from py4j.protocol import Py4JError
 from pyspark import TaskContext
-from pyspark.sql import types
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame, types
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from dqview import _engine
-from dqview._engine import Json
+from dqview._engine import Error, Json
 from dqview._run import Run, run_from_json
 from dqview._validate import Options, make_request
 from dqview.schemas import translate
@@ -27,7 +32,7 @@ if TYPE_CHECKING:
 
 __all__ = ["validate"]
 
-_ROUTE = "dqview route"
+_ROUTE = "route"
 _PASSES, _NOT_TESTED = 1, 2
 
 
@@ -39,10 +44,9 @@ class _Stage:
     columns: Any
 
     def table(self, batches: Iterable[Any]) -> Any:
-        """With the driver's types: an executor gives timestamps the session's zone."""
-        return pa.Table.from_batches(
-            (batch.cast(self.columns) for batch in batches), schema=self.columns
-        )
+        """With the real names and the driver's types: Spark gives timestamps the session's zone."""
+        named = (batch.rename_columns(self.columns.names) for batch in batches)
+        return pa.Table.from_batches((batch.cast(self.columns) for batch in named), self.columns)
 
     def add_routes(self, batches: Iterable[Any]) -> Iterator[Any]:
         for batch in batches:
@@ -56,10 +60,10 @@ class _Stage:
         table = pa.Table.from_batches(held)
         answer = _engine.call("verdicts", self.request, self.table(held))
         cells = _array(pa.uint8(), answer, len(answer))
-        for position, rule in enumerate(self.request["rules"]):
+        for position in range(len(self.request["rules"])):
             own = cells.slice(position * table.num_rows, table.num_rows)
             verdicts = pc.if_else(pc.equal(own, _NOT_TESTED), None, pc.equal(own, _PASSES))
-            table = table.append_column(_verdict_column(rule), verdicts)
+            table = table.append_column(_by_position(table.num_columns), verdicts)
         yield from table.to_batches()
 
     def tally(self, batches: Iterable[Any], watched: Json) -> Iterator[Any]:
@@ -78,8 +82,8 @@ def _array(kind: Any, values: bytes, length: int) -> Any:
     return pa.Array.from_buffers(kind, length, [None, pa.py_buffer(values)])
 
 
-def _verdict_column(rule: str) -> str:
-    return f"dqview verdict {rule.encode().hex()}"  # Spark gives dots and case a meaning
+def _by_position(position: int) -> str:
+    return f"c{position}"
 
 
 def _with_fields(frame: Any, names: Iterable[str], kind: Any) -> Any:
@@ -89,15 +93,16 @@ def _with_fields(frame: Any, names: Iterable[str], kind: Any) -> Any:
 def _shuffle(frame: Any, stage: _Stage, rules: list[str]) -> tuple[Any, _Stage]:
     """The frame with the verdicts of `rules`, which have one key."""
     judging = replace(stage, request=stage.request | {"rules": rules})
-    names = {rule: _verdict_column(rule) for rule in rules}
+    positions = range(len(stage.columns), len(stage.columns) + len(rules))
+    with_verdicts = _with_fields(frame, map(_by_position, positions), types.BooleanType())
     routed = frame.mapInArrow(judging.add_routes, _with_fields(frame, [_ROUTE], types.LongType()))
-    judged = (
-        routed.repartition(_ROUTE)
-        .drop(_ROUTE)
-        .mapInArrow(judging.add_verdicts, _with_fields(frame, names.values(), types.BooleanType()))
-    )
-    supplied = stage.request["supplied"] | {rule: {"column": name} for rule, name in names.items()}
-    return judged, _Stage(stage.request | {"supplied": supplied}, _arrow_schema(judged))
+    judged = routed.repartition(_ROUTE).drop(_ROUTE).mapInArrow(judging.add_verdicts, with_verdicts)
+    columns, supplied = stage.columns, dict(stage.request["supplied"])
+    for rule in rules:
+        name = f"dqview verdict {rule}"
+        columns = columns.append(pa.field(name, pa.bool_()))
+        supplied[rule] = {"column": name}
+    return judged, _Stage(stage.request | {"supplied": supplied}, columns)
 
 
 def _tallies(frame: Any, stage: _Stage, watched: Json) -> list[bytes]:
@@ -107,6 +112,8 @@ def _tallies(frame: Any, stage: _Stage, watched: Json) -> list[bytes]:
             lambda batches: stage.tally(batches, shared.value), "tally binary"
         )
         return [bytes(row.tally) for row in tallied.collect()]
+    except (Py4JError, PySparkException) as error:
+        raise Error(f"the Spark job failed: {error}") from error
     finally:
         shared.destroy()
 
@@ -117,14 +124,19 @@ def validate(frame: Any, schema: Any, **options: "Unpack[Options]") -> Run:
     A rule that needs all rows in one place, or whose code is in Python, cannot run here. If
     nothing failed that raises dqview.Error, unless `allow_skipped`.
     """
+    if not isinstance(frame, DataFrame):
+        raise Error(f"a {type(frame).__name__} is not a Spark frame; dqview.validate takes others")
+    if not frame.columns:
+        raise Error("the Spark frame has no columns, so its rows cannot reach the engine")
     if options.get("quarantine"):
-        raise TypeError("a Spark frame cannot be quarantined: its rows never reach the driver")
+        raise Error("a Spark frame cannot be quarantined: its rows never reach the driver")
     translation = translate(schema, cast=options.get("cast", False))
     request = translation.request() | make_request(options) | {"schema": translation.native}
     request |= {"dialect": "native", "supplied": {}}
     on_executors = {"history": None, "threads": options.get("threads") or 1}
     stage = _Stage(request | on_executors, _arrow_schema(frame))
     plan = _engine.ask("distribute", request, stage.columns.empty_table())
+    frame = frame.toDF(*map(_by_position, range(len(stage.columns))))
     for shuffle in plan["shuffles"]:
         frame, stage = _shuffle(frame, stage, shuffle["rules"])
     tallies = [] if options.get("depth") == "schema" else _tallies(frame, stage, plan["watched"])

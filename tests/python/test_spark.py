@@ -128,6 +128,50 @@ def test_executors_hash_a_sensitive_key_as_the_driver_does(spark, command, monke
     assert (rows["still_failing"], rows["gone"]) == (2, 1)
 
 
+def test_names_mean_nothing_to_spark(spark):
+    frame = spark.sql(
+        """SELECT id % 5 `a.b`, id `A.b`, id % 2 `a``b c`, 1 `*`, id route, -id c0,
+               named_struct('x.y', id - 1, 'X.y', array(named_struct('`', id))) `s.t`
+           FROM range(0, 7, 1, 2)"""
+    )
+    schema = {
+        "name": "a",
+        "columns": [
+            {"name": "a.b", "type": "Int64", "primary_key": True},
+            {"name": "A.b", "type": "Int64", "checks": ["max=5"]},
+            {"name": "c0", "type": "Int64", "checks": ["min=-4"]},
+        ],
+        "checks": [
+            {"name": "few.rows", "expr": "count(*) < 4", "group_by": ["a`b c"]},
+            {"name": "field", "expr": """field("s.t", 'x.y') >= 0"""},
+        ],
+    }
+    run = dqview.spark.validate(frame, schema)
+    assert run.failed == {"primary_key": 4, "A.b|max": 1, "c0|min": 2, "few.rows": 4, "field": 1}
+    assert run.json["columns"] == dqview.validate(frame.toArrow(), schema).json["columns"]
+    with pytest.raises(dqview.Error, match="two columns are named 'a'"):
+        dqview.spark.validate(
+            spark.sql("SELECT 1 a, 2 a"), {"name": "a", "columns": [{"name": "a"}]}
+        )
+
+
+def test_what_cannot_run_is_an_error_and_records_nothing(spark):
+    schema = {"name": "a", "columns": [{"name": "a", "checks": ["min=0"]}]}
+    frame = spark.sql("SELECT 1 / id a FROM range(0, 1, 1, 1)")
+    with pytest.raises(dqview.Error, match="Spark job failed.*DIVIDE_BY_ZERO") as raised:
+        dqview.spark.validate(frame, schema)
+    assert isinstance(raised.value.__cause__, pyspark.errors.ArithmeticException)
+    for misused, options, message in [
+        (pl.DataFrame({"a": [1]}), {}, "not a Spark frame"),
+        (frame.select(), {}, "no columns"),
+        (frame, {"quarantine": True}, "cannot be quarantined"),
+        (frame, {"partiton": "p"}, "unknown option"),
+    ]:
+        with pytest.raises(dqview.Error, match=message):
+            dqview.spark.validate(misused, schema, **options)
+    assert dqview.validate(pl.DataFrame({"a": [1]}), schema).id == 1
+
+
 def test_the_example(spark, capsys):
     runpy.run_path(ROOT / "examples/python/with_spark.py")["main"](spark)
     assert "{'primary_key': 20, 'amount|min_exclusive': 100}" in capsys.readouterr().out
