@@ -26,6 +26,8 @@ def main() -> None:
     package = os.path.join(os.path.dirname(os.path.abspath(__file__)), "dqview")
     program = os.path.join(package, "dqview")
     environment = _callers_environment()
+    # Where there is no /proc, as in a chroot, the loader must be told the program's folder.
+    environment[b"LD_ORIGIN_PATH"] = os.fsencode(package)
     environment[b"TERMINFO_DIRS"] = os.fsencode(
         f"{os.environ.get('TERMINFO_DIRS', '')}:{_SYSTEM_TERMINFO}:{package}/terminfo"
     )

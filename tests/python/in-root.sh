@@ -33,7 +33,7 @@ unshare --mount --pid --fork --mount-proc="$root/proc" sh -ec '
 ' - "$root" <<'END'
 install() { "$1" -m pip install -q --no-index --break-system-packages "${@:2}" /opt/*.whl; }
 check() { "$1" -m pytest -q -p no:cacheprovider /opt/tests/python/test_wheel.py </dev/null; }
-export HOME=$(mktemp -d)
+export HOME=/tmp
 
 python3 -m venv --without-pip "$HOME/a venv"
 install "$HOME/a venv/bin/python"
@@ -46,4 +46,9 @@ PATH=$HOME/.local/bin:$PATH
 install python3 --user
 check python3
 END
+
+# A bare chroot has neither /proc nor terminals.
+chroot --userspec=nobody:nogroup "$root" env -i PATH=/usr/bin PYTHONPATH=/opt/tools \
+    "/tmp/a venv/bin/python" -m pytest -q -p no:cacheprovider /opt/tests/python/test_wheel.py \
+    -k 'codec or zones or frame'
 echo "The wheel works in a root that has only Python: in a venv, under --target and under --user."
