@@ -22,9 +22,10 @@ from pyspark.sql import DataFrame, types
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from dqview import _engine
-from dqview._engine import Error, Json
+from dqview._engine import Json
+from dqview._errors import Error, boundary
 from dqview._run import Run, run_from_json
-from dqview._validate import Options, make_request
+from dqview._validate import Options, prepare
 from dqview.schemas import translate
 
 if TYPE_CHECKING:
@@ -118,6 +119,7 @@ def _tallies(frame: Any, stage: _Stage, watched: Json) -> list[bytes]:
         shared.destroy()
 
 
+@boundary()
 def validate(frame: Any, schema: Any, **options: "Unpack[Options]") -> Run:
     """As dqview.validate, for a pyspark.sql.DataFrame. dqview must be installed on the executors.
 
@@ -131,12 +133,13 @@ def validate(frame: Any, schema: Any, **options: "Unpack[Options]") -> Run:
     if options.get("quarantine"):
         raise Error("a Spark frame cannot be quarantined: its rows never reach the driver")
     translation = translate(schema, cast=options.get("cast", False))
-    request = translation.request() | make_request(options) | {"schema": translation.native}
-    request |= {"dialect": "native", "supplied": {}}
+    columns = _arrow_schema(frame)
+    request, _ = prepare(columns.empty_table(), replace(translation, judge=None), options)
+    request |= {"schema": translation.native, "dialect": "native", "supplied": {}}
     on_executors = {"history": None, "threads": options.get("threads") or 1}
-    stage = _Stage(request | on_executors, _arrow_schema(frame))
-    plan = _engine.ask("distribute", request, stage.columns.empty_table())
-    frame = frame.toDF(*map(_by_position, range(len(stage.columns))))
+    stage = _Stage(request | on_executors, columns)
+    plan = _engine.ask("distribute", request, columns.empty_table())
+    frame = frame.toDF(*map(_by_position, range(len(columns))))
     for shuffle in plan["shuffles"]:
         frame, stage = _shuffle(frame, stage, shuffle["rules"])
     tallies = [] if options.get("depth") == "schema" else _tallies(frame, stage, plan["watched"])

@@ -135,11 +135,12 @@ def test_names_mean_nothing_to_spark(spark):
            FROM range(0, 7, 1, 2)"""
     )
     schema = {
-        "name": "a",
         "columns": [
             {"name": "a.b", "type": "Int64", "primary_key": True},
             {"name": "A.b", "type": "Int64", "checks": ["max=5"]},
             {"name": "c0", "type": "Int64", "checks": ["min=-4"]},
+            {"name": "a`b c", "type": "Int64"},
+            {"name": "s.t"},
         ],
         "checks": [
             {"name": "few.rows", "expr": "count(*) < 4", "group_by": ["a`b c"]},
@@ -149,16 +150,12 @@ def test_names_mean_nothing_to_spark(spark):
     run = dqview.spark.validate(frame, schema)
     assert run.failed == {"primary_key": 4, "A.b|max": 1, "c0|min": 2, "few.rows": 4, "field": 1}
     assert run.json["columns"] == dqview.validate(frame.toArrow(), schema).json["columns"]
-    with pytest.raises(dqview.Error, match="two columns are named 'a'"):
-        dqview.spark.validate(
-            spark.sql("SELECT 1 a, 2 a"), {"name": "a", "columns": [{"name": "a"}]}
-        )
 
 
 def test_what_cannot_run_is_an_error_and_records_nothing(spark):
     schema = {"name": "a", "columns": [{"name": "a", "checks": ["min=0"]}]}
     frame = spark.sql("SELECT 1 / id a FROM range(0, 1, 1, 1)")
-    with pytest.raises(dqview.Error, match="Spark job failed.*DIVIDE_BY_ZERO") as raised:
+    with pytest.raises(dqview.Error, match=r"Spark job failed.*DIVIDE_BY_ZERO") as raised:
         dqview.spark.validate(frame, schema)
     assert isinstance(raised.value.__cause__, pyspark.errors.ArithmeticException)
     for misused, options, message in [
@@ -166,6 +163,7 @@ def test_what_cannot_run_is_an_error_and_records_nothing(spark):
         (frame.select(), {}, "no columns"),
         (frame, {"quarantine": True}, "cannot be quarantined"),
         (frame, {"partiton": "p"}, "unknown option"),
+        (spark.sql("SELECT 1 a").select("a", "a"), {}, "two columns are named 'a'"),
     ]:
         with pytest.raises(dqview.Error, match=message):
             dqview.spark.validate(misused, schema, **options)
