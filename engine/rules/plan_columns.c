@@ -248,6 +248,8 @@ static dq_status add_value_steps(struct planner *planner, size_t slot)
         declared->nan == NAN_IS_NULL || (declared->nan == NAN_FAILS_NULLABILITY && column->fill);
     if (!column->fill || column->type.id == TYPE_ANY)
         return DQ_OK;
+    if (column->type.id == TYPE_NULL)
+        column->type.id = type_of_value(column->fill);
     dq_status rc =
         cast_constant(&planner->arena, column->fill, &column->type, 1, &unused, planner->err);
     if (rc != DQ_OK)

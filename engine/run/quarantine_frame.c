@@ -54,6 +54,33 @@ static dq_status adopt_as_source(struct run *run, const char *path, struct dq_er
     return run->source.paths && run->source.hash ? DQ_OK : dq_no_memory(err);
 }
 
+/* A library may fail what Parquet cannot show, such as a number among objects that should be text.
+ * Validating the copy again would then pass for a repair. `*lost` is such a rule, or NULL. */
+static dq_status find_lost_failure(const struct validation *validation, const char *path,
+                                   const char **lost, struct dq_error *err)
+{
+    const struct run *run = validation->run;
+    struct request request = *validation->request;
+    struct run_context context = {.progress = validation->execute.progress,
+                                  .schema = validation->schema};
+    struct run *again = NULL;
+    *lost = NULL;
+    if (json_object_size(request.supplied) == 0)
+        return DQ_OK;
+    request.source = (struct location){.paths = &path, .n_paths = 1};
+    request.supplied = NULL;
+    dq_status rc = validate_unrecorded(&request, &context, &again, err);
+    for (size_t i = 0; rc == DQ_OK && !*lost && i < run->n_rules; i++) {
+        const struct rule_result *then = &run->rules[i];
+        const struct rule_result *now =
+            then->status == RULE_FAILED ? run_find_rule(again, then->id) : then;
+        if (now != then && (!now || (now->status != RULE_FAILED && now->status != RULE_SKIPPED)))
+            *lost = then->id;
+    }
+    run_free(again);
+    return rc;
+}
+
 dq_status quarantine_if_failed(struct validation *validation, const char *path,
                                struct dq_error *err)
 {
@@ -63,7 +90,15 @@ dq_status quarantine_if_failed(struct validation *validation, const char *path,
         return DQ_OK;
     if (has_sensitive_column(validation->schema))
         return run_add_note(run, err, "not quarantined: a column is sensitive");
+    const char *lost = NULL;
     dq_status rc = write_frame(validation, path, err);
+    if (rc == DQ_OK)
+        rc = find_lost_failure(validation, path, &lost, err);
+    if (rc == DQ_OK && lost)
+        return run_add_note(run, err,
+                            "the frame is in %s, but that is not the run's source: a file does not "
+                            "show why '%s' failed",
+                            path, lost);
     if (rc == DQ_OK)
         rc = adopt_as_source(run, path, err);
     if (rc != DQ_INVALID && rc != DQ_IO)

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from dqview import _frames
-from dqview._engine import ArrowStream, Json
+from dqview._engine import Json
 
 _MOST_DIGITS = 38
 
@@ -114,23 +114,20 @@ def _polars_column(column: Any, notes: list[str]) -> Any:
     return pl.Series(column.name, texts, pl.String)
 
 
-def stream(frame: Any, native: Json, verdicts: Mapping[str, Any], notes: list[str]) -> ArrowStream:
+def stream(frame: Any, native: Json, verdicts: Mapping[str, Any], notes: list[str]) -> Any:
     """The frame with further Boolean columns. With any, it must be `rereadable`."""
-    result: ArrowStream
     if _frames.is_polars(frame):
         import polars as pl
 
         foreign = [name for name, dtype in frame.schema.items() if is_foreign(dtype)]
-        result = frame.with_columns(
+        return frame.with_columns(
             *(_polars_column(frame[name], notes) for name in foreign),
             *(pl.Series(name, values, dtype=pl.Boolean) for name, values in verdicts.items()),
         )
-        return result
     if _frames.is_pandas(frame):
         frame = _pandas_table(frame, native, notes)
     for name, values in verdicts.items():
         import pyarrow as pa
 
         frame = frame.append_column(name, pa.array(values, pa.bool_()))
-    result = frame
-    return result
+    return frame

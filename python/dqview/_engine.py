@@ -7,8 +7,8 @@ import weakref
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
-from dqview._library import load
 from dqview._errors import Error as Error
+from dqview._library import load
 from dqview._values import to_json
 
 Json = dict[str, Any]
@@ -47,10 +47,13 @@ class _Handle:
     def outcome(self, status: int) -> bytes:
         if status == _NO_MEMORY:
             raise MemoryError
-        if status != 0:
-            raise Error(_library.dqview_error(self).decode(errors="backslashreplace"))
         size = ctypes.c_size_t()
-        return ctypes.string_at(_library.dqview_answer(self, ctypes.byref(size)), size.value)
+        answer = ctypes.string_at(_library.dqview_answer(self, ctypes.byref(size)) or 0, size.value)
+        if status != 0:
+            error = Error(_library.dqview_error(self).decode(errors="backslashreplace"))
+            error._answer = answer
+            raise error
+        return answer
 
 
 def _interruptibly(handle: _Handle, work: Callable[[], int]) -> int:

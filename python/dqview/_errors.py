@@ -8,11 +8,13 @@ class Error(Exception):
     """dqview could not run: a schema, a rule, a frame or the history is unusable."""
 
     __module__ = "dqview"
+    _answer = b""
+    """What the engine's call answered all the same, such as a run that was recorded."""
 
 
 @contextlib.contextmanager
 def boundary() -> Iterator[None]:
-    """Around the package's own work: what a library raises there leaves as the cause of an Error."""
+    """Around the package's own work: what a library raises there becomes an Error's cause."""
     try:
         yield
     except Exception as error:

@@ -1,5 +1,7 @@
 """A run as Python sees it. docs/json.md describes the fields."""
 
+import textwrap
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
@@ -28,7 +30,7 @@ class Run:
     """Its number in the history; None if it was not recorded."""
     asset: str
     partition: str | None
-    status: Literal["passed", "warned", "failed", "error"]
+    status: Literal["passed", "warned", "incomplete", "failed", "error"]
     partial: bool
     """Some rule did not run."""
     rows: int | None
@@ -54,6 +56,60 @@ class Run:
         """Raises ValidationError, with the library's report, unless the run is a success."""
         if not self.success:
             raise ValidationError(self.report or self.status, (self,))
+        return self
+
+
+class Runs(Mapping[str, Run]):
+    """The run of each member of a collection, by the member's name."""
+
+    __module__ = "dqview"
+
+    def __init__(self, runs: Mapping[str, Run]) -> None:
+        self._runs = dict(runs)
+
+    def __getitem__(self, member: str) -> Run:
+        return self._runs[member]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._runs)
+
+    def __len__(self) -> int:
+        return len(self._runs)
+
+    def __repr__(self) -> str:
+        return f"Runs({self._runs!r})"
+
+    @property
+    def success(self) -> bool:
+        return all(run.success for run in self.values())
+
+    @property
+    def status(self) -> str:
+        """The worst of them."""
+        order = ["passed", "warned", "incomplete", "error", "failed"]
+        return max((run.status for run in self.values()), key=order.index, default="passed")
+
+    @property
+    def failed(self) -> dict[str, dict[str, int | None]]:
+        """`Run.failed`, of the members that have any."""
+        return {member: run.failed for member, run in self.items() if run.failed}
+
+    @property
+    def report(self) -> str | None:
+        """In dataframely's words."""
+        failed = {member: run for member, run in self.items() if run.status in ("failed", "error")}
+        details = [
+            f" > Member '{member}' failed validation:\n" + textwrap.indent(run.report or "", "   ")
+            for member, run in failed.items()
+        ]
+        return (
+            "\n".join([f"{len(failed)} members failed validation:", *details]) if failed else None
+        )
+
+    def raise_for_status(self) -> "Runs":
+        if not self.success:
+            failures = tuple(run for run in self.values() if run.status in ("failed", "error"))
+            raise ValidationError(self.report or self.status, failures)
         return self
 
 

@@ -6,12 +6,12 @@ import re
 import secrets
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypedDict, overload
 
 from dqview import _arrow, _engine, _frames
 from dqview._engine import Json
 from dqview._errors import Error, boundary
-from dqview._run import Run, run_from_json
+from dqview._run import Run, Runs, run_from_json
 from dqview.schemas import Translation, translate
 
 if TYPE_CHECKING:
@@ -128,13 +128,26 @@ def record_error(error: str, options: Mapping[str, Any]) -> Run:
     return run_from_json(_engine.ask("record_error", make_request(options) | {"error": error}))
 
 
-def validate(frame: Any, schema: Any, **options: "Unpack[Options]") -> Run:
+class _Collection(Protocol):
+    def member_schemas(self) -> Mapping[str, Any]: ...
+
+
+@overload
+def validate(frame: Any, schema: _Collection, **options: "Unpack[Options]") -> Runs: ...
+@overload
+def validate(frame: Any, schema: object, **options: "Unpack[Options]") -> Run: ...
+def validate(frame: Any, schema: Any, **options: "Unpack[Options]") -> Run | Runs:
     """Validates `frame` and records the run, whether it passes or fails.
 
     `frame` is anything with `__arrow_c_stream__`, or a polars LazyFrame. `schema` is a dataframely
     Schema, a pandera model or schema, a Great Expectations or dataframe-expectations suite, a
-    dqview.Suite, a dict or a path. Raises dqview.Error if validation could not run; and, once
+    dqview.Suite, a dict or a path. With a dataframely Collection, `frame` is one of those or a dict
+    of frames, and each member has a run. Raises dqview.Error if validation could not run; and, once
     the run is recorded, if nothing failed but a rule could not run, unless `allow_skipped`.
     """
+    from dqview._collection import is_collection, validate_collection
+
+    if is_collection(schema):
+        return validate_collection(frame, schema, options)
     translation = translate(schema, frame, cast=options.get("cast", False))
     return validate_translated(frame, translation, options)

@@ -49,6 +49,8 @@ def translate(schema: Any, frame: Any = None, *, cast: bool = False) -> Translat
         return Translation(to_native(schema))
     if isinstance(schema, str | os.PathLike):
         return Translation(_engine.ask("schema", {"schema_path": schema}), path=schema)
+    if is_subclass(schema, "dataframely", "Collection"):
+        raise Error(f"{schema.__name__} is a collection, and one schema is needed: name a member's")
     raise Error(f"{schema!r} is not a schema that dqview knows")
 
 

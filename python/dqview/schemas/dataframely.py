@@ -256,7 +256,7 @@ def casts(schema: Any, cast: bool) -> bool:
 def translate(schema: Any, frame: Any, cast: bool) -> Translation:
     cast = casts(schema, cast)
     translator = _Translator(schema)
-    native = translator.native | ({"cast": True} if cast else {})
+    native: Json = translator.native | ({"cast": True} if cast else {})
     validates = redefines(schema, "dataframely", ["validate", "filter"])
     if validates:
         native["checks"].append({"name": _OWN_VALIDATE, "skip": IN_PYTHON})

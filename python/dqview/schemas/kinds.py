@@ -97,6 +97,11 @@ def _value_kind(value: object) -> Kind:
     return "decimal" if isinstance(value, decimal.Decimal) else _VALUES.get(type(value).__name__)
 
 
+def is_of(kind: Kind, value: object) -> bool:
+    """Whether such a column holds the value without changing its type."""
+    return _value_kind(value) in (kind, "int" if kind == "float" else kind)
+
+
 def compares(kind: Kind, value: object) -> bool:
     """Whether the engine compares such a column with the value, or each of several, as it does."""
     if isinstance(value, list | tuple | set | frozenset):

@@ -79,7 +79,7 @@ def redefines(kind: type, library: str, names: Collection[str] | None = None) ->
 
 
 def is_understood(owner: object, library: str, known: Collection[str]) -> bool:
-    """Translation is closed: an object with anything more than `known` is for its library to run."""
+    """Translation is closed: an object with anything beyond `known` is its library's to run."""
     return not redefines(type(owner), library) and all(
         name in known or _is_idle(owner, name, value) for name, value in vars(owner).items()
     )
@@ -110,6 +110,17 @@ def whole_verdict(passed: bool, **facts: object) -> Json:
 
 def has_passed(verdict: Verdict) -> bool:
     return isinstance(verdict, dict) and verdict["status"] == "passed"
+
+
+def all_of(verdicts: list[Verdict]) -> Verdict:
+    """One rule's verdict from those on each column of a repeated label."""
+    whole = [each for each in verdicts if isinstance(each, dict)]
+    rows = [each for each in verdicts if not isinstance(each, dict)]
+    if not rows or not all(map(has_passed, whole)):
+        return min(whole, key=has_passed)
+    if len(rows) == 1:
+        return rows[0]
+    return [all(each is None or each for each in row) for row in zip(*rows, strict=True)]
 
 
 def attempt(rule: Callable[[], Verdict], native: Json) -> Verdict:

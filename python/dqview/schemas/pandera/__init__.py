@@ -1,12 +1,11 @@
 """A pandera schema or model, for pandas or polars.
 
-`native` writes what the engine can run, which depends on the schema alone. `judging` decides, for
-one frame, what pandera must judge in its place, and `library` has pandera do it.
+`native` writes what the engine can run, from `parts`, `dtypes` and `checks`. For one frame, `typed`
+and `judging` decide what pandera must judge in the engine's place, and `library` has it do so.
 """
 
 from typing import Any
 
-from dqview import _frames
 from dqview._errors import Error
 from dqview.schemas.pandera.judging import judge
 from dqview.schemas.pandera.library import Library
@@ -15,7 +14,7 @@ from dqview.schemas.translation import Translation, redefines
 
 
 def translate(schema: Any, frame: Any, cast: bool) -> Translation:
-    model = schema if isinstance(schema, type) else None
+    model: Any = schema if isinstance(schema, type) else None
     schema = model.to_schema() if model else schema
     backend = next(
         base.__module__.split(".")[2]
@@ -29,7 +28,8 @@ def translate(schema: Any, frame: Any, cast: bool) -> Translation:
     outline = Outline(library, frame if library.is_own(frame) else None)
 
     def shape(frame: Any) -> Any:
-        return library.shape(frame, whole=outline.has_foreign_parts or _frames.is_lazy(frame))
+        is_foreign = outline.is_foreign or any(part.is_foreign for part in outline.parts)
+        return library.shape(frame, whole=is_foreign)
 
     return Translation(
         outline.native,

@@ -1,4 +1,4 @@
-"""What pandera itself is asked: to type a column, run a check or a whole part, and shape a frame."""
+"""What pandera is asked: to type a column, run a check or a whole part, and shape a frame."""
 
 import copy
 import importlib
@@ -37,7 +37,9 @@ def levels(schema: Any) -> list[Any]:
 
 
 def parses(part: Any) -> bool:
-    return bool(part.parsers) or type(part).__name__ == "ParsedColumn"
+    """Whether its values come from code, which may read any column."""
+    has_expression = _frames.is_instance(getattr(part, "default", None), "polars", "Expr")
+    return bool(part.parsers) or has_expression or own_class(part).__name__ == "ParsedColumn"
 
 
 def has_default(component: Any) -> bool:
@@ -157,18 +159,18 @@ class Library:
         frame, errors = self.run(self.blank({"it": alone}, add_missing_columns=True), frame)
         return frame["it"], errors
 
-    def is_in_order(self, frame: Any) -> bool:
+    def is_in_order(self, frame: Any) -> Verdict:
         columns = {
             label: self.column(name=label, regex=each.regex, required=False, nullable=True)
             for label, each in self.schema.columns.items()
         }
-        return not self.run(self.blank(columns, ordered=True), frame.head(0))[1]
+        return whole_verdict(not self.run(self.blank(columns, ordered=True), frame.head(0))[1])
 
-    def has_its_levels(self, frame: Any) -> bool:
-        bare = {"dtype": None, "coerce": False, "nullable": True, "parsers": []}
+    def has_its_levels(self, frame: Any) -> Verdict:
+        bare: dict[str, Any] = {"dtype": None, "coerce": False, "nullable": True, "parsers": []}
         made = [_unchecked(each, **bare) for each in levels(self.schema)]
         index = _with_levels(self.schema.index, made, coerce=False)
-        return not self.run(self.blank({}, index=index), frame.head(0))[1]
+        return whole_verdict(not self.run(self.blank({}, index=index), frame.head(0))[1])
 
     def _places(self, error: Any, frame: Any) -> list[int] | None:
         if self.polars:
