@@ -1,5 +1,6 @@
 #include "db/assets.h"
 
+#include "db/bookkeeping.h"
 #include "model/base/nearest.h"
 #include "model/triage/label.h"
 #include "model/triage/step.h"
@@ -180,11 +181,8 @@ static dq_status place_anew(struct history *history, struct arena *arena, struct
             query.status = place_partition(history, arena, asset, label, state, err);
     }
     DQ_TRY(query_end(&query));
-    return sql_run(history,
-                   SQL("UPDATE partitions SET runs = (SELECT count(*) FROM runs WHERE asset = ?1"
-                       " AND label IS partitions.label) WHERE asset = ?1",
-                       name),
-                   err);
+    return sql_run(
+        history, SQL("UPDATE partitions SET runs = " COUNT_OF_RUNS " WHERE asset = ?", name), err);
 }
 
 /* Among batches numbered from 1 to 3000, 2026 is no year. So labels such as 2026 and 20261201 are

@@ -8,6 +8,45 @@
 /* Under which the column source_options also holds the version of the source. */
 #define SOURCE_VERSION_KEY "version"
 
+/* --- A partition's runs are its own, and the backfills that cover it. */
+
+#define BACKFILLS_COVERING                                                                         \
+    "SELECT runs.* FROM covers CROSS JOIN runs ON id = run"                                        \
+    " WHERE covers.asset = ?1 AND covers.label = ?2"
+
+/* Those of the asset ?1 and the label ?2, as a table like `runs`. An ORDER BY walks the index only
+ * if its terms are selected. */
+#define PARTITION_RUNS                                                                             \
+    " (SELECT * FROM runs WHERE asset = ?1 AND label IS ?2 AND NOT backfill"                       \
+    " UNION ALL " BACKFILLS_COVERING ")"
+
+/* The same, for a label that may also be what a backfill goes by. */
+#define LABELLED_RUNS                                                                              \
+    " (SELECT * FROM runs WHERE asset = ?1 AND label IS ?2 UNION ALL " BACKFILLS_COVERING ")"
+
+/* A row for each run of each partition. */
+#define RUNS_BY_PARTITION                                                                          \
+    " (SELECT id, asset, label, time FROM runs WHERE NOT backfill"                                 \
+    " UNION ALL SELECT id, covers.asset, covers.label, time FROM covers JOIN runs ON id = run)"
+
+/* For an UPDATE of `partitions`. */
+#define COUNT_OF_RUNS                                                                              \
+    "(SELECT count(*) FROM runs WHERE asset = partitions.asset AND label IS partitions.label"      \
+    " AND NOT backfill) +"                                                                         \
+    " (SELECT count(*) FROM covers WHERE asset = partitions.asset AND label = partitions.label)"
+
+#define RECOUNT_ASSETS "UPDATE assets SET runs = (SELECT count(*) FROM runs WHERE asset = name);"
+
+/* Drops the backfills of the asset ?1 that count for no partition any more. */
+#define DROP_SPENT_BACKFILLS                                                                       \
+    "DELETE FROM runs INDEXED BY backfills WHERE asset = ?1 AND backfill"                          \
+    " AND NOT EXISTS (SELECT 1 FROM covers WHERE run = runs.id)"
+
+/* As history_load_run with HISTORY_RESULTS, but without a backfill's labels: each of its partitions
+ * loads it. */
+DQ_CHECKED dq_status stored_run_read(struct history *history, int64_t id, struct run **out,
+                                     struct dq_error *err);
+
 /* --- A run's sample rows and failing keys, compressed. The caller holds the transaction. */
 
 DQ_CHECKED dq_status stored_evidence_write(struct history *history, const struct run *run,
@@ -67,6 +106,18 @@ DQ_CHECKED dq_status rescan_range(struct history *history, const struct asset_ro
 DQ_CHECKED dq_status rescan_asset(struct history *history, const struct asset_row *asset,
                                   struct dq_error *err);
 
+/* Whether newer runs under the same schema answer for a partition: a range A..B around it that
+ * passed, or if it is such a range, a whole run of each partition in it. */
+DQ_CHECKED dq_status ranges_overtake(struct history *history, struct arena *arena,
+                                     const struct asset_row *asset,
+                                     const struct partition_state *partition, bool *out,
+                                     struct dq_error *err);
+
+/* Rescans the ranges that did not pass, begin up to the place `high` and reach the time `from`. */
+DQ_CHECKED dq_status ranges_rescan(struct history *history, struct arena *arena,
+                                   const struct asset_row *asset, int64_t from, struct bytes high,
+                                   struct dq_error *err);
+
 /* --- Reading findings and incidents. The caller holds the transaction. */
 
 /* Each finding in the range as an incident of its own, in partition order; no gaps. */
@@ -86,9 +137,11 @@ DQ_CHECKED dq_status incidents_of_waiver(struct history *history, struct arena *
 /* --- The small tables that every write keeps up, so that reading them costs the same however long
  * the history is. The caller holds the transaction. */
 
-/* Takes in a run that was just inserted. `replace` drops its partition's earlier runs. */
-DQ_CHECKED dq_status summaries_add_run(struct history *history, struct run *run, int64_t schema,
-                                       bool replace, struct dq_error *err);
+/* Takes in a run that was just inserted, for each of `labels`. `replace` drops their earlier runs.
+ */
+DQ_CHECKED dq_status summaries_add_run(struct history *history, struct run *run,
+                                       struct label_list labels, int64_t schema, bool replace,
+                                       struct dq_error *err);
 
 /* Works them all out again from the runs, the checkpoints and the waivers. */
 DQ_CHECKED dq_status summaries_rebuild(struct history *history, struct dq_error *err);

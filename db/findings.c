@@ -2,6 +2,12 @@
 
 #include "db/sums.h"
 
+/* What it adds to its incident's sum. A backfill's rows are added once, when that is read. */
+static int64_t summed_rows(const struct incident *incident)
+{
+    return incident->is_shared ? DQ_MIN(incident->failed, 0) : incident->failed;
+}
+
 static dq_status save_finding(struct history *history, const char *asset, struct bytes place,
                               const struct finding *finding, struct dq_error *err)
 {
@@ -9,13 +15,15 @@ static dq_status save_finding(struct history *history, const char *asset, struct
     return sql_run(
         history,
         SQL("REPLACE INTO findings"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             sql_text(asset), sql_hash(incident->series), sql_blob(place), sql_int(finding->starts),
             sql_hash(finding->fingerprint), sql_int(incident->waiver.id), sql_int(incident->kind),
             sql_text(incident->rule), sql_text(incident->first), sql_text(incident->last),
-            sql_int(incident->partitions), sql_count(incident->failed), sql_json(incident->cause),
-            sql_id(incident->run), sql_text(incident->expects), sql_text(incident->detail),
-            sql_int(incident->rows), sql_int(incident->usual_rows), sql_int(incident->step)),
+            sql_int(incident->partitions), sql_count(summed_rows(incident)),
+            sql_json(incident->cause), sql_id(incident->run), sql_text(incident->expects),
+            sql_text(incident->detail), sql_int(incident->rows), sql_int(incident->usual_rows),
+            sql_int(incident->step),
+            sql_count(incident->is_shared ? DQ_MAX(incident->failed, 0) : COUNT_UNKNOWN)),
         err);
 }
 
@@ -81,12 +89,12 @@ static dq_status make_shares(struct arena *arena, struct bytes place,
                           .first = place,
                           .last = place,
                           .partitions = incident->partitions,
-                          .failed = incident->failed,
+                          .failed = summed_rows(incident),
                           .weight = NO_CAUSE};
         if (incident->cause) {
             struct buffer text = {0};
             dq_json_write(&text, incident->cause, DQ_JSON_COMPACT);
-            sum.weight = DQ_MAX(incident->failed, 0);
+            sum.weight = DQ_MAX(sum.failed, 0);
             if (!(sum.cause = arena_take_text(arena, &text)))
                 return dq_no_memory(err);
         }

@@ -35,10 +35,11 @@ DQ_CHECKED dq_status history_open_cached(const char *path, enum history_mode mod
 const char *history_path(const struct history *history); /* absolute */
 bool history_was_created(const struct history *history); /* by this handle */
 
-/* Stores all of `run` or nothing, and sets its id. `replace` drops the partition's earlier runs in
- * the same transaction. Waits for other writers. A run whose origin (see history_find_import) is
- * already there adds nothing, and gets the id of the first. The run gains a note if it lost failing
- * rows, or if its time is in the future, which is then set back. */
+/* Stores all of `run` or nothing, and sets its id. A backfill is one run of each partition that it
+ * covers. `replace` drops the partition's earlier runs in the same transaction. Waits for other
+ * writers. A run whose origin (see history_find_import) is already there adds nothing, and gets the
+ * id of the first. The run gains a note if it lost failing rows, or if its time is in the future,
+ * which is then set back. */
 DQ_CHECKED dq_status history_record(struct history *history, struct run *run, bool replace,
                                     struct dq_error *err);
 
@@ -55,12 +56,13 @@ DQ_CHECKED dq_status history_load_run(struct history *history, int64_t id, enum 
                                       struct run **out, struct dq_error *err);
 
 /* The id of the partition's newest run that is older than the run `before` (0: of all); 0 if there
- * is none. Age goes by time, then by id. A NULL `partition` is the asset's unnamed partition. */
+ * is none. Age goes by time, then by id. A NULL `partition` is the asset's unnamed partition.
+ * A backfill is found by each partition that it covers, and by the FIRST..LAST that it goes by. */
 DQ_CHECKED dq_status history_newest_run(struct history *history, const char *asset,
                                         const char *partition, int64_t before, int64_t *id,
                                         struct dq_error *err);
 
-/* The id of the partition's newest run that read its rows; 0 if there is none. */
+/* The id of the newest run that goes by `partition` and read its rows; 0 if there is none. */
 DQ_CHECKED dq_status history_newest_full_run(struct history *history, const char *asset,
                                              const char *partition, int64_t *id,
                                              struct dq_error *err);

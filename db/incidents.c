@@ -2,21 +2,31 @@
 
 #include <stdlib.h>
 
-/* `sums` has the counts and the cause; `first` and `last` are findings. */
-#define INCIDENT_SELECT(sums, first, last)                                                         \
+/* `sums` has the counts and the cause; `first` and `last` are findings. `shared` is the rows
+ * that backfills counted, or NULL. */
+#define INCIDENT_SELECT(sums, shared, first, last)                                                 \
     "SELECT " sums ".asset, " sums ".series, " sums ".kind, " sums ".partitions, " sums            \
-    ".failed, " sums ".cause, " first ".first_label, " last ".last_label, " last ".rule, " last    \
-    ".run, " last ".expects, " last ".detail, " last ".rows, " last ".usual_rows, " last           \
-    ".step, waivers.id,"                                                                           \
+    ".failed, " shared ", " sums ".cause, " first ".first_label, " last ".last_label, " last       \
+    ".rule, " last ".run, " last ".expects, " last ".detail, " last ".rows, " last                 \
+    ".usual_rows, " last ".step, waivers.id,"                                                      \
     " waivers.first_label, waivers.last_label, waivers.rule, reason, who, time"
 
 #define FINDINGS_WHERE(condition)                                                                  \
-    INCIDENT_SELECT("f", "f", "f")                                                                 \
+    INCIDENT_SELECT("f", "f.shared", "f", "f")                                                     \
     " FROM findings AS f INDEXED BY findings_by_place LEFT JOIN waivers ON waivers.id = waiver"    \
     " WHERE f.asset = ?1 AND place BETWEEN ?2 AND ?3 AND " condition
 
+/* Each backfill counts once, however many of the incident's partitions it covers. The rows of a
+ * thin incident are those of its last partition. */
+_Static_assert(INCIDENT_THIN == 4, "SHARED_ROWS spells it out");
+#define SHARED_ROWS                                                                                \
+    "iif(i.kind = 4, last.shared, (SELECT sum(shared) FROM (SELECT DISTINCT run, shared"           \
+    " FROM findings AS s INDEXED BY shared_findings WHERE s.shared IS NOT NULL"                    \
+    " AND (s.asset, s.series, s.waiver) = (i.asset, i.series, i.waiver)"                           \
+    " AND s.place BETWEEN i.first_place AND i.last_place)))"
+
 #define INCIDENTS_WHERE(condition)                                                                 \
-    INCIDENT_SELECT("i", "first", "last")                                                          \
+    INCIDENT_SELECT("i", SHARED_ROWS, "first", "last")                                             \
     " FROM incidents AS i CROSS JOIN findings AS first"                                            \
     " ON (first.asset, first.series, first.place) = (i.asset, i.series, first_place)"              \
     " CROSS JOIN findings AS last"                                                                 \
@@ -45,6 +55,10 @@ static dq_status read_incidents(struct history *history, struct arena *arena, st
         incident.kind = query_enum(&query, INCIDENT_MISSING);
         incident.partitions = query_within(&query, 1, INT64_C(1) << 40);
         incident.failed = query_count(&query);
+        int64_t shared = query_count(&query);
+        incident.is_shared = shared != COUNT_UNKNOWN;
+        if (incident.is_shared && incident.failed != COUNT_UNKNOWN)
+            incident.failed += DQ_MIN(shared, INT64_MAX - incident.failed);
         incident.cause = query_json(&query);
         incident.first = query_text(&query);
         incident.last = query_text(&query);

@@ -1,5 +1,5 @@
 /* The lists of runs and of schemas. */
-#include "db/assets.h"
+#include "db/bookkeeping.h"
 
 static dq_status check_asset(struct history *history, const char *name, struct dq_error *err)
 {
@@ -10,19 +10,23 @@ static dq_status check_asset(struct history *history, const char *name, struct d
 _Static_assert(RUN_FAILED == 2 && RULE_FAILED == 2, "RUNS_WHERE spells these out");
 
 /* Each scope has its own statement, so that each walks its own index. */
-#define RUNS_WHERE(scope)                                                                          \
+#define RUNS_WHERE(table, scope)                                                                   \
     "SELECT id, asset, label, time, duration_ms, status, partial, rows, failed_rows, error,"       \
     " iif(status = 2, (SELECT group_concat(name, ', ') FROM results JOIN rules ON rules.id = rule" \
-    " WHERE run = runs.id AND results.status = 2), NULL), schema FROM runs WHERE " scope           \
+    " WHERE run = runs.id AND results.status = 2), NULL), schema FROM " table                      \
+    " AS runs WHERE " scope                                                                        \
     " AND (?3 = 0 OR schema = ?3) AND (time, id) < (coalesce((SELECT time FROM runs"               \
     " WHERE id = ?4), 1 << 62), ?4) ORDER BY time DESC, id DESC LIMIT ?5"
 
 static const char *runs_statement(const struct run_filter *filter)
 {
     if (filter->asset)
-        return filter->one_partition ? RUNS_WHERE("asset = ?1 AND label IS ?2")
-                                     : RUNS_WHERE("asset = ?1");
-    return filter->one_partition ? RUNS_WHERE("label IS ?2") : RUNS_WHERE("true");
+        return filter->one_partition ? RUNS_WHERE(LABELLED_RUNS, "true")
+                                     : RUNS_WHERE("runs", "asset = ?1");
+    return filter->one_partition
+               ? RUNS_WHERE("runs",
+                            "(label IS ?2 OR id IN (SELECT run FROM covers WHERE label = ?2))")
+               : RUNS_WHERE("runs", "true");
 }
 
 dq_status history_runs(struct history *history, struct arena *arena,

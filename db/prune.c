@@ -4,10 +4,11 @@
 #include "db/states.h"
 #include "model/triage/findings.h"
 
-/* ?1 is `keep` and ?2 is `before`. */
+/* ?1 is `keep` and ?2 is `before`. A backfill is as young as in any of its partitions. */
 #define CHOSEN                                                                                     \
     "SELECT id FROM (SELECT id, time, row_number() OVER (PARTITION BY asset, label"                \
-    " ORDER BY time DESC, id DESC) AS age FROM runs) WHERE age > ?1 AND time < ?2"
+    " ORDER BY time DESC, id DESC) AS age FROM" RUNS_BY_PARTITION ")"                              \
+    " WHERE time < ?2 GROUP BY id HAVING min(age) > ?1"
 
 #define CURRENT " IN (SELECT state FROM partitions)"
 #define DROPPABLE                                                                                  \
@@ -42,8 +43,9 @@ static dq_status checkpoint_partition(struct history *history, struct query *que
 static dq_status checkpoint_losers(struct history *history, struct sql chosen, struct dq_error *err)
 {
     struct arena arena = {0};
-    chosen.text = "SELECT asset, label, state FROM partitions WHERE (asset, quote(label)) IN"
-                  " (SELECT asset, quote(label) FROM runs WHERE id IN (" DROPPABLE "))";
+    chosen.text =
+        "SELECT asset, label, state FROM partitions WHERE (asset, quote(label)) IN"
+        " (SELECT asset, quote(label) FROM" RUNS_BY_PARTITION " WHERE id IN (" DROPPABLE "))";
     struct query query = query_start(history, &arena, chosen, err);
     while (query_next(&query)) {
         query.status = checkpoint_partition(history, &query);
@@ -109,11 +111,15 @@ static dq_status drop_class(struct history *history, struct query *classes, int6
         kept = query_blob(&query);
     DQ_TRY(query_end(&query));
     DQ_TRY(keep_ranges(history, classes->arena, asset, &kept, classes->err));
-    DQ_TRY(sql_run(history,
-                   SQL("DELETE FROM runs WHERE asset = ?1 AND quote(label) IN"
-                       " (SELECT quote(label) FROM partitions" OF_CLASS " AND place < ?3)",
-                       sql_text(asset), sql_blob(class), sql_blob(kept)),
-                   classes->err));
+#define FORGOTTEN                                                                                  \
+    " quote(label) IN (SELECT quote(label) FROM partitions" OF_CLASS " AND place < ?3)"
+    struct sql drop = SQL("DELETE FROM runs WHERE asset = ?1 AND NOT backfill AND" FORGOTTEN,
+                          sql_text(asset), sql_blob(class), sql_blob(kept));
+    DQ_TRY(sql_run(history, drop, classes->err));
+    *runs += sqlite3_changes64(history->db);
+    drop.text = "DELETE FROM covers WHERE asset = ?1 AND" FORGOTTEN;
+    DQ_TRY(sql_run(history, drop, classes->err));
+    DQ_TRY(sql_run(history, SQL(DROP_SPENT_BACKFILLS, sql_text(asset)), classes->err));
     *runs += sqlite3_changes64(history->db);
     return DQ_OK;
 }
@@ -122,6 +128,7 @@ static dq_status drop_partitions(struct history *history, int64_t before, int64_
                                  struct dq_error *err)
 {
     struct arena arena = {0};
+    int64_t changes = sqlite3_total_changes64(history->db);
     struct query classes =
         query_start(history, &arena,
                     PLAIN_SQL("SELECT DISTINCT asset, substr(place, 1, 1) FROM partitions"), err);
@@ -129,11 +136,11 @@ static dq_status drop_partitions(struct history *history, int64_t before, int64_
         classes.status = drop_class(history, &classes, before, runs);
     arena_free(&arena);
     DQ_TRY(query_end(&classes));
-    if (*runs == 0)
+    if (sqlite3_total_changes64(history->db) == changes)
         return DQ_OK;
     DQ_TRY(sql_script(history,
-                      "DELETE FROM checkpoints WHERE NOT EXISTS (SELECT 1 FROM runs"
-                      " WHERE asset = checkpoints.asset AND label IS checkpoints.label)",
+                      "DELETE FROM checkpoints WHERE (asset, quote(label)) NOT IN"
+                      " (SELECT asset, quote(label) FROM" RUNS_BY_PARTITION ")",
                       err));
     return summaries_rebuild(history, err);
 }
@@ -149,9 +156,7 @@ static dq_status drop_runs(struct history *history, const struct prune_request *
     DQ_TRY(sql_run(history, drop, err));
     *runs += sqlite3_changes64(history->db);
     return sql_script(history,
-                      "UPDATE partitions SET runs = (SELECT count(*) FROM runs"
-                      " WHERE asset = partitions.asset AND label IS partitions.label);"
-                      "UPDATE assets SET runs = (SELECT count(*) FROM runs WHERE asset = name);"
+                      "UPDATE partitions SET runs = " COUNT_OF_RUNS ";" RECOUNT_ASSETS
                       "DELETE FROM documents WHERE id IN (SELECT id FROM documents"
                       " EXCEPT SELECT schema FROM schema_uses EXCEPT SELECT metadata FROM runs)",
                       err);

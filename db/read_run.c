@@ -3,6 +3,7 @@
 
 #include "db/bookkeeping.h"
 #include "db/queries.h"
+#include "model/base/members.h"
 
 static dq_status no_such_run(const struct history *history, int64_t id, struct dq_error *err)
 {
@@ -51,6 +52,8 @@ static void read_run(struct query *query, struct run *run)
     read_source(query, &run->source);
     run->key = query_json(query);
     run->watched_through = query_int(query);
+    run->backfill.count = query_within(query, 0, INT64_MAX);
+    run->backfill.hash = query_hash(query);
 }
 
 static dq_status load_fields(struct history *history, struct run *run, bool with_documents,
@@ -62,8 +65,8 @@ static dq_status load_fields(struct history *history, struct run *run, bool with
             " version, labels, notes, options, extra,"
             " iif(?2, (SELECT json FROM documents WHERE id = runs.schema), NULL), schema_path,"
             " iif(?2, (SELECT json FROM documents WHERE id = runs.metadata), NULL), report,"
-            " source_paths, source_options, source_size, source_hash, primary_key, watched_through"
-            " FROM runs WHERE id = ?1",
+            " source_paths, source_options, source_size, source_hash, primary_key, watched_through,"
+            " backfill, backfill_hash FROM runs WHERE id = ?1",
             sql_int(run->id), sql_int(with_documents)),
         err);
     bool found = query_next(&query);
@@ -141,8 +144,22 @@ static dq_status load(struct history *history, struct run *run, enum history_dep
     return stored_evidence_read(history, run, depth == HISTORY_EVIDENCE, err);
 }
 
-dq_status history_load_run(struct history *history, int64_t id, enum history_depth depth,
-                           struct run **out, struct dq_error *err)
+static dq_status load_labels(struct history *history, struct run *run, struct dq_error *err)
+{
+    struct query query =
+        query_start(history, &run->arena,
+                    SQL("SELECT backfill_labels FROM runs WHERE id = ?", sql_int(run->id)), err);
+    json_t *labels = query_next(&query) ? query_json(&query) : NULL;
+    DQ_TRY(query_end(&query));
+    if (!labels ||
+        member_check(labels, &(struct member){.key = "", .kind = MEMBER_TEXTS}, err) != DQ_OK)
+        return sql_damaged(history, "a backfill has lost its partitions", err);
+    run->backfill.labels = labels;
+    return DQ_OK;
+}
+
+static dq_status load_new(struct history *history, int64_t id, enum history_depth depth,
+                          bool with_labels, struct run **out, struct dq_error *err)
 {
     *out = NULL;
     struct run *run = run_new();
@@ -150,13 +167,29 @@ dq_status history_load_run(struct history *history, int64_t id, enum history_dep
         return dq_no_memory(err);
     run->id = id;
     dq_status status = sql_begin_reading(history, err);
-    if (status == DQ_OK)
-        status = sql_finish(history, load(history, run, depth, err), err);
+    if (status == DQ_OK) {
+        status = load(history, run, depth, err);
+        if (status == DQ_OK && with_labels && run->backfill.count > 0)
+            status = load_labels(history, run, err);
+        status = sql_finish(history, status, err);
+    }
     if (status == DQ_OK)
         *out = run;
     else
         run_free(run);
     return status;
+}
+
+dq_status history_load_run(struct history *history, int64_t id, enum history_depth depth,
+                           struct run **out, struct dq_error *err)
+{
+    return load_new(history, id, depth, depth != HISTORY_HEADER, out, err);
+}
+
+dq_status stored_run_read(struct history *history, int64_t id, struct run **out,
+                          struct dq_error *err)
+{
+    return load_new(history, id, HISTORY_RESULTS, false, out, err);
 }
 
 dq_status history_schema(struct history *history, struct arena *arena, int64_t schema, json_t **out,
@@ -181,7 +214,7 @@ dq_status history_run_schema(struct history *history, int64_t id, int64_t *numbe
 dq_status history_newest_run(struct history *history, const char *asset, const char *partition,
                              int64_t before, int64_t *id, struct dq_error *err)
 {
-    struct sql sql = SQL("SELECT id FROM runs WHERE asset = ?1 AND label IS ?2 AND (?3 = 0 OR"
+    struct sql sql = SQL("SELECT id, time FROM" LABELLED_RUNS " WHERE (?3 = 0 OR"
                          " (time, id) < (SELECT time, id FROM runs WHERE id = ?3))" NEWEST_FIRST,
                          sql_text(asset), sql_text(partition), sql_int(before));
     return sql_number(history, sql, id, err);

@@ -123,7 +123,7 @@ static dq_status insert_run(struct history *history, struct run *run, int64_t sc
         return dq_no_memory(err);
     struct sql insert = SQL(
         "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
-        " ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        " ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         sql_text(run->asset), sql_text(run->partition), sql_int(run->time),
         sql_int(run->duration_ms), sql_int(run->status), sql_int(run->partial),
         sql_count(run->rows), sql_count(run->failed_rows), sql_text(run->error),
@@ -132,7 +132,8 @@ static dq_status insert_run(struct history *history, struct run *run, int64_t sc
         sql_text(run->report), sql_json(run->source.paths), sql_json(source_options),
         sql_count(run->source.size), sql_text(run->source.hash), sql_json(run->key),
         sql_id(run->watched_through), sql_id(watched_from), sql_int(has_failing_keys(run)),
-        sql_int(is_stored(run->extra)), sql_text(origin_of(run->extra)), sql_int(run->micros));
+        sql_int(is_stored(run->extra)), sql_text(origin_of(run->extra)), sql_int(run->micros),
+        sql_int(run->backfill.count), sql_hash(run->backfill.hash), sql_json(run->backfill.labels));
     DQ_TRY(sql_run(history, insert, err));
     run->id = sqlite3_last_insert_rowid(history->db);
     return DQ_OK;
@@ -153,17 +154,17 @@ static dq_status note_schema_use(struct history *history, const struct run *run,
 }
 
 /* A time that is still to come is wrong, and would hide every real run until then. */
-static dq_status redate_future(struct history *history, struct run *run, struct dq_error *err)
+static dq_status redate_future(struct history *history, struct run *run, const char *partition,
+                               struct dq_error *err)
 {
     enum { CLOCK_SKEW = 2 };
     int64_t now = time(NULL) + CLOCK_SKEW, first_real = 0;
-    struct sql_value asset = sql_text(run->asset), label = sql_text(run->partition);
+    struct sql_value asset = sql_text(run->asset), label = sql_text(partition);
     if (run->time > now) {
-        DQ_TRY(sql_number(history,
-                          SQL("SELECT min(time) FROM runs WHERE asset = ? AND label IS ?"
-                              " AND origin IS NULL",
-                              asset, label),
-                          &first_real, err));
+        DQ_TRY(sql_number(
+            history,
+            SQL("SELECT min(time) FROM" PARTITION_RUNS " WHERE origin IS NULL", asset, label),
+            &first_real, err));
         DQ_TRY(run_add_note(run, err,
                             "its time, %s, is in the future (one without an offset is UTC), so it "
                             "counts as older than any run that dqview made",
@@ -175,25 +176,56 @@ static dq_status redate_future(struct history *history, struct run *run, struct 
     /* Another machine's clock was ahead. */
     DQ_TRY(sql_run(
         history,
-        SQL("UPDATE runs SET time = ?4, micros = 0 WHERE asset = ?1 AND label IS ?2 AND time > ?3",
+        SQL("UPDATE runs SET time = ?4, micros = 0 WHERE id IN (SELECT id FROM" PARTITION_RUNS
+            " WHERE time > ?3)",
             asset, label, sql_int(now), sql_int(run->time)),
         err));
-    return state_redate(history, run->asset, run->partition, now, run->time, err);
+    return state_redate(history, run->asset, partition, now, run->time, err);
 }
 
 /* Runs go by their second, then by their number. One that began before another of the same second,
  * and is recorded after it, takes the second before. */
-static dq_status keep_order(struct history *history, struct run *run, struct dq_error *err)
+static dq_status keep_order(struct history *history, struct run *run, struct label_list labels,
+                            struct dq_error *err)
 {
     int64_t began_earlier = 0;
-    DQ_TRY(sql_number(history,
-                      SQL("SELECT 1 FROM runs WHERE asset = ? AND label IS ? AND time = ?"
-                          " AND micros > ?",
-                          sql_text(run->asset), sql_text(run->partition), sql_int(run->time),
-                          sql_int(run->micros)),
-                      &began_earlier, err));
+    for (size_t i = 0; !began_earlier && i < labels.count; i++)
+        DQ_TRY(sql_number(history,
+                          SQL("SELECT 1 FROM" PARTITION_RUNS " WHERE time = ?3 AND micros > ?4",
+                              sql_text(run->asset), sql_text(labels.items[i]), sql_int(run->time),
+                              sql_int(run->micros)),
+                          &began_earlier, err));
     run->time -= began_earlier;
     return DQ_OK;
+}
+
+/* The partitions that the run counts for. */
+static dq_status list_covered(struct history *history, struct run *run, struct label_list *out,
+                              struct dq_error *err)
+{
+    const struct backfill *backfill = &run->backfill;
+    size_t count = json_array_size(backfill->labels);
+    *out = (struct label_list){&run->partition, 1};
+    if (count == 0)
+        return DQ_OK;
+    *out = (struct label_list){.items = ARENA_NEW(&run->arena, const char *, count)};
+    if (!out->items)
+        return dq_no_memory(err);
+    for (size_t i = 0; i < count; i++) {
+        const char *label = dq_json_text(json_array_get(backfill->labels, i));
+        int64_t newest = 0;
+        if (backfill->repeats != 0)
+            DQ_TRY(history_newest_run(history, run->asset, label, 0, &newest, err));
+        if (newest == backfill->repeats)
+            out->items[out->count++] = label;
+    }
+    if (out->count == 0)
+        return dq_fail(err, "each partition of the backfill has had a newer run");
+    if (out->count == count)
+        return DQ_OK;
+    return run_add_note(run, err,
+                        "it counts for %zu of its %zu partitions; the others have run since",
+                        out->count, count);
 }
 
 static dq_status record(struct history *history, struct run *run, bool replace,
@@ -203,10 +235,18 @@ static dq_status record(struct history *history, struct run *run, bool replace,
     if (run->id != 0)
         return DQ_OK;
     int64_t schema = 0;
+    struct label_list labels;
+    DQ_TRY(list_covered(history, run, &labels, err));
     DQ_TRY(number_document(history, run->schema, true, &schema, err));
-    DQ_TRY(redate_future(history, run, err));
-    DQ_TRY(keep_order(history, run, err));
+    for (size_t i = 0; i < labels.count; i++)
+        DQ_TRY(redate_future(history, run, labels.items[i], err));
+    DQ_TRY(keep_order(history, run, labels, err));
     DQ_TRY(insert_run(history, run, schema, err));
+    for (size_t i = 0; run->backfill.count > 0 && i < labels.count; i++)
+        DQ_TRY(sql_run(history,
+                       SQL("INSERT INTO covers VALUES (?, ?, ?)", sql_text(run->asset),
+                           sql_text(labels.items[i]), sql_int(run->id)),
+                       err));
     for (size_t i = 0; i < run->n_rules; i++)
         DQ_TRY(insert_result(history, run, i, err));
     for (size_t i = 0; i < run->n_columns; i++)
@@ -214,7 +254,7 @@ static dq_status record(struct history *history, struct run *run, bool replace,
     DQ_TRY(stored_evidence_write(history, run, err));
     if (schema != 0)
         DQ_TRY(note_schema_use(history, run, schema, err));
-    return summaries_add_run(history, run, schema, replace, err);
+    return summaries_add_run(history, run, labels, schema, replace, err);
 }
 
 dq_status history_record(struct history *history, struct run *run, bool replace,

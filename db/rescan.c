@@ -9,7 +9,8 @@
 struct stop {
     struct bytes place;
     struct partition_state partition;
-    int64_t state, usual_rows, baseline_rows;
+    int64_t state, baseline_rows;
+    struct sizing sizing;
     const char *streaks;
 };
 
@@ -49,7 +50,7 @@ static dq_status read_stop(struct rescan *scan, struct sql sql, struct stop *out
         out->place = query_blob(&query);
         out->partition.label = query_text(&query);
         out->partition.mark = query_enum(&query, MARK_FAILED);
-        out->usual_rows = query_int(&query);
+        out->sizing.usual_rows = query_int(&query);
         out->baseline_rows = query_count(&query);
         out->streaks = query_name(&query);
         out->state = state_read(&query, &out->partition);
@@ -154,32 +155,12 @@ static dq_status load_gap(struct rescan *scan, const char *label, struct surroun
     return query_end(&query);
 }
 
-/* A backfill that passes stands for the partitions in it, unless it was held to other rules. */
-static dq_status is_overtaken(struct rescan *scan, const struct partition_state *partition,
-                              bool *out)
-{
-    struct time_span span;
-    struct place_range own;
-    int64_t found = 0;
-    if (!scan->asset->timed || !label_span(partition->label, &span))
-        return DQ_OK;
-    DQ_TRY(places_of_times(scan_arena(scan), span.first, span.first, &own, scan->err));
-    DQ_TRY(sql_number(scan->history,
-                      SQL("SELECT 1" RANGES_REACHING " AND status <= ?4 AND NOT partial"
-                          " AND (time, run) > (?5, ?6) AND (?7 = 0 OR schema = ?7)",
-                          sql_text(scan->asset->name), sql_int(span.end), sql_blob(own.high),
-                          sql_int(RUN_WARNED), sql_int(partition->time), sql_int(partition->run),
-                          sql_int(partition->schema)),
-                      &found, scan->err));
-    *out = found;
-    return DQ_OK;
-}
-
 static dq_status judge_stop(struct rescan *scan, struct stop *stop, struct findings *out)
 {
     struct arena *arena = scan_arena(scan);
-    DQ_TRY(is_overtaken(scan, &stop->partition, &stop->partition.overtaken));
-    struct surroundings around = {.previous = scan->furthest, .usual_rows = stop->usual_rows};
+    DQ_TRY(ranges_overtake(scan->history, arena, scan->asset, &stop->partition,
+                           &stop->partition.overtaken, scan->err));
+    struct surroundings around = {.previous = scan->furthest, .sizing = stop->sizing};
     DQ_TRY(
         streaks_unpack(scan->history, arena, scan->previous.streaks, &around.streaks, scan->err));
     DQ_TRY(load_acceptances(scan, stop->partition.label, &around));
@@ -218,7 +199,7 @@ static dq_status rewrite_stop(struct rescan *scan, struct stop *stop)
     return sql_run(scan->history,
                    SQL("UPDATE partitions SET mark = ?, usual_rows = ?, baseline_rows = ?,"
                        " overtaken = ?, streaks = ? WHERE asset = ? AND place = ?",
-                       sql_int(findings.mark), sql_int(stop->usual_rows),
+                       sql_int(findings.mark), sql_int(stop->sizing.usual_rows),
                        sql_count(stop->baseline_rows), sql_int(stop->partition.overtaken),
                        sql_text(streaks), sql_text(scan->asset->name), sql_blob(stop->place)),
                    scan->err);
@@ -248,10 +229,11 @@ static dq_status walk(struct rescan *scan, struct place_range changed)
             break;
         begin_class(scan, &stop);
         past += bytes_compare(stop.place, changed.high) > 0;
-        int64_t was_usual = stop.usual_rows;
-        stop.usual_rows = usual_rows_if_thin(stop.partition.rows, scan->window,
-                                             DQ_MIN(scan->n_counts, THIN_WINDOW));
-        if (past <= 1 || scan->streaks_differ || stop.usual_rows != was_usual)
+        int64_t was_usual = stop.sizing.usual_rows;
+        stop.sizing =
+            partition_sizing(&stop.partition, scan->window, DQ_MIN(scan->n_counts, THIN_WINDOW));
+        if (past <= 1 || scan->streaks_differ || stop.sizing.usual_rows != was_usual ||
+            (stop.partition.is_shared && stop.sizing.kept_rows != stop.baseline_rows))
             DQ_TRY(rewrite_stop(scan, &stop));
         if (stop.baseline_rows != COUNT_UNKNOWN) {
             scan->window[scan->n_counts++ % THIN_WINDOW] = stop.baseline_rows;

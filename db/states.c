@@ -1,5 +1,7 @@
 #include "db/states.h"
 
+#include "db/bookkeeping.h"
+
 int64_t state_read(struct query *query, struct partition_state *partition)
 {
     int64_t id = query_int(query);
@@ -19,6 +21,8 @@ int64_t state_read(struct query *query, struct partition_state *partition)
     partition->data = query_hash(query);
     partition->data_since = query_int(query);
     partition->error_data = query_hash(query);
+    partition->is_shared = query_int(query);
+    partition->own_rows = query_count(query);
     return id;
 }
 
@@ -30,6 +34,7 @@ static struct loss read_loss(struct query *query)
     loss.since = query_int(query);
     loss.owed.rows = query_count(query);
     loss.owed.values = query_within(query, -most, most);
+    loss.backfill = query_hash(query);
     return loss;
 }
 
@@ -39,8 +44,8 @@ dq_status state_load_verdicts(struct history *history, struct arena *arena, int6
     struct query query = query_start(
         history, arena,
         SQL("SELECT name, definition_hash, expects, status, failed, tested, observed, cause,"
-            " superseded, run, schema, failing_since, failing_until, fingerprint,"
-            " lost_by_key, lost_by_count, lost_since, owed_rows, owed_values"
+            " superseded, run, schema, failing_since, failing_until, fingerprint, is_shared,"
+            " lost_by_key, lost_by_count, lost_since, owed_rows, owed_values, lost_backfill"
             " FROM verdicts LEFT JOIN rules ON rules.id = rule WHERE state = ? ORDER BY position",
             sql_int(state)),
         err);
@@ -59,6 +64,7 @@ dq_status state_load_verdicts(struct history *history, struct arena *arena, int6
         verdict.failing_since = query_int(&query);
         verdict.failing_until = query_int(&query);
         verdict.fingerprint = query_hash(&query);
+        verdict.is_shared = query_int(&query);
         verdict.loss = read_loss(&query);
         query_add(&query, &verdict, sizeof verdict);
     }
@@ -97,18 +103,20 @@ static dq_status insert_verdict(struct history *history, int64_t state, size_t p
 {
     int64_t rule = 0;
     DQ_TRY(find_rule(history, verdict, &rule, err));
-    return sql_run(
-        history,
-        SQL("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            sql_int(state), sql_int((int64_t)position), sql_int(rule), sql_int(verdict->status),
-            sql_count(verdict->failed), sql_count(verdict->tested), sql_json(verdict->observed),
-            sql_json(verdict->cause), sql_int(verdict->superseded), sql_int(verdict->run),
-            sql_int(verdict->schema), sql_int(verdict->failing_since),
-            sql_int(verdict->failing_until), sql_hash(verdict->fingerprint),
-            sql_int(verdict->loss.by_key), sql_int(verdict->loss.by_count),
-            sql_int(verdict->loss.since), sql_count(verdict->loss.owed.rows),
-            sql_int(verdict->loss.owed.values)),
-        err);
+    return sql_run(history,
+                   SQL("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+                       "?, ?, ?, ?, ?, ?)",
+                       sql_int(state), sql_int((int64_t)position), sql_int(rule),
+                       sql_int(verdict->status), sql_count(verdict->failed),
+                       sql_count(verdict->tested), sql_json(verdict->observed),
+                       sql_json(verdict->cause), sql_int(verdict->superseded),
+                       sql_int(verdict->run), sql_int(verdict->schema),
+                       sql_int(verdict->failing_since), sql_int(verdict->failing_until),
+                       sql_hash(verdict->fingerprint), sql_int(verdict->is_shared),
+                       sql_int(verdict->loss.by_key), sql_int(verdict->loss.by_count),
+                       sql_int(verdict->loss.since), sql_count(verdict->loss.owed.rows),
+                       sql_int(verdict->loss.owed.values), sql_hash(verdict->loss.backfill)),
+                   err);
 }
 
 dq_status state_save(struct history *history, int64_t *state,
@@ -117,14 +125,15 @@ dq_status state_save(struct history *history, int64_t *state,
     if (*state != 0)
         DQ_TRY(sql_run(history, SQL("DELETE FROM states WHERE id = ?", sql_int(*state)), err));
     struct sql insert = SQL(
-        "INSERT INTO states VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO states VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         sql_id(*state), sql_int(partition->run), sql_int(partition->time),
         sql_int(partition->status), sql_int(partition->partial), sql_text(partition->error),
         sql_int(partition->error_run), sql_int(partition->error_since), sql_count(partition->rows),
         sql_count(partition->failed_rows), sql_int(partition->schema),
         sql_int(partition->schema_since), sql_int(partition->schema_replaced),
         sql_int(partition->forbids_extra_columns), sql_hash(partition->data),
-        sql_int(partition->data_since), sql_hash(partition->error_data));
+        sql_int(partition->data_since), sql_hash(partition->error_data),
+        sql_int(partition->is_shared), sql_count(partition->own_rows));
     DQ_TRY(sql_run(history, insert, err));
     *state = sqlite3_last_insert_rowid(history->db);
     for (size_t i = 0; i < partition->n_verdicts; i++)
@@ -163,7 +172,7 @@ static dq_status advance(struct history *history, int64_t from, int64_t id, int6
     struct partition_state partition = partition_unseen(NULL);
     dq_status status = state_load(history, &arena, from, &partition, err);
     if (status == DQ_OK && id != 0)
-        status = history_load_run(history, id, HISTORY_RESULTS, &run, err);
+        status = stored_run_read(history, id, &run, err);
     if (status == DQ_OK && run)
         status = partition_absorb(&arena, &partition, run, schema, err);
     if (status == DQ_OK)
@@ -180,13 +189,13 @@ dq_status state_refold(struct history *history, const char *asset, const char *l
     DQ_TRY(find_checkpoint(history, asset, label, &start, err));
     DQ_TRY(advance(history, start.state, 0, 0, state, err));
     /* A run from before the checkpoint that was imported after it has no say. */
-    struct query query = query_start(
-        history, NULL,
-        SQL("SELECT id, schema FROM runs WHERE asset = ? AND label IS ? AND id > ? AND time >= ?"
-            " ORDER BY time, id",
-            sql_text(asset), sql_text(label), sql_int(start.through),
-            sql_int(start.state ? start.time : INT64_MIN)),
-        err);
+    struct query query = query_start(history, NULL,
+                                     SQL("SELECT id, schema, time FROM" PARTITION_RUNS
+                                         " WHERE id > ?3 AND time >= ?4"
+                                         " ORDER BY time, id",
+                                         sql_text(asset), sql_text(label), sql_int(start.through),
+                                         sql_int(start.state ? start.time : INT64_MIN)),
+                                     err);
     while (query_next(&query)) {
         int64_t id = query_int(&query);
         query.status = advance(history, *state, id, query_int(&query), state, err);

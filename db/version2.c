@@ -8,6 +8,17 @@
 static const char records[] =
     /* The microsecond of `time`. */
     "ALTER TABLE runs ADD COLUMN micros INTEGER NOT NULL DEFAULT 0;"
+    /* struct backfill: its count, hash and labels. */
+    "ALTER TABLE runs ADD COLUMN backfill INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE runs ADD COLUMN backfill_hash INTEGER;"
+    "ALTER TABLE runs ADD COLUMN backfill_labels TEXT;"
+    "CREATE INDEX backfills ON runs (asset) WHERE backfill;"
+    /* The partitions that a backfill counts for. */
+    "CREATE TABLE covers (asset TEXT NOT NULL, label TEXT NOT NULL,"
+    " run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,"
+    " PRIMARY KEY (asset, label, run)) WITHOUT ROWID;"
+    "CREATE INDEX covers_by_run ON covers (run);"
+
     /* As in struct rule_result. */
     "ALTER TABLE results ADD COLUMN followed INTEGER;"
     "ALTER TABLE results ADD COLUMN lost INTEGER;"
@@ -28,12 +39,16 @@ static const char records[] =
 static const char states[] = "ALTER TABLE states ADD COLUMN data INTEGER;"
                              "ALTER TABLE states ADD COLUMN data_since INTEGER;"
                              "ALTER TABLE states ADD COLUMN error_data INTEGER;"
+                             "ALTER TABLE states ADD COLUMN is_shared INTEGER;"
+                             "ALTER TABLE states ADD COLUMN own_rows INTEGER;"
+                             "ALTER TABLE verdicts ADD COLUMN is_shared INTEGER;"
                              /* struct loss */
                              "ALTER TABLE verdicts ADD COLUMN lost_by_key INTEGER;"
                              "ALTER TABLE verdicts ADD COLUMN lost_by_count INTEGER;"
                              "ALTER TABLE verdicts ADD COLUMN lost_since INTEGER;"
                              "ALTER TABLE verdicts ADD COLUMN owed_rows INTEGER;"
-                             "ALTER TABLE verdicts ADD COLUMN owed_values INTEGER;";
+                             "ALTER TABLE verdicts ADD COLUMN owed_values INTEGER;"
+                             "ALTER TABLE verdicts ADD COLUMN lost_backfill INTEGER;";
 
 static const char summaries[] =
     /* See vote_on_order. */
@@ -49,6 +64,10 @@ static const char summaries[] =
     " WHERE baseline_rows IS NOT NULL;"
 
     "ALTER TABLE findings ADD COLUMN step INTEGER;"
+    /* The rows that a backfill counted. They are not in `failed`, so that no sum repeats them. */
+    "ALTER TABLE findings ADD COLUMN shared INTEGER;"
+    "CREATE INDEX shared_findings ON findings (asset, series, waiver, place, run, shared)"
+    " WHERE shared IS NOT NULL;"
     "CREATE INDEX open_gaps ON findings (asset, step) WHERE kind = 5 AND waiver = 0;";
 
 static const char views[] =
@@ -60,7 +79,8 @@ static const char views[] =
     " failed_rows, error, labels, notes, source_paths, source_size, source_hash, schema_path,"
     " (SELECT json FROM documents WHERE id = runs.schema) AS schema,"
     " (SELECT json FROM documents WHERE id = runs.metadata) AS metadata, report, version"
-    " FROM runs;";
+    " FROM runs;"
+    "CREATE VIEW v_backfills AS SELECT run, asset, label AS \"partition\" FROM covers;";
 
 /* An import cannot be younger than the present, or than a run that was recorded after it. One that
  * claims to be goes before its partition's real runs. */

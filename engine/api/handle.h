@@ -41,7 +41,10 @@ const char *api_text(const struct api_call *call, const char *key);
 DQ_CHECKED dq_status api_texts(struct api_call *call, const char *key, const char ***out,
                                size_t *count, struct dq_error *err);
 
-/* For the calls that need a schema: demands one, and sets the request's source. */
+/* For the calls that make a run: "partitions" are those of a backfill. */
+DQ_CHECKED dq_status api_read_backfill(struct api_call *call, struct dq_error *err);
+
+/* For the calls that need a schema: demands one, and sets the request's source and backfill. */
 DQ_CHECKED dq_status api_complete_request(struct api_call *call, struct dq_error *err);
 
 /* Opens the request's "history" into the context, if it names one. */

@@ -53,6 +53,12 @@ dq_status api_texts(struct api_call *call, const char *key, const char ***out, s
     return DQ_OK;
 }
 
+dq_status api_read_backfill(struct api_call *call, struct dq_error *err)
+{
+    call->request.partitions = dq_json_member(call->keys, "partitions");
+    return request_check(&call->request, err);
+}
+
 dq_status api_complete_request(struct api_call *call, struct dq_error *err)
 {
     struct request *request = &call->request;
@@ -65,7 +71,7 @@ dq_status api_complete_request(struct api_call *call, struct dq_error *err)
     request->source.paths = paths;
     request->source.is_named_now = true;
     request->source.stream = call->frame;
-    return DQ_OK;
+    return api_read_backfill(call, err);
 }
 
 dq_status api_open_history(struct api_call *call, enum history_mode mode, struct dq_error *err)

@@ -1,6 +1,4 @@
 /* The calls that end in a run. */
-#include <time.h>
-
 #include "engine/api/handle.h"
 #include "engine/run/quarantine_frame.h"
 #include "model/base/version.h"
@@ -37,11 +35,13 @@ static dq_status describe_error(struct api_call *call, struct run *run, struct d
 {
     json_t *labels = dq_json_member(call->keys, "labels");
     run->status = RUN_ERROR;
-    run->time = time(NULL);
+    run_start_clock(run);
     run->version = DQVIEW_VERSION;
     run->asset = api_text(call, "asset");
     run->partition = api_text(call, "partition");
     run->error = api_text(call, "error");
+    if (call->request.partitions)
+        DQ_TRY(run_set_partitions(run, call->request.partitions, err));
     return labels && json_object_update(run->labels, labels) != 0 ? dq_no_memory(err) : DQ_OK;
 }
 
@@ -49,6 +49,7 @@ static dq_status call_record_error(struct api_call *call, struct dq_error *err)
 {
     if (!api_text(call, "asset") || !api_text(call, "error"))
         return dq_fail(err, "the request needs an 'asset' and an 'error'");
+    DQ_TRY(api_read_backfill(call, err));
     DQ_TRY(api_open_history(call, HISTORY_CREATE, err));
     struct run *run = run_new();
     dq_status rc = run ? describe_error(call, run, err) : dq_no_memory(err);

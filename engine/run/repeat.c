@@ -130,6 +130,15 @@ static dq_status note_schema(const struct repeat *repeat, struct run *run, struc
         (long long)before->id);
 }
 
+/* A backfill's data is of all its partitions. Other data is of the one that was asked for, unless
+ * that is the backfill by its name. */
+static bool repeats_backfill(const struct repeat *repeat)
+{
+    const struct run *newest = repeat->newest;
+    return newest && newest->backfill.count > 0 &&
+           (!repeat->asked->source || text_equal(newest->partition, repeat->target.partition));
+}
+
 dq_status repeat_prepare(struct repeat *repeat, struct dq_error *err)
 {
     const struct run *basis = repeat->newest ? repeat->newest : repeat->with_schema;
@@ -137,7 +146,8 @@ dq_status repeat_prepare(struct repeat *repeat, struct dq_error *err)
     if (basis)
         DQ_TRY(request_of_run(&repeat->arena, basis, request, err));
     request->asset = repeat->target.asset;
-    request->partition = repeat->target.partition;
+    request->partitions = repeats_backfill(repeat) ? repeat->newest->backfill.labels : NULL;
+    request->partition = request->partitions ? NULL : repeat->target.partition;
     options_copy(&(struct request){0}, OPTIONS_SCOPE, request);
     options_copy(&repeat->asked->changes, OPTIONS_LABELS | OPTIONS_RESOURCES, request);
     request->allow_skipped |= repeat->asked->changes.allow_skipped;
@@ -159,6 +169,8 @@ const char *replay_suggest_source(struct arena *arena, const struct run *run, co
     if (request_of_run(arena, run, &request, &ignored) != DQ_OK || request.source.n_paths != 1)
         return "";
     const char *path = request.source.paths[0];
+    if (run->backfill.count > 0 && !text_equal(run->partition, partition))
+        return "";
     if (!run->partition || !partition || strcmp(run->partition, partition) == 0)
         return arena_strdup(arena, path);
     const char *pattern =

@@ -130,7 +130,11 @@ static dq_status load_earlier_runs(struct repeat *repeat, struct earlier_runs *r
         DQ_TRY(load_before(repeat, &id, &runs->finished, err));
         repeat->finished = runs->finished;
     }
-    repeat->copy = repeat->finished ? quarantine_path(repeat->finished) : NULL;
+    /* A copy of several partitions' rows cannot stand in for one's, nor the other way round. */
+    if (repeat->finished &&
+        (repeat->finished == repeat->newest ||
+         (repeat->finished->backfill.count == 0 && repeat->newest->backfill.count == 0)))
+        repeat->copy = quarantine_path(repeat->finished);
     repeat->with_schema =
         repeat->newest && repeat->newest->schema ? repeat->newest : repeat->finished;
     if (repeat->with_schema)
@@ -160,6 +164,8 @@ static dq_status run_again(struct repeat *repeat, struct run **out, struct dq_er
     DQ_TRY(repeat_prepare(repeat, err));
     DQ_TRY(reach(repeat, err));
     dq_status rc = validate_unrecorded(&repeat->request, context, out, err);
+    if (*out && repeat->request.partitions && !repeat->asked->source)
+        (*out)->backfill.repeats = repeat->newest->id;
     if (rc == DQ_OK)
         DQ_TRY(repeat_annotate(repeat, *out, err));
     struct dq_error lost;
@@ -174,15 +180,37 @@ static dq_status run_again(struct repeat *repeat, struct run **out, struct dq_er
                                      : validate_record(&repeat->request, context, *out, rc, err);
 }
 
-static dq_status replay_one(const struct replay *replay, struct replay_target target,
-                            struct dq_error *err)
+/* `backfills` has the ids of those that were repeated or made so far: one serves all its
+ * partitions. */
+static dq_status is_served(const struct replay *replay, struct replay_target target,
+                           const struct buffer *backfills, bool *out, struct dq_error *err)
 {
+    const int64_t *ids = (const int64_t *)backfills->data;
+    int64_t newest = 0;
+    DQ_TRY(buffer_status(backfills, err));
+    DQ_TRY(history_newest_run(replay->context.history, target.asset, target.partition, 0, &newest,
+                              err));
+    for (size_t i = 0; !*out && newest != 0 && i < backfills->size / sizeof *ids; i++)
+        *out = ids[i] == newest;
+    return DQ_OK;
+}
+
+static dq_status replay_one(const struct replay *replay, struct replay_target target,
+                            struct buffer *backfills, struct dq_error *err)
+{
+    bool served = false;
+    DQ_TRY(is_served(replay, target, backfills, &served, err));
+    if (served)
+        return DQ_OK;
     struct repeat repeat = {.asked = replay, .target = target};
     struct earlier_runs earlier = {0};
     struct run *run = NULL;
     dq_status rc = load_earlier_runs(&repeat, &earlier, err);
     if (rc == DQ_OK)
         rc = run_again(&repeat, &run, err);
+    if (repeat.request.partitions)
+        buffer_append(backfills, (int64_t[]){earlier.newest->id, run ? run->id : 0},
+                      2 * sizeof(int64_t));
     struct run_outcome outcome = {target.asset, target.partition,
                                   .previous = repeat.finished ? repeat.finished->id : 0};
     rc = outcome_report(&replay->listener, outcome, run, rc, err);
@@ -204,9 +232,13 @@ dq_status replay_run(const struct replay *replay, struct replay_targets targets,
                        "the option 'source' is the data of one partition, not of %zu, unless it "
                        "holds {partition}",
                        targets.count);
-    for (size_t i = 0; i < targets.count; i++) {
-        DQ_TRY(progress_begin_part(replay->context.progress, i, targets.count, err));
-        DQ_TRY(replay_one(replay, targets.items[i], err));
+    struct buffer backfills = {0};
+    dq_status rc = DQ_OK;
+    for (size_t i = 0; rc == DQ_OK && i < targets.count; i++) {
+        rc = progress_begin_part(replay->context.progress, i, targets.count, err);
+        if (rc == DQ_OK)
+            rc = replay_one(replay, targets.items[i], &backfills, err);
     }
-    return DQ_OK;
+    buffer_free(&backfills);
+    return rc;
 }

@@ -41,7 +41,8 @@ DQ_CHECKED dq_status replay_choose(struct history *history, struct arena *arena,
 
 /* A run's notes say if its schema file has changed or is gone, and if a quarantined copy stood in
  * for a source that is gone. A source that cannot be reached is a failure without a run: nothing is
- * known of that data, so the partition's verdicts stay as they were. */
+ * known of that data, so the partition's verdicts stay as they were. Partitions whose newest run is
+ * one backfill get one run between them, unless `source` gives each its own data. */
 DQ_CHECKED dq_status replay_run(const struct replay *replay, struct replay_targets targets,
                                 struct dq_error *err);
 

@@ -131,7 +131,7 @@ static dq_status has_same_data(struct run *run, const struct request *request,
 static dq_status judge(struct standing_cache *cache, struct run *run, const struct request *request,
                        const struct run_context *context, bool *stands, struct dq_error *err)
 {
-    *stands = run_finished(run->status) && run->source.hash;
+    *stands = run_finished(run->status) && run->source.hash && run->backfill.count == 0;
     if (*stands)
         DQ_TRY(asks_the_same(run, request, stands, err));
     if (*stands)

@@ -42,13 +42,12 @@ static dq_status record_location(struct location *location, struct run *run, str
 static dq_status describe_request(const struct request *request, struct run *run,
                                   struct dq_error *err)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    run->time = now.tv_sec;
-    run->micros = (int32_t)(now.tv_nsec / 1000);
+    run_start_clock(run);
     run->version = DQVIEW_VERSION;
     DQ_TRY(keep_name(run, request->asset, &run->asset, err));
     DQ_TRY(keep_name(run, request->partition, &run->partition, err));
+    if (request->partitions)
+        DQ_TRY(run_set_partitions(run, request->partitions, err));
     if ((request->labels && json_object_update(run->labels, (json_t *)request->labels) != 0) ||
         (request->notes && json_array_extend(run->notes, (json_t *)request->notes) != 0))
         return dq_no_memory(err);
@@ -192,7 +191,8 @@ dq_status validation_follow(struct validation *validation, struct dq_error *err)
     dq_status rc =
         id ? history_load_run(validation->history, id, HISTORY_EVIDENCE, &validation->previous, err)
            : DQ_OK;
-    validation->execute.previous = validation->previous;
+    if (validation->previous && runs_share_partition(validation->previous, run))
+        validation->execute.previous = validation->previous;
     return rc == DQ_INVALID ? DQ_OK : rc;
 }
 

@@ -9,6 +9,13 @@
 #include "model/triage/holes.h"
 #include "model/triage/label.h"
 
+/* What has become of a run's inputs. */
+struct inspection {
+    struct run *run;
+    struct input_list inputs;
+    bool is_stored; /* or its asset has no store */
+};
+
 struct gate {
     struct history *history;
     struct arena *arena;
@@ -20,6 +27,7 @@ struct gate {
     struct buffer blockers;
     int64_t problems, waived;
     struct standing_cache cache;
+    struct buffer backfills; /* their inspections, so that each is hashed once */
 };
 
 /* A NULL `description` means that memory ran out. */
@@ -188,20 +196,24 @@ static dq_status block_input(struct gate *gate, const char *partition, const str
                               path ? path : "its source", others, what));
 }
 
-static dq_status check_run(struct gate *gate, const struct partition_state *partition,
-                           struct run *run)
+static dq_status inspect_run(struct gate *gate, struct inspection *out)
 {
-    struct input_list inputs;
-    bool is_stored = true;
-    DQ_TRY(run_inputs(&gate->cache, run, gate->progress, &inputs, gate->err));
-    for (size_t i = 0; i < inputs.count; i++) {
-        if (input_is_stale(&inputs.items[i]))
-            DQ_TRY(block_input(gate, partition->label, &inputs.items[i]));
+    DQ_TRY(run_inputs(&gate->cache, out->run, gate->progress, &out->inputs, gate->err));
+    out->is_stored = true;
+    return gate->survey.has_store
+               ? run_is_stored(gate->history, out->run, &out->is_stored, gate->err)
+               : DQ_OK;
+}
+
+static dq_status check_run(struct gate *gate, const struct partition_state *partition,
+                           const struct inspection *seen)
+{
+    for (size_t i = 0; i < seen->inputs.count; i++) {
+        if (input_is_stale(&seen->inputs.items[i]))
+            DQ_TRY(block_input(gate, partition->label, &seen->inputs.items[i]));
     }
     /* A failure says enough by itself. */
-    if (gate->survey.has_store && !mark_is_failing(partition->mark))
-        DQ_TRY(run_is_stored(gate->history, run, &is_stored, gate->err));
-    if (is_stored)
+    if (seen->is_stored || mark_is_failing(partition->mark))
         return DQ_OK;
     return block(gate, partition->label, "not_stored",
                  "its store does not hold this data; run `dqview materialize`");
@@ -215,11 +227,21 @@ static dq_status check_partition(struct gate *gate, const struct partition_state
         return block(gate, partition->label, "skipped", "its newest run was skipped");
     if (partition->partial)
         DQ_TRY(block(gate, partition->label, "partial", "its newest run left rules out"));
-    struct run *run = NULL;
-    DQ_TRY(history_load_run(gate->history, partition->run, HISTORY_HEADER, &run, gate->err));
-    dq_status status = check_run(gate, partition, run);
-    run_free(run);
-    return status;
+    const struct inspection *backfills = (const struct inspection *)gate->backfills.data;
+    for (size_t i = gate->backfills.size / sizeof *backfills; i-- > 0;) {
+        if (backfills[i].run->id == partition->run)
+            return check_run(gate, partition, &backfills[i]);
+    }
+    struct inspection seen = {0};
+    DQ_TRY(history_load_run(gate->history, partition->run, HISTORY_HEADER, &seen.run, gate->err));
+    dq_status status = inspect_run(gate, &seen);
+    if (status == DQ_OK)
+        status = check_run(gate, partition, &seen);
+    if (seen.run->backfill.count > 0)
+        buffer_append(&gate->backfills, &seen, sizeof seen);
+    if (seen.run->backfill.count == 0 || gate->backfills.failed)
+        run_free(seen.run);
+    return status == DQ_OK ? buffer_status(&gate->backfills, gate->err) : status;
 }
 
 /* A waiver accepted that nothing came. `other` tells where the partition's data would be. */
@@ -287,6 +309,10 @@ dq_status gate_check(struct history *history, struct arena *arena, const struct 
                         .progress = progress,
                         .err = err};
     dq_status status = check(&gate, out);
+    const struct inspection *backfills = (const struct inspection *)gate.backfills.data;
+    for (size_t i = 0; i < gate.backfills.size / sizeof *backfills; i++)
+        run_free(backfills[i].run);
+    buffer_free(&gate.backfills);
     buffer_free(&gate.blockers);
     arena_free(&gate.cache.arena);
     return status;

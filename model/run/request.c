@@ -16,10 +16,32 @@ static dq_status check_keep_latest(const json_t *keep_latest, struct dq_error *e
     return rc;
 }
 
+static dq_status check_partitions(const struct request *request, struct dq_error *err)
+{
+    size_t count = json_array_size(request->partitions);
+    if (request->partition)
+        return dq_fail(err,
+                       "the option 'partition' and the option 'partitions' contradict each other");
+    if (count == 0)
+        return dq_fail(err, "the option 'partitions' names no partition");
+    json_t *seen = json_object();
+    dq_status rc = DQ_OK;
+    for (size_t i = 0; rc == DQ_OK && i < count; i++) {
+        const char *label = dq_json_text(json_array_get(request->partitions, i));
+        rc = json_object_get(seen, label)
+                 ? dq_fail(err, "the option 'partitions' names '%s' twice", label)
+                 : dq_json_put(seen, label, json_true(), err);
+    }
+    json_decref(seen);
+    return rc;
+}
+
 dq_status request_check(const struct request *request, struct dq_error *err)
 {
     if (request->source.table && request->source.query)
         return dq_fail(err, "the option 'table' and the option 'query' contradict each other");
+    if (request->partitions)
+        DQ_TRY(check_partitions(request, err));
     const json_t *keep_latest = request->filter.keep_latest;
     return keep_latest ? check_keep_latest(keep_latest, err) : DQ_OK;
 }

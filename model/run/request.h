@@ -36,6 +36,7 @@ struct request {
     const char *dialect;
     const char *asset; /* NULL: the schema's name, else its file's stem */
     const char *partition;
+    const json_t *partitions; /* in its place, the labels of a backfill: an array of texts */
     struct row_filter filter;
     bool cast, structure_only, all_tags;
     bool allow_skipped;            /* a rule that cannot run only makes the run partial */

@@ -3,6 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
+
+#include "model/base/hash.h"
 
 struct run *run_new(void)
 {
@@ -39,6 +42,39 @@ dq_status run_add_note(struct run *run, struct dq_error *err, const char *format
     int failed = json_array_append_new(run->notes, dq_json_from_text(note));
     free(note);
     return failed ? dq_no_memory(err) : DQ_OK;
+}
+
+dq_status run_set_partitions(struct run *run, const json_t *labels, struct dq_error *err)
+{
+    size_t count = json_array_size(labels);
+    const char *first = dq_json_text(json_array_get(labels, 0));
+    if (count == 1) {
+        run->partition = arena_strdup(&run->arena, first);
+        return run->partition ? DQ_OK : dq_no_memory(err);
+    }
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += hash_bytes(dq_json_bytes(json_array_get(labels, i)));
+    run->backfill = (struct backfill){.count = (int64_t)count,
+                                      .hash = sum | 1,
+                                      .labels = arena_keep(&run->arena, json_deep_copy(labels))};
+    run->partition =
+        arena_printf(&run->arena, "%s..%s", first, dq_json_text(json_array_get(labels, count - 1)));
+    return run->partition && run->backfill.labels ? DQ_OK : dq_no_memory(err);
+}
+
+bool runs_share_partition(const struct run *a, const struct run *b)
+{
+    return text_equal(a->asset, b->asset) && a->backfill.hash == b->backfill.hash &&
+           (a->backfill.hash != 0 || text_equal(a->partition, b->partition));
+}
+
+void run_start_clock(struct run *run)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    run->time = now.tv_sec;
+    run->micros = (int32_t)(now.tv_nsec / 1000);
 }
 
 struct rule_result *run_find_rule(const struct run *run, const char *id)

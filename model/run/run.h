@@ -1,5 +1,5 @@
-/* One validation of one partition: what the engine produces and the history keeps.
- * Every pointer may be NULL for "none" or "unknown", and belongs to the run's arena. */
+/* One validation of one partition, or of several together: what the engine produces and the history
+ * keeps. Every pointer may be NULL for "none" or "unknown", and belongs to the run's arena. */
 #pragma once
 
 #include "model/base/json.h"
@@ -75,10 +75,21 @@ struct source_record {
     const char *version; /* while the source still has this one, it has that hash too */
 };
 
+/* The partitions whose rows one run judged together. All zero for a run of one partition. */
+struct backfill {
+    int64_t count;
+    uint64_t hash;  /* equal for the same partitions in any order, and never 0 */
+    json_t *labels; /* array of texts; not loaded with HISTORY_HEADER */
+    /* The run whose data it read again, or 0. A partition that has had a newer run since holds
+     * other data, so this one does not count for it. Not stored. */
+    int64_t repeats;
+};
+
 struct run {
     struct arena arena;
-    int64_t id; /* 0 until it is recorded */
-    const char *asset, *partition;
+    int64_t id;                    /* 0 until it is recorded */
+    const char *asset, *partition; /* a backfill goes by FIRST..LAST */
+    struct backfill backfill;
     int64_t time;   /* of its start, in seconds since 1970 UTC */
     int32_t micros; /* within that second; not loaded */
     int64_t duration_ms;
@@ -123,6 +134,16 @@ void run_free(struct run *run);
 
 DQ_CHECKED dq_status run_add_note(struct run *run, struct dq_error *err, const char *format, ...)
     DQ_PRINTF(3, 4);
+
+/* Makes it a backfill of `labels`, an array of distinct texts. One label is just its partition. */
+DQ_CHECKED dq_status run_set_partitions(struct run *run, const json_t *labels,
+                                        struct dq_error *err);
+
+/* Whether both are of the same partition, or backfills of the same ones. */
+bool runs_share_partition(const struct run *a, const struct run *b);
+
+/* Dates its start to now. */
+void run_start_clock(struct run *run);
 
 struct rule_result *run_find_rule(const struct run *run, const char *id);
 const struct column_profile *run_find_column(const struct run *run, const char *name);

@@ -71,7 +71,9 @@ json_t *run_to_json(const struct run *run, enum run_detail detail)
         "duration_ms", (json_int_t)run->duration_ms, "version", dq_json_from_text(run->version),
         "source", source_to_json(&run->source), "schema_path", dq_json_from_text(run->schema_path),
         "metadata", run->metadata ? json_incref(run->metadata) : json_object());
-    bool whole = json && (!run->extra || json_object_update_missing(json, run->extra) == 0) &&
+    json_t *covered = run->backfill.labels;
+    bool whole = json && (!covered || json_object_set(json, "partitions", covered) == 0) &&
+                 (!run->extra || json_object_update_missing(json, run->extra) == 0) &&
                  (detail == RUN_SUMMARY || add_details(json, run));
     if (whole)
         return json;

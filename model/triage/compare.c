@@ -236,8 +236,7 @@ dq_status compare_runs(struct arena *arena, const struct run *before, const stru
         .before = before,
         .after = after,
         .pairs = 1,
-        .same_partition = text_equal(before->asset, after->asset) &&
-                          text_equal(before->partition, after->partition),
+        .same_partition = runs_share_partition(before, after),
         .data_changed = data_changed(before, after),
         .filter_changed = run_filter_hash(before) != run_filter_hash(after),
         .lookups_changed = lookups_changed(before, after),

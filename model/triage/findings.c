@@ -11,7 +11,8 @@ struct search {
     struct findings *out;
 };
 
-int64_t usual_rows_if_thin(int64_t rows, const int64_t *window, size_t count)
+/* The median of `window` if `rows` are under a quarter of it, else 0. */
+static int64_t usual_rows_if_thin(int64_t rows, const int64_t *window, size_t count)
 {
     int64_t sorted[THIN_WINDOW];
     for (size_t i = 0; i < count; i++) {
@@ -24,6 +25,17 @@ int64_t usual_rows_if_thin(int64_t rows, const int64_t *window, size_t count)
         return 0;
     wide_int twice_median = (wide_int)sorted[(count - 1) / 2] + sorted[count / 2];
     return (wide_int)rows * 8 < twice_median ? (int64_t)((twice_median + 1) / 2) : 0;
+}
+
+struct sizing partition_sizing(const struct partition_state *partition, const int64_t *window,
+                               size_t count)
+{
+    struct sizing sizing = {usual_rows_if_thin(partition->rows, window, count), COUNT_UNKNOWN};
+    if (partition->is_shared && partition->rows == 0)
+        sizing.usual_rows = DQ_MAX(sizing.usual_rows, 1);
+    if (partition->is_shared && usual_rows_if_thin(partition->own_rows, window, count) == 0)
+        sizing.kept_rows = partition->own_rows;
+    return sizing;
 }
 
 static uint64_t rule_series(enum incident_kind kind, const char *rule, uint64_t definition)
@@ -106,6 +118,7 @@ static void find_in_verdict(struct search *search, const struct verdict *verdict
         incident->rule = verdict->rule;
         incident->expects = verdict->expects;
         incident->failed = verdict->failed;
+        incident->is_shared = verdict->is_shared;
         incident->cause = verdict->cause;
         incident->run = verdict->run;
         if (verdict->superseded)
@@ -118,6 +131,7 @@ static void find_in_verdict(struct search *search, const struct verdict *verdict
         lost->rule = verdict->rule;
         lost->expects = verdict->expects;
         lost->failed = loss_rows(&verdict->loss);
+        lost->is_shared = verdict->loss.backfill != 0;
         lost->run = verdict->run;
         /* Only the rule that they failed can tell whether they came back repaired. */
         lost->detail = verdict->superseded ? "the rule has changed since" : NULL;
@@ -190,7 +204,7 @@ static bool is_silent(const struct search *search, const struct streak *streak)
     const struct verdict *verdict = streak->rule ? verdict_on(partition, streak) : NULL;
     if (streak->rule && !verdict)
         verdict = partition_verdict(partition, streak->rule); /* it may not apply here */
-    return search->around->usual_rows > 0 || (verdict && verdict->status == RULE_SKIPPED);
+    return search->around->sizing.usual_rows > 0 || (verdict && verdict->status == RULE_SKIPPED);
 }
 
 /* Hands on the watch for a rule's change, together with the partition's own. */
@@ -230,14 +244,17 @@ static int64_t find_thinness(struct search *search)
     const struct partition_state *partition = search->partition;
     struct time_span span;
     bool is_range = label_span(partition->label, &span) && span_is_range(span);
-    if (search->around->usual_rows == 0)
-        return is_range ? COUNT_UNKNOWN : partition->rows;
+    struct sizing sizing = search->around->sizing;
+    bool is_own = !is_range && !partition->is_shared;
+    if (sizing.usual_rows == 0)
+        return is_own ? partition->rows : sizing.kept_rows;
     uint64_t same = (uint64_t)partition->rows ^ (uint64_t)partition->data_since << 32;
     struct incident *thin =
         add_finding(search, INCIDENT_THIN, incident_series(INCIDENT_THIN, 0), same);
     thin->rows = partition->rows;
-    thin->usual_rows = search->around->usual_rows;
-    return thin->waiver.id && partition->rows > 0 && !is_range ? partition->rows : COUNT_UNKNOWN;
+    thin->usual_rows = sizing.usual_rows;
+    thin->is_shared = partition->is_shared;
+    return thin->waiver.id && partition->rows > 0 && is_own ? partition->rows : sizing.kept_rows;
 }
 
 static void find_in_partition(struct search *search)

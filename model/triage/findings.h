@@ -37,9 +37,17 @@ struct acceptance {
     uint64_t series, fingerprint;
 };
 
+/* A partition's size beside those before it. */
+struct sizing {
+    int64_t usual_rows; /* their median if it is thin, else 0; an empty backfill is always thin */
+    /* A backfill adds no count of its own to the window, but leaves in it the one that the
+     * partition had alone, unless that was thin. Else COUNT_UNKNOWN. */
+    int64_t kept_rows;
+};
+
 struct surroundings {
     struct streak_list streaks; /* from the partition before */
-    int64_t usual_rows;         /* if the partition is thin, else 0 */
+    struct sizing sizing;
     const struct acceptance *accepted;
     size_t n_accepted;
     struct gap gap;                  /* before it */
@@ -57,9 +65,9 @@ struct findings {
     int64_t baseline_rows;
 };
 
-/* The median of `window` if `rows` are under a quarter of it, else 0. `window` has at most
- * THIN_WINDOW `baseline_rows`, in any order. */
-int64_t usual_rows_if_thin(int64_t rows, const int64_t *window, size_t count);
+/* `window` has at most THIN_WINDOW `baseline_rows`, in any order. */
+struct sizing partition_sizing(const struct partition_state *partition, const int64_t *window,
+                               size_t count);
 
 /* The result borrows from the arguments. */
 DQ_CHECKED dq_status findings_of(struct arena *arena, const struct partition_state *partition,

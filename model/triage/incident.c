@@ -56,10 +56,22 @@ static void describe_change(struct buffer *out, const struct incident *incident)
         buffer_printf(out, " (was %s, now %s)", was, now);
 }
 
+static void describe_thinness(struct buffer *out, const struct incident *incident)
+{
+    buffer_puts(out, incident->partitions > 1 ? "the last has " : "");
+    describe_rows(out, incident->rows);
+    if (incident->is_shared)
+        buffer_puts(out, incident->rows > 0 ? " as its share of a backfill" : " from a backfill");
+    if (!incident->is_shared || incident->rows > 0)
+        buffer_printf(out, ", usually about %s", format_count(incident->usual_rows).text);
+}
+
 void incident_describe_finding(struct buffer *out, const struct incident *incident)
 {
+    const char *scope = incident->is_shared ? ", counting a whole backfill" : "";
     if (incident->kind == INCIDENT_RULE && incident->failed != COUNT_UNKNOWN) {
         describe_rows(out, incident->failed);
+        buffer_puts(out, scope);
     } else if (incident->kind == INCIDENT_RULE) {
         buffer_puts(out, "fails");
     } else if (incident->kind == INCIDENT_RULE_CHANGED) {
@@ -71,12 +83,11 @@ void incident_describe_finding(struct buffer *out, const struct incident *incide
         else
             buffer_printf(out, " that failed %s gone or null, not repaired",
                           incident->failed == 1 ? "is" : "are");
+        buffer_puts(out, scope);
     } else if (incident->kind == INCIDENT_ERROR && incident->detail) {
         buffer_puts(out, incident->detail);
     } else if (incident->kind == INCIDENT_THIN) {
-        buffer_puts(out, incident->partitions > 1 ? "the last has " : "");
-        describe_rows(out, incident->rows);
-        buffer_printf(out, ", usually about %s", format_count(incident->usual_rows).text);
+        describe_thinness(out, incident);
     }
 }
 

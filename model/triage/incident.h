@@ -29,6 +29,7 @@ struct incident {
     const char *first, *last; /* labels */
     int64_t partitions;       /* those that it is on: a thin pass in its span is not counted */
     int64_t failed;           /* rows that fail or are lost, or COUNT_UNKNOWN */
+    bool is_shared;           /* a backfill gave counts, which are of all its partitions */
     json_t *cause;            /* of the partition with the most failing rows that has one */
     /* Of its last partition: */
     int64_t run;         /* 0 for INCIDENT_MISSING; --replace may have dropped it */

@@ -79,7 +79,7 @@ static int64_t shortfall_of(struct volume owed, struct volume now)
     return bounded(DQ_MAX(owed.rows - now.rows, owed.values - now.values));
 }
 
-struct loss loss_after(struct loss before, const struct loss_step *step)
+static struct loss follow(struct loss before, const struct loss_step *step)
 {
     const struct rule_result *rule = step->rule;
     if (before.owed.rows == COUNT_UNKNOWN && !fails_by_values(rule))
@@ -105,5 +105,15 @@ struct loss loss_after(struct loss before, const struct loss_step *step)
     else if (fails(rule))
         loss.owed =
             (struct volume){DQ_MAX(loss.owed.rows, now.rows), DQ_MAX(loss.owed.values, now.values)};
+    return loss;
+}
+
+struct loss loss_after(struct loss before, const struct loss_step *step)
+{
+    uint64_t backfill = step->run->backfill.hash;
+    if (backfill != 0 && before.backfill == 0 && loss_rows(&before) > 0)
+        return before;
+    struct loss loss = follow(before.backfill == backfill ? before : NO_LOSS, step);
+    loss.backfill = backfill;
     return loss;
 }

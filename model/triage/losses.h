@@ -16,6 +16,7 @@ struct loss {
     int64_t by_key, by_count; /* rows */
     int64_t since;            /* the run that last lost one */
     struct volume owed;       /* what the data must have again; unknown if nothing is at stake */
+    uint64_t backfill;        /* the hash of the one whose rows these are; 0: the partition's own */
 };
 
 #define NO_LOSS ((struct loss){.owed.rows = COUNT_UNKNOWN})
@@ -38,4 +39,6 @@ struct loss_step {
     int64_t failed_before; /* or COUNT_UNKNOWN */
 };
 
+/* Counts compare only among a partition's own runs, or among backfills of the same partitions. Rows
+ * that it lost by itself stay lost through a backfill. */
 struct loss loss_after(struct loss before, const struct loss_step *step);

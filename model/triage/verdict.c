@@ -24,8 +24,10 @@ const char *mark_name(enum mark mark)
 
 struct partition_state partition_unseen(const char *label)
 {
-    return (struct partition_state){
-        .label = label, .rows = COUNT_UNKNOWN, .failed_rows = COUNT_UNKNOWN};
+    return (struct partition_state){.label = label,
+                                    .rows = COUNT_UNKNOWN,
+                                    .failed_rows = COUNT_UNKNOWN,
+                                    .own_rows = COUNT_UNKNOWN};
 }
 
 const struct verdict *partition_verdict(const struct partition_state *partition, const char *rule)
@@ -74,6 +76,7 @@ static struct verdict judge(const struct absorption *step, const struct rule_res
         .status = rule->status,
         .failed = rule->failed,
         .tested = rule->tested,
+        .is_shared = step->run->backfill.count > 0,
         .observed = rule->observed,
         .run = step->run->id,
         .schema = step->schema,
@@ -234,6 +237,17 @@ static dq_status absorb_rules(struct arena *arena, struct partition_state *parti
     return DQ_OK;
 }
 
+static void absorb_rows(struct partition_state *partition, const struct run *run)
+{
+    int64_t count = run->backfill.count;
+    if (count == 0)
+        partition->own_rows = COUNT_UNKNOWN;
+    else if (!partition->is_shared)
+        partition->own_rows = partition->rows;
+    partition->is_shared = count > 0;
+    partition->rows = count > 0 && run->rows > 0 ? (run->rows - 1) / count + 1 : run->rows;
+}
+
 dq_status partition_absorb(struct arena *arena, struct partition_state *partition,
                            const struct run *run, int64_t schema, struct dq_error *err)
 {
@@ -256,11 +270,12 @@ dq_status partition_absorb(struct arena *arena, struct partition_state *partitio
                               .extra_copies = run_extra_copies(run),
                               .rows = run_rows_hash(run)};
     if (!run->partial || run->rows != COUNT_UNKNOWN) {
-        partition->rows = run->rows;
+        absorb_rows(partition, run);
         partition->data_since = partition->data == step.rows ? partition->data_since : run->id;
         partition->data = step.rows;
     }
-    partition->failed_rows = run->failed_rows;
+    bool is_elsewhere = run->backfill.count > 0 && run->failed_rows > 0; /* perhaps */
+    partition->failed_rows = is_elsewhere ? COUNT_UNKNOWN : run->failed_rows;
     if (partition->schema_since == 0 || partition->schema != schema) {
         partition->schema_replaced = partition->schema_since != 0;
         partition->schema_since = run->id;

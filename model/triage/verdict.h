@@ -17,6 +17,7 @@ struct verdict {
     uint64_t definition;     /* as in struct rule_identity */
     enum rule_status status; /* RULE_SKIPPED if no run has evaluated it, or it does not apply */
     int64_t failed, tested;  /* or COUNT_UNKNOWN */
+    bool is_shared;          /* its run was a backfill, and these are of all its partitions */
     json_t *observed, *cause;
     enum supersession superseded;
     int64_t run;    /* that gave it; --replace may have dropped that run since */
@@ -53,7 +54,7 @@ struct partition_state {
     const char *label; /* NULL for an asset's unnamed partition */
     enum mark mark;
     bool thin;      /* even if `mark` tells of something worse */
-    bool overtaken; /* a range around it has passed since, under the same schema */
+    bool overtaken; /* it is or lies in a range A..B, and newer runs answer for it: db/ranges.c */
     int64_t runs;   /* how many the history holds; 0 for a missing partition, which has no more */
 
     int64_t run, time; /* of its newest run */
@@ -66,6 +67,8 @@ struct partition_state {
 
     /* From the newest run that finished. */
     int64_t rows, failed_rows;    /* or COUNT_UNKNOWN */
+    bool is_shared;               /* it was a backfill, and `rows` is the mean, rounded up */
+    int64_t own_rows;             /* then those of its last run alone; else COUNT_UNKNOWN */
     uint64_t data;                /* as run_rows_hash gives it */
     int64_t data_since;           /* the first of the latest runs that had it */
     int64_t schema, schema_since; /* its number (0: none), and the first run here that used it */

@@ -184,6 +184,77 @@ static void a_range_stands_for_each_partition_in_it(void)
     assert_incidents("rule min 01T05 =2; missing 01T08");
 }
 
+static void backfill(int first, int count, int64_t rows, const char *rules)
+{
+    test_record_run(history, test_backfill(test_made_run(NULL, rows, rules), first, count, 1),
+                    false);
+}
+
+static void a_failed_range_ends_once_each_partition_in_it_has_run(void)
+{
+    START_WITH_HOURS(0, 1, 2, 3, 4);
+    test_record(history, "2026-12-01T01..2026-12-01T06", 500, "min=9");
+    backfill(1, 2, 200, "min=0");
+    test_record(history, test_hour(4), 100, "min=0");
+    test_record(history, test_hour(6), 100, "min=2");
+    test_record(history, test_hour(3), 100, "min=0");
+    assert_contains(test_incidents(history), "rule min 01T01..2026-12-01T06 =9");
+    test_record(history, test_hour(5), 100, "min=skip");
+    assert_contains(test_incidents(history), "rule min 01T01..2026-12-01T06 =9");
+    test_record(history, test_hour(5), 100, "min=0");
+    assert_incidents("rule min 01T06 =2");
+}
+
+static void a_backfill_counts_once_in_each_incident(void)
+{
+    START_WITH_HOURS(0, 1, 2, 9);
+    test_record(history, test_hour(2), 100, "min=1");
+    backfill(3, 3, 300, "min=20");
+    backfill(6, 3, 300, "min=20");
+    assert_incidents("rule min 01T02..01T08 x7 =41");
+    test_record(history, test_hour(4), 100, "min=0");
+    assert_incidents("rule min 01T05..01T08 x4 =40; rule min 01T02..01T03 x2 =21");
+    test_waive(history, test_hour(5), test_hour(6), NULL);
+    assert_incidents("rule min 01T07..01T08 x2 =20; rule min 01T02..01T03 x2 =21");
+    backfill(2, 7, 650, "min=0");
+    assert_incidents("");
+}
+
+static void a_backfill_loses_rows_only_against_itself(void)
+{
+    START_WITH_HOURS(0, 1, 2, 3);
+    backfill(1, 3, 300, "min=20");
+    backfill(1, 3, 280, "min=0");
+    assert_incidents("rows_lost min 01T01..01T03 x3 =20");
+    test_record(history, test_hour(1), 90, "min=0");
+    assert_incidents("rows_lost min 01T02..01T03 x2 =20");
+    backfill(1, 3, 300, "min=0");
+    assert_incidents("");
+    /* More rows in a backfill do not show that a partition's own came back. */
+    test_record(history, test_hour(0), 100, "min=5");
+    test_record(history, test_hour(0), 95, "min=0");
+    backfill(0, 4, 400, "min=0");
+    assert_incidents("rows_lost min 01T00 =5");
+    test_record(history, test_hour(0), 100, "min=0");
+    assert_incidents("");
+}
+
+static void a_backfill_is_thin_by_its_mean_and_sets_no_standard(void)
+{
+    START_WITH_HOURS(0, 1, 2, 3, 4, 5);
+    backfill(6, 30, 300000, "min=0");
+    test_record(history, test_hour(36), 100, "min=0");
+    assert_incidents("");
+    backfill(37, 4, 90, "min=0");
+    assert_incidents("thin 02T13..02T16 x4");
+    /* The counts that it covers remain the standard. */
+    backfill(0, 41, 41, "min=0");
+    assert_incidents("thin 01T05..02T16 x36");
+    start();
+    backfill(0, 3, 0, "min=0");
+    assert_incidents("thin 01T00..01T02 x3");
+}
+
 static void a_gap_outlasts_the_rhythm_that_showed_it(void)
 {
     struct dq_error err;
@@ -393,8 +464,12 @@ static void assets_show_their_recent_partitions(void)
     history_close(history);
 }
 
-TESTS(TEST(gaps_show_in_every_calendar), TEST(odd_labels_stand_aside),
-      TEST(a_range_stands_for_each_partition_in_it), TEST(a_gap_outlasts_the_rhythm_that_showed_it),
+TESTS(TEST(a_failed_range_ends_once_each_partition_in_it_has_run),
+      TEST(a_backfill_counts_once_in_each_incident),
+      TEST(a_backfill_loses_rows_only_against_itself),
+      TEST(a_backfill_is_thin_by_its_mean_and_sets_no_standard), TEST(gaps_show_in_every_calendar),
+      TEST(odd_labels_stand_aside), TEST(a_range_stands_for_each_partition_in_it),
+      TEST(a_gap_outlasts_the_rhythm_that_showed_it),
       TEST(a_waived_gap_covers_no_partition_between_its_own),
       TEST(an_outage_never_becomes_usual_by_itself),
       TEST(a_thin_delivery_that_returns_is_not_the_one_that_was_waived),

@@ -31,7 +31,7 @@ static const char *dump(struct history *history)
     dump_rows(history, "SELECT * FROM incidents ORDER BY series, head, waiver", &text);
     dump_rows(history,
               "SELECT label, runs, mark, usual_rows, baseline_rows, overtaken, streaks, run, "
-              "status, error_since, rows,"
+              "status, error_since, rows, is_shared, own_rows,"
               " schema_since, schema_replaced FROM partitions JOIN states ON id = state"
               " ORDER BY place",
               &text);
@@ -49,19 +49,23 @@ static void assert_equal_to_rebuild(struct history *history)
     assert_int_equal(sql_finish(history, DQ_CANCELLED, &err), DQ_CANCELLED);
 }
 
-static void record_at_random(struct history *history, const char *label, uint64_t *seed)
+/* A backfill, if `backfill_from` is an hour. */
+static void record_at_random(struct history *history, const char *label, int backfill_from,
+                             uint64_t *seed)
 {
     static const char *const outcomes[] = {
         "min=0 max=0", "min=3 max=0",           "min=5 max=0",   "min=7 max=2",
         "min=2 max=0", "min=skip max=0",        "min@2=0 max=0", "min@2=1 max=0",
         "max=0",       "min=0 max=0 x|extra=1", "error",         "skipped"};
-    static const int64_t rows[] = {10, 30, 100, 110, 120, 130, 400, COUNT_UNKNOWN};
+    static const int64_t rows[] = {0, 10, 30, 100, 110, 120, 130, 400, COUNT_UNKNOWN};
     int64_t size = rows[test_random(seed) % DQ_COUNT(rows)];
     struct run *run = test_made_run(label, size, outcomes[test_random(seed) % DQ_COUNT(outcomes)]);
     if (run->n_rules > 0 && test_random(seed) % 2)
         run->rules[0].cause = test_json(test_printf("[{'column': 'c', 'value': %d}]", (int)size));
     if (test_random(seed) % 8 == 0)
         run->time -= (int64_t)(test_random(seed) % 100);
+    if (backfill_from >= 0)
+        test_backfill(run, backfill_from, 2 + backfill_from % 5, 1 + backfill_from % 3 / 2);
     test_record_run(history, run, test_random(seed) % 8 == 0);
 }
 
@@ -78,10 +82,12 @@ static void act_at_random(struct history *history, int hours, uint64_t *seed)
         assert_ok(history_prune(history, &request, &(struct prune_outcome){0}, &err));
         assert_string_equal(test_incidents(history), incidents);
     } else if (choice >= 192) {
-        record_at_random(
-            history, test_printf("%s..%s", test_hour(hour), test_hour(hour + choice % 8)), seed);
+        record_at_random(history,
+                         test_printf("%s..%s", test_hour(hour), test_hour(hour + choice % 8)), -1,
+                         seed);
     } else {
-        record_at_random(history, choice < 20 ? NULL : test_hour(hour), seed);
+        record_at_random(history, choice < 20 ? NULL : test_hour(hour), choice >= 160 ? hour : -1,
+                         seed);
     }
 }
 
@@ -102,7 +108,7 @@ static void backfills_in_any_order_give_the_same_tables(void)
         for (int step = 1; step <= 120; step++) {
             act_at_random(history, round % 3 == 0 ? 8 : 60, &seed);
             if (step == 105 && round % 2)
-                record_at_random(history, "not a time", &seed);
+                record_at_random(history, "not a time", -1, &seed);
             if (step % 15 == 0)
                 assert_equal_to_rebuild(history);
         }

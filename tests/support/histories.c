@@ -81,6 +81,16 @@ int64_t test_record(struct history *history, const char *partition, int64_t rows
     return test_record_run(history, test_made_run(partition, rows, rules), false);
 }
 
+struct run *test_backfill(struct run *run, int first, int count, int apart)
+{
+    struct dq_error err;
+    json_t *labels = arena_keep(test_arena(), json_array());
+    for (int i = 0; i < count; i++)
+        assert_ok(dq_json_push(labels, json_string(test_hour(first + i * apart)), &err));
+    assert_ok(run_set_partitions(run, labels, &err));
+    return run;
+}
+
 const char *test_hour(int hour)
 {
     return test_printf("2026-12-%02dT%02d", 1 + hour / 24, hour % 24);

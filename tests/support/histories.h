@@ -18,6 +18,9 @@ int64_t test_record_run(struct history *history, struct run *run, bool replace);
 int64_t test_record(struct history *history, const char *partition, int64_t rows,
                     const char *rules);
 
+/* Makes `run` a backfill of `count` hours from `first` on, `apart` hours apart, and returns it. */
+struct run *test_backfill(struct run *run, int first, int count, int apart);
+
 /* The label of an hour counted from 2026-12-01T00. */
 const char *test_hour(int hour);
 

@@ -12,6 +12,20 @@ static void add_fact(struct listing *listing, const char *name, const char *text
     listing_cell(listing, TONE_PLAIN, "%s", text);
 }
 
+/* `--format json` has them all. */
+static void add_backfill(struct listing *listing, const json_t *labels)
+{
+    enum { MOST_LISTED = 8 };
+    struct buffer text = {0};
+    size_t count = json_array_size(labels);
+    for (size_t i = 0; i < DQ_MIN(count, MOST_LISTED); i++)
+        buffer_printf(&text, "%s%s", i > 0 ? ", " : "", dq_json_text(json_array_get(labels, i)));
+    if (count > MOST_LISTED)
+        buffer_printf(&text, " and %s more", format_count((int64_t)count - MOST_LISTED).text);
+    add_fact(listing, "partitions", count > 0 ? printable(&text) : NULL);
+    buffer_free(&text);
+}
+
 static dq_status print_facts(const struct run *run, struct dq_error *err)
 {
     struct listing listing = {.headings = (const char *const[]){"", "", NULL}};
@@ -19,6 +33,7 @@ static dq_status print_facts(const struct run *run, struct dq_error *err)
     format_datetime(&time, run->time, UNIT_SECOND, true);
     add_fact(&listing, "ran", printable(&time));
     buffer_free(&time);
+    add_backfill(&listing, run->backfill.labels);
     for (size_t i = 0; i < json_array_size(run->source.paths); i++)
         add_fact(&listing, "source", dq_json_text(json_array_get(run->source.paths, i)));
     add_fact(&listing, "schema", run->schema_path);

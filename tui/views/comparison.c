@@ -29,7 +29,9 @@ static dq_status find_earlier_partition(struct subject *subject, struct history 
     struct arena arena = {0};
     struct partition_list all = {0};
     dq_status rc = history_partitions(history, &arena, subject->asset, 0, &all, err);
-    for (size_t i = 0; i < all.count && !text_equal(all.items[i].label, subject->partition); i++) {
+    for (size_t i = 0; i < all.count && all.items[i].run != subject->run &&
+                       !text_equal(all.items[i].label, subject->partition);
+         i++) {
         if (all.items[i].runs > 0 && run_finished(all.items[i].status))
             subject->run_before = all.items[i].run;
     }

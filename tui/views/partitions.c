@@ -43,6 +43,8 @@ static void write_trouble(struct styled *out, const struct partition_state *part
         styled_add(out, verdict->status == RULE_FAILED ? STYLE_PLAIN : STYLE_DIM, verdict->rule);
         styled_add(out, STYLE_CHANGE, verdict->superseded ? " (changed)" : "");
     }
+    if (partition->is_shared)
+        styled_add(out, STYLE_DIM, out->text.size > start ? " (backfill)" : "backfill");
     enum mark mark = partition->mark;
     if (mark == MARK_WAIVED || (mark >= MARK_PARTIAL && mark <= MARK_ROWS_LOST))
         styled_printf(out, sign_style(mark_sign(mark)), "%s%s", out->text.size > start ? "; " : "",
@@ -57,7 +59,8 @@ static void describe(const void *context, size_t index, struct row *row)
     row_sign(row, mark_sign(partition->mark));
     styled_add(row_ordered_cell(row, -(double)index), STYLE_PLAIN, label_text(partition->label));
     row_count(row, partition->runs > 1 ? STYLE_PLAIN : STYLE_DIM, partition->runs);
-    row_count(row, STYLE_PLAIN, ran ? partition->rows : COUNT_UNKNOWN);
+    row_count(row, partition->is_shared ? STYLE_DIM : STYLE_PLAIN,
+              ran ? partition->rows : COUNT_UNKNOWN);
     row_count(row, STYLE_BAD, ran ? partition->failed_rows : COUNT_UNKNOWN);
     row_percent(row, partition->failed_rows, partition->rows);
     write_trouble(row_cell(row), partition);
