@@ -136,13 +136,6 @@ static dq_status reduce(struct planner *planner, const struct schema_check *chec
     return rc == DQ_OK ? rule_skip_if_blocked(planner, rule) : rc;
 }
 
-/* Only a rule that names its failing rows can drop them. */
-static bool can_drop(const struct rule *rule)
-{
-    return rule->primitive != PRIMITIVE_SETTLED && rule->primitive != PRIMITIVE_AGGREGATE &&
-           rule->primitive != PRIMITIVE_SQL;
-}
-
 /* `slot` is that of the column that the check stands under, if any. */
 static dq_status add_check(struct planner *planner, const struct schema_check *check, size_t slot)
 {
@@ -163,7 +156,7 @@ static dq_status add_check(struct planner *planner, const struct schema_check *c
     const json_t *verdict = json_object_get(options->supplied, rule->result.id);
     dq_status rc =
         verdict ? rule_supply(planner, verdict, slot, rule) : reduce(planner, check, slot, rule);
-    rule->drops = check->drops && can_drop(rule);
+    rule->drops = check->drops && rule_names_rows(rule);
     if (rc == DQ_OK && planner->rehearsal) {
         rc = rehearsal_learn(planner, check, rule);
         free_exprs(planner->plan, exprs_before);

@@ -69,6 +69,13 @@ static inline enum rule_status rule_unevaluated(const struct rule *rule)
     return rule->warns ? RULE_SKIPPED : RULE_FAILED;
 }
 
+/* Whether it has a verdict for each row, and not just one for all. */
+static inline bool rule_names_rows(const struct rule *rule)
+{
+    return rule->primitive != PRIMITIVE_SETTLED && rule->primitive != PRIMITIVE_AGGREGATE &&
+           rule->primitive != PRIMITIVE_SQL;
+}
+
 struct plan {
     struct arena arena;
     struct buffer exprs; /* owns the expressions: an array of pointers */

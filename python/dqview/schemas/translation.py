@@ -20,6 +20,10 @@ FITS_DTYPE = "fits_dtype"
 """The check for what a type demands beyond its native one."""
 
 
+def as_given(frame: Any) -> Any:
+    return frame
+
+
 @dataclass
 class Translation:
     native: Json
@@ -31,7 +35,9 @@ class Translation:
     otherwise on this frame. Gives the frame that the engine is to read, and the verdicts by id."""
     in_python: bool = False
     """Whether `native` skips any. If not, only a pandas or polars frame is judged."""
-    shape: Callable[[Any], Any] = lambda frame: frame
+    parses: bool = False
+    """Whether `judge` runs the user's parsers, which may give other rows."""
+    shape: Callable[[Any], Any] = as_given
     """From a valid frame to the one that the library would return."""
 
     def request(self) -> Json:

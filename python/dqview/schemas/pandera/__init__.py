@@ -35,5 +35,6 @@ def translate(schema: Any, frame: Any, cast: bool) -> Translation:
         outline.native,
         judge=lambda frame: judge(outline, frame),
         in_python=outline.in_python,
+        parses=library.has_parsers and not outline.is_foreign,
         shape=shape,
     )
