@@ -83,10 +83,10 @@ struct derived_source *derived_source_new(struct source *inner, batch_deriver *d
     struct derived_source *source = malloc(sizeof *source);
     if (!source)
         return NULL;
-    *source = (struct derived_source){
-        {&ops, .n_columns = inner->n_columns, .n_pieces = inner->n_pieces, .rows = inner->rows},
-        .inner = inner,
-        .derive = derive};
+    *source = (struct derived_source){{&ops, .n_columns = inner->n_columns, .range = inner->range,
+                                       .n_pieces = inner->n_pieces, .rows = inner->rows},
+                                      .inner = inner,
+                                      .derive = derive};
     source->base.columns = ARENA_NEW(&source->base.arena, struct source_column, inner->n_columns);
     if (!source->base.columns) {
         source_close(&source->base);

@@ -271,6 +271,8 @@ static dq_status shape_slot(struct planner *planner, size_t slot)
         column->nan_is_null = declared->nan == NAN_IS_NULL;
         return DQ_OK;
     }
+    if (verdict == TYPE_FAILS)
+        return block(planner, slot, SLOT_MISTYPED, "it has another type");
     if (declared->parse)
         DQ_TRY(shape_parsed(planner, slot, declared->parse));
     else if (column->source == NO_COLUMN)

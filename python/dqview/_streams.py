@@ -54,5 +54,3 @@ def _lend(stream: Stream) -> object:
             _loans.remove(loan)
         _loans.append(_Loan(stream))
         return _loans[-1].capsule
-
-

@@ -138,7 +138,10 @@ dq_status typed_open(struct source *cells, const struct source_request *request,
         return dq_no_memory(err);
     }
     *source = (struct typed_source){
-        .base = {.ops = &ops, .n_pieces = cells->n_pieces, .rows = cells->rows},
+        .base = {.ops = &ops,
+                 .range = cells->range,
+                 .n_pieces = cells->n_pieces,
+                 .rows = cells->rows},
         .cells = cells,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .typed = {.source = &source->base, .cells = cells, .request = request}};

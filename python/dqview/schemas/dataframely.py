@@ -180,6 +180,8 @@ class _Judgement:
         """The columns that rules can read, as expressions."""
         self.unreadable: set[str] = set()
         """Those of them that the engine cannot."""
+        self.is_cast: list[Any] = []
+        """A row whose cast failed counts under no other rule."""
 
     def cast_in_polars(self, name: str, column: Any) -> Verdict:
         given = self.frame[name]
@@ -197,7 +199,7 @@ class _Judgement:
         if self.cast:
             is_flat = is_plain and not dtype.is_nested() and not column.dtype.is_nested()
             return None if is_flat else self.attempt(partial(self.cast_in_polars, name, column))
-        if is_plain and not dtype.is_nested() and dtype != pl.Categorical:
+        if is_plain and not dtype.is_nested() and dtype.base_type() != pl.Categorical:
             return None
         return whole_verdict(
             False, observed=str(dtype), reason=f"it is {dtype}, not {column.dtype}"
@@ -215,6 +217,7 @@ class _Judgement:
         elif self.cast and (not isinstance(verdict, dict) or has_passed(verdict)):
             self.seen[name] = pl.col(name).cast(column.dtype, strict=False)
         is_cast_here = verdict is not None and not isinstance(verdict, dict)
+        self.is_cast += [verdict] if is_cast_here else []
         if is_cast_here or polars_kind(self.frame.schema[name]) is None:
             self.unreadable.add(name)
 
@@ -227,7 +230,9 @@ class _Judgement:
         verdicts = seen.with_columns(expression.alias("dqview verdict"))["dqview verdict"]
         if verdicts.dtype != pl.Boolean:
             raise TypeError(f"the rule gives {verdicts.dtype}, not Boolean")
-        return verdicts.fill_null(True)
+        if not self.is_cast:
+            return verdicts.fill_null(True)
+        return pl.select(pl.when(*self.is_cast).then(verdicts.fill_null(True))).to_series()
 
     def run(self) -> tuple[Any, Verdicts]:
         for name, column in self.translator.columns.items():

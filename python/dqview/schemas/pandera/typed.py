@@ -187,7 +187,11 @@ class TypedFrame:
             return rows
         if rows and not drops:  # pandera also names rows where the whole column has another type
             others = given.filter(rows) if self.polars else given[rows]
-            if not len(others) or not self.library.typed(component, others, len(others))[1]:
+            if (
+                not self.library.typed(component, others, len(others))[1]
+                if len(others)
+                else coercions
+            ):
                 return rows
         reason = f"it is {given.dtype}, not {component.dtype}"
         return whole_verdict(False, observed=str(given.dtype), reason=reason)
