@@ -130,7 +130,8 @@ static void dtypes_become_native_types(void)
         {"datetime64[us, Europe/Berlin]", "'Datetime(`us`, `Europe/Berlin`)'"},
         {"timestamp[ms, tz=UTC][pyarrow]", "'Datetime(`ms`, `UTC`)'"},
         {"Decimal(10, 2)", "['Decimal(10, 2)', 'Decimal', 'Null']"},
-        {"list[int]", "'List'"},
+        {"list[int]", "['List(Integer)', 'List(Boolean)', 'List(Null)']"},
+        {"list[dict]", "'List'"},
     };
     for (size_t i = 0; i < DQ_COUNT(pairs); i++) {
         struct schema *schema =
@@ -263,10 +264,23 @@ static void a_name_of_several_levels_is_spelled_as_a_tuple(void)
                  "{'(`rain`, `2024`)|greater_than_or_equal_to': 1}");
     assert_fails(test_printf(schema, "['it`s']"), "\"(\"\"it's\"\",)\"\n1\n", "{}");
     assert_schema_refused(test_printf(schema, "[]"), "text or a number, or a list of those");
-    assert_schema_refused(test_printf(schema, "['a', 'b'], 'regex': true"), "cannot be a regex");
+    assert_fails(test_printf(schema, "['a', '^b$'], 'regex': true"),
+                 "\"('a1', 'b')\",\"('a1', 'bc')\",\"('ca', 'b')\"\n-1,-1,-1\n",
+                 "{'(`a1`, `b`)|greater_than_or_equal_to': 1}");
 }
 
-TESTS(TEST(only_a_numpy_integer_takes_a_fraction),
+static void a_key_may_have_numbers_as_labels_and_positions_as_levels(void)
+{
+    assert_fails("{'schema_type': 'dataframe', 'columns': [{'name': 0}], 'unique': [0, 1]}",
+                 "0,1\n5,6\n5,6\n5,7\n", "{'unique': 2}");
+    const char *levels = "{'columns': {}, 'index': [{'name': 'i'}, {'name': 'j'}], "
+                         "'multiindex': {'unique': %s}}";
+    assert_fails(test_printf(levels, "[0, 'absent']"), "i,j\n1,1\n1,2\n", "{'unique': 2}");
+    assert_fails(test_printf(levels, "true"), "i,j\n1,1\n1,2\n", "{}");
+}
+
+TESTS(TEST(a_key_may_have_numbers_as_labels_and_positions_as_levels),
+      TEST(only_a_numpy_integer_takes_a_fraction),
       TEST(text_that_looks_like_numbers_is_read_as_text),
       TEST(every_layout_of_a_check_means_the_same),
       TEST(nan_is_null_on_pandas_and_a_number_on_polars), TEST(each_backend_has_its_own_patterns),

@@ -185,6 +185,51 @@ static void verdicts_can_come_from_elsewhere(void)
                     "'costum', which is no check");
 }
 
+static void so_can_the_verdict_on_a_type(void)
+{
+    static const char schema[] =
+        "{'columns': [{'name': 'a', 'type': 'Int8', 'checks': ['min=0']}]}";
+    struct plan_options passes = {.supplied = test_json("{'a|dtype': {'status': 'passed'}}")};
+    struct plan_options fails = {.supplied = test_json("{'a|dtype': {'status': 'failed'}}")};
+    assert_lacks(settled_with(schema, source_of("{'a': 'Int64'}"), passes), "failed");
+    assert_lacks(settled_with(schema, source_of("{'a': 'Int64'}"), passes), "skipped");
+    assert_contains(settled_with(schema, source_of("{'a': 'Int8'}"), fails), "a|dtype failed");
+    assert_contains(settled_with(schema, source_of("{'a': 'Int8'}"), fails), "a|min skipped");
+}
+
+static const char *with_levels(const char *options, const char *columns)
+{
+    struct source source = source_of(columns);
+    for (size_t i = 0; i < source.n_columns; i++)
+        source.columns[i].is_index = true;
+    return settled_with(test_printf("{%s, 'columns': [{'name': 'i', 'index': true}, "
+                                    "{'name': 'j', 'index': true}]}",
+                                    options),
+                        source, (struct plan_options){0});
+}
+
+static void an_index_may_be_ordered_and_strict(void)
+{
+    const char *swapped = "{'j': 'Int8', 'i': 'Int8'}",
+               *more = "{'i': 'Int8', 'j': 'Int8', 'k': 'Int8'}";
+    assert_contains(with_levels("'index_ordered': true", swapped), "index_levels failed");
+    assert_lacks(with_levels("'index_ordered': true", more), "failed");
+    assert_contains(with_levels("'index_strict': true", more), "index_levels failed");
+    assert_lacks(with_levels("'index_strict': true", swapped), "failed");
+}
+
+static void a_star_is_any_zone_but_not_none(void)
+{
+    static const char schema[] = "{'columns': [{'name': 'a', 'type': 'Datetime(`us`, `*`)'}]}";
+    struct plan_options none = {0};
+    assert_lacks(settled_with(schema, source_of("{'a': 'Datetime(`us`, `Asia/Tokyo`)'}"), none),
+                 "failed");
+    assert_contains(settled_with(schema, source_of("{'a': 'Datetime(`us`)'}"), none),
+                    "a|dtype failed");
+    assert_contains(settled_with(schema, source_of("{'a': 'Datetime(`ms`, `UTC`)'}"), none),
+                    "a|dtype failed");
+}
+
 static void a_column_of_verdicts_is_not_one_of_the_datas(void)
 {
     static const char schema[] =
@@ -197,7 +242,8 @@ static void a_column_of_verdicts_is_not_one_of_the_datas(void)
     assert_lacks(settled, "ok|");
 }
 
-TESTS(TEST(a_column_of_verdicts_is_not_one_of_the_datas),
+TESTS(TEST(so_can_the_verdict_on_a_type), TEST(an_index_may_be_ordered_and_strict),
+      TEST(a_star_is_any_zone_but_not_none), TEST(a_column_of_verdicts_is_not_one_of_the_datas),
       TEST(a_broken_column_skips_only_the_rules_that_read_it),
       TEST(only_columns_of_another_type_are_cast), TEST(every_files_structure_counts),
       TEST(optional_and_added_columns_are_not_missing), TEST(extra_columns_and_order),

@@ -134,7 +134,7 @@ class TypedFrame:
         frame, index = frame.copy(deep=False), frame.index
         if column.part.is_level:
             arrays = [index.get_level_values(at) for at in range(index.nlevels)]
-            arrays[place] = pd.Index(values, dtype=values.dtype, name=index.names[place])
+            arrays[place] = pd.Index(values, dtype=values.dtype).rename(index.names[place])
             frame.index = pd.MultiIndex.from_arrays(arrays) if len(arrays) > 1 else arrays[0]
         elif place == frame.shape[1]:
             frame.insert(place, column.label, values.set_axis(index))
