@@ -107,11 +107,7 @@ struct incident_filter {
     bool rules_only; /* those that are about a rule */
 };
 
-struct incident_list {
-    struct incident *items; /* by asset; open first; worst kind first; then the latest first */
-    size_t count;
-};
-
+/* By asset; open first; worst kind first; then the latest first. */
 DQ_CHECKED dq_status history_incidents(struct history *history, struct arena *arena,
                                        const struct incident_filter *filter,
                                        struct incident_list *out, struct dq_error *err);

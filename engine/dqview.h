@@ -47,7 +47,7 @@ DQVIEW_API int64_t dqview_rows_judged(const struct dqview *handle);
  * request names a "history". `frame` is released whatever happens. The answer is the run; after a
  * failure there may be one too, with the status "error". If nothing failed but a rule could not
  * run, the call fails with DQVIEW_INVALID and the run is "incomplete", unless the request has
- * "allow_skipped". */
+ * "allow_skipped". With "partitions" it is a backfill: one run that counts for each of them. */
 DQVIEW_API enum dqview_status dqview_validate(struct dqview *handle, const char *request,
                                               struct ArrowArrayStream *frame);
 
@@ -55,6 +55,13 @@ DQVIEW_API enum dqview_status dqview_validate(struct dqview *handle, const char 
  * answer is an array of the runs. A partition that cannot run does not stop the others: the call
  * then fails with the first such cause, and still has its answer. */
 DQVIEW_API enum dqview_status dqview_revalidate(struct dqview *handle, const char *request);
+
+/* The answer is what `dqview gate --format json` prints for the request's "asset" in "history". A
+ * gate that is shut is an answer, with "open" false. */
+DQVIEW_API enum dqview_status dqview_gate(struct dqview *handle, const char *request);
+
+/* The answer is what `dqview status --format json` prints for the request's "history". */
+DQVIEW_API enum dqview_status dqview_incidents(struct dqview *handle, const char *request);
 
 /* Records that the request's "asset" could not be validated, for the reason "error". The answer is
  * that run. */

@@ -3,6 +3,7 @@
 
 #include "engine/dqview.h"
 #include "engine/run/validate.h"
+#include "model/base/members.h"
 
 struct dqview {
     struct progress progress;
@@ -14,6 +15,9 @@ struct api_call {
     struct dqview *handle;
     struct arena arena; /* freed when the call ends */
     const json_t *keys; /* the request as it was given */
+    /* All the keys that it may have; NULL for those of the calls that take a schema or make runs.
+     */
+    const struct member *members;
     struct request request;
     struct run_context context;     /* its history is closed when the call ends */
     struct ArrowArrayStream *frame; /* may be NULL */
@@ -23,7 +27,7 @@ struct api_call {
 typedef dq_status api_function(struct api_call *call, struct dq_error *err);
 
 /* Parses and checks the request, runs `function`, and releases the call's frame if that did not
- * take it over. `call` needs only its handle, frame and arguments. */
+ * take it over. `call` needs only its handle, frame, members and arguments. */
 enum dqview_status api_run(struct api_call call, const char *request, api_function *function);
 
 /* Makes `json`, which it takes over, the call's answer. NULL means that memory ran out. */

@@ -25,6 +25,8 @@ static const struct member watched_members[] = {
 
 dq_status api_read_keys(struct api_call *call, struct dq_error *err)
 {
+    if (call->members)
+        return members_check(call->keys, call->members, NULL, err);
     const json_t *options = options_keys(&call->arena, OPTIONS_PUBLIC);
     const json_t *watched = dq_json_member(call->keys, "watched");
     DQ_TRY(options ? members_check(call->keys, call_members, options, err) : dq_no_memory(err));

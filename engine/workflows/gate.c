@@ -171,13 +171,22 @@ static dq_status check_named_ends(struct gate *gate)
         if (ends[i] && !is_time(gate, ends[i]) && !has_run(gate, ends[i]))
             DQ_TRY(block_hole(gate, &(struct hole){.first = ends[i], .partitions = 1}));
     }
-    int64_t from = 0, to = 0;
+    struct label_date from, to;
     if (is_time(gate, first) || !label_find_date(first, &from) || !label_find_date(last, &to) ||
-        to - from <= SECONDS_PER_DAY)
+        to.seconds - from.seconds <= SECONDS_PER_DAY)
+        return DQ_OK;
+    bool is_whole = false;
+    struct hole_search search = {.from = first,
+                                 .to = last,
+                                 .ran = gate->survey.partitions.items,
+                                 .n_ran = gate->survey.partitions.count};
+    DQ_TRY(holes_find_none_among_dates(gate->arena, &search, &is_whole, gate->err));
+    if (is_whole)
         return DQ_OK;
     return block(gate, first, "unjudged",
-                 "these labels hold dates but do not read as times, so a missing one would not "
-                 "show; label the partitions as in 2026-12-01, or ask for each alone");
+                 "these labels hold dates but do not read as times, and are not one a day, so a "
+                 "missing one would not show; label the partitions as in 2026-12-01, or ask for "
+                 "each alone");
 }
 
 /* --- Whether each is still as it was validated or waived */
@@ -289,6 +298,8 @@ static dq_status check(struct gate *gate, struct gate_verdict *out)
     for (size_t i = 0; i < gate->survey.partitions.count; i++)
         DQ_TRY(check_partition(gate, &gate->survey.partitions.items[i]));
     *out = (struct gate_verdict){
+        .range = *gate->range,
+        .is_open = gate->blockers.size == 0,
         .blockers = (void *)arena_copy(gate->arena, gate->blockers.data, gate->blockers.size),
         .n_blockers = gate->blockers.size / sizeof *out->blockers,
         .partitions = gate->survey.partitions.count,
@@ -316,4 +327,25 @@ dq_status gate_check(struct history *history, struct arena *arena, const struct 
     buffer_free(&gate.blockers);
     arena_free(&gate.cache.arena);
     return status;
+}
+
+json_t *gate_verdict_to_json(const struct gate_verdict *verdict)
+{
+    const struct label_range *range = &verdict->range;
+    json_t *blockers = json_array();
+    for (size_t i = 0; blockers && i < verdict->n_blockers; i++) {
+        const struct gate_blocker *blocker = &verdict->blockers[i];
+        json_t *json = json_pack(
+            "{so ss so so sI}", "partition", dq_json_from_text(blocker->partition), "kind",
+            blocker->kind, "rule", dq_json_from_text(blocker->rule), "description",
+            dq_json_from_text(blocker->description), "partitions", (json_int_t)blocker->partitions);
+        if (json_array_append_new(blockers, json) != 0) {
+            json_decref(blockers);
+            return NULL;
+        }
+    }
+    return json_pack("{so so so sb sI sI so}", "asset", dq_json_from_text(range->asset), "from",
+                     dq_json_from_text(range->first), "to", dq_json_from_text(range->last), "open",
+                     verdict->is_open, "partitions", (json_int_t)verdict->partitions, "waived",
+                     (json_int_t)verdict->waived, "blockers", blockers);
 }

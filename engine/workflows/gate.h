@@ -15,7 +15,9 @@ struct gate_blocker {
 };
 
 struct gate_verdict {
-    struct gate_blocker *blockers; /* the gate is open if there are none */
+    struct label_range range; /* as it was asked for */
+    bool is_open;             /* there is no blocker */
+    struct gate_blocker *blockers;
     size_t n_blockers;
     size_t partitions; /* that ran, in the range */
     /* Each counts once for every partition that it is on. */
@@ -29,3 +31,6 @@ DQ_CHECKED dq_status gate_check(struct history *history, struct arena *arena,
                                 const struct label_range *range, const char *every,
                                 struct progress *progress, struct gate_verdict *out,
                                 struct dq_error *err);
+
+/* Owned by the caller; NULL if memory runs out. */
+json_t *gate_verdict_to_json(const struct gate_verdict *verdict);

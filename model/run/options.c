@@ -135,6 +135,44 @@ static json_t *get_value(const struct request_option *option, const struct reque
     return json_array_size(value) + json_object_size(value) ? json_deep_copy(value) : json_null();
 }
 
+/* The bytes in one "", "K", "MB", "GiB" and so on; 0 for anything else. */
+static double unit_size(const char *unit)
+{
+    static const char prefixes[] = "KMGT";
+    const char *prefix = *unit ? strchr(prefixes, toupper((uint8_t)*unit)) : NULL;
+    if (prefix)
+        unit += unit[1] == 'i' ? 2 : 1;
+    if (*unit && strcasecmp(unit, "B") != 0)
+        return 0;
+    return prefix ? (double)(UINT64_C(1024) << 10 * (prefix - prefixes)) : 1;
+}
+
+static dq_status parse_size(const char *word, json_t **out, struct dq_error *err)
+{
+    struct bytes number = {word, strspn(word, "0123456789.")};
+    double size = 0;
+    size = parse_double(number, &size) ? size * unit_size(word + number.size) : 0;
+    if (size < 1 || size > (double)(SIZE_MAX / 4))
+        return dq_fail(err, "takes a size such as 512M or 2G, not '%s'", word);
+    *out = json_integer((json_int_t)size);
+    return DQ_OK;
+}
+
+/* A size may be spelled as after its flag. */
+static dq_status read_size_text(const struct request_option *option, const json_t *value,
+                                struct request *request, struct dq_error *err)
+{
+    json_t *size = NULL;
+    struct dq_error cause;
+    if (parse_size(dq_json_text(value), &size, &cause) != DQ_OK)
+        return dq_fail(err, "'%s' %s", option->key, cause.message);
+    if (!size)
+        return dq_no_memory(err);
+    set_value(option, size, request);
+    json_decref(size);
+    return DQ_OK;
+}
+
 dq_status options_read(const json_t *object, int groups, struct request *request,
                        struct dq_error *err)
 {
@@ -142,6 +180,10 @@ dq_status options_read(const json_t *object, int groups, struct request *request
         const json_t *value = dq_json_member(object, option->key);
         if (!value || !(option->group & groups))
             continue;
+        if (option->kind == OPTION_SIZE && dq_json_text(value)) {
+            DQ_TRY(read_size_text(option, value, request, err));
+            continue;
+        }
         DQ_TRY(check_value(option, value, err));
         set_value(option, value, request);
     }
@@ -170,29 +212,6 @@ const json_t *options_keys(struct arena *arena, int groups)
 }
 
 /* --- As words of a command line */
-
-/* The bytes in one "", "K", "MB", "GiB" and so on; 0 for anything else. */
-static double unit_size(const char *unit)
-{
-    static const char prefixes[] = "KMGT";
-    const char *prefix = *unit ? strchr(prefixes, toupper((uint8_t)*unit)) : NULL;
-    if (prefix)
-        unit += unit[1] == 'i' ? 2 : 1;
-    if (*unit && strcasecmp(unit, "B") != 0)
-        return 0;
-    return prefix ? (double)(UINT64_C(1024) << 10 * (prefix - prefixes)) : 1;
-}
-
-static dq_status parse_size(const char *word, json_t **out, struct dq_error *err)
-{
-    struct bytes number = {word, strspn(word, "0123456789.")};
-    double size = 0;
-    size = parse_double(number, &size) ? size * unit_size(word + number.size) : 0;
-    if (size < 1 || size > (double)(SIZE_MAX / 4))
-        return dq_fail(err, "takes a size such as 512M or 2G, not '%s'", word);
-    *out = json_integer((json_int_t)size);
-    return DQ_OK;
-}
 
 static dq_status parse_pairs(const json_t *words, json_t **out, struct dq_error *err)
 {

@@ -33,7 +33,7 @@ enum option_kind {
     OPTION_FLAG,   /* bool */
     OPTION_CHOICE, /* bool: true for the second of its argument's two words */
     OPTION_COUNT,  /* size_t */
-    OPTION_SIZE,   /* size_t: bytes, which a flag may spell as 512M */
+    OPTION_SIZE,   /* size_t: bytes, which may be spelled as 512M */
     OPTION_TEXTS,  /* const json_t *: an array; its flag repeats */
     OPTION_PAIRS,  /* const json_t *: an object of texts; its flag repeats, as KEY=VALUE */
     OPTION_OBJECT, /* const json_t *; its flag takes JSON */

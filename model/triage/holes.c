@@ -1,7 +1,9 @@
 #include "model/triage/holes.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
+#include "model/base/calendar.h"
 #include "model/triage/label.h"
 #include "model/triage/step.h"
 
@@ -141,5 +143,64 @@ dq_status holes_find(struct arena *arena, const struct hole_search *search, stru
         last = &all[i];
     }
     find_after(search, last, out);
+    return DQ_OK;
+}
+
+/* --- Labels that only hold a date */
+
+/* The label with another day for its date; NULL if memory runs out. */
+static const char *redate(struct arena *arena, const char *label, struct label_date date,
+                          int64_t day)
+{
+    const char *example = arena_copy(arena, date.text.data, date.text.size);
+    const char *text = example ? label_spell(arena, example, day) : NULL;
+    return text ? arena_printf(arena, "%.*s%s%s", (int)(date.text.data - label), label, text,
+                               date.text.data + date.text.size)
+                : NULL;
+}
+
+/* True also if memory runs out, which asks for more. */
+static bool is_between_ends(const struct hole_search *search, const char *label)
+{
+    struct buffer low = {0}, own = {0}, high = {0};
+    label_place(&low, search->from, false);
+    label_place(&own, label, false);
+    label_place(&high, search->to, false);
+    bool is_between = low.failed || own.failed || high.failed ||
+                      (bytes_compare(buffer_bytes(&low), buffer_bytes(&own)) <= 0 &&
+                       bytes_compare(buffer_bytes(&own), buffer_bytes(&high)) <= 0);
+    buffer_free(&low);
+    buffer_free(&own);
+    buffer_free(&high);
+    return is_between;
+}
+
+static bool holds_hour(struct label_date date)
+{
+    const char *rest = date.text.data + date.text.size;
+    return *rest && *rest != '|' && isdigit((unsigned char)rest[1]);
+}
+
+dq_status holes_find_none_among_dates(struct arena *arena, const struct hole_search *search,
+                                      bool *out, struct dq_error *err)
+{
+    struct label_date from, to, date;
+    json_t *ran = arena_keep(arena, json_object());
+    for (size_t i = 0; i < search->n_ran; i++)
+        DQ_TRY(
+            dq_json_put(ran, search->ran[i].label ? search->ran[i].label : "", json_true(), err));
+    *out = label_find_date(search->from, &from) && label_find_date(search->to, &to);
+    /* Each that ran asks for the day before it and the day after. */
+    for (size_t i = 0; *out && i < 2 * search->n_ran; i++) {
+        const char *label = search->ran[i / 2].label;
+        if (!label_find_date(label, &date))
+            continue;
+        int64_t day = date.seconds + (i % 2 ? SECONDS_PER_DAY : -SECONDS_PER_DAY);
+        const char *due = redate(arena, label, date, day);
+        if (!due)
+            return dq_no_memory(err);
+        *out = !holds_hour(date) && (day < from.seconds || day > to.seconds ||
+                                     json_object_get(ran, due) || !is_between_ends(search, due));
+    }
     return DQ_OK;
 }

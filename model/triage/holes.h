@@ -29,3 +29,9 @@ struct holes {
 /* Looks only at labels that are times. The result is in `arena`. */
 DQ_CHECKED dq_status holes_find(struct arena *arena, const struct hole_search *search,
                                 struct holes *out, struct dq_error *err);
+
+/* For ends that hold dates but are no times: whether every label that ran, such as "2026-12-02|eu",
+ * also ran for each other day that the range takes in. Never so if one holds an hour too. */
+DQ_CHECKED dq_status holes_find_none_among_dates(struct arena *arena,
+                                                 const struct hole_search *search, bool *out,
+                                                 struct dq_error *err);

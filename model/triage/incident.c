@@ -129,3 +129,15 @@ json_t *incident_to_json(const struct incident *incident)
         dq_json_from_buffer(&description), "waiver",
         incident->waiver.id ? waiver_to_json(&incident->waiver) : json_null());
 }
+
+json_t *incidents_to_json(const struct incident_list *incidents)
+{
+    json_t *all = json_array();
+    for (size_t i = 0; all && i < incidents->count; i++) {
+        if (json_array_append_new(all, incident_to_json(&incidents->items[i])) != 0) {
+            json_decref(all);
+            return NULL;
+        }
+    }
+    return all;
+}

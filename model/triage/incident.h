@@ -44,6 +44,11 @@ struct incident {
     struct waiver waiver; /* its id is 0 while the incident is open */
 };
 
+struct incident_list {
+    struct incident *items;
+    size_t count;
+};
+
 const char *incident_kind_name(enum incident_kind kind);
 enum mark incident_mark(enum incident_kind kind);
 
@@ -61,4 +66,5 @@ void incident_describe_finding(struct buffer *out, const struct incident *incide
 
 /* Owned by the caller; NULL if memory runs out. */
 json_t *incident_to_json(const struct incident *incident);
+json_t *incidents_to_json(const struct incident_list *incidents);
 json_t *waiver_to_json(const struct waiver *waiver);

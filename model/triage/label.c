@@ -218,12 +218,13 @@ bool label_is_number(const char *label)
     return *digits && digits[count_digits(digits)] == '\0';
 }
 
-bool label_find_date(const char *label, int64_t *seconds)
+bool label_find_date(const char *label, struct label_date *out)
 {
     for (const char *at = label ? label + strcspn(label, "0123456789") : ""; *at;) {
         struct spelling spelling;
         size_t digits = count_digits(at), size = digits == 4 ? strnlen(at, 10) : digits;
-        if (read_spelling((struct bytes){at, size}, &spelling, seconds) && spelling.n_fields > DAY)
+        out->text = (struct bytes){at, size};
+        if (read_spelling(out->text, &spelling, &out->seconds) && spelling.n_fields > DAY)
             return true;
         at += digits + strcspn(at + digits, "0123456789");
     }

@@ -28,8 +28,14 @@ bool label_has_offset(const char *label);
 /* Whether it is nothing but digits, perhaps after a key: then it may be a time only by chance. */
 bool label_is_number(const char *label);
 
-/* The first date anywhere in it, as in "orders_2026-12-01", which is no time. False for NULL. */
-bool label_find_date(const char *label, int64_t *seconds);
+/* A date within a label that is no time, as in "orders_2026-12-01" and "2026-12-01|eu". */
+struct label_date {
+    struct bytes text; /* within the label */
+    int64_t seconds;
+};
+
+/* Finds the first. False for NULL. */
+bool label_find_date(const char *label, struct label_date *out);
 
 /* The hour, day, week, month, quarter or year that a label names, as a step (step.h); 0 for any
  * other label. */

@@ -8,6 +8,7 @@ from dqview._engine import Error, version
 from dqview._load import StoredAsset, load
 from dqview._run import Rule, Run, ValidationError
 from dqview._suite import Suite
+from dqview._triage import gate, revalidate, status
 from dqview._validate import validate
 from dqview.schemas import export_schema
 
@@ -20,7 +21,10 @@ __all__ = [
     "ValidationError",
     "asset",
     "export_schema",
+    "gate",
     "load",
+    "revalidate",
+    "status",
     "validate",
 ]
 __version__ = version()

@@ -12,7 +12,7 @@ bool fuzz_label(struct fuzz_input input)
     const char *label = arena_copy(&arena, input.bytes.data, input.bytes.size);
     bool is_time = label_span(label, &span);
     label_place(&text, label, true);
-    label_find_date(label, &time);
+    label_find_date(label, &(struct label_date){0});
     if (is_time) {
         fuzz_require(label_time(label_spell(&arena, label, span.last), &time) && time == span.last,
                      "a time is spelled so that it reads back");

@@ -14,30 +14,10 @@ static const struct option_spec options[] = {
     {0},
 };
 
-static json_t *verdict_to_json(const struct label_range *range, const struct gate_verdict *verdict)
-{
-    json_t *blockers = json_array();
-    for (size_t i = 0; blockers && i < verdict->n_blockers; i++) {
-        const struct gate_blocker *blocker = &verdict->blockers[i];
-        json_t *json = json_pack(
-            "{so ss so so sI}", "partition", dq_json_from_text(blocker->partition), "kind",
-            blocker->kind, "rule", dq_json_from_text(blocker->rule), "description",
-            dq_json_from_text(blocker->description), "partitions", (json_int_t)blocker->partitions);
-        if (json_array_append_new(blockers, json) != 0) {
-            json_decref(blockers);
-            return NULL;
-        }
-    }
-    return json_pack("{so so so sb sI sI so}", "asset", dq_json_from_text(range->asset), "from",
-                     dq_json_from_text(range->first), "to", dq_json_from_text(range->last), "open",
-                     verdict->n_blockers == 0, "partitions", (json_int_t)verdict->partitions,
-                     "waived", (json_int_t)verdict->waived, "blockers", blockers);
-}
-
 static dq_status print_verdict(const char *asset, const struct gate_verdict *verdict,
                                struct dq_error *err)
 {
-    if (verdict->n_blockers == 0) {
+    if (verdict->is_open) {
         struct phrase partitions = text_counted((int64_t)verdict->partitions, "partition");
         if (verdict->waived > 0)
             print_line(TONE_GOOD, "%s: open (%s; %s waived)", asset, partitions.text,
@@ -67,9 +47,9 @@ static dq_status check_gate(struct history_call *context, struct dq_error *err)
     struct gate_verdict verdict;
     DQ_TRY(gate_check(context->history, &context->arena, &range, option_text(call, "every"),
                       call->progress, &verdict, err));
-    context->code = verdict.n_blockers == 0 ? EXIT_PASSED : EXIT_FAILED;
+    context->code = verdict.is_open ? EXIT_PASSED : EXIT_FAILED;
     if (format_is(call, "json"))
-        return print_json(verdict_to_json(&range, &verdict), err);
+        return print_json(gate_verdict_to_json(&verdict), err);
     return print_verdict(range.asset, &verdict, err);
 }
 

@@ -63,15 +63,3 @@ dq_status print_incidents(const struct incident_list *incidents, struct dq_error
     }
     return DQ_OK;
 }
-
-json_t *incidents_to_json(const struct incident_list *incidents)
-{
-    json_t *all = json_array();
-    for (size_t i = 0; all && i < incidents->count; i++) {
-        if (json_array_append_new(all, incident_to_json(&incidents->items[i])) != 0) {
-            json_decref(all);
-            return NULL;
-        }
-    }
-    return all;
-}

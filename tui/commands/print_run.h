@@ -31,6 +31,3 @@ DQ_CHECKED dq_status print_comparison(const struct comparison *comparison, struc
 
 /* Under a heading for each asset. */
 DQ_CHECKED dq_status print_incidents(const struct incident_list *incidents, struct dq_error *err);
-
-/* An array, owned by the caller; NULL if memory runs out. */
-json_t *incidents_to_json(const struct incident_list *incidents);

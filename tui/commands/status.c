@@ -1,3 +1,4 @@
+#include "engine/workflows/status.h"
 #include "tui/commands/print.h"
 #include "tui/commands/print_run.h"
 #include "tui/commands/with_history.h"
@@ -11,19 +12,16 @@ static const struct option_spec options[] = {
 static dq_status report_status(struct history_call *context, struct dq_error *err)
 {
     const struct invocation *call = context->call;
-    struct incident_list incidents;
-    struct incident_filter filter = {.asset = call->n_arguments > 0 ? call->arguments[0] : NULL,
-                                     .with_waived = option_given(call, "waived")};
-    DQ_TRY(history_incidents(context->history, &context->arena, &filter, &incidents, err));
-    int64_t open = 0;
-    for (size_t i = 0; i < incidents.count; i++)
-        open += incidents.items[i].waiver.id == 0;
-    context->code = open > 0 ? EXIT_FAILED : EXIT_PASSED;
+    struct status_report report;
+    DQ_TRY(status_check(context->history, &context->arena,
+                        call->n_arguments > 0 ? call->arguments[0] : NULL,
+                        option_given(call, "waived"), &report, err));
+    context->code = report.open > 0 ? EXIT_FAILED : EXIT_PASSED;
     if (format_is(call, "json"))
-        return print_json(json_pack("{so}", "incidents", incidents_to_json(&incidents)), err);
-    DQ_TRY(print_incidents(&incidents, err));
-    if (open > 0)
-        print_line(TONE_BAD, "%s.", text_counted(open, "open incident").text);
+        return print_json(status_report_to_json(&report), err);
+    DQ_TRY(print_incidents(&report.incidents, err));
+    if (report.open > 0)
+        print_line(TONE_BAD, "%s.", text_counted(report.open, "open incident").text);
     else
         print_line(TONE_GOOD, "No open incidents.");
     return DQ_OK;

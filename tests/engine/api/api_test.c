@@ -108,7 +108,31 @@ static void an_error_of_the_callers_is_recorded(void)
     dqview_free(handle);
 }
 
-TESTS(TEST(checks_and_rules_are_listed), TEST(an_error_of_the_callers_is_recorded),
-      TEST(failing_data_is_an_answer), TEST(a_wrong_request_is_explained),
-      TEST(a_cancel_stops_one_call), TEST(a_rule_that_cannot_run_fails_the_call),
-      TEST(a_replay_takes_allow_skipped))
+static void the_gate_and_the_incidents_are_the_commands(void)
+{
+    struct dqview *handle = dqview_new();
+    const char *history = test_printf("\"history\": \"%s\"", test_path("g.db"));
+    assert_int_equal(dqview_incidents(handle, test_printf("{%s}", history)), DQVIEW_INVALID);
+    dqview_validate(handle, request(test_printf(", 'history': '%s'", test_path("g.db"))), NULL);
+    assert_int_equal(dqview_gate(handle, test_printf("{%s, \"asset\": \"n\"}", history)),
+                     DQVIEW_OK);
+    assert_json(dq_json_member(answer(handle), "open"), "false");
+    assert_true(json_equal(answer(handle),
+                           outcome_json(test_shell("dqview gate n --history g.db --format json"))));
+    assert_int_equal(dqview_incidents(handle, test_printf("{%s}", history)), DQVIEW_OK);
+    assert_true(json_equal(answer(handle),
+                           outcome_json(test_shell("dqview status --history g.db --format json"))));
+    /* To pass over a key would answer another question. */
+    assert_int_equal(
+        dqview_gate(handle, test_printf("{%s, \"asset\": \"n\", \"partition\": \"p\"}", history)),
+        DQVIEW_INVALID);
+    assert_contains(dqview_error(handle), "'partition'");
+    assert_int_equal(dqview_gate(handle, test_printf("{%s}", history)), DQVIEW_INVALID);
+    assert_int_equal(dqview_incidents(handle, NULL), DQVIEW_INVALID);
+    dqview_free(handle);
+}
+
+TESTS(TEST(the_gate_and_the_incidents_are_the_commands), TEST(checks_and_rules_are_listed),
+      TEST(an_error_of_the_callers_is_recorded), TEST(failing_data_is_an_answer),
+      TEST(a_wrong_request_is_explained), TEST(a_cancel_stops_one_call),
+      TEST(a_rule_that_cannot_run_fails_the_call), TEST(a_replay_takes_allow_skipped))

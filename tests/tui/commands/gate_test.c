@@ -115,6 +115,15 @@ static void what_cannot_be_judged_stays_shut(void)
     deliver_all("eu_2026-12-0", "1 2 4");
     assert_gate("--from eu_2026-12-01 --to eu_2026-12-04", "unjudged");
     assert_gate("--from eu_2026-12-04 --to eu_2026-12-04", "");
+    deliver_all("eu_2026-12-0", "3");
+    assert_gate("--from eu_2026-12-01 --to eu_2026-12-04", "");
+    orders_start("regions");
+    deliver_all("2026-12-0", "1_us 2_eu 2_us 3_eu 4_eu");
+    assert_gate("--from 2026-12-01_us --to 2026-12-03_eu", "");
+    assert_gate("--from 2026-12-01_us --to 2026-12-04_eu", "unjudged");
+    orders_start("hours");
+    deliver_all("eu_2026-12-0", "1T03 2T03 3T03");
+    assert_gate("--from eu_2026-12-01T03 --to eu_2026-12-03T03", "unjudged");
 }
 
 static void each_absent_partition_is_a_problem(void)
