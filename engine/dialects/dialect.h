@@ -7,7 +7,8 @@
 struct dialect {
     const char *name; /* for --dialect */
     /* The first dialect that recognises a document reads it: Great Expectations, pandera, pandera's
-     * metadata, else native. A document with the key `library` is native without asking. */
+     * metadata, dataframely's, else native. A document with the key `library` is native without
+     * asking. */
     bool (*recognises)(const json_t *document);
     /* To the native schema of docs/schema.md, owned by the caller. A message gives the place in the
      * dialect's own terms; the loader adds the file. */
@@ -18,7 +19,8 @@ struct dialect {
     dq_status (*metadata)(const struct schema *schema, json_t **out, struct dq_error *err);
 };
 
-extern const struct dialect gx_dialect, pandera_dialect, pandera_metadata_dialect;
+extern const struct dialect gx_dialect, pandera_dialect, pandera_metadata_dialect,
+    dataframely_dialect;
 
 /* The object {"dataframely/schema": ...}. */
 DQ_CHECKED dq_status dataframely_metadata(const struct schema *schema, json_t **out,

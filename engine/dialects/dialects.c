@@ -15,14 +15,14 @@ static dq_status copy_native(const json_t *document, json_t **native, struct dq_
 
 static const struct dialect native_dialect = {.name = "native", .translate = copy_native};
 
-static const struct dialect *const dialects[] = {&gx_dialect, &pandera_dialect,
-                                                 &pandera_metadata_dialect, NULL};
+static const struct dialect *const dialects[] = {
+    &gx_dialect, &pandera_dialect, &pandera_metadata_dialect, &dataframely_dialect, NULL};
 
 static dq_status find_dialect(const char *name, const struct dialect **out, struct dq_error *err)
 {
     struct nearest nearest = {.typed = name};
     *out = &native_dialect;
-    if (strcmp(name, native_dialect.name) == 0 || strcmp(name, "dataframely") == 0)
+    if (strcmp(name, native_dialect.name) == 0)
         return DQ_OK;
     nearest_offer(&nearest, native_dialect.name);
     for (size_t i = 0; (*out = dialects[i]); i++) {
@@ -40,7 +40,7 @@ static const struct dialect *recognise(const json_t **document)
     const json_t *pandera = json_object_get(*document, "pandera/schema");
     if (dataframely || pandera) {
         *document = dataframely ? dataframely : pandera;
-        return dataframely ? &native_dialect : &pandera_metadata_dialect;
+        return dataframely ? &dataframely_dialect : &pandera_metadata_dialect;
     }
     for (size_t i = 0; dialects[i] && !dq_json_member(*document, "library"); i++) {
         if (dialects[i]->recognises(*document))

@@ -10,6 +10,7 @@ from dqview._engine import Json
 from dqview._errors import Error, boundary
 from dqview._frames import is_instance, is_subclass
 from dqview._suite import Suite
+from dqview.schemas.metadata import schema_metadata
 from dqview.schemas.translation import Translation, to_native
 
 __all__ = ["Translation", "export_schema", "is_schema", "translate"]
@@ -42,6 +43,7 @@ def translate(schema: Any, frame: Any = None, *, cast: bool = False) -> Translat
     if library := _library_of(schema):
         module = importlib.import_module(f"dqview.schemas.{library}")
         translation: Translation = module.translate(schema, frame, cast)
+        translation.options["metadata"] = schema_metadata(library, schema)
         return translation
     if isinstance(schema, Suite):
         return Translation(to_native(schema.to_dict()))
