@@ -1,18 +1,46 @@
 """@dqview.asset."""
 
+import contextlib
 import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
 
 from dqview import _hints
-from dqview._outputs import check_output, output_hints, raise_failures, values_by_name
+from dqview._calls import Relay, wrapper
+from dqview._errors import Error
+from dqview._outputs import (
+    Checked,
+    check_output,
+    output_hints,
+    raise_failures,
+    require_schema,
+    values_by_name,
+)
+from dqview._partitions import context_keys, covering
 from dqview._validate import Options, make_request
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _watched(lazy: Any, checked: Checked) -> Any:
+    """A copy that tells `checked` when it is computed, as do the frames that its methods make.
+
+    Only the object changes, not its class or its plan, so it streams and pickles as before.
+    """
+    copy = lazy.clone()
+    for name in dir(type(lazy)):
+        if name == "collect" or name.startswith("sink_"):
+            setattr(copy, name, checked.computing()(getattr(lazy, name)))
+    copy._from_pyldf = lambda plan: _watched(type(lazy)._from_pyldf(plan), checked)
+    return copy
+
+
+def _returned(checked: Checked) -> Any:
+    return _watched(checked.shaped(), checked) if checked.check_rows else checked.shaped()
 
 
 class _Asset:
@@ -24,53 +52,65 @@ class _Asset:
         outputs: Mapping[str, Any] | Sequence[str] | None,
         options: Mapping[str, Any],
     ) -> None:
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise Error(f"{function.__name__} must return its frames, not yield them")
+        self.function = function
+        self.outputs = outputs
         self.options = options
-        self.signature = inspect.signature(function)
-        self.name = options.get("asset") or function.__name__
-        self.outputs = output_hints(function, outputs)
-        self.hint = _hints.return_hint(function) if self.outputs is None else None
-        if not any(map(_hints.schemas_in, (self.outputs or {"": self.hint}).values())):
-            raise TypeError(f"the return hint of {function.__name__} names no schema")
+        with contextlib.suppress(_hints.UnresolvedHintError):  # the schema may be defined below
+            _ = self.hints
 
-    def partition(self, args: Any, kwargs: Any) -> object:
-        given = self.options.get("partition")
-        if given is not None:
-            return given(*args, **kwargs) if callable(given) else given
-        call = self.signature.bind(*args, **kwargs)
-        call.apply_defaults()
-        context = call.arguments.get("context")
-        if context is not None and getattr(context, "has_partition_key", False):
-            return context.partition_key
-        return call.arguments.get("partition")
+    @functools.cached_property
+    def hints(self) -> _hints.Hint | Mapping[str, _hints.Hint]:
+        """That of the only output, or each one's by name."""
+        several = output_hints(self.function, self.outputs)
+        hints = several or _hints.parse(_hints.return_hint(self.function))
+        require_schema(self.function, hints.values() if isinstance(hints, dict) else [hints])
+        return hints
 
-    def finish(self, result: Any, args: Any, kwargs: Any) -> Any:
-        options = {**self.options, "partition": self.partition(args, kwargs)}
-        if self.outputs is None:
-            only = check_output(result, self.hint, options | {"asset": self.name})
-            raise_failures([only])
-            return only.shaped()
-        values = values_by_name(result, self.outputs)
-        checked = {
-            name: check_output(values.get(name), hint, options | {"asset": name})
-            for name, hint in self.outputs.items()
+    def partitions(self, args: Any, kwargs: Any) -> dict[str, Any]:
+        given = {
+            key: value(*args, **kwargs) if callable(value) else value
+            for key in ("partition", "partitions")
+            if (value := self.options.get(key)) is not None
         }
-        raise_failures(list(checked.values()))
-        shaped = {name: checked[name].shaped() for name in checked if name in values}
+        if given:
+            return given
+        call = inspect.signature(self.function).bind(*args, **kwargs)
+        call.apply_defaults()
+        keys = context_keys(call.arguments.get("context"))
+        return covering(keys) if keys else {"partition": call.arguments.get("partition")}
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        _ = self.hints
+        result = self.function(*args, **kwargs)
+        return _Call(self, {**self.options, **self.partitions(args, kwargs)}).relay(result)
+
+
+class _Call(Relay):
+    def __init__(self, asset: _Asset, options: dict[str, Any]) -> None:
+        self.hints = asset.hints
+        self.options = options | {"asset": options.get("asset") or asset.function.__name__}
+
+    def items(self, items: Any) -> Any:
+        """A generator is a value like any other, and no frame."""
+        return self.returned(items)
+
+    def returned(self, result: Any) -> Any:
+        if isinstance(self.hints, _hints.Hint):
+            only = check_output(result, self.hints, self.options)
+            raise_failures([only])
+            return _returned(only)
+        values = values_by_name(result, self.hints)
+        checked = {
+            name: check_output(values.get(name), hint, self.options | {"asset": name})
+            for name, hint in self.hints.items()
+        }
+        raise_failures(checked.values())
+        shaped = {name: _returned(checked[name]) for name in checked if name in values}
         if isinstance(result, tuple):
             return getattr(result, "_make", tuple)(shaped.values())
         return {**result, **shaped}
-
-
-def _decorate(function: Function, checker: _Asset) -> Function:
-    @functools.wraps(function)
-    def call(*args: Any, **kwargs: Any) -> Any:
-        return checker.finish(function(*args, **kwargs), args, kwargs)
-
-    @functools.wraps(function)
-    async def call_async(*args: Any, **kwargs: Any) -> Any:
-        return checker.finish(await function(*args, **kwargs), args, kwargs)
-
-    return cast(Function, call_async if inspect.iscoroutinefunction(function) else call)
 
 
 @overload
@@ -90,12 +130,13 @@ def asset(
 
     The function then returns the frame that the schema's library would, or raises ValidationError.
     `outputs` maps the keys of a returned dict to their hints, or names the members of a returned
-    tuple. The other options are those of `validate`. `partition` may be a function of the same
-    arguments; by default it is the argument `partition`, or the key of an argument `context`.
+    tuple. The other options are those of `validate`. `partition` and `partitions` may be functions
+    of the same arguments; by default they are the keys of an argument `context`, or the argument
+    `partition`.
     """
-    make_request(options)  # a misspelt option is refused now
+    make_request(options | {"partitions": None})  # a misspelt option is refused now
 
     def decorate(function: Function) -> Function:
-        return _decorate(function, _Asset(function, outputs, options))
+        return cast(Function, wrapper(function, _Asset(function, outputs, options)))
 
     return decorate(function) if function else decorate

@@ -1,56 +1,101 @@
 """An asset's outputs, checked against their hints: what every orchestrator's decorator shares."""
 
+import contextlib
+import math
 import os
-import typing
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from dqview import _frames, _hints
-from dqview._run import Run, ValidationError
+from dqview import _collection, _frames, _hints
+from dqview._errors import Error, boundary
+from dqview._hints import Choice, Hint
+from dqview._run import Rule, Run, ValidationError
 from dqview._validate import record_error, validate_translated
 from dqview.schemas import Translation, translate
 
-SCHEMA_METADATA = ("dataframely/schema", "pandera/schema")
+_TRIAL = {"record": False, "quarantine": False, "replace": False}
+"""The options of a validation that leaves no trace."""
 
 
-@dataclass(frozen=True)
+def member_rule(member: str, rule_id: str) -> str:
+    """Tells apart the rules of a collection's members. `member` is empty for a single frame."""
+    return f"{member}|{rule_id}" if member else rule_id
+
+
+@dataclass
 class Checked:
-    hint: Any
-    run: Run | None
-    """None if the hint names no schema for this value."""
+    hint: Hint
     shaped: Callable[[], Any]
     """The value as the schema's library would return it; only for a success."""
+    runs: list[Run] = field(default_factory=list)
+    """One for each schema that applied, or each member of a collection."""
+    rules: dict[str, Rule] = field(default_factory=dict)
+    """Those of the runs, by `member_rule`."""
+    check_rows: Callable[[], None] | None = None
+    """Set while the value is a lazy frame whose rows nothing has read."""
+
+    def add(self, run: Run, member: str = "") -> None:
+        self.runs.append(run)
+        self.rules |= {member_rule(member, rule.id): rule for rule in run.rules.values()}
 
     @property
-    def failure(self) -> str | None:
-        if not self.run or self.run.success:
-            return None
-        return (
-            f"Asset '{self.run.asset}' returned a value that does not match '{self.hint}': "
-            f"{self.run.report}"
+    def failures(self) -> list[Run]:
+        return [run for run in self.runs if run.status in ("failed", "error")]
+
+    @property
+    def message(self) -> str:
+        return "\n\n".join(
+            f"Asset '{run.asset}' returned a value that does not match '{self.hint.text}': "
+            f"{run.report}"
+            for run in self.failures
         )
 
+    @contextlib.contextmanager
+    def computing(self) -> Iterator[None]:
+        """Around what computes the lazy frame. If that fails, the rows that did it get a run."""
+        try:
+            yield
+        except Exception:
+            check_rows, self.check_rows = self.check_rows, None
+            if check_rows:
+                check_rows()
+            raise
 
-def _default_name(position: int, hint: Any) -> str:
-    schemas = _hints.schemas_in(hint)
-    return (translate(schemas[0]).native.get("name") if schemas else None) or str(position)
+
+def _default_name(position: int, hint: Hint) -> str:
+    for schema in hint.schemas[:1]:
+        is_collection = _collection.is_collection(schema)
+        if name := schema.__name__ if is_collection else translate(schema).native.get("name"):
+            return str(name)
+    return str(position)
 
 
 def output_hints(
-    function: Callable[..., Any], outputs: Mapping[str, Any] | Sequence[str] | None
-) -> Mapping[str, Any] | None:
+    function: Callable[..., Any],
+    outputs: Mapping[str, Any] | Sequence[str] | None,
+    carriers: Collection[type] = (),
+) -> dict[str, Hint] | None:
     """The hint of each of a function's outputs, by name; None if it has just one."""
-    if isinstance(outputs, Mapping):
-        return outputs
-    hint = _hints.return_hint(function)
-    if typing.get_origin(hint) is not tuple:
-        return _hints.named_hints(hint)
-    members = typing.get_args(hint)
-    names = outputs or [_default_name(position, each) for position, each in enumerate(members)]
-    if isinstance(names, str) or len(set(names)) != len(members):
-        raise TypeError(f"{function.__name__} needs `outputs`: {len(members)} different names")
-    return dict(zip(names, members, strict=True))
+    members = outputs
+    if not isinstance(outputs, Mapping):
+        members = _hints.members(_hints.return_hint(function))
+    if members is None:
+        return None
+    if isinstance(members, Mapping):
+        return {name: _hints.parse(hint, carriers) for name, hint in members.items()}
+    hints = [_hints.parse(each, carriers) for each in members]
+    names = outputs or [_default_name(*each) for each in enumerate(hints)]
+    while len(hints) > len(names) and not hints[-1].choices:
+        hints.pop()  # a carrier of no value, such as the result of a check
+    if isinstance(names, str) or len(set(names)) != len(hints):
+        raise Error(f"{function.__name__} needs `outputs`: {len(hints)} different names")
+    return dict(zip(names, hints, strict=True))
+
+
+def require_schema(function: Callable[..., Any], hints: Collection[Hint]) -> None:
+    if not any(hint.schemas for hint in hints):
+        raise Error(f"the return hint of {function.__name__} names no schema")
 
 
 def values_by_name(result: Any, names: Collection[str]) -> Mapping[str, Any]:
@@ -58,9 +103,7 @@ def values_by_name(result: Any, names: Collection[str]) -> Mapping[str, Any]:
         return result
     if isinstance(result, tuple) and len(result) == len(names):
         return dict(zip(names, result, strict=True))
-    raise TypeError(
-        f"expected a dict or a tuple of {', '.join(names)}, not {type(result).__name__}"
-    )
+    raise Error(f"expected a dict or a tuple of {', '.join(names)}, not {type(result).__name__}")
 
 
 def _depth(frame: Any, translation: Translation) -> str:
@@ -71,35 +114,103 @@ def _depth(frame: Any, translation: Translation) -> str:
     return "schema" if _frames.is_lazy(frame) and not checks_lazy_rows else "data"
 
 
-def _check_frame(frame: Any, hint: Any, schema: Any, options: Mapping[str, Any]) -> Checked:
-    translation = translate(schema, frame, cast=options.get("cast", False))
-    is_stream = hasattr(frame, "read_next_batch")  # validating would use it up
-    table = _frames.rereadable(frame) if is_stream else frame
-    options = {"quarantine": True, "depth": _depth(frame, translation), **options}
-    run = validate_translated(table, translation, options)
-    return Checked(hint, run, lambda: translation.shape(table.to_reader() if is_stream else frame))
+def _apply(checked: Checked, schema: Any, options: Mapping[str, Any]) -> None:
+    """Validates the value as it is shaped so far."""
+    value = checked.shaped()
+    if _collection.is_collection(schema):
+        value = _collection.members_of(value, schema, collect=options.get("depth") != "schema")
+        for member, run in _collection.validate_collection(value, schema, options).items():
+            checked.add(run, member)
+        checked.shaped = lambda: _collection.shape_collection(value, schema, options)
+        return
+    translation = translate(schema, value, cast=options.get("cast", False))
+    table = _frames.rereadable(value) if _is_stream(value) else value
+    depth = _depth(value, translation)
+    checked.add(validate_translated(table, translation, {"depth": depth, **options}))
+    checked.shaped = boundary()(lambda: translation.shape(_again(value, table)))
 
 
-def check_output(value: Any, hint: Any, options: Mapping[str, Any]) -> Checked:
-    """Records a run, unless the hint allows the value and names no schema for it.
+def _is_stream(value: Any) -> bool:
+    """Validating would use it up."""
+    return hasattr(value, "read_next_batch")
 
-    With several schemas, each is given what the one before returns, until one fails.
-    """
-    checked = Checked(hint, None, lambda: value)
-    if not _hints.schemas_in(hint):
-        return checked
-    choice = _hints.choose(hint, value)
-    if not choice:
-        kind = f"{type(value).__module__}.{type(value).__qualname__}".removeprefix("builtins.")
-        return Checked(hint, record_error(f"the value is of type {kind}", options), checked.shaped)
+
+def _again(value: Any, table: Any) -> Any:
+    return table.to_reader() if _is_stream(value) else value
+
+
+def _check_choice(
+    value: Callable[[], Any], hint: Hint, choice: Choice, options: Mapping[str, Any]
+) -> Checked:
+    """With several schemas, each is given what the one before returns, until one fails."""
+    checked = Checked(hint, value)
     for schema in choice.schemas:
-        checked = _check_frame(checked.shaped(), hint, schema, options)
-        if checked.failure:
-            break
+        if not checked.failures:
+            _apply(checked, schema, options)
     return checked
 
 
-def raise_failures(outputs: list[Checked]) -> None:
-    if failures := [each for each in outputs if each.failure]:
-        message = "\n\n".join(str(each.failure) for each in failures)
-        raise ValidationError(message, tuple(each.run for each in failures if each.run))
+def _misfits(checked: Checked) -> int:
+    """How many columns are missing, extra or of another type."""
+    return sum(
+        rule.status == "failed" and rule.id.rpartition("|")[2] in ("missing", "extra", "dtype")
+        for rule in checked.rules.values()
+    )
+
+
+def _choose(
+    value: Callable[[], Any], hint: Hint, choices: Sequence[Choice], options: Mapping[str, Any]
+) -> Choice:
+    """The first that passes, else the first of those whose columns fit best.
+
+    Rows have no say in that, so that an asset's failures do not wander between schemas.
+    """
+    distances: list[float] = []
+    for choice in choices if len(choices) > 1 else ():
+        try:
+            trial = _check_choice(value, hint, choice, {**options, **_TRIAL})
+        except Error as error:  # with an answer, no rule failed but one could not run
+            distances.append(-1 if error._answer else math.inf)
+            continue
+        if not trial.failures:
+            return choice
+        distances.append(_misfits(trial))
+    return choices[distances.index(min(distances))] if distances else choices[0]
+
+
+def _check_rows(lazy: Any, hint: Hint, choice: Choice, options: Mapping[str, Any]) -> None:
+    """Valid rows leave no run: then the failure was another's, such as a full disk's."""
+    try:
+        frame = lazy.collect()
+    except Exception as error:  # its message may quote sensitive values
+        record_error(f"the lazy frame could not be computed: {type(error).__name__}", options)
+        return
+    options = {**options, "depth": "data"}
+    trial = {**options, **_TRIAL, "allow_skipped": True}
+    if _check_choice(lambda: frame, hint, choice, trial).failures:
+        _check_choice(lambda: frame, hint, choice, options)
+
+
+@boundary()
+def check_output(value: Any, hint: Hint, options: Mapping[str, Any]) -> Checked:
+    """Records a run, unless the hint allows the value and names no schema for it."""
+    if not hint.schemas:
+        return Checked(hint, lambda: value)
+    options = {"quarantine": True, **options}
+    choices = [choice for choice in hint.choices if choice.takes(value)]
+    if not choices:
+        kind = f"{type(value).__module__}.{type(value).__qualname__}".removeprefix("builtins.")
+        run = record_error(f"the value is of type {kind}", options)
+        return Checked(hint, lambda: value, [run])
+    table = _frames.rereadable(value) if _is_stream(value) else value
+    choice = _choose(lambda: _again(value, table), hint, choices, options)
+    checked = _check_choice(lambda: _again(value, table), hint, choice, options)
+    if _frames.is_lazy(value) and checked.runs and not checked.failures:
+        checked.check_rows = lambda: _check_rows(value, hint, choice, options)
+    return checked
+
+
+def raise_failures(outputs: Collection[Checked]) -> None:
+    if failed := [each for each in outputs if each.failures]:
+        message = "\n\n".join(each.message for each in failed)
+        raise ValidationError(message, tuple(run for each in failed for run in each.failures))

@@ -5,65 +5,125 @@ invalid one, and output validators know neither asset nor partition. So `install
 each asset's function, and the wrapper records what it returns. rivers still passes the verdict.
 """
 
-import functools
+import contextlib
 import inspect
 import json
 import os
 import pkgutil
 import sys
+import weakref
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import rivers
+from rivers.integrations import output_validator
 
 from dqview import _hints
-from dqview._outputs import SCHEMA_METADATA, check_output
-from dqview._validate import PathLike, history_path
+from dqview._calls import Relay, wrapper
+from dqview._collection import is_collection
+from dqview._errors import Error
+from dqview._outputs import Checked, check_output
+from dqview._partitions import context_keys, covering
+from dqview._validate import PathLike, history_path, record_error
+from dqview.schemas import metadata
 
 __all__ = ["install"]
 
 _ASSET: Any = rivers.Asset
+_MARK_FAILED = rivers.AssetExecutionContext.mark_partition_failed
 _WORKER_PREFIX = "_asset_"
 _options: dict[str, Any] = {}
+_marked: dict[int, set[object]] = {}
+"""The partitions that a step has given up, by the id of its context."""
+_unwritten: dict[tuple[object, ...], Checked] = {}
+"""The lazy frames that are on their way to an IO handler, by `_address`."""
 
 
-class _Recorder:
-    """Records one function's outputs. `hints` has a multi-asset's by name, else one under None."""
+def _address(asset: str, context: Any) -> tuple[object, ...]:
+    return asset, *(context.partition.keys if context.partition else ())
 
-    def __init__(self, hints: Mapping[str | None, Any]) -> None:
+
+def _mark_failed(context: Any, partition_key: Any, error: str) -> None:
+    _MARK_FAILED(context, partition_key, error)
+    _marked.get(id(context), set()).add(partition_key)
+
+
+def _handler_attribute(handler: Any, name: str) -> Any:
+    """Every IO handler has its own `handle_output`, but they all look it up through this."""
+    attribute = object.__getattribute__(handler, name)
+    if name != "handle_output" or not _unwritten:
+        return attribute
+
+    def handle_output(context: Any, *args: Any, **kwargs: Any) -> Any:
+        checked = _unwritten.pop(_address(context.asset_name, context), None)
+        with checked.computing() if checked else contextlib.nullcontext():
+            return attribute(context, *args, **kwargs)
+
+    return handle_output
+
+
+def _check(value: Any, hint: _hints.Hint, options: Mapping[str, Any]) -> Checked | None:
+    """Where dqview cannot use a frame or a schema that rivers validates, rivers' verdict stands."""
+    try:
+        return check_output(value, hint, options)
+    except Error as error:
+        theirs = all(output_validator(each) and not is_collection(each) for each in hint.schemas)
+        if error._answer or not theirs:  # with an answer, the run was recorded as incomplete
+            raise
+        record_error(str(error), options)
+        return None
+
+
+class _Step(Relay):
+    """Records one call's outputs. `hints` has a multi-asset's by name, else one under None."""
+
+    def __init__(
+        self, hints: Mapping[str | None, _hints.Hint], options: Mapping[str, Any], context: Any
+    ) -> None:
         self.hints = hints
-        self.options = dict(_options)
+        self.options = options
+        self.context = context
+        # Not left to `install`, which a worker does not run for a function of __main__.
+        rivers.AssetExecutionContext.mark_partition_failed = _mark_failed
+        self.marked = _marked[id(context)] = set()
+        weakref.finalize(self, _marked.pop, id(context), None)
 
-    def record(self, context: Any, name: str | None, value: Any) -> None:
+    def record(self, name: str | None, value: Any) -> None:
+        context = self.context
         if isinstance(value, rivers.Materialization | rivers.Observation) or name not in self.hints:
             return
         if name is not None and name not in context.output_selection:
+            return
+        keys = [key for key in context_keys(context) if key not in self.marked]
+        if self.marked and not keys:
             return
         given = dict(context.output_metadata or {})
         if isinstance(value, rivers.Output):
             given |= value.metadata or {}
             value = value.value
-        keys = context.partition.keys if context.partition else []
+        asset = name or context.asset_name
         options = {
-            "asset": name or context.asset_name,
-            "partition": ", ".join(map(str, keys)) or None,
+            "asset": asset,
             "labels": {"rivers_run": context.run_id} if context.run_id else None,
-            "metadata": {key: _metadata(given[key]) for key in SCHEMA_METADATA if key in given},
+            "metadata": {key: _metadata(given[key]) for key in metadata.KEYS if key in given},
         }
-        check_output(value, self.hints[name], self.options | options)
+        checked = _check(value, self.hints[name], {**self.options, **options, **covering(keys)})
+        if checked and checked.check_rows:
+            rivers.BaseIOHandler.__getattribute__ = _handler_attribute
+            _unwritten[_address(asset, context)] = checked
 
-    def returned(self, context: Any, result: Any) -> Any:
+    def returned(self, result: Any) -> Any:
         if None in self.hints:
-            self.record(context, None, result)
+            self.record(None, result)
         elif isinstance(result, Mapping):
             for name, value in result.items():
-                self.record(context, name, value)
+                self.record(name, value)
         return result
 
-    def yielded(self, context: Any, output: Any) -> Any:
-        if isinstance(output, rivers.Output):
-            self.record(context, output.output_name, output)
-        return output
+    def yielded(self, item: Any) -> Iterable[Any]:
+        if isinstance(item, rivers.Output):
+            self.record(item.output_name, item)
+        return [item]
 
 
 def _metadata(value: Any) -> Any:
@@ -72,35 +132,34 @@ def _metadata(value: Any) -> Any:
     return value.raw_value() if isinstance(value, rivers.MetadataValue) else value
 
 
-def _wrapper(function: Any, recorder: _Recorder, at: int, injects: bool) -> Any:
-    """Of the same kind as `function`, since rivers looks. The context is its argument `at`."""
-
-    def call(args: tuple[Any, ...], kwargs: Any) -> Any:
-        return function(*args[:at], *args[at + injects :], **kwargs)
-
-    def plain(*args: Any, **kwargs: Any) -> Any:
-        return recorder.returned(args[at], call(args, kwargs))
-
-    async def coroutine(*args: Any, **kwargs: Any) -> Any:
-        return recorder.returned(args[at], await call(args, kwargs))
-
-    def generator(*args: Any, **kwargs: Any) -> Any:
-        for output in call(args, kwargs):
-            yield recorder.yielded(args[at], output)
-
-    async def async_generator(*args: Any, **kwargs: Any) -> Any:
-        async for output in call(args, kwargs):
-            yield recorder.yielded(args[at], output)
-
-    if inspect.isasyncgenfunction(function):
-        return async_generator
-    if inspect.isgeneratorfunction(function):
-        return generator
-    return coroutine if inspect.iscoroutinefunction(function) else plain
+def _hints_of(function: Any, outputs: Mapping[str, Any] | None) -> dict[str | None, _hints.Hint]:
+    if outputs is None:
+        return {None: _hints.parse(_hints.return_hint(function))}
+    return {name: _hints.parse(each.type_hint) for name, each in outputs.items()}
 
 
-def _is_context(parameter: inspect.Parameter) -> bool:
-    return parameter.name == "context" or "AssetExecutionContext" in str(parameter.annotation)
+def _recording(function: Any, hints: Any, at: int, injects: bool) -> Any:
+    """The context is its argument `at`, which it keeps from `function` if it `injects` it.
+
+    `hints` is None if the return hint names what was not defined yet.
+    """
+    options = dict(_options)
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            relay: Relay = _Step(hints or _hints_of(function, None), options, args[at])
+        except _hints.UnresolvedHintError:  # so rivers cannot validate it either
+            relay = Relay()
+        return relay.relay(function(*args[:at], *args[at + injects :], **kwargs))
+
+    return wrapper(function, call)
+
+
+def _is_context(function: Any, parameter: inspect.Parameter) -> bool:
+    hint = parameter.annotation
+    with contextlib.suppress(_hints.UnresolvedHintError):
+        hint = _hints.annotation(function, parameter.name)
+    return parameter.name == "context" or "AssetExecutionContext" in str(hint)
 
 
 def _route_workers_here(asset: Any) -> None:
@@ -121,18 +180,16 @@ def __getattr__(name: str) -> Any:
 
 def _record(function: Any, outputs: Mapping[str, Any] | None = None, at: int = 0) -> Any:
     """The function, wrapped if a hint names a schema. `outputs` are a multi-asset's AssetDefs."""
-    hints: dict[str | None, Any] = {name: each.type_hint for name, each in (outputs or {}).items()}
-    if outputs is None:
-        try:
-            hints = {None: _hints.return_hint(function)}
-        except NameError:  # only a type checker imports it, so rivers cannot validate it either
-            return function
-    if not any(map(_hints.schemas_in, hints.values())):
+    try:
+        hints = _hints_of(function, outputs)
+    except _hints.UnresolvedHintError:
+        hints = None
+    if hints is not None and not any(hint.schemas for hint in hints.values()):
         return function
     signature = inspect.signature(function)
     parameters = list(signature.parameters.values())
-    injects = len(parameters) <= at or not _is_context(parameters[at])
-    wrapper = functools.wraps(function)(_wrapper(function, _Recorder(hints), at, injects))
+    injects = len(parameters) <= at or not _is_context(function, parameters[at])
+    recording = _recording(function, hints, at, injects)
     if injects:
         context = inspect.Parameter(
             "dqview_context",
@@ -140,10 +197,10 @@ def _record(function: Any, outputs: Mapping[str, Any] | None = None, at: int = 0
             annotation=rivers.AssetExecutionContext,
         )
         parameters.insert(at, context)
-        vars(wrapper)["__signature__"] = signature.replace(parameters=parameters)
-        wrapper.__annotations__ = {context.name: context.annotation, **function.__annotations__}
-    _route_workers_here(wrapper)
-    return wrapper
+        vars(recording)["__signature__"] = signature.replace(parameters=parameters)
+        recording.__annotations__ = {context.name: context.annotation, **function.__annotations__}
+    _route_workers_here(recording)
+    return recording
 
 
 class _AssetType(type):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 os.environ.update(GX_ANALYTICS_ENABLED="false", DAGSTER_DISABLE_TELEMETRY="1")
+PROGRAM = Path(sys.executable).with_name("dqview")
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -27,9 +28,21 @@ def command():
     """Runs the `dqview` that was installed with the package, and parses what it prints."""
 
     def run(*arguments):
-        program = Path(sys.executable).with_name("dqview")
-        done = subprocess.run([program, *arguments, "--format", "json"], capture_output=True)
+        done = subprocess.run([PROGRAM, *arguments, "--format", "json"], capture_output=True)
         assert done.returncode in (0, 1), done.stderr.decode()
         return json.loads(done.stdout)
+
+    return run
+
+
+@pytest.fixture
+def is_open():
+    """Whether `dqview gate` lets a partition through; without one, whether `status` is clean."""
+
+    def run(asset=None, partition=None):
+        arguments = ["gate", asset, "--from", partition, "--to", partition] if asset else ["status"]
+        done = subprocess.run([PROGRAM, *arguments], capture_output=True)
+        assert done.returncode in (0, 1), done.stderr.decode()
+        return done.returncode == 0
 
     return run

@@ -62,4 +62,21 @@ class ClassForm(rs.Asset):
         return GOOD
 
 
-ASSETS = [orders, modelled, downstream, returned, yielded, ClassForm]
+class Collecting(rs.BaseIOHandler):
+    def handle_output(self, context, obj):
+        pl.collect_all([obj])
+
+    def load_input(self, context):
+        raise NotImplementedError
+
+
+@rs.Asset(**STORED | {"io_handler": Collecting()})
+def lazy(context) -> "dy.LazyFrame[DefinedBelow]":
+    return frame(context).lazy()
+
+
+class DefinedBelow(Orders):
+    pass
+
+
+ASSETS = [orders, modelled, downstream, returned, yielded, ClassForm, lazy]

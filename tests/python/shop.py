@@ -31,6 +31,24 @@ class OrdersModel(pa.DataFrameModel):
         return data.lazyframe.select((pl.col("status") != "open") | pl.col("amount").is_not_null())
 
 
+class Payments(dy.Schema):
+    id = dy.Int64(primary_key=True)
+
+
+class Sales(dy.Collection):
+    orders: dy.LazyFrame[Orders]
+    payments: dy.LazyFrame[Payments]
+    refunds: dy.LazyFrame[Payments] | None
+
+    @dy.filter()
+    def paid(self):
+        return self.orders.join(self.payments, on="id")
+
+
+def sales(paid):
+    return Sales.cast({"orders": GOOD, "payments": pl.DataFrame({"id": paid})})
+
+
 GOOD = pl.DataFrame(
     {"id": [1, 2, 3], "amount": [5.0, None, 2.5], "status": ["open", "closed", "closed"]}
 )
@@ -48,3 +66,8 @@ BAD_COUNTS = {
 def verdicts(run):
     """Of a run's JSON."""
     return [(rule["id"], rule["status"], rule["failed"], rule["tested"]) for rule in run["rules"]]
+
+
+def failed_rules(run):
+    """Of a run's JSON."""
+    return {rule["id"]: rule["failed"] for rule in run["rules"] if rule["status"] == "failed"}

@@ -1,6 +1,7 @@
 import asyncio
+import pickle
 from pathlib import Path
-from typing import Annotated, NamedTuple, TypedDict
+from typing import Annotated, Any, Literal, NamedTuple, NewType, Optional, TypedDict, TypeVar, Union
 
 import dataframely as dy
 import dqview
@@ -11,11 +12,19 @@ import pandera.typing.polars as pandera_polars
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from shop import BAD, BAD_COUNTS, GOOD, Orders, OrdersModel
+from shop import BAD, BAD_COUNTS, GOOD, Orders, OrdersModel, Sales, failed_rules, sales
+from typing_extensions import TypeAliasType
 
 
 class PandasOrders(pa.DataFrameModel):
     id: int = pa.Field(unique=True)
+
+
+class Refunds(dy.Schema):
+    refund = dy.Int64(min=0)
+
+
+S = TypeVar("S", bound=dy.Schema)
 
 
 def returning(value, hint, **options):
@@ -31,6 +40,20 @@ EAGER = [
     (Annotated[pl.DataFrame | None, "a remark", Orders], pl.DataFrame),
     (dy.DataFrame[Orders] | None, pl.DataFrame),
     ("dy.DataFrame[Orders]", pl.DataFrame),
+    (Orders, pl.DataFrame),
+    (Optional["Orders"], pl.DataFrame),
+    (dy.DataFrame["Orders"], pl.DataFrame),
+    (TypeAliasType("Alias", dy.DataFrame[Orders] | None), pl.DataFrame),
+    (TypeAliasType("Frame", dy.DataFrame[S], type_params=(S,))[Orders], pl.DataFrame),
+    (NewType("New", dy.DataFrame[Orders]), pl.DataFrame),
+    (Annotated[pl.DataFrame, dy.DataFrame[Orders]], pl.DataFrame),
+    (Annotated[Annotated[Any, Orders] | None, "a remark"], pl.DataFrame),
+    (dy.DataFrame[Refunds] | dy.DataFrame[Orders], pl.DataFrame),
+    (Literal["nothing"] | S | dy.DataFrame[Orders], pl.DataFrame),
+    (OrdersModel, pl.DataFrame),
+    (OrdersModel.to_schema(), pl.DataFrame),
+    (PandasOrders, pl.DataFrame.to_pandas),
+    (Union[Orders, PandasOrders], pl.DataFrame.to_pandas),  # noqa: UP007
     (pandera_polars.DataFrame[OrdersModel], pl.DataFrame),
     (Annotated[pl.DataFrame, OrdersModel.to_schema()], pl.DataFrame),
     (pandera.typing.DataFrame[PandasOrders], pl.DataFrame.to_pandas),
@@ -102,7 +125,7 @@ def test_none_is_only_allowed_by_the_hint(command):
         with pytest.raises(dqview.ValidationError, match="the value is of type"):
             returning(value, dy.DataFrame[Orders])()
     assert [run["status"] for run in command("runs")] == ["error", "error"]
-    with pytest.raises(TypeError, match="names no schema"):
+    with pytest.raises(dqview.Error, match="names no schema"):
         returning(GOOD, pl.DataFrame)
 
 
@@ -193,3 +216,82 @@ def test_when_nothing_is_quarantined(command):
         assert raised.value.run.id
         assert bool(raised.value.run.notes) == bool(quarantine)
     assert not list(Path().rglob("*.parquet"))
+
+
+def test_a_union_records_only_the_member_that_passes_or_fits_best(command):
+    class Lenient(dy.Schema):
+        id = dy.Int64(min=1)
+
+    hint = dy.DataFrame[Refunds] | dy.DataFrame[Orders] | dy.DataFrame[Lenient]
+    assert returning(GOOD, hint)().columns == GOOD.columns
+    assert returning(BAD, hint)().columns == ["id"]
+    assert returning(BAD, dy.DataFrame[Orders] | pl.DataFrame)() is BAD
+    assert not Path("quarantine").exists()
+    with pytest.raises(dqview.ValidationError):
+        returning(BAD.with_columns(pl.col("id") - 1), hint)()
+    runs = [
+        (run["metadata"]["dataframely/schema"]["name"], run["status"]) for run in command("runs")
+    ]
+    assert runs == [("Orders", "failed"), ("Lenient", "passed"), ("Orders", "passed")]
+    assert len(list(Path("quarantine").rglob("*.parquet"))) == 1
+
+
+def test_a_stream_survives_the_trials_of_a_union():
+    reader = GOOD.to_arrow().to_reader()
+    Path("no.json").write_text('{"checks": [{"expr": "id < 0"}]}')
+    Path("yes.json").write_text('{"checks": [{"rule": "min_rows", "min_rows": 3}]}')
+    hint = Annotated[type(reader), Path("no.json")] | Annotated[type(reader), Path("yes.json")]
+    assert returning(reader, hint)().read_all().num_rows == 3
+
+
+def test_a_hint_may_name_a_schema_that_is_defined_later(monkeypatch):
+    orders = returning(GOOD, "dy.DataFrame[Later]")
+    with pytest.raises(dqview.Error, match="the return hint of orders: name 'Later'"):
+        orders()
+    monkeypatch.setitem(globals(), "Later", Orders)
+    assert orders().equals(GOOD)
+
+
+@pytest.mark.parametrize(
+    "compute",
+    [
+        lambda lazy: lazy.collect(),
+        lambda lazy: lazy.sink_parquet("out.parquet"),
+        lambda lazy: lazy.with_columns(more=1).sort("id").collect(engine="streaming"),
+    ],
+)
+def test_a_lazy_frame_that_fails_when_it_is_computed_leaves_a_failed_run(compute, command):
+    lazy = returning(BAD.lazy(), dy.LazyFrame[Orders], partition="p")()
+    for _ in range(2):
+        with pytest.raises(pl.exceptions.ComputeError):
+            compute(lazy)
+    runs = [(run["partition"], run["status"], run["partial"]) for run in command("runs")]
+    assert runs == [("p", "failed", False), ("p", "passed", True)]
+    assert failed_rules(command("show", "2")) == BAD_COUNTS
+
+
+def test_a_lazy_frame_is_not_blamed_for_another_failure(command):
+    lazy = returning(GOOD.lazy(), dy.LazyFrame[Orders])()
+    assert type(lazy) is pl.LazyFrame
+    assert pickle.loads(pickle.dumps(returning(GOOD.lazy(), OrdersModel)())).collect().equals(GOOD)
+    with pytest.raises(OSError):
+        lazy.sink_parquet("no such folder/out.parquet")
+    broken = GOOD.lazy().with_columns(id=pl.col("status").cast(pl.Int64))
+    with pytest.raises(pl.exceptions.InvalidOperationError):
+        returning(broken, dy.LazyFrame[Orders])().collect()
+    assert [run["status"] for run in command("runs")] == ["error", "passed", "passed", "passed"]
+
+
+def test_a_collection_has_a_run_for_each_member(command):
+    valid = returning(sales([1, 2, 3]), Sales)()
+    assert (type(valid), valid.orders.collect().height, valid.refunds) == (Sales, 3, None)
+    assert returning(None, Sales | None)() is None
+    with pytest.raises(dqview.ValidationError, match=r"Asset 'orders\.orders' returned") as raised:
+        returning(sales([1]), Sales | None, partition="p")()
+    assert [run.failed for run in raised.value.runs] == [{"paid": 2}]
+    assert [(run["asset"], run["partition"], run["status"]) for run in command("runs")] == [
+        ("orders.payments", "p", "passed"),
+        ("orders.orders", "p", "failed"),
+        ("orders.payments", None, "passed"),
+        ("orders.orders", None, "passed"),
+    ]
