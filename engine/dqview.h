@@ -51,6 +51,14 @@ DQVIEW_API int64_t dqview_rows_judged(const struct dqview *handle);
 DQVIEW_API enum dqview_status dqview_validate(struct dqview *handle, const char *request,
                                               struct ArrowArrayStream *frame);
 
+/* As dqview_validate on a frame, and `*out`, the caller's to release, tells of each of its rows:
+ * the columns that the schema cast, parsed or filled, then for each of the run's rules whether the
+ * row fails it. The run also says which of those rules take a row out. After a failure, `*out` has
+ * no `release`. */
+DQVIEW_API enum dqview_status dqview_filter(struct dqview *handle, const char *request,
+                                            struct ArrowArrayStream *frame,
+                                            struct ArrowArrayStream *out);
+
 /* Validates recorded partitions of the request's "asset" again, as `dqview revalidate` does. The
  * answer is an array of the runs. A partition that cannot run does not stop the others: the call
  * then fails with the first such cause, and still has its answer. */

@@ -54,3 +54,12 @@ DQ_CHECKED dq_status api_complete_request(struct api_call *call, struct dq_error
 /* Opens the request's "history" into the context, if it names one. */
 DQ_CHECKED dq_status api_open_history(struct api_call *call, enum history_mode mode,
                                       struct dq_error *err);
+
+/* Sees a validation whose plan is built, before any row is read. */
+typedef dq_status plan_watcher(struct api_call *call, struct validation *validation,
+                               struct dq_error *err);
+
+/* Validates and records as dqview_validate does, with results as for `validate`. `watch` may be
+ * NULL. `*out` is left alone if the request is wrong. */
+DQ_CHECKED dq_status api_validate(struct api_call *call, plan_watcher *watch, struct run **out,
+                                  struct dq_error *err);

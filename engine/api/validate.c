@@ -3,7 +3,8 @@
 #include "engine/run/quarantine_frame.h"
 #include "model/base/version.h"
 
-static dq_status call_validate(struct api_call *call, struct dq_error *err)
+dq_status api_validate(struct api_call *call, plan_watcher *watch, struct run **out,
+                       struct dq_error *err)
 {
     const char *quarantine = api_text(call, "quarantine");
     DQ_TRY(api_complete_request(call, err));
@@ -13,14 +14,21 @@ static dq_status call_validate(struct api_call *call, struct dq_error *err)
         return dq_fail(err, "the request's 'quarantine' is for a frame");
     DQ_TRY(api_open_history(call, HISTORY_CREATE, err));
     struct validation validation;
-    struct run *run = NULL;
     dq_status rc = validation_begin(&validation, &call->request, &call->context, err);
+    if (rc == DQ_OK && watch)
+        rc = watch(call, &validation, err);
     if (rc == DQ_OK)
         rc = validation_execute(&validation, err);
     if (rc == DQ_OK && quarantine)
         rc = quarantine_if_failed(&validation, quarantine, err);
-    rc = validation_end(&validation, rc, &run, err);
-    rc = validate_record(&call->request, &call->context, run, rc, err);
+    rc = validation_end(&validation, rc, out, err);
+    return validate_record(&call->request, &call->context, *out, rc, err);
+}
+
+static dq_status call_validate(struct api_call *call, struct dq_error *err)
+{
+    struct run *run = NULL;
+    dq_status rc = api_validate(call, NULL, &run, err);
     return api_answer_run(call, run, rc, err);
 }
 

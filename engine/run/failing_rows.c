@@ -50,8 +50,7 @@ static dq_status find_rule(struct row_search *search, const char *id, struct dq_
         const struct rule *rule = &search->plan->rules[search->rule];
         if (strcmp(rule->result.id, id) != 0)
             continue;
-        if (rule->primitive != PRIMITIVE_SETTLED && rule->primitive != PRIMITIVE_AGGREGATE &&
-            rule->primitive != PRIMITIVE_SQL)
+        if (rule_names_rows(rule))
             return DQ_OK;
     }
     return dq_fail(err, "the rule %s cannot point at rows of the source", id);

@@ -71,11 +71,11 @@ static dq_status find_lost_failure(const struct validation *validation, const ch
     request.supplied = NULL;
     dq_status rc = validate_unrecorded(&request, &context, &again, err);
     for (size_t i = 0; rc == DQ_OK && !*lost && i < run->n_rules; i++) {
-        const struct rule_result *then = &run->rules[i];
-        const struct rule_result *now =
-            then->status == RULE_FAILED ? run_find_rule(again, then->id) : then;
-        if (now != then && (!now || (now->status != RULE_FAILED && now->status != RULE_SKIPPED)))
-            *lost = then->id;
+        if (run->rules[i].status != RULE_FAILED)
+            continue;
+        const struct rule_result *now = run_find_rule(again, run->rules[i].id);
+        if (!now || (now->status != RULE_FAILED && now->status != RULE_SKIPPED))
+            *lost = run->rules[i].id;
     }
     run_free(again);
     return rc;

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 from dqview._asset import asset
 from dqview._engine import Error, version
+from dqview._filter import Failures, Filtered, filter
 from dqview._load import StoredAsset, load
-from dqview._run import Rule, Run, ValidationError
+from dqview._run import Rule, Run, Runs, ValidationError
 from dqview._suite import Suite
 from dqview._triage import gate, revalidate, status
 from dqview._validate import validate
@@ -14,13 +15,17 @@ from dqview.schemas import export_schema
 
 __all__ = [
     "Error",
+    "Failures",
+    "Filtered",
     "Rule",
     "Run",
+    "Runs",
     "StoredAsset",
     "Suite",
     "ValidationError",
     "asset",
     "export_schema",
+    "filter",
     "gate",
     "load",
     "revalidate",

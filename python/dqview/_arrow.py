@@ -23,14 +23,6 @@ def label_text(label: object) -> str:
     return _text(tuple(map(str, label)) if isinstance(label, tuple) else label).replace("\0", r"\0")
 
 
-def with_labels_once(frame: Any) -> Any:
-    """Without the later columns of a name, for when a library has judged all that reads them."""
-    if not _frames.is_pandas(frame):
-        return frame
-    first = {label_text(label): at for at, label in reversed(list(enumerate(frame.columns)))}
-    return frame if len(first) == frame.shape[1] else frame.iloc[:, sorted(first.values())]
-
-
 def _as_text(name: str, values: Any, nulls: Any, notes: list[str]) -> list[str | None]:
     notes.append(f"column '{name}' holds values of no one Arrow type: read as text")
     return [None if null else _text(value) for value, null in zip(values, nulls, strict=True)]

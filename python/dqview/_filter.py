@@ -84,8 +84,6 @@ def _split(frame: Any, translation: Translation, options: Mapping[str, Any]) -> 
 
 @boundary()
 def _filter_frame(given: Any, translation: Translation, options: Mapping[str, Any]) -> Filtered:
-    if options.get("depth") == "schema":
-        raise Error("filtering reads every row, so it cannot have the depth 'schema'")
     frame = _frames.rereadable(_frames.eager(given, rows=True))
     if translation.parses and translation.judge:  # the verdicts are on the rows that parsers give
         judged = translation.judge(frame)

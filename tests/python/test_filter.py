@@ -164,7 +164,12 @@ VALID = {member: frame.filter(pl.col("id") == 1) for member, frame in BILLING.it
 @pytest.mark.parametrize("cast", [False, True])
 def test_each_member_has_a_run_with_the_filters_as_rules(cast, command):
     data = (
-        {name: each.cast({"id": pl.String}) for name, each in BILLING.items()} if cast else BILLING
+        {
+            name: each.with_columns(pl.exclude("id").cast(pl.String))
+            for name, each in BILLING.items()
+        }
+        if cast
+        else BILLING
     )
     theirs = Billing.filter(data, cast=cast)
     runs = dqview.validate(data, Billing, cast=cast)

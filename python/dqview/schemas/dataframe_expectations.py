@@ -156,11 +156,12 @@ def translate(suite: Any, frame: Any, cast: bool) -> Translation:
     def judge(frame: Any) -> tuple[Any, Verdicts]:
         own = frame if _frames.is_pandas(frame) else _frames.to_polars(frame)
         columns = Columns(own)
-        return _arrow.with_labels_once(own), {
+        verdicts = {
             rule: attempt(partial(_evaluate, expectation, own), native)
             for rule, check, expectation in to_run
             if "skip" in check or not _is_exact(expectation, check, columns)
         }
+        return columns.for_the_engine(), verdicts
 
     mode = _private(suite, "tag_match_mode")
     mode = getattr(mode, "name", mode)

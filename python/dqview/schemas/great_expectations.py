@@ -12,7 +12,7 @@ from great_expectations.data_context.types.base import (
     ProgressBarsConfig,
 )
 
-from dqview import _arrow, _frames
+from dqview import _frames
 from dqview._engine import Json
 from dqview._errors import Error
 from dqview.schemas.kinds import Columns, compares
@@ -124,12 +124,13 @@ def translate(suite: Any, frame: Any, cast: bool) -> Translation:
             for rule, check, written, expectation in rules
             if "skip" in check or (columns and not _is_exact(written, columns))
         }
+        judged = columns.for_the_engine() if columns else frame
         if not to_run:
-            return _arrow.with_labels_once(frame), {}
+            return judged, {}
         numbered = _frames.to_pandas(frame).reset_index(drop=True)
         with _batch(numbered) as batch:
             evaluate = partial(_evaluate, parameters=suite.suite_parameters, rows=len(numbered))
-            return _arrow.with_labels_once(frame), {
+            return judged, {
                 rule: attempt(partial(evaluate, batch, expectation), native)
                 for rule, expectation in to_run.items()
             }

@@ -79,14 +79,60 @@ def column_kind(column: Any) -> Kind:
     return _pandas_kind(column)
 
 
+def arrow_text(column: Any) -> Any:
+    """A pandas column of objects, held by Arrow, if they are all text; else None.
+
+    The engine needs this anyway, so it shows the column's kind at no cost.
+    """
+    if _frames.is_instance(column, "polars", "Series") or column.dtype != object:
+        return None
+    import pandas as pd
+    import pyarrow as pa
+
+    try:
+        array = pa.array(column, from_pandas=True)
+    except (pa.ArrowException, ArithmeticError, TypeError, ValueError):
+        return None
+    return pd.arrays.ArrowExtensionArray(array) if pa.types.is_string(array.type) else None
+
+
+def spells_numbers(column: Any, dtype: Any) -> bool:
+    """Whether pandas text holds only plain numbers of a NumPy type, which all read alike."""
+    import pyarrow as pa
+
+    try:
+        return bool(pa.array(column).cast(pa.from_numpy_dtype(dtype)).null_count == 0)
+    except (pa.ArrowException, TypeError):
+        return False
+
+
 class Columns:
     """The kinds of a pandas or polars frame's columns, each found when it is first asked for."""
 
     def __init__(self, frame: Any) -> None:
+        self.frame = frame
         self.labels = Counter(frame.columns)
-        self.kind = functools.cache(
-            lambda label: column_kind(frame[label]) if self.labels[label] == 1 else None
-        )
+        self.texts: dict[Any, Any] = {}
+        self.kind = functools.cache(self._kind)
+
+    def _kind(self, label: Any) -> Kind:
+        if self.labels[label] != 1:
+            return None
+        if (text := arrow_text(self.frame[label])) is None:
+            return column_kind(self.frame[label])
+        self.texts[label] = text
+        return "text"
+
+    def for_the_engine(self) -> Any:
+        """Without the later columns of a name: a library has judged all that reads them."""
+        if not _frames.is_pandas(self.frame):
+            return self.frame
+        frame = self.frame.copy(deep=False)
+        for label, text in self.texts.items():
+            frame[label] = text
+        names = [_arrow.label_text(label) for label in frame.columns]
+        first = {name: at for at, name in reversed(list(enumerate(names)))}
+        return frame if len(first) == len(names) else frame.iloc[:, sorted(first.values())]
 
 
 def _value_kind(value: object) -> Kind:

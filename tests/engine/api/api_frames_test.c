@@ -61,6 +61,33 @@ static void an_exported_source_reads_back_the_same(void)
     source_close(source);
 }
 
+static void filtering_gives_each_rows_verdicts(void)
+{
+    struct dqview *handle = dqview_new();
+    struct dq_error err;
+    struct ArrowArrayStream judged;
+    struct source *source = NULL;
+    json_t *values = NULL;
+    const char *rows = "[{'id': '1'}, {'id': 'x'}, {'id': '2'}, {'id': '2'}]";
+    assert_int_equal(dqview_filter(handle, request(""), frame_of(rows), &judged), DQVIEW_OK);
+    assert_json(dq_json_member(answer(handle), "removing"), "['primary_key', 'id|dtype']");
+    assert_ok(source_open(&(struct source_request){.location.stream = &judged}, &source, &err));
+    assert_ok(typed_source_values(source, &values, &err));
+    assert_json(dq_json_member(values, "id"), "[1, null, 2, 2]");
+    assert_json(dq_json_member(values, "dqview fails 0"), "[false, false, true, true]");
+    source_close(source);
+
+    assert_int_equal(dqview_filter(handle, request(""), frame_of("[{'n': 1}]"), &judged),
+                     DQVIEW_OK);
+    assert_json(dq_json_member(answer(handle), "without_rows"), "'id|missing'");
+    judged.release(&judged);
+
+    const char *shallow = request(", 'depth': 'schema'");
+    assert_int_equal(dqview_filter(handle, shallow, frame_of(rows), &judged), DQVIEW_INVALID);
+    assert_null(judged.release);
+    dqview_free(handle);
+}
+
 static void only_a_failed_frame_is_quarantined(void)
 {
     struct dqview *handle = dqview_new();
@@ -167,6 +194,7 @@ static void shares_follow_a_sensitive_key_under_the_drivers_secret(void)
     assert_int_equal(test_number(dq_json_member(rule, "rows"), "gone"), 1);
 }
 
-TESTS(TEST(shares_follow_a_sensitive_key_under_the_drivers_secret),
+TESTS(TEST(filtering_gives_each_rows_verdicts),
+      TEST(shares_follow_a_sensitive_key_under_the_drivers_secret),
       TEST(an_exported_source_reads_back_the_same), TEST(only_a_failed_frame_is_quarantined),
       TEST(keys_that_are_cast_alike_have_one_route), TEST(tallies_merge_into_one_run))

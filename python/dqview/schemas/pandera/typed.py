@@ -22,6 +22,7 @@ _FOUND_AGAIN = (
     *("MISMATCH_INDEX", "WRONG_FIELD_NAME"),
 )
 _NUMBERS = ("int", "float")
+_PANDAS_NUMBERS = {"int64": "int", "int32": "int", "float64": "float"}
 
 
 @dataclass
@@ -37,6 +38,8 @@ class Column:
     """Once it is typed."""
     verdict: Verdict = None
     """On its type; None if that is left to the engine."""
+    text: Any = None
+    """Its objects as Arrow holds them, if they are text and the engine types them."""
 
 
 def _pandas_has_type(dtype: Any, values: Any, kind: kinds.Kind, coerces: bool) -> bool:
@@ -156,16 +159,20 @@ class TypedFrame:
             return False
         if fills and (kind == "category" or not kinds.is_of(kind, component.default)):
             return False
-        if not self.polars:
-            return _pandas_has_type(dtype, values, kind, component.coerce)
-        if values.dtype == dtype.type:
+        if self.polars and values.dtype == dtype.type:
             return kind == "category" or str(values.dtype) == str(dtype.type)
-        target = kinds.polars_kind(dtype.type)
-        casts = component.coerce and kind in (*_NUMBERS, "text") and target in _NUMBERS
-        if casts and not fills and not self.drops(column):
-            column.kind = target
+        if not self.polars and _pandas_has_type(dtype, values, kind, component.coerce):
             return True
-        return False
+        if not component.coerce or fills or self.drops(column):
+            return False
+        if self.polars:
+            target = kinds.polars_kind(dtype.type)
+            casts = kind in (*_NUMBERS, "text") and target in _NUMBERS
+        else:
+            target = _PANDAS_NUMBERS.get(str(dtype))
+            casts = bool(kind == "text" and target and kinds.spells_numbers(values, dtype.type))
+        column.kind = target if casts else kind
+        return casts
 
     def type_in_pandera(self, column: Column, place: int) -> Verdict:
         """Only the schema's `drop_invalid_rows` lets go of a row that cannot be coerced."""
@@ -199,13 +206,18 @@ class TypedFrame:
     def type(self, column: Column, *, is_typed: bool, is_shared: bool) -> None:
         values = self.values(self.frame, column)
         is_alone = len(column.places) == 1
-        column.kind = kinds.column_kind(values) if is_alone else None
+        text = kinds.arrow_text(values) if is_alone and not column.part.is_level else None
+        column.kind = (
+            "text" if text is not None else kinds.column_kind(values) if is_alone else None
+        )
         if is_typed:
             column.verdict = whole_verdict(True)
         elif is_shared or not is_alone or not self.engine_types(column, values):
             typings = [partial(self.type_in_pandera, column, at) for at in column.places]
             column.verdict = all_of([attempt(each, self.outline.native) for each in typings])
             column.kind = kinds.column_kind(self.values(self.frame, column)) if is_alone else None
+        else:
+            column.text = text
 
     @cached_property
     def seen(self) -> Any:
@@ -244,9 +256,11 @@ class TypedFrame:
             while label not in names and name in taken:
                 name += " (undeclared)"
             taken.add(names.setdefault(label, name))
-        frame = self.frame
+        frame = self.frame.copy(deep=False)
+        for column in self.columns:
+            if column.text is not None:
+                frame.isetitem(column.places[0], column.text)
         if len(self.places) < frame.shape[1]:
             frame = frame.iloc[:, [places[0] for places in self.places.values()]]
-        frame = frame.copy(deep=False)
         frame.columns = [names[label] for label in self.places]
         return frame
