@@ -1,6 +1,7 @@
 /* One run that counts for several partitions, as the commands then see it. */
 #include "engine/dqview.h"
 #include "tests/support/runs.h"
+#include "tests/support/screen.h"
 
 static const char *const days[] = {"2026-12-01", "2026-12-02", "2026-12-03"};
 static const char *const regions[] = {"us", "eu", "uk"};
@@ -171,7 +172,24 @@ static void it_is_dropped_only_with_its_last_partition(void)
     assert_gates(regions, "001");
 }
 
-TESTS(TEST(it_counts_for_each_partition_whatever_the_labels),
+static void the_browser_shows_and_repeats_it(void)
+{
+    start();
+    backfill(regions, -1, "");
+    validate_alone("uk", "one.csv", "");
+    screen_open(test_path("history.db"), 120, 30);
+    assert_contains(screen_press("<Enter>"), "eu uk us");
+    assert_contains(screen_line("n|min (backfill)"), "us");
+    assert_contains(screen_press("<Enter>"), "us..uk");
+    test_write("all.csv", "id,n\n1,1\n2,1\n3,1\n");
+    assert_contains(screen_press("v"), "fixed");
+    assert_int_equal(count_runs(""), 3);
+    assert_int_equal(count_runs("--partition uk"), 2);
+    assert_gates(regions, "000");
+}
+
+TESTS(TEST(the_browser_shows_and_repeats_it),
+      TEST(it_counts_for_each_partition_whatever_the_labels),
       TEST(it_is_one_run_that_lists_its_partitions), TEST(a_wrong_list_is_refused),
       TEST(a_replay_runs_once_and_spares_what_ran_since),
       TEST(the_same_backfill_follows_its_failing_keys),
