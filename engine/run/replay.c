@@ -164,7 +164,7 @@ static dq_status run_again(struct repeat *repeat, struct run **out, struct dq_er
     DQ_TRY(repeat_prepare(repeat, err));
     DQ_TRY(reach(repeat, err));
     dq_status rc = validate_unrecorded(&repeat->request, context, out, err);
-    if (*out && repeat->request.partitions && !repeat->asked->source)
+    if (*out && repeat->newest && repeat->request.partitions && !repeat->asked->source)
         (*out)->backfill.repeats = repeat->newest->id;
     if (rc == DQ_OK)
         DQ_TRY(repeat_annotate(repeat, *out, err));
@@ -208,7 +208,7 @@ static dq_status replay_one(const struct replay *replay, struct replay_target ta
     dq_status rc = load_earlier_runs(&repeat, &earlier, err);
     if (rc == DQ_OK)
         rc = run_again(&repeat, &run, err);
-    if (repeat.request.partitions)
+    if (earlier.newest && repeat.request.partitions)
         buffer_append(backfills, (int64_t[]){earlier.newest->id, run ? run->id : 0},
                       2 * sizeof(int64_t));
     struct run_outcome outcome = {target.asset, target.partition,
