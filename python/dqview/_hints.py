@@ -134,18 +134,14 @@ def _enclosing_names(scope: Mapping[str, Any]) -> Mapping[str, Any]:
     return frame.f_locals if frame else {}
 
 
-def annotation(function: Callable[..., Any], name: str) -> Any:
-    """Only it is evaluated: the other annotations may name what just a type checker imports."""
-    hint = getattr(function, "__annotations__", {}).get(name, Any)
-    scope = getattr(inspect.unwrap(function), "__globals__", {})
-    holder = types.SimpleNamespace(__annotations__={name: hint})
-    with _resolving(f"the {name} hint of {getattr(function, '__name__', function)}"):
-        names = dict(_enclosing_names(scope))
-        return typing.get_type_hints(holder, scope, names, include_extras=True)[name]
-
-
 def return_hint(function: Callable[..., Any]) -> Any:
-    return annotation(function, "return")
+    """Only it is evaluated: the other annotations may name what just a type checker imports."""
+    hint = getattr(function, "__annotations__", {}).get("return", Any)
+    scope = getattr(inspect.unwrap(function), "__globals__", {})
+    holder = types.SimpleNamespace(__annotations__={"return": hint})
+    with _resolving(f"the return hint of {getattr(function, '__name__', function)}"):
+        names = dict(_enclosing_names(scope))
+        return typing.get_type_hints(holder, scope, names, include_extras=True)["return"]
 
 
 @_resolving("the hint of several outputs")

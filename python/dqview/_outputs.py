@@ -1,6 +1,7 @@
 """An asset's outputs, checked against their hints: what every orchestrator's decorator shares."""
 
 import contextlib
+import functools
 import math
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -11,7 +12,8 @@ from dqview import _collection, _frames, _hints
 from dqview._errors import Error, boundary
 from dqview._hints import Choice, Hint
 from dqview._run import Rule, Run, ValidationError
-from dqview._validate import record_error, validate_translated
+from dqview._triage import gate
+from dqview._validate import partition_label, record_error, validate_translated
 from dqview.schemas import Translation, translate
 
 _TRIAL = {"record": False, "quarantine": False, "replace": False}
@@ -32,8 +34,11 @@ class Checked:
     """One for each schema that applied, or each member of a collection."""
     rules: dict[str, Rule] = field(default_factory=dict)
     """Those of the runs, by `member_rule`."""
-    check_rows: Callable[[], None] | None = None
-    """Set while the value is a lazy frame whose rows nothing has read."""
+    check_rows: Callable[[bool], None] | None = None
+    """Set while the value is a lazy frame whose rows nothing has read. It is told whether valid
+    rows are to be recorded too."""
+    is_repair: bool = False
+    """Whether its partition has failing rules, which a partial run cannot close."""
 
     def add(self, run: Run, member: str = "") -> None:
         self.runs.append(run)
@@ -53,14 +58,19 @@ class Checked:
 
     @contextlib.contextmanager
     def computing(self) -> Iterator[None]:
-        """Around what computes the lazy frame. If that fails, the rows that did it get a run."""
+        """Around what computes the lazy frame. Its rows get a run if they fail it, or mend it."""
         try:
             yield
         except Exception:
-            check_rows, self.check_rows = self.check_rows, None
-            if check_rows:
-                check_rows()
+            self._check_rows_once(False)  # valid rows are not to blame for a full disk
             raise
+        if self.is_repair:
+            self._check_rows_once(True)
+
+    def _check_rows_once(self, records_valid: bool) -> None:
+        check_rows, self.check_rows = self.check_rows, None
+        if check_rows:
+            check_rows(records_valid)
 
 
 def _default_name(position: int, hint: Hint) -> str:
@@ -178,16 +188,26 @@ def _choose(
     return choices[distances.index(min(distances))] if distances else choices[0]
 
 
-def _check_rows(lazy: Any, hint: Hint, choice: Choice, options: Mapping[str, Any]) -> None:
-    """Valid rows leave no run: then the failure was another's, such as a full disk's."""
+def _has_failing_rules(options: Mapping[str, Any]) -> bool:
+    keys = options.get("partitions") or [options.get("partition")]
+    labels = list(filter(None, map(partition_label, keys)))
+    first, last = min(labels, default=None), max(labels, default=None)
+    with contextlib.suppress(Error):  # the gate refuses a range that it cannot order
+        answer = gate(options["asset"], from_=first, to=last, history=options.get("history"))
+        return any(blocker["kind"] == "rule" for blocker in answer["blockers"])
+    return False
+
+
+def _check_rows(
+    lazy: Any, hint: Hint, choice: Choice, options: Mapping[str, Any], records_valid: bool
+) -> None:
     try:
         frame = lazy.collect()
     except Exception as error:  # its message may quote sensitive values
         record_error(f"the lazy frame could not be computed: {type(error).__name__}", options)
         return
-    options = {**options, "depth": "data"}
-    trial = {**options, **_TRIAL, "allow_skipped": True}
-    if _check_choice(lambda: frame, hint, choice, trial).failures:
+    options = {**options, "depth": "data", "allow_skipped": True}
+    if records_valid or _check_choice(lambda: frame, hint, choice, options | _TRIAL).failures:
         _check_choice(lambda: frame, hint, choice, options)
 
 
@@ -205,8 +225,10 @@ def check_output(value: Any, hint: Hint, options: Mapping[str, Any]) -> Checked:
     table = _frames.rereadable(value) if _is_stream(value) else value
     choice = _choose(lambda: _again(value, table), hint, choices, options)
     checked = _check_choice(lambda: _again(value, table), hint, choice, options)
-    if _frames.is_lazy(value) and checked.runs and not checked.failures:
-        checked.check_rows = lambda: _check_rows(value, hint, choice, options)
+    is_unread = any(run.rows is None and run.id for run in checked.runs)
+    if _frames.is_lazy(value) and is_unread and not checked.failures:
+        checked.check_rows = functools.partial(_check_rows, value, hint, choice, options)
+        checked.is_repair = _has_failing_rules(options)
     return checked
 
 

@@ -155,11 +155,8 @@ def _recording(function: Any, hints: Any, at: int, injects: bool) -> Any:
     return wrapper(function, call)
 
 
-def _is_context(function: Any, parameter: inspect.Parameter) -> bool:
-    hint = parameter.annotation
-    with contextlib.suppress(_hints.UnresolvedHintError):
-        hint = _hints.annotation(function, parameter.name)
-    return parameter.name == "context" or "AssetExecutionContext" in str(hint)
+def _is_context(parameter: inspect.Parameter) -> bool:
+    return parameter.name == "context" or "AssetExecutionContext" in str(parameter.annotation)
 
 
 def _route_workers_here(asset: Any) -> None:
@@ -188,7 +185,7 @@ def _record(function: Any, outputs: Mapping[str, Any] | None = None, at: int = 0
         return function
     signature = inspect.signature(function)
     parameters = list(signature.parameters.values())
-    injects = len(parameters) <= at or not _is_context(function, parameters[at])
+    injects = len(parameters) <= at or not _is_context(parameters[at])
     recording = _recording(function, hints, at, injects)
     if injects:
         context = inspect.Parameter(

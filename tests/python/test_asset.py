@@ -268,6 +268,11 @@ def test_a_lazy_frame_that_fails_when_it_is_computed_leaves_a_failed_run(compute
     runs = [(run["partition"], run["status"], run["partial"]) for run in command("runs")]
     assert runs == [("p", "failed", False), ("p", "passed", True)]
     assert failed_rules(command("show", "2")) == BAD_COUNTS
+    for partition in ("other", "p"):
+        compute(returning(GOOD.lazy(), dy.LazyFrame[Orders], partition=partition)())
+    runs = [(run["partition"], run["partial"]) for run in command("runs")[:3]]
+    assert runs == [("p", False), ("p", True), ("other", True)]
+    assert dqview.gate("orders", from_="p", to="p")["open"]
 
 
 def test_a_lazy_frame_is_not_blamed_for_another_failure(command):

@@ -450,8 +450,8 @@ def test_only_the_member_of_a_union_that_applied_has_results():
     assert ("orders", "primary_key") in checks
 
 
-def test_a_lazy_frame_that_fails_its_write_leaves_a_failed_run(command):
-    frames = [BAD, GOOD]
+def test_a_lazy_frame_that_fails_its_write_leaves_a_failed_run(command, is_open):
+    frames = [GOOD, BAD, GOOD]
 
     @dqview.dagster.asset
     def orders() -> dy.LazyFrame[Orders]:
@@ -464,6 +464,9 @@ def test_a_lazy_frame_that_fails_its_write_leaves_a_failed_run(command):
     assert not materialize([orders], resources={"io_manager": keeper})[0].success
     assert [run[2] for run in recorded(command)] == ["passed", "passed", "failed"]
     assert failed_rules(command("show", "3")) == BAD_COUNTS
+    assert not is_open()
+    assert materialize([orders], resources={"io_manager": keeper})[0].success
+    assert is_open()
 
 
 def test_a_collection_has_a_run_and_checks_for_each_member(command):
