@@ -12,6 +12,7 @@ from dqview import _frames
 from dqview._engine import Json
 
 _MOST_DIGITS = 38
+_MOST_LEVELS = 64
 
 
 def _text(value: object) -> str:
@@ -28,13 +29,14 @@ def _as_text(name: str, values: Any, nulls: Any, notes: list[str]) -> list[str |
     return [None if null else _text(value) for value, null in zip(values, nulls, strict=True)]
 
 
-def _is_readable(kind: Any) -> bool:
+def _is_readable(kind: Any, depth: int = 1) -> bool:
     import pyarrow as pa
 
     if pa.types.is_decimal(kind):
         return bool(0 <= kind.scale <= kind.precision <= _MOST_DIGITS)
     inner = [kind.field(at).type for at in range(kind.num_fields)]
-    return not pa.types.is_union(kind) and all(map(_is_readable, inner))
+    is_known = depth < _MOST_LEVELS and not pa.types.is_union(kind)
+    return is_known and all(_is_readable(each, depth + 1) for each in inner)
 
 
 def _pandas_array(name: str, values: Any, notes: list[str]) -> Any:

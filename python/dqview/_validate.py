@@ -53,16 +53,24 @@ def partition_label(partition: object) -> str | None:
     return None if partition is None else str(partition)
 
 
+def _partition_labels(partitions: Any) -> list[str | None]:
+    labels = [] if isinstance(partitions, str) else [partition_label(each) for each in partitions]
+    if not labels:
+        raise Error("the option 'partitions' must be a list of at least one label")
+    return labels
+
+
 def make_request(options: Mapping[str, Any]) -> Json:
     if unknown := sorted(options.keys() - Options.__annotations__.keys()):
         raise Error(f"unknown option '{unknown[0]}'")
     request = {key: value for key, value in options.items() if value is not None}
     request.pop("quarantine", None)
+    if "partitions" in request:
+        request["partitions"] = _partition_labels(request["partitions"])
     records = request.pop("record", True)
     return request | {
         "history": history_path(options) if records else None,
         "partition": partition_label(options.get("partition")),
-        "partitions": [partition_label(each) for each in request.get("partitions", ())] or None,
         "labels": {key: str(value) for key, value in request.get("labels", {}).items()},
     }
 

@@ -206,6 +206,7 @@ LEFT_TO_PANDERA = {
     "a number among text": (one(str), column(["x", 1]), {"a|dtype": 1}),
     "objects as integers": (one(int), column([1, 2], object), {"a|dtype": None}),
     "1 and '1' differ": (one(object, unique=True), column([1, "1"]), {}),
+    "an integer rounds to a float": (one(int, pa.Check.eq(2.0**53)), column([2**53 + 1]), {}),
     "a lone surrogate": (one(object), column(["\udc80"], object), {}),
     "categories of intervals": (one("category"), pd.DataFrame({"a": pd.cut([1, 2, 3], 2)}), {}),
     "other categories": (one(SIZES), column(["s"], "category"), {"a|dtype": None}),
@@ -330,6 +331,24 @@ def test_a_copy_that_does_not_show_the_fault_is_not_the_source(command):
     assert command("revalidate", "indexed")[0]["failed_rows"] == run.failed_rows == 1
 
 
+def test_the_option_cast_coerces():
+    assert dqview.validate(column(["1"]), one(int), cast=True).success
+
+
+def test_a_sensitive_type_is_not_spelled_out():
+    frame, secret = pl.DataFrame({"a": [{"hunter2": 1}]}), {"sensitive": True}
+    declared = type("One", (dy.Schema,), {"a": dy.Int64(metadata=secret)})
+    for schema in (declared, one(int, library=pap, metadata=secret)):
+        run = dqview.validate(frame, schema)
+        assert (run.failed, "hunter2" in str(run.json)) == ({"a|dtype": None}, False)
+
+
+@pytest.mark.parametrize("partitions", [[], "eu"])
+def test_partitions_are_a_list_of_labels(partitions):
+    with pytest.raises(dqview.Error, match="at least one label"):
+        dqview.validate(column([1]), one(int), partitions=partitions)
+
+
 def test_an_unnamed_schema_is_recorded(command):
     dqview.validate(column([1]), pa.DataFrameSchema({"a": pa.Column(int)}))
     assert [run["asset"] for run in command("runs")] == ["unnamed"]
@@ -396,3 +415,8 @@ def test_expectations_on_mixed_objects_and_a_mode_as_text():
     suite.expect_value_equals(column_name="a", value=1, tags=["k:v"])
     run = dqview.validate(column([1, "1"]), suite.build(tags=["k:v"], tag_match_mode="any"))
     assert run.failed == {"a|value_equals": 1}
+
+
+def test_a_label_that_is_a_number_is_not_its_text():
+    suite = DataFrameExpectationsSuite().expect_value_greater_than(column_name="0", value=0)
+    assert dqview.validate(pd.DataFrame([[1]]), suite).failed == {"0|value_greater_than": None}

@@ -107,8 +107,10 @@ def _is_exact(expectation: Any, check: Json, columns: Columns) -> bool:
     ]
     labels = columns.labels if name == "unique_rows" and labels == [None] else labels
     kinds = [columns.kind(label) for label in labels if label in columns.labels]
-    if not kinds or not all(kinds):
-        return not kinds
+    if not columns.are_named or not all(kinds):
+        return False
+    if not kinds:
+        return True
     if name.startswith("string_"):
         return kinds == ["text"]
     if name.startswith("column_"):

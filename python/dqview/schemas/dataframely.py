@@ -22,6 +22,7 @@ from dqview.schemas.translation import (
     engine_accepts,
     has_passed,
     is_understood,
+    other_type,
     redefines,
     whole_verdict,
 )
@@ -201,9 +202,7 @@ class _Judgement:
             return None if is_flat else self.attempt(partial(self.cast_in_polars, name, column))
         if is_plain and not dtype.is_nested() and dtype.base_type() != pl.Categorical:
             return None
-        return whole_verdict(
-            False, observed=str(dtype), reason=f"it is {dtype}, not {column.dtype}"
-        )
+        return other_type(dtype, column.dtype, self.translator.native)
 
     def type(self, name: str, column: Any) -> None:
         dtype = self.frame.schema[name]

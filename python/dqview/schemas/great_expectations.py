@@ -88,6 +88,8 @@ def _is_exact(written: Json, columns: Columns) -> bool:
     named += arguments.get("column_list") or ()
     condition = str(arguments.get("row_condition") or "")
     read = [label for label in columns.labels if label in named or str(label) in condition]
+    if not columns.are_named and any(named):
+        return False
     if "_type" in written["type"] or not all(map(columns.kind, read)):
         return not read
     if arguments.get("column") not in read or "value_set" not in arguments:

@@ -7,6 +7,7 @@ of mixed objects, and a comparison across kinds, are left to the library.
 import datetime
 import decimal
 import functools
+import math
 from collections import Counter
 from typing import Any
 
@@ -112,6 +113,8 @@ class Columns:
     def __init__(self, frame: Any) -> None:
         self.frame = frame
         self.labels = Counter(frame.columns)
+        self.are_named = all(isinstance(label, str) for label in self.labels)
+        """If not, the engine could take the label 0 for the name "0"."""
         self.texts: dict[Any, Any] = {}
         self.kind = functools.cache(self._kind)
 
@@ -152,4 +155,8 @@ def compares(kind: Kind, value: object) -> bool:
     """Whether the engine compares such a column with the value, or each of several, as it does."""
     if isinstance(value, list | tuple | set | frozenset):
         return kind is not None and all(compares(kind, each) for each in value)
-    return kind is not None and _value_kind(value) in (kind, _ALSO.get(kind, kind))
+    own = _value_kind(value)
+    if kind is None or own == kind:
+        return kind is not None
+    is_rounded = isinstance(value, int | float) and 2**53 <= abs(value) < math.inf
+    return own == _ALSO.get(kind, kind) and not is_rounded

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -114,6 +115,16 @@ def whole_verdict(passed: bool, **facts: object) -> Json:
     return {"status": "passed" if passed else "failed", **facts}
 
 
+def _has_secrets(native: Json) -> bool:
+    return any(each.get("sensitive") for each in native.get("columns", ()))
+
+
+def other_type(found: object, declared: object, native: Json) -> Json:
+    """A type's fields and categories may be sensitive values."""
+    shown = re.split(r"\W", str(found))[0] if _has_secrets(native) else str(found)
+    return whole_verdict(False, observed=shown, reason=f"it is {shown}, not {declared}")
+
+
 def has_passed(verdict: Verdict) -> bool:
     return isinstance(verdict, dict) and verdict["status"] == "passed"
 
@@ -135,6 +146,6 @@ def attempt(rule: Callable[[], Verdict], native: Json) -> Verdict:
         return rule()
     except Exception as error:
         reason = f"its code raised {type(error).__name__}"
-        if str(error) and not any(each.get("sensitive") for each in native.get("columns", ())):
+        if str(error) and not _has_secrets(native):
             reason += f": {str(error).splitlines()[0]}"
         return {"status": "error", "reason": reason}

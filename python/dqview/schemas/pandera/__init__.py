@@ -8,7 +8,7 @@ from typing import Any
 
 from dqview._errors import Error
 from dqview.schemas.pandera.judging import judge
-from dqview.schemas.pandera.library import Library
+from dqview.schemas.pandera.library import Library, altered
 from dqview.schemas.pandera.native import Outline
 from dqview.schemas.translation import Translation, redefines
 
@@ -23,6 +23,7 @@ def translate(schema: Any, frame: Any, cast: bool) -> Translation:
     )
     if backend not in ("pandas", "polars"):
         raise Error(f"dqview reads pandera's pandas and polars schemas, not its {backend} ones")
+    schema = altered(schema, coerce=True) if cast else schema
     has_own_validate = model and redefines(model, "pandera", ["validate"])
     library = Library(schema, backend == "polars", model if has_own_validate else None)
     outline = Outline(library, frame if library.is_own(frame) else None)

@@ -14,7 +14,14 @@ from dqview.schemas import kinds
 from dqview.schemas.pandera.library import altered, has_default, is_about_type
 from dqview.schemas.pandera.native import Outline
 from dqview.schemas.pandera.parts import Part
-from dqview.schemas.translation import Verdict, all_of, attempt, has_passed, whole_verdict
+from dqview.schemas.translation import (
+    Verdict,
+    all_of,
+    attempt,
+    has_passed,
+    other_type,
+    whole_verdict,
+)
 
 # pandera's reasons for faults that the engine finds again in the frame that the parsers give.
 _FOUND_AGAIN = (
@@ -22,6 +29,7 @@ _FOUND_AGAIN = (
     *("MISMATCH_INDEX", "WRONG_FIELD_NAME"),
 )
 _NUMBERS = ("int", "float")
+_PANDAS_WIDENINGS = {("int32", "int64"), ("int32", "float64"), ("int64", "float64")}
 _PANDAS_NUMBERS = {"int64": "int", "int32": "int", "float64": "float"}
 
 
@@ -72,6 +80,7 @@ class TypedFrame:
         is_typed = not outline.is_foreign and self.library.has_parsers and self.parse()
         self.given = self.frame
         """After the parsers, and before anything was added."""
+        self.frame = self.copy()
         self.places: dict[Any, list[int]] = {}
         for at, label in enumerate(self.frame.columns):
             self.places.setdefault(label, []).append(at)
@@ -129,12 +138,16 @@ class TypedFrame:
             return frame.index.get_level_values(place).to_series(index=frame.index)
         return frame.to_series(place) if self.polars else frame.iloc[:, place]
 
+    def copy(self) -> Any:
+        """Of the frame, for `put` to change. No value is copied."""
+        return self.frame if self.polars else self.frame.copy(deep=False)
+
     def put(self, frame: Any, column: Column, place: int, values: Any) -> Any:
         if self.polars:
             return frame.with_columns(values.alias(column.label))
         import pandas as pd
 
-        frame, index = frame.copy(deep=False), frame.index
+        index = frame.index
         if column.part.is_level:
             arrays = [index.get_level_values(at) for at in range(index.nlevels)]
             arrays[place] = pd.Index(values, dtype=values.dtype).rename(index.names[place])
@@ -170,7 +183,8 @@ class TypedFrame:
             casts = kind in (*_NUMBERS, "text") and target in _NUMBERS
         else:
             target = _PANDAS_NUMBERS.get(str(dtype))
-            casts = bool(kind == "text" and target and kinds.spells_numbers(values, dtype.type))
+            is_text = kind == "text" and target and kinds.spells_numbers(values, dtype.type)
+            casts = bool(is_text) or (str(values.dtype), str(dtype)) in _PANDAS_WIDENINGS
         column.kind = target if casts else kind
         return casts
 
@@ -200,8 +214,7 @@ class TypedFrame:
                 else coercions
             ):
                 return rows
-        reason = f"it is {given.dtype}, not {component.dtype}"
-        return whole_verdict(False, observed=str(given.dtype), reason=reason)
+        return other_type(given.dtype, component.dtype, self.outline.native)
 
     def type(self, column: Column, *, is_typed: bool, is_shared: bool) -> None:
         values = self.values(self.frame, column)
@@ -222,7 +235,7 @@ class TypedFrame:
     @cached_property
     def seen(self) -> Any:
         """As pandera's checks see it: with the columns that the engine shapes shaped too."""
-        frame = self.frame
+        frame = self.copy()
         for column in self.columns:
             component = column.part.component
             is_shaped = column.verdict is not None or column.part.is_foreign
@@ -256,7 +269,7 @@ class TypedFrame:
             while label not in names and name in taken:
                 name += " (undeclared)"
             taken.add(names.setdefault(label, name))
-        frame = self.frame.copy(deep=False)
+        frame = self.copy()
         for column in self.columns:
             if column.text is not None:
                 frame.isetitem(column.places[0], column.text)
