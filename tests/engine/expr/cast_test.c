@@ -81,9 +81,11 @@ static void casts_leniently_as_pandas_does(void)
     assert_string_equal(vector_text(&out), "[2,null,null]");
     assert_ok(
         cast_vector_leniently(test_arena(), &text, type_of("Boolean"), NULL, false, &out, &err));
+    assert_string_equal(vector_text(&out), "[null,null,null]");
+    struct vector flags = test_vector("Boolean", "[true, false]");
     assert_ok(
-        cast_vector_leniently(test_arena(), &out, type_of("String"), NULL, false, &out, &err));
-    assert_string_equal(vector_text(&out), "['True','False','True']");
+        cast_vector_leniently(test_arena(), &flags, type_of("String"), NULL, false, &out, &err));
+    assert_string_equal(vector_text(&out), "['True','False']");
     struct vector reals = test_vector("Float64", "[NaN, 1.5]");
     assert_ok(
         cast_vector_leniently(test_arena(), &reals, type_of("Int64"), NULL, false, &out, &err));
