@@ -4,8 +4,10 @@ A column that Arrow or the engine cannot hold is given as text, so that it still
 profile and sample rows. Whatever depends on its real values is for its library to judge.
 """
 
+import itertools
 import json
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from dqview import _frames
@@ -84,8 +86,12 @@ def _pandas_table(frame: Any, native: Json, notes: list[str]) -> Any:
     columns = [*zip(names, (values for _, values in frame.items()), strict=True), *levels]
     if not columns:
         return pa.table({"": pa.nulls(len(frame))}).select([])
+    found: list[list[str]] = [[] for _ in columns]
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        arrays = list(pool.map(_pandas_array, *zip(*columns, strict=True), found))
+    notes += itertools.chain(*found)
     return pa.Table.from_arrays(
-        [_pandas_array(name, values, notes) for name, values in columns],
+        arrays,
         [name for name, _ in columns],
         metadata={"pandas": json.dumps({"index_columns": [name for name, _ in levels]})},
     )
@@ -114,10 +120,9 @@ def stream(frame: Any, native: Json, verdicts: Mapping[str, Any], notes: list[st
         import polars as pl
 
         foreign = [name for name, dtype in frame.schema.items() if is_foreign(dtype)]
-        return frame.with_columns(
-            *(_polars_column(frame[name], notes) for name in foreign),
-            *(pl.Series(name, values, dtype=pl.Boolean) for name, values in verdicts.items()),
-        )
+        added = [_polars_column(frame[name], notes) for name in foreign]
+        added += [pl.Series(name, values, dtype=pl.Boolean) for name, values in verdicts.items()]
+        return frame.with_columns(added) if added else frame  # even adding none cuts it up
     if _frames.is_pandas(frame):
         frame = _pandas_table(frame, native, notes)
     for name, values in verdicts.items():

@@ -207,6 +207,7 @@ LEFT_TO_PANDERA = {
     "objects as integers": (one(int), column([1, 2], object), {"a|dtype": None}),
     "1 and '1' differ": (one(object, unique=True), column([1, "1"]), {}),
     "an integer rounds to a float": (one(int, pa.Check.eq(2.0**53)), column([2**53 + 1]), {}),
+    "hexadecimal text": (one(int, coerce=True), column(["1", "0x1f"]), {"a|dtype": 1}),
     "a lone surrogate": (one(object), column(["\udc80"], object), {}),
     "categories of intervals": (one("category"), pd.DataFrame({"a": pd.cut([1, 2, 3], 2)}), {}),
     "other categories": (one(SIZES), column(["s"], "category"), {"a|dtype": None}),

@@ -38,7 +38,11 @@ PANDAS = [
     ("bool", [True, False], [bool, "boolean", int]),
     ("boolean", [True, False, None], ["boolean", bool]),
     ("str", WORDS, [str, "string[python]", object, "category", SIZES, bool]),
-    ("str", ["1", " 2", "1_0", "2.0"], [int, "Int64", float, pandas_engine.Decimal(3, 1)]),
+    (
+        "str",
+        ["1", "-3", " 2", "1_0", "2.0", "0x1f"],
+        [int, "Int64", float, pandas_engine.Decimal(3, 1)],
+    ),
     ("str", ["2026-03-01", "01/03/2026", None], ["datetime64[ns]", dt.date]),
     (pd.ArrowDtype(pyarrow.string()), WORDS, [str, pd.ArrowDtype(pyarrow.string())]),
     (object, WORDS, [str, object, np.str_]),

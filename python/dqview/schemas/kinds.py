@@ -97,14 +97,24 @@ def arrow_text(column: Any) -> Any:
     return pd.arrays.ArrowExtensionArray(array) if pa.types.is_string(array.type) else None
 
 
-def spells_numbers(column: Any, dtype: Any) -> bool:
-    """Whether pandas text holds only plain numbers of a NumPy type, which all read alike."""
+def arrow_numbers(column: Any, dtype: Any) -> Any:
+    """pandas text as numbers of a NumPy type, if all are so plain that every reader agrees."""
+    import numpy as np
+    import pandas as pd
     import pyarrow as pa
 
     try:
-        return bool(pa.array(column).cast(pa.from_numpy_dtype(dtype)).null_count == 0)
+        text = pa.table({"text": pa.array(column)})["text"]
+        numbers = text.cast(pa.from_numpy_dtype(dtype))
     except (pa.ArrowException, TypeError):
-        return False
+        return None
+    spelled = (
+        np.frombuffer(each.buffers()[2], np.uint8)
+        for each in text.chunks
+        if each.null_count < len(each)
+    )
+    has_letters = any(each.max() > ord("9") for each in spelled)  # only Arrow takes 0x1f
+    return None if numbers.null_count or has_letters else pd.arrays.ArrowExtensionArray(numbers)
 
 
 class Columns:

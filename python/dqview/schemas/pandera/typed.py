@@ -46,8 +46,8 @@ class Column:
     """Once it is typed."""
     verdict: Verdict = None
     """On its type; None if that is left to the engine."""
-    text: Any = None
-    """Its objects as Arrow holds them, if they are text and the engine types them."""
+    held: Any = None
+    """For the engine, its values in Arrow, if finding its kind has put them there."""
 
 
 def _pandas_has_type(dtype: Any, values: Any, kind: kinds.Kind, coerces: bool) -> bool:
@@ -162,7 +162,7 @@ class TypedFrame:
         return bool(self.schema.drop_invalid_rows or column.part.component.drop_invalid_rows)
 
     def engine_types(self, column: Column, values: Any) -> bool:
-        """It may set the column's kind to what the engine will cast it to."""
+        """Where the engine casts it, this sets its kind to what it will be."""
         component, kind = column.part.component, column.kind
         dtype = component.dtype
         fills = has_default(component)
@@ -183,8 +183,9 @@ class TypedFrame:
             casts = kind in (*_NUMBERS, "text") and target in _NUMBERS
         else:
             target = _PANDAS_NUMBERS.get(str(dtype))
-            is_text = kind == "text" and target and kinds.spells_numbers(values, dtype.type)
-            casts = bool(is_text) or (str(values.dtype), str(dtype)) in _PANDAS_WIDENINGS
+            if kind == "text" and target:
+                column.held = kinds.arrow_numbers(values, dtype.type)
+            casts = column.held is not None or (str(values.dtype), str(dtype)) in _PANDAS_WIDENINGS
         column.kind = target if casts else kind
         return casts
 
@@ -229,8 +230,8 @@ class TypedFrame:
             typings = [partial(self.type_in_pandera, column, at) for at in column.places]
             column.verdict = all_of([attempt(each, self.outline.native) for each in typings])
             column.kind = kinds.column_kind(self.values(self.frame, column)) if is_alone else None
-        else:
-            column.text = text
+        elif column.held is None:
+            column.held = text
 
     @cached_property
     def seen(self) -> Any:
@@ -271,8 +272,8 @@ class TypedFrame:
             taken.add(names.setdefault(label, name))
         frame = self.copy()
         for column in self.columns:
-            if column.text is not None:
-                frame.isetitem(column.places[0], column.text)
+            if column.held is not None:
+                frame.isetitem(column.places[0], column.held)
         if len(self.places) < frame.shape[1]:
             frame = frame.iloc[:, [places[0] for places in self.places.values()]]
         frame.columns = [names[label] for label in self.places]
