@@ -70,7 +70,7 @@ static const char *name_dtype(struct buffer *out, const struct rule_result *rule
                               const json_t *column)
 {
     const json_t *spelled = dq_json_member(dq_json_member(column, "meta"), "dtype");
-    bool coerced = rule->failed != COUNT_UNKNOWN;
+    bool coerced = rule->failed != COUNT_UNKNOWN && dq_json_member(rule->definition, "cast");
     buffer_puts(out, coerced ? "coerce_dtype('" : "dtype('");
     dq_json_write_plain(out, spelled ? spelled : dq_json_member(rule->definition, "type"));
     buffer_puts(out, "')");

@@ -21,6 +21,8 @@ dq_status shaper_open(struct shaper *shaper, const struct plan *plan, const stru
         const struct shaped_column *column = &plan->columns[i];
         if (needed[i] && column->parse)
             expr_mark_columns(column->parse, shaper->wanted);
+        if (needed[i] && column->typed)
+            expr_mark_columns(column->typed, shaper->wanted);
         if (needed[i] && column->source != NO_COLUMN)
             shaper->wanted[column->source] = true;
     }
@@ -146,6 +148,11 @@ static dq_status shape_column(struct shaper *shaper, const struct shaped_column 
                    ? cast_vector_leniently(arena, &uncast, &column->type, column->format,
                                            column->whole_only, out, err)
                    : cast_vector(arena, &uncast, &column->type, column->format, out, err));
+    }
+    if (column->typed) {
+        struct vector fits;
+        DQ_TRY(expr_evaluate(column->typed, input, shaper->evaluator, &fits, err));
+        DQ_TRY(cast_fail_rows(arena, &fits, out, err));
     }
     if (column->nan_is_null && type_is_float(out->type))
         DQ_TRY(nan_to_null(arena, out, err));

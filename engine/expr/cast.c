@@ -258,6 +258,8 @@ static dq_status keep_originals(struct arena *arena, const struct vector *in, st
         return dq_no_memory(err);
     for (size_t i = 0; i < in->length; i++) {
         unreadable[i] = lost[i] || (in->unreadable && in->unreadable[i]);
+        if (lost[i] && vector_is_null(in, i))
+            continue;
         if (lost[i] && type_is_text(in->type)) {
             originals[i] = in->texts[i];
         } else if (lost[i]) {
@@ -299,4 +301,22 @@ dq_status cast_vector_leniently(struct arena *arena, const struct vector *vector
     struct conversion how = {
         .to = to, .format = format, .style = CONVERT_LENIENT, .keeps_whole = keeps_whole};
     return cast_column(arena, *vector, how, out, err);
+}
+
+dq_status cast_fail_rows(struct arena *arena, const struct vector *fits, struct vector *vector,
+                         struct dq_error *err)
+{
+    const struct vector in = *vector;
+    const uint8_t *flags = fits->values;
+    uint8_t *lost = ARENA_RAW(arena, uint8_t, in.length);
+    uint8_t *valid = ARENA_RAW(arena, uint8_t, in.length);
+    if (!lost || !valid)
+        return dq_no_memory(err);
+    for (size_t i = 0; i < in.length; i++) {
+        lost[i] = !vector_is_null(fits, i) && !flags[i] && !(in.unreadable && in.unreadable[i]);
+        valid[i] = !lost[i] && !vector_is_null(&in, i);
+    }
+    vector->valid = valid;
+    vector->unreadable = lost;
+    return keep_originals(arena, &in, vector, err);
 }

@@ -21,6 +21,10 @@ DQ_CHECKED dq_status cast_vector_leniently(struct arena *arena, const struct vec
                                            bool keeps_whole, struct vector *out,
                                            struct dq_error *err);
 
+/* Treats the values of `vector` where `fits` is FALSE as having failed a cast. */
+DQ_CHECKED dq_status cast_fail_rows(struct arena *arena, const struct vector *fits,
+                                    struct vector *vector, struct dq_error *err);
+
 /* A JSON value, `length` times. One that is no `to` is an error that says what was expected. */
 DQ_CHECKED dq_status cast_constant(struct arena *arena, const json_t *value, const struct type *to,
                                    size_t length, struct vector *out, struct dq_error *err);

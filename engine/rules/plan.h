@@ -20,6 +20,7 @@ struct shaped_column {
     bool lenient;             /* that cast is pandas', not polars' */
     bool whole_only;          /* in which a fraction fails an integer, and is not dropped */
     bool null_fails;          /* a null is a failed cast, even if the type is the same */
+    const struct expr *typed; /* over the source's columns; FALSE makes the value unreadable */
     bool nan_is_null;
     const json_t *fill; /* replaces nulls, but not values that failed their cast */
     bool kept;          /* part of the result: profiled, sampled and stored */

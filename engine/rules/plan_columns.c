@@ -152,7 +152,7 @@ static dq_status shape_stored(struct planner *planner, size_t slot)
     if (!may_cast && stored->other_type_in && !schema_accepts(declared, &stored->other_type))
         return block_mistyped(planner, slot, &stored->other_type, stored->other_type_in);
     column->null_fails = declared->null_fails_cast;
-    planner->slots[slot].casts = stored->untyped || stored->other_type_in || column->null_fails;
+    planner->slots[slot].casts |= stored->untyped || stored->other_type_in || column->null_fails;
     for (size_t i = 0; !planner->rehearsal && i < declared->n_types; i++) {
         if (type_accepts(&declared->types[i], &stored->type))
             return type_as_accepted(plan_arena(planner), &declared->types[i], &stored->type,
@@ -263,16 +263,18 @@ static dq_status shape_slot(struct planner *planner, size_t slot)
 {
     const struct schema_column *declared = planner->slots[slot].declared;
     struct shaped_column *column = &planner->plan->columns[slot];
-    enum type_verdict verdict = TYPE_UNJUDGED;
+    const json_t *verdict = NULL;
     if (column->source != NO_COLUMN)
         DQ_TRY(planner_type_verdict(planner, column->name, &verdict));
-    bool casts = declared->cast || planner->options->cast;
-    if (verdict == TYPE_PASSES || (verdict == TYPE_FAILS_ROWS && !casts)) {
+    const char *rows = member_text(verdict, "column");
+    if (rows)
+        DQ_TRY(planner_supply_typed_rows(planner, rows, slot));
+    else if (verdict && !dq_json_is_word(dq_json_member(verdict, "status"), "passed"))
+        return block(planner, slot, SLOT_MISTYPED, "it has another type");
+    if (verdict && (!rows || !(declared->cast || planner->options->cast))) {
         column->nan_is_null = declared->nan == NAN_IS_NULL;
         return DQ_OK;
     }
-    if (verdict == TYPE_FAILS)
-        return block(planner, slot, SLOT_MISTYPED, "it has another type");
     if (declared->parse)
         DQ_TRY(shape_parsed(planner, slot, declared->parse));
     else if (column->source == NO_COLUMN)

@@ -57,9 +57,9 @@ static dq_status add_dtype(struct planner *planner, const struct match *match)
     const struct shaped_column *column = &planner->plan->columns[match->slot];
     struct rule *rule = NULL;
     bool takes_any = !match->declared || match->declared->type.id == TYPE_ANY;
-    enum type_verdict verdict = TYPE_UNJUDGED;
+    const json_t *verdict = NULL;
     DQ_TRY(planner_type_verdict(planner, column->name, &verdict));
-    if (takes_any && slot->state != SLOT_MISTYPED && verdict == TYPE_UNJUDGED &&
+    if (takes_any && slot->state != SLOT_MISTYPED && !verdict &&
         !(slot->casts && column->source != NO_COLUMN &&
           planner->source->columns[column->source].other_type_in))
         return DQ_OK;
@@ -263,7 +263,7 @@ dq_status plan_structure(struct planner *planner)
     DQ_TRY(add_structure_rules(planner));
     for (struct rule *rule = plan->rules + first; rule < plan->rules + plan->n_rules; rule++) {
         const json_t *verdict = json_object_get(planner->options->supplied, rule->result.id);
-        if (!verdict)
+        if (!verdict || (rule->primitive == PRIMITIVE_CAST && dq_json_member(verdict, "column")))
             continue;
         rule->drops = json_is_true(dq_json_member(rule->result.definition, "drops"));
         DQ_TRY(rule_supply(planner, verdict, NO_SLOT, rule));

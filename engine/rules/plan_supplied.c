@@ -17,19 +17,28 @@ static const struct member verdict_members[] = {
     {0},
 };
 
-static dq_status supply_column(struct planner *planner, const char *name, struct rule *rule)
+/* The name of a column of verdicts, as an expression. */
+static dq_status quote_verdicts(struct planner *planner, const char *name, const char **out)
 {
     int source = planner_find_source(planner, name);
-    size_t slot = planner_find_slot(planner, name);
     if (source == NO_COLUMN || planner->source->columns[source].type.id != TYPE_BOOLEAN)
         return dq_fail(planner->err, "the data has no Boolean column '%s'", name);
+    struct buffer text = {0};
+    buffer_put_name(&text, name);
+    *out = arena_take_text(&planner->arena, &text);
+    return *out ? DQ_OK : dq_no_memory(planner->err);
+}
+
+static dq_status supply_column(struct planner *planner, const char *name, struct rule *rule)
+{
+    const char *test = NULL;
+    DQ_TRY(quote_verdicts(planner, name, &test));
+    int source = planner_find_source(planner, name);
+    size_t slot = planner_find_slot(planner, name);
     if (slot == NO_SLOT)
         DQ_TRY(plan_helper_column(planner, planner->source->columns[source].name, source, NULL,
                                   &slot));
-    struct buffer text = {0};
-    buffer_put_name(&text, name);
-    const char *test = arena_take_text(&planner->arena, &text);
-    const char *tested = test ? arena_printf(&planner->arena, "%s IS NOT NULL", test) : NULL;
+    const char *tested = arena_printf(&planner->arena, "%s IS NOT NULL", test);
     if (!tested)
         return dq_no_memory(planner->err);
     rule->primitive = PRIMITIVE_ROW;
@@ -65,19 +74,23 @@ dq_status rule_supply(struct planner *planner, const json_t *verdict, size_t slo
     return DQ_OK;
 }
 
-dq_status planner_type_verdict(struct planner *planner, const char *column, enum type_verdict *out)
+dq_status planner_type_verdict(struct planner *planner, const char *column, const json_t **out)
 {
-    *out = TYPE_UNJUDGED;
+    *out = NULL;
     if (json_object_size(planner->options->supplied) == 0)
         return DQ_OK;
     const char *id = arena_printf(&planner->arena, "%s|dtype", column);
     if (!id)
         return dq_no_memory(planner->err);
-    const json_t *verdict = json_object_get(planner->options->supplied, id);
-    if (member_text(verdict, "column"))
-        *out = TYPE_FAILS_ROWS;
-    else if (verdict)
-        *out =
-            dq_json_is_word(dq_json_member(verdict, "status"), "passed") ? TYPE_PASSES : TYPE_FAILS;
+    *out = json_object_get(planner->options->supplied, id);
     return DQ_OK;
+}
+
+dq_status planner_supply_typed_rows(struct planner *planner, const char *name, size_t slot)
+{
+    const char *test = NULL;
+    DQ_TRY(quote_verdicts(planner, name, &test));
+    planner->slots[slot].casts = true;
+    return planner_compile(planner, test, &planner->source_scope,
+                           &planner->plan->columns[slot].typed);
 }

@@ -115,10 +115,13 @@ DQ_CHECKED dq_status plan_check(struct planner *planner, const struct schema_che
 DQ_CHECKED dq_status rule_supply(struct planner *planner, const json_t *verdict, size_t slot,
                                  struct rule *rule);
 
-/* What was supplied for `COL|dtype`. */
-enum type_verdict { TYPE_UNJUDGED, TYPE_PASSES, TYPE_FAILS_ROWS, TYPE_FAILS };
+/* What was supplied for `COL|dtype`, or NULL. */
 DQ_CHECKED dq_status planner_type_verdict(struct planner *planner, const char *column,
-                                          enum type_verdict *out);
+                                          const json_t **out);
+
+/* The rows that the source's column `name` fails are failed casts of the shaped column. */
+DQ_CHECKED dq_status planner_supply_typed_rows(struct planner *planner, const char *name,
+                                               size_t slot);
 
 /* --- plan_structure.c */
 

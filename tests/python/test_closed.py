@@ -332,7 +332,16 @@ def test_a_copy_that_does_not_show_the_fault_is_not_the_source(command):
     assert command("revalidate", "indexed")[0]["failed_rows"] == run.failed_rows == 1
 
 
+def test_a_value_of_another_type_that_is_mended_is_not_a_lost_row(command):
+    run = dqview.validate(column(["x", 2, None]), one(str, nullable=True), partition="p")
+    assert "[WRONG_DATATYPE]" in run.report
+    assert command("rows", str(run.id), "a|dtype")[0]["values"]["a"] == {"unreadable": "2"}
+    dqview.validate(column(["x", "2", None]), one(str, nullable=True), partition="p")
+    assert command("status")["incidents"] == []
+
+
 def test_the_option_cast_coerces():
+    assert "[DATATYPE_COERCION]" in dqview.validate(column(["x"]), one(int), cast=True).report
     assert dqview.validate(column(["1"]), one(int), cast=True).success
 
 

@@ -181,8 +181,6 @@ class _Judgement:
         """The columns that rules can read, as expressions."""
         self.unreadable: set[str] = set()
         """Those of them that the engine cannot."""
-        self.is_cast: list[Any] = []
-        """A row whose cast failed counts under no other rule."""
 
     def cast_in_polars(self, name: str, column: Any) -> Verdict:
         given = self.frame[name]
@@ -216,7 +214,6 @@ class _Judgement:
         elif self.cast and (not isinstance(verdict, dict) or has_passed(verdict)):
             self.seen[name] = pl.col(name).cast(column.dtype, strict=False)
         is_cast_here = verdict is not None and not isinstance(verdict, dict)
-        self.is_cast += [verdict] if is_cast_here else []
         if is_cast_here or polars_kind(self.frame.schema[name]) is None:
             self.unreadable.add(name)
 
@@ -229,9 +226,7 @@ class _Judgement:
         verdicts = seen.with_columns(expression.alias("dqview verdict"))["dqview verdict"]
         if verdicts.dtype != pl.Boolean:
             raise TypeError(f"the rule gives {verdicts.dtype}, not Boolean")
-        if not self.is_cast:
-            return verdicts.fill_null(True)
-        return pl.select(pl.when(*self.is_cast).then(verdicts.fill_null(True))).to_series()
+        return verdicts.fill_null(True)
 
     def run(self) -> tuple[Any, Verdicts]:
         for name, column in self.translator.columns.items():

@@ -186,8 +186,7 @@ static void the_report_names_checks_as_pandera_does(void)
         " 'wait': {'dtype': 'timedelta64[ns]', 'le': 5400000000000}, 'gone': {}}}",
         1);
     assert_contains(run->report, "8 checks failed for schema 'Loads':\n");
-    assert_contains(run->report,
-                    "'id': coerce_dtype('int64') failed for 1 row [DATATYPE_COERCION]");
+    assert_contains(run->report, "'id': dtype('int64') failed for 1 row [WRONG_DATATYPE]");
     assert_contains(run->report, "'id': field_uniqueness failed for 2 rows");
     assert_contains(run->report, "'unit': not_nullable failed for 1 row [SERIES_CONTAINS_NULLS]");
     assert_contains(run->report, "'unit': equal_to(kg) failed for 1 row [DATAFRAME_CHECK]");
