@@ -126,7 +126,8 @@ static dq_status block_mistyped(struct planner *planner, size_t slot, const stru
 
 static bool is_added_if_missing(const struct planner *planner, const struct schema_column *declared)
 {
-    return planner->schema->add_missing_columns && (declared->fill || declared->nullable);
+    return planner->schema->add_missing_columns && !declared->is_index &&
+           (declared->fill || declared->nullable);
 }
 
 static dq_status cast_to_declared(struct planner *planner, size_t slot)

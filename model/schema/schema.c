@@ -35,8 +35,8 @@ bool schema_may_hold_nan(const struct schema_column *column)
 
 bool schema_demands(const struct schema *schema, const struct schema_column *column)
 {
-    bool is_added =
-        schema->add_missing_columns && !column->pattern && (column->fill || column->nullable);
+    bool is_added = schema->add_missing_columns && !column->pattern && !column->is_index &&
+                    (column->fill || column->nullable);
     return column->required && !is_added && column->index_level == INDEX_BY_NAME;
 }
 

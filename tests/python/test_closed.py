@@ -120,6 +120,19 @@ TRANSLATED = {
         pd.DataFrame({"v": range(9)}).iloc[5:],
         {"index|greater_than_or_equal_to": 1},
     ),
+    "an index that is coerced": (
+        pa.DataFrameSchema(one(int, pa.Check.gt(0)).columns, index=pa.Index(int, coerce=True)),
+        pd.DataFrame({"a": [-1, 1]}, index=["5", "7"]),
+        {"a|greater_than": 1},
+    ),
+    "a level is never added": (
+        pa.DataFrameSchema(
+            index=pa.MultiIndex([A, pa.Index(int, name="z", nullable=True)], ordered=False),
+            add_missing_columns=True,
+        ),
+        keyed("a", "b"),
+        {"z|missing": None},
+    ),
     "a named range": (indexed(A), pd.DataFrame({"v": [1]}, pd.RangeIndex(1, name="a")), {}),
     "a range is not text": (indexed(pa.Index(str)), column([1]), {"index|dtype": None}),
     "further levels": (indexed(A, B, strict=True), keyed("a", "b", "c"), {"index_levels": None}),

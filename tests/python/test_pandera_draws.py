@@ -157,7 +157,7 @@ def draw_pair(seed, library):
 def draw_index(draw, frame):
     arrays, levels = [], []
     for name in ("i", "a")[: draw.randint(1, 2)]:
-        stored, pool, declared = draw.choice([PANDAS[0], PANDAS[7], PANDAS[21], PANDAS[24]])
+        stored, pool, declared = draw.choice([PANDAS[at] for at in (0, 7, 8, 21, 24)])
         values = [draw.choice(pool[:2]) for _ in range(len(frame))]
         arrays.append(pd.Index(values, dtype=stored, name=draw.choice([name] * 4 + [None, "z"])))
         options = draw_options(draw, pa, pool, declared) | {"unique": False}

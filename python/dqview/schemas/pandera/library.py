@@ -159,6 +159,13 @@ class Library:
         frame, errors = self.run(self.blank({"it": alone}, add_missing_columns=True), frame)
         return frame["it"], errors
 
+    def index_errors(self, level: Any, values: Any) -> list[Any]:
+        """An index does not take every coercion that a column does."""
+        import pandas as pd
+
+        alone = _unchecked(level, name=None, nullable=True, parsers=[])
+        return self.run(self.blank({}, index=alone), pd.DataFrame(index=values))[1]
+
     def is_in_order(self, frame: Any) -> Verdict:
         columns = {
             label: self.column(name=label, regex=each.regex, required=False, nullable=True)

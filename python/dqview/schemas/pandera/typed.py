@@ -11,7 +11,7 @@ from typing import Any
 
 from dqview._arrow import label_text
 from dqview.schemas import kinds
-from dqview.schemas.pandera.library import altered, has_default, is_about_type
+from dqview.schemas.pandera.library import has_default, is_about_type
 from dqview.schemas.pandera.native import Outline
 from dqview.schemas.pandera.parts import Part
 from dqview.schemas.translation import (
@@ -183,47 +183,45 @@ class TypedFrame:
             casts = kind in (*_NUMBERS, "text") and target in _NUMBERS
         else:
             target = _PANDAS_NUMBERS.get(str(dtype))
-            if kind == "text" and target:
+            if kind == "text" and target and not column.part.is_level:
                 column.held = kinds.arrow_numbers(values, dtype.type)
             casts = column.held is not None or (str(values.dtype), str(dtype)) in _PANDAS_WIDENINGS
         column.kind = target if casts else kind
         return casts
 
+    def mistyped_rows(self, column: Column, given: Any, errors: list[Any]) -> Verdict | None:
+        """None if the fault is the whole column's, though pandera may name rows for that too."""
+        component = column.part.component
+        coercions = [each for each in errors if each.reason_code.name == "DATATYPE_COERCION"]
+        alone = given.to_frame() if self.polars else given.reset_index(drop=True).to_frame()
+        if self.drops(column):  # only the schema's own option drops what cannot be coerced
+            is_kept = coercions and not self.schema.drop_invalid_rows
+            return None if is_kept else self.library.failing_rows(errors, alone)
+        rows = self.library.failing_rows(coercions or errors, alone)
+        if not rows or not any(rows):
+            return rows if coercions else None
+        others = given.filter(rows) if self.polars else given[rows]
+        return None if self.library.typed(component, others, len(others))[1] else rows
+
     def type_in_pandera(self, column: Column, place: int) -> Verdict:
-        """Only the schema's `drop_invalid_rows` lets go of a row that cannot be coerced."""
         component = column.part.component
         given = self.values(self.frame, column, place)
         values, errors = self.library.typed(component, given, len(self.frame))
         self.frame = self.put(self.frame, column, place, values)
-        stored = self.values(self.frame, column, place)
-        if not errors and stored.dtype != values.dtype:  # an index infers a type for its objects
-            errors = self.library.typed(altered(component, coerce=False), stored, len(stored))[1]
+        if not errors and column.part.is_level and component.coerce:
+            errors = self.library.index_errors(component, given.index.get_level_values(place))
         if not errors:
             return whole_verdict(True)
-        coercions = [each for each in errors if each.reason_code.name == "DATATYPE_COERCION"]
-        drops = self.drops(column)
-        rows = self.library.failing_rows(
-            errors if drops else coercions or errors, values.to_frame()
-        )
-        if rows and drops and (self.schema.drop_invalid_rows or not coercions):
-            return rows
-        if rows and not drops:  # pandera also names rows where the whole column has another type
-            others = given.filter(rows) if self.polars else given[rows]
-            if (
-                not self.library.typed(component, others, len(others))[1]
-                if len(others)
-                else coercions
-            ):
-                return rows
-        return other_type(given.dtype, component.dtype, self.outline.native)
+        rows = self.mistyped_rows(column, given, errors)
+        return rows or other_type(given.dtype, component.dtype, self.outline.native)
 
     def type(self, column: Column, *, is_typed: bool, is_shared: bool) -> None:
+        """The columns of a repeated label have no kind."""
         values = self.values(self.frame, column)
         is_alone = len(column.places) == 1
         text = kinds.arrow_text(values) if is_alone and not column.part.is_level else None
-        column.kind = (
-            "text" if text is not None else kinds.column_kind(values) if is_alone else None
-        )
+        if is_alone:
+            column.kind = kinds.column_kind(values) if text is None else "text"
         if is_typed:
             column.verdict = whole_verdict(True)
         elif is_shared or not is_alone or not self.engine_types(column, values):
