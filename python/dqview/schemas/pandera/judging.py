@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from dqview._arrow import label_text
 from dqview._engine import Json
 from dqview.schemas import kinds
 from dqview.schemas.pandera import checks
@@ -147,8 +148,9 @@ class _Judgement:
     def judge_structure(self) -> None:
         typed, parts = self.typed, self.typed.outline.parts
         repeats = len(typed.places) < typed.frame.shape[1]
-        if repeats and self.schema.unique_column_names:
-            self.verdicts[UNIQUE_LABELS] = whole_verdict(False, reason="a label is repeated")
+        repeated = [label for label in typed.kept if len(typed.places[label]) > 1]
+        if repeated and self.schema.unique_column_names:
+            self.verdicts[UNIQUE_LABELS] = whole_verdict(False, observed=label_text(repeated[0]))
         has_added = typed.frame.shape[1] > typed.given.shape[1]
         if self.schema.ordered and (
             repeats or has_added or any("pattern" in each.entry for each in parts)

@@ -42,9 +42,11 @@ class Part:
         self.library = library
         self.label = label
         self.is_level = is_level
-        self.is_foreign = not is_known(component)
         coerces = component.coerce or schema.coerce
         coerces = coerces or (is_level and getattr(schema.index, "_coerce", False))
+        # Under a pattern alone, pandas fills after it has coerced.
+        fills_late = coerces and getattr(component, "regex", False) and has_default(component)
+        self.is_foreign = not is_known(component) or bool(fills_late and not library.polars)
         self.component = altered(component, coerce=bool(coerces))
         """With the schema's `dtype` and `coerce`."""
         if schema.dtype is not None and not is_level:
