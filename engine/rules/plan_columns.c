@@ -124,10 +124,9 @@ static dq_status block_mistyped(struct planner *planner, size_t slot, const stru
     return block(planner, slot, SLOT_MISTYPED, arena_take_text(plan_arena(planner), &reason));
 }
 
-static bool is_added_if_missing(const struct planner *planner, const struct schema_column *declared)
+bool planner_casts(const struct planner *planner, const struct schema_column *declared)
 {
-    return planner->schema->add_missing_columns && !declared->is_index &&
-           (declared->fill || declared->nullable);
+    return declared->cast || planner->options->cast;
 }
 
 static dq_status cast_to_declared(struct planner *planner, size_t slot)
@@ -142,9 +141,10 @@ static dq_status shape_stored(struct planner *planner, size_t slot)
     const struct schema_column *declared = planner->slots[slot].declared;
     struct shaped_column *column = &planner->plan->columns[slot];
     const struct source_column *stored = &planner->source->columns[column->source];
-    bool may_cast = declared->cast || planner->options->cast || stored->untyped ||
+    bool may_cast = planner_casts(planner, declared) || stored->untyped ||
                     (stored->type.id == TYPE_NULL && declared->fill);
-    if (stored->absent_from && declared->required && !is_added_if_missing(planner, declared))
+    if (stored->absent_from && declared->required &&
+        !schema_adds_if_missing(planner->schema, declared))
         return block(
             planner, slot, SLOT_MISSING,
             arena_printf(plan_arena(planner), "%s has no such column", stored->absent_from));
@@ -211,7 +211,7 @@ static dq_status shape_range_index(struct planner *planner, size_t slot)
     static const struct type numbers = {.id = TYPE_INT64};
     const struct schema_column *declared = planner->slots[slot].declared;
     const struct range_index *range = &planner->source->range;
-    if (!declared->cast && !planner->options->cast && !schema_accepts(declared, &numbers))
+    if (!planner_casts(planner, declared) && !schema_accepts(declared, &numbers))
         return block_mistyped(planner, slot, &numbers, NULL);
     const char *labels =
         arena_printf(&planner->arena, "CAST(%" PRId64 " + %" PRId64 " * row_number() AS Int64)",
@@ -227,7 +227,7 @@ static dq_status shape_absent(struct planner *planner, size_t slot)
         return shape_range_index(planner, slot);
     if (!declared->required)
         return block(planner, slot, SLOT_ABSENT, "the optional column is absent");
-    if (!is_added_if_missing(planner, declared))
+    if (!schema_adds_if_missing(planner->schema, declared))
         return block(planner, slot, SLOT_MISSING, "the data has no such column");
     DQ_TRY(type_concrete(plan_arena(planner), &declared->type, &column->type, planner->err));
     if (column->type.id == TYPE_ANY)
@@ -272,7 +272,7 @@ static dq_status shape_slot(struct planner *planner, size_t slot)
         DQ_TRY(planner_supply_typed_rows(planner, rows, slot));
     else if (verdict && !dq_json_is_word(dq_json_member(verdict, "status"), "passed"))
         return block(planner, slot, SLOT_MISTYPED, "it has another type");
-    if (verdict && (!rows || !(declared->cast || planner->options->cast))) {
+    if (verdict && (!rows || !planner_casts(planner, declared))) {
         column->nan_is_null = declared->nan == NAN_IS_NULL;
         return DQ_OK;
     }

@@ -35,7 +35,7 @@ static dq_status define_dtype(struct planner *planner, const struct schema_colum
     json_t *definition = rule->result.definition;
     rule->drops = declared->drops;
     DQ_TRY(dq_json_put(definition, "type", dq_json_from_text(rule->result.expects), planner->err));
-    if (declared->cast || planner->options->cast)
+    if (planner_casts(planner, declared))
         DQ_TRY(dq_json_put(definition, "cast", json_true(), planner->err));
     if (declared->drops)
         DQ_TRY(dq_json_put(definition, "drops", json_true(), planner->err));

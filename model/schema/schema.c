@@ -33,10 +33,14 @@ bool schema_may_hold_nan(const struct schema_column *column)
            type_is_float(&column->type);
 }
 
+bool schema_adds_if_missing(const struct schema *schema, const struct schema_column *column)
+{
+    return schema->add_missing_columns && !column->is_index && (column->fill || column->nullable);
+}
+
 bool schema_demands(const struct schema *schema, const struct schema_column *column)
 {
-    bool is_added = schema->add_missing_columns && !column->pattern && !column->is_index &&
-                    (column->fill || column->nullable);
+    bool is_added = !column->pattern && schema_adds_if_missing(schema, column);
     return column->required && !is_added && column->index_level == INDEX_BY_NAME;
 }
 

@@ -91,6 +91,7 @@ void schema_format_types(struct buffer *out, const struct schema_column *column)
 /* Whether a column stored as `type` needs no cast. */
 bool schema_accepts(const struct schema_column *column, const struct type *type);
 bool schema_may_hold_nan(const struct schema_column *column);
+bool schema_adds_if_missing(const struct schema *schema, const struct schema_column *column);
 
 /* Whether data that lacks the column fails `COL|missing`. */
 bool schema_demands(const struct schema *schema, const struct schema_column *column);

@@ -47,10 +47,7 @@ def _pandas_array(name: str, values: Any, notes: list[str]) -> Any:
 
     if isinstance(values.dtype, pd.SparseDtype):
         values = pd.Series(values.to_numpy())
-    try:
-        array = pa.array(values, from_pandas=True)
-    except (pa.ArrowException, ArithmeticError, TypeError, ValueError):
-        array = None
+    array = _frames.arrow_array(values)
     if array is not None and _is_readable(array.type):
         return array
     return pa.array(_as_text(name, values, values.isna(), notes), pa.large_string())

@@ -129,10 +129,7 @@ def for_each_member(
     options: Mapping[str, Any],
     work: Callable[[Any, Translation, Mapping[str, Any]], Outcome],
 ) -> tuple[dict[str, Outcome], dict[str, Run]]:
-    """What `work` gives for each member, and the runs of those that it could not be done for.
-
-    A member that cannot be checked raises Error only if no other has failed, which is the cause.
-    """
+    """What `work` gives for each member, and the runs of those that it could not be done for."""
     cast = _casts(collection, options)
     frames = members_of(value, collection, collect=options.get("depth") != "schema")
     filters = _Filters(collection, frames, cast)
@@ -153,6 +150,7 @@ def for_each_member(
 
 
 def validate_collection(value: Any, collection: Any, options: Mapping[str, Any]) -> Runs:
+    """A member that cannot be checked raises Error, unless another's failure explains it."""
     done, undone = for_each_member(value, collection, options, validate_translated)
     made = done | undone
     runs = Runs({member: made[member] for member in collection.members() if member in made})

@@ -31,6 +31,10 @@ def is_polars(frame: object) -> bool:
     return is_instance(frame, "polars", "DataFrame")
 
 
+def is_polars_series(values: object) -> bool:
+    return is_instance(values, "polars", "Series")
+
+
 def is_held(frame: object) -> bool:
     """Whether its rows are all in memory. A reader or a query makes them as they are read."""
     return is_pandas(frame) or is_polars(frame) or hasattr(type(frame), "num_rows")
@@ -48,6 +52,16 @@ def to_pandas(frame: Any) -> Any:
     import pyarrow as pa
 
     return (frame if is_polars(frame) else pa.table(frame)).to_pandas()
+
+
+def arrow_array(column: Any) -> Any:
+    """A pandas column as Arrow holds it, or None if its values have no one type there."""
+    import pyarrow as pa
+
+    try:
+        return pa.array(column, from_pandas=True)
+    except (pa.ArrowException, ArithmeticError, TypeError, ValueError):
+        return None
 
 
 def eager(frame: Any, *, rows: bool) -> Any:

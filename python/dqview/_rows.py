@@ -22,10 +22,6 @@ def read(stream: Any, like: Any) -> dict[str, Any]:
     return dict(zip(table.column_names, table.columns, strict=True))
 
 
-def _is_series(values: Any) -> bool:
-    return _frames.is_instance(values, "polars", "Series")
-
-
 def split_by(flags: list[Any], like: Any) -> tuple[Any, Any]:
     """Masks of the rows that have none of the flags, and of the others."""
     if _frames.is_polars(like):
@@ -51,7 +47,7 @@ def combinations(flags: Mapping[str, Any]) -> dict[frozenset[str], int]:
     named = {str(at): values for at, values in enumerate(flags.values())}
     if not named:
         return {}
-    if _is_series(named["0"]):
+    if _frames.is_polars_series(named["0"]):
         groups = _frames.to_polars(named).group_by(*named).len().rows()
     else:
         import pyarrow as pa
@@ -65,7 +61,7 @@ def combinations(flags: Mapping[str, Any]) -> dict[frozenset[str], int]:
 
 
 def in_words(flags: Any) -> Any:
-    if _is_series(flags):
+    if _frames.is_polars_series(flags):
         import polars as pl
 
         words = pl.Enum(["valid", "invalid"])

@@ -75,7 +75,7 @@ def _pandas_kind(column: Any) -> Kind:
 
 def column_kind(column: Any) -> Kind:
     """Of a pandas Series or Index, or a polars Series."""
-    if _frames.is_instance(column, "polars", "Series"):
+    if _frames.is_polars_series(column):
         return polars_kind(column.dtype)
     return _pandas_kind(column)
 
@@ -85,16 +85,15 @@ def arrow_text(column: Any) -> Any:
 
     The engine needs this anyway, so it shows the column's kind at no cost.
     """
-    if _frames.is_instance(column, "polars", "Series") or column.dtype != object:
+    if _frames.is_polars_series(column) or column.dtype != object:
         return None
     import pandas as pd
     import pyarrow as pa
 
-    try:
-        array = pa.array(column, from_pandas=True)
-    except (pa.ArrowException, ArithmeticError, TypeError, ValueError):
+    array = _frames.arrow_array(column)
+    if array is None or not pa.types.is_string(array.type):
         return None
-    return pd.arrays.ArrowExtensionArray(array) if pa.types.is_string(array.type) else None
+    return pd.arrays.ArrowExtensionArray(array)
 
 
 def arrow_numbers(column: Any, dtype: Any) -> Any:

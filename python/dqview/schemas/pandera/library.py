@@ -146,16 +146,16 @@ class Library:
         """One column, filled and coerced, and the errors of its type. None adds it as missing."""
         alone = self.column(nullable=True, default=component.default, name="it")
         alone.dtype, alone.coerce = copy.copy(component.dtype), component.coerce
-        if self.polars:
+        if column is not None:
+            frame = (column if self.polars else column.reset_index(drop=True)).to_frame("it")
+        elif self.polars:
             import polars as pl
 
             frame = pl.DataFrame({"rows": pl.repeat(None, rows, eager=True)})
-            frame = frame if column is None else column.to_frame("it")
         else:
             import pandas as pd
 
             frame = pd.DataFrame(index=pd.RangeIndex(rows))
-            frame = frame if column is None else column.reset_index(drop=True).to_frame("it")
         frame, errors = self.run(self.blank({"it": alone}, add_missing_columns=True), frame)
         return frame["it"], errors
 
