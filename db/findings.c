@@ -15,7 +15,7 @@ static dq_status save_finding(struct history *history, const char *asset, struct
     return sql_run(
         history,
         SQL("REPLACE INTO findings"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             sql_text(asset), sql_hash(incident->series), sql_blob(place), sql_int(finding->starts),
             sql_hash(finding->fingerprint), sql_int(incident->waiver.id), sql_int(incident->kind),
             sql_text(incident->rule), sql_text(incident->first), sql_text(incident->last),
@@ -23,7 +23,8 @@ static dq_status save_finding(struct history *history, const char *asset, struct
             sql_json(incident->cause), sql_id(incident->run), sql_text(incident->expects),
             sql_text(incident->detail), sql_int(incident->rows), sql_int(incident->usual_rows),
             sql_int(incident->step),
-            sql_count(incident->is_shared ? DQ_MAX(incident->failed, 0) : COUNT_UNKNOWN)),
+            sql_count(incident->is_shared ? DQ_MAX(incident->failed, 0) : COUNT_UNKNOWN),
+            sql_json(incident->anomaly)),
         err);
 }
 

@@ -8,7 +8,7 @@
     "SELECT " sums ".asset, " sums ".series, " sums ".kind, " sums ".partitions, " sums            \
     ".failed, " shared ", " sums ".cause, " first ".first_label, " last ".last_label, " last       \
     ".rule, " last ".run, " last ".expects, " last ".detail, " last ".rows, " last                 \
-    ".usual_rows, " last ".step, waivers.id,"                                                      \
+    ".usual_rows, " last ".step, " last ".anomaly, waivers.id,"                                    \
     " waivers.first_label, waivers.last_label, waivers.rule, reason, who, time"
 
 #define FINDINGS_WHERE(condition)                                                                  \
@@ -52,7 +52,7 @@ static dq_status read_incidents(struct history *history, struct arena *arena, st
     while (query_next(&query)) {
         struct incident incident = {.asset = query_name(&query)};
         incident.series = query_hash(&query);
-        incident.kind = query_enum(&query, INCIDENT_MISSING);
+        incident.kind = query_enum(&query, INCIDENT_ANOMALY);
         incident.partitions = query_within(&query, 1, INT64_C(1) << 40);
         incident.failed = query_count(&query);
         int64_t shared = query_count(&query);
@@ -69,6 +69,7 @@ static dq_status read_incidents(struct history *history, struct arena *arena, st
         incident.rows = query_int(&query);
         incident.usual_rows = query_int(&query);
         incident.step = query_step(&query);
+        incident.anomaly = query_json(&query);
         read_waiver(&query, &incident.waiver);
         incident.waiver.asset = incident.asset;
         query_add(&query, &incident, sizeof incident);
@@ -79,7 +80,7 @@ static dq_status read_incidents(struct history *history, struct arena *arena, st
 
 static const char *incidents_statement(const struct incident_filter *filter)
 {
-#define KINDS "(NOT ?2 OR last.rule IS NOT NULL)"
+#define KINDS "i.kind <= ?3 AND (NOT ?2 OR last.rule IS NOT NULL)"
     if (filter->with_waived)
         return filter->asset ? INCIDENTS_WHERE("i.asset = ?1 AND " KINDS) : INCIDENTS_WHERE(KINDS);
     return filter->asset ? INCIDENTS_WHERE("i.waiver = 0 AND i.asset = ?1 AND " KINDS)
@@ -95,7 +96,8 @@ dq_status history_incidents(struct history *history, struct arena *arena,
     if (filter->asset)
         DQ_TRY(asset_find(history, filter->asset, &asset, err));
     struct sql sql =
-        SQL(incidents_statement(filter), sql_text(filter->asset), sql_int(filter->rules_only));
+        SQL(incidents_statement(filter), sql_text(filter->asset), sql_int(filter->rules_only),
+            sql_int(filter->with_anomalies ? INCIDENT_ANOMALY : INCIDENT_LATE));
     return read_incidents(history, arena, sql, out, err);
 }
 

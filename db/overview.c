@@ -134,16 +134,20 @@ static int compare_assets(const void *a, const void *b)
     return strcmp(first->name, second->name);
 }
 
+_Static_assert(INCIDENT_ANOMALY == 7, "read_assets spells it out");
+
 static dq_status read_assets(struct history *history, struct arena *arena, size_t recent,
                              struct asset_list *out, struct dq_error *err)
 {
     struct query query = query_start(
         history, arena,
-        PLAIN_SQL("SELECT name, runs, partitions, failing,"
-                  " (SELECT count(*) FROM incidents WHERE asset = name AND waiver = 0),"
-                  " (SELECT min(kind) FROM incidents WHERE asset = name AND waiver = 0),"
-                  " id, time, recent FROM assets JOIN runs ON id = (SELECT id FROM runs"
-                  " WHERE asset = name ORDER BY time DESC, id DESC)"),
+        PLAIN_SQL(
+            "SELECT name, runs, partitions, failing,"
+            " (SELECT count(*) FROM incidents WHERE asset = name AND waiver = 0),"
+            " (SELECT count(*) FROM incidents WHERE asset = name AND waiver = 0 AND kind = 7),"
+            " (SELECT min(kind) FROM incidents WHERE asset = name AND waiver = 0),"
+            " id, time, recent FROM assets JOIN runs ON id = (SELECT id FROM runs"
+            " WHERE asset = name ORDER BY time DESC, id DESC)"),
         err);
     while (query_next(&query)) {
         struct asset_summary asset = {.name = query_name(&query)};
@@ -151,8 +155,10 @@ static dq_status read_assets(struct history *history, struct arena *arena, size_
         asset.partitions = query_int(&query);
         asset.failing = query_int(&query);
         asset.incidents = query_int(&query);
-        enum incident_kind worst = query_enum(&query, INCIDENT_MISSING);
+        asset.anomalies = query_int(&query);
+        enum incident_kind worst = query_enum(&query, INCIDENT_ANOMALY);
         asset.mark = asset.incidents > 0 ? incident_mark(worst) : MARK_PASSED;
+        asset.incidents -= asset.anomalies;
         asset.run = query_int(&query);
         asset.time = query_time(&query);
         const char *digits = query_name(&query);

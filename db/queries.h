@@ -22,7 +22,7 @@ struct asset_summary {
     enum mark mark; /* its worst open incident, else that of its last partition */
     int64_t runs, partitions;
     int64_t failing;               /* partitions with an open incident of a rule or an error */
-    int64_t incidents;             /* open ones */
+    int64_t incidents, anomalies;  /* open ones */
     int64_t run, time;             /* of its newest run */
     struct partition_state latest; /* the last in partition order, without verdicts */
     struct {
@@ -103,7 +103,7 @@ DQ_CHECKED dq_status history_schema(struct history *history, struct arena *arena
 
 struct incident_filter {
     const char *asset; /* NULL: all */
-    bool with_waived;
+    bool with_waived, with_anomalies;
     bool rules_only; /* those that are about a rule */
 };
 
@@ -126,12 +126,13 @@ struct label_range {
 struct range_survey {
     /* Those that ran, without verdicts; also the ranges A..B that reach into it. */
     struct partition_list partitions;
-    struct incident_list incidents; /* one for each partition that it is on; waived ones too */
-    struct incident_list gaps;      /* INCIDENT_MISSING, cut to the range; waived ones too */
-    bool timed;                     /* the labels that read as times are such */
-    int64_t step;                   /* their rhythm (model/triage/step.h), or 0 */
-    bool step_is_guess;             /* it rests on a few distances, of which no two agree */
-    bool has_store;                 /* the last project that named the asset gave it one */
+    struct incident_list
+        incidents; /* one for each partition that it is on; waived ones and anomalies too */
+    struct incident_list gaps; /* INCIDENT_MISSING, cut to the range; waived ones too */
+    bool timed;                /* the labels that read as times are such */
+    int64_t step;              /* their rhythm (model/triage/step.h), or 0 */
+    bool step_is_guess;        /* it rests on a few distances, of which no two agree */
+    bool has_store;            /* the last project that named the asset gave it one */
 };
 
 DQ_CHECKED dq_status history_survey(struct history *history, struct arena *arena,

@@ -54,6 +54,8 @@ static void read_run(struct query *query, struct run *run)
     run->watched_through = query_int(query);
     run->backfill.count = query_within(query, 0, INT64_MAX);
     run->backfill.hash = query_hash(query);
+    json_t *anomalies = query_json(query);
+    run->anomalies = json_is_array(anomalies) ? anomalies : NULL;
 }
 
 static dq_status load_fields(struct history *history, struct run *run, bool with_documents,
@@ -66,7 +68,7 @@ static dq_status load_fields(struct history *history, struct run *run, bool with
             " iif(?2, (SELECT json FROM documents WHERE id = runs.schema), NULL), schema_path,"
             " iif(?2, (SELECT json FROM documents WHERE id = runs.metadata), NULL), report,"
             " source_paths, source_options, source_size, source_hash, primary_key, watched_through,"
-            " backfill, backfill_hash FROM runs WHERE id = ?1",
+            " backfill, backfill_hash, anomalies FROM runs WHERE id = ?1",
             sql_int(run->id), sql_int(with_documents)),
         err);
     bool found = query_next(&query);

@@ -82,10 +82,10 @@ static dq_status insert_profile(struct history *history, const struct run *run, 
 {
     const struct column_profile *column = &run->columns[position];
     return sql_run(history,
-                   SQL("INSERT INTO profiles VALUES (?, ?, ?, ?, ?, ?, ?, ?)", sql_int(run->id),
-                       sql_int((int64_t)position), sql_text(column->name), sql_text(column->type),
-                       sql_count(column->nulls), sql_json(column->min), sql_json(column->max),
-                       sql_int(column->sensitive)),
+                   SQL("INSERT INTO profiles VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)",
+                       sql_int(run->id), sql_int((int64_t)position), sql_text(column->name),
+                       sql_text(column->type), sql_count(column->nulls), sql_json(column->min),
+                       sql_json(column->max), sql_int(column->sensitive)),
                    err);
 }
 
@@ -121,19 +121,20 @@ static dq_status insert_run(struct history *history, struct run *run, int64_t sc
         !(source_options &&
           dq_json_put_text(source_options, SOURCE_VERSION_KEY, run->source.version)))
         return dq_no_memory(err);
-    struct sql insert = SQL(
-        "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
-        " ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        sql_text(run->asset), sql_text(run->partition), sql_int(run->time),
-        sql_int(run->duration_ms), sql_int(run->status), sql_int(run->partial),
-        sql_count(run->rows), sql_count(run->failed_rows), sql_text(run->error),
-        sql_text(run->version), sql_json(run->labels), sql_json(run->notes), sql_json(run->options),
-        sql_json(run->extra), sql_id(schema), sql_text(run->schema_path), sql_id(metadata),
-        sql_text(run->report), sql_json(run->source.paths), sql_json(source_options),
-        sql_count(run->source.size), sql_text(run->source.hash), sql_json(run->key),
-        sql_id(run->watched_through), sql_id(watched_from), sql_int(has_failing_keys(run)),
-        sql_int(is_stored(run->extra)), sql_text(origin_of(run->extra)), sql_int(run->micros),
-        sql_int(run->backfill.count), sql_hash(run->backfill.hash), sql_json(run->backfill.labels));
+    struct sql insert =
+        SQL("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+            " ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            sql_text(run->asset), sql_text(run->partition), sql_int(run->time),
+            sql_int(run->duration_ms), sql_int(run->status), sql_int(run->partial),
+            sql_count(run->rows), sql_count(run->failed_rows), sql_text(run->error),
+            sql_text(run->version), sql_json(run->labels), sql_json(run->notes),
+            sql_json(run->options), sql_json(run->extra), sql_id(schema),
+            sql_text(run->schema_path), sql_id(metadata), sql_text(run->report),
+            sql_json(run->source.paths), sql_json(source_options), sql_count(run->source.size),
+            sql_text(run->source.hash), sql_json(run->key), sql_id(run->watched_through),
+            sql_id(watched_from), sql_int(has_failing_keys(run)), sql_int(is_stored(run->extra)),
+            sql_text(origin_of(run->extra)), sql_int(run->micros), sql_int(run->backfill.count),
+            sql_hash(run->backfill.hash), sql_json(run->backfill.labels), sql_json(run->anomalies));
     DQ_TRY(sql_run(history, insert, err));
     run->id = sqlite3_last_insert_rowid(history->db);
     return DQ_OK;

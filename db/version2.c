@@ -19,6 +19,14 @@ static const char records[] =
     " PRIMARY KEY (asset, label, run)) WITHOUT ROWID;"
     "CREATE INDEX covers_by_run ON covers (run);"
 
+    "ALTER TABLE runs ADD COLUMN anomalies TEXT;"
+    /* model/watch/measures.h. `packed` is what dqview reads; the JSON is for v_metrics. `digest` is
+       of the rows, in any order. */
+    "CREATE TABLE measures (run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,"
+    " digest INTEGER, json TEXT NOT NULL, packed BLOB NOT NULL);"
+    "CREATE INDEX measures_by_digest ON measures (digest) WHERE digest IS NOT NULL;"
+    "ALTER TABLE profiles ADD COLUMN measures TEXT;"
+
     /* As in struct rule_result. */
     "ALTER TABLE results ADD COLUMN followed INTEGER;"
     "ALTER TABLE results ADD COLUMN lost INTEGER;"
@@ -36,19 +44,23 @@ static const char records[] =
     "INSERT INTO stores SELECT DISTINCT asset FROM runs"
     " WHERE stored OR instr(extra, '\"quarantine\":');";
 
-static const char states[] = "ALTER TABLE states ADD COLUMN data INTEGER;"
-                             "ALTER TABLE states ADD COLUMN data_since INTEGER;"
-                             "ALTER TABLE states ADD COLUMN error_data INTEGER;"
-                             "ALTER TABLE states ADD COLUMN is_shared INTEGER;"
-                             "ALTER TABLE states ADD COLUMN own_rows INTEGER;"
-                             "ALTER TABLE verdicts ADD COLUMN is_shared INTEGER;"
-                             /* struct loss */
-                             "ALTER TABLE verdicts ADD COLUMN lost_by_key INTEGER;"
-                             "ALTER TABLE verdicts ADD COLUMN lost_by_count INTEGER;"
-                             "ALTER TABLE verdicts ADD COLUMN lost_since INTEGER;"
-                             "ALTER TABLE verdicts ADD COLUMN owed_rows INTEGER;"
-                             "ALTER TABLE verdicts ADD COLUMN owed_values INTEGER;"
-                             "ALTER TABLE verdicts ADD COLUMN lost_backfill INTEGER;";
+static const char states[] =
+    "ALTER TABLE states ADD COLUMN data INTEGER;"
+    "ALTER TABLE states ADD COLUMN data_since INTEGER;"
+    "ALTER TABLE states ADD COLUMN error_data INTEGER;"
+    "ALTER TABLE states ADD COLUMN is_shared INTEGER;"
+    "ALTER TABLE states ADD COLUMN own_rows INTEGER;"
+    "ALTER TABLE states ADD COLUMN measured INTEGER;"
+    "ALTER TABLE states ADD COLUMN anomalies TEXT;"
+    "UPDATE states SET measured = run WHERE rows IS NOT NULL AND status < 3;"
+    "ALTER TABLE verdicts ADD COLUMN is_shared INTEGER;"
+    /* struct loss */
+    "ALTER TABLE verdicts ADD COLUMN lost_by_key INTEGER;"
+    "ALTER TABLE verdicts ADD COLUMN lost_by_count INTEGER;"
+    "ALTER TABLE verdicts ADD COLUMN lost_since INTEGER;"
+    "ALTER TABLE verdicts ADD COLUMN owed_rows INTEGER;"
+    "ALTER TABLE verdicts ADD COLUMN owed_values INTEGER;"
+    "ALTER TABLE verdicts ADD COLUMN lost_backfill INTEGER;";
 
 static const char summaries[] =
     /* See vote_on_order. */
@@ -66,6 +78,7 @@ static const char summaries[] =
     "ALTER TABLE findings ADD COLUMN step INTEGER;"
     /* The rows that a backfill counted. They are not in `failed`, so that no sum repeats them. */
     "ALTER TABLE findings ADD COLUMN shared INTEGER;"
+    "ALTER TABLE findings ADD COLUMN anomaly TEXT;"
     "CREATE INDEX shared_findings ON findings (asset, series, waiver, place, run, shared)"
     " WHERE shared IS NOT NULL;"
     "CREATE INDEX open_gaps ON findings (asset, step) WHERE kind = 5 AND waiver = 0;";
@@ -80,7 +93,17 @@ static const char views[] =
     " (SELECT json FROM documents WHERE id = runs.schema) AS schema,"
     " (SELECT json FROM documents WHERE id = runs.metadata) AS metadata, report, version"
     " FROM runs;"
-    "CREATE VIEW v_backfills AS SELECT run, asset, label AS \"partition\" FROM covers;";
+    "CREATE VIEW v_backfills AS SELECT run, asset, label AS \"partition\" FROM covers;"
+
+    "CREATE VIEW v_metrics AS SELECT run, asset, label AS \"partition\","
+    " strftime('%Y-%m-%dT%H:%M:%SZ', time, 'unixepoch') AS time, column_name, key AS measure, value"
+    " FROM (SELECT runs.id AS run, asset, label, time, NULL AS column_name,"
+    " json_insert(coalesce(measures.json, '{}'), '$.rows', rows) AS json"
+    " FROM runs LEFT JOIN measures ON measures.run = runs.id"
+    " UNION ALL SELECT id, asset, label, time, name,"
+    " json_insert(coalesce(measures, '{}'), '$.nulls', nulls, '$.null_share', 1.0 * nulls / rows)"
+    " FROM runs JOIN profiles ON run = id) AS measured, json_each(measured.json)"
+    " WHERE value IS NOT NULL;";
 
 /* An import cannot be younger than the present, or than a run that was recorded after it. One that
  * claims to be goes before its partition's real runs. */

@@ -11,7 +11,7 @@ static dq_status accept_findings(struct history *history, const struct waiver *w
                                  struct place_range places, struct dq_error *err)
 {
     int named = -1;
-    for (int kind = INCIDENT_ERROR; waiver->rule && kind < INCIDENT_MISSING; kind++)
+    for (int kind = INCIDENT_ERROR; waiver->rule && kind <= INCIDENT_ANOMALY; kind++)
         named = strcmp(waiver->rule, incident_kind_name(kind)) == 0 ? kind : named;
     struct time_span to = {.end = INT64_MAX};
     label_span(waiver->last, &to);

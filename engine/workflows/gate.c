@@ -21,6 +21,7 @@ struct gate {
     struct arena *arena;
     const struct label_range *range;
     const char *every;
+    bool anomalies_block;
     struct progress *progress;
     struct dq_error *err;
     struct range_survey survey;
@@ -49,6 +50,8 @@ static dq_status check_incidents(struct gate *gate, const struct incident_list *
 {
     for (size_t i = 0; i < incidents->count; i++) {
         const struct incident *incident = &incidents->items[i];
+        if (incident->kind == INCIDENT_ANOMALY && !gate->anomalies_block)
+            continue;
         if (incident->waiver.id != 0) {
             gate->waived += incident->partitions;
             continue;
@@ -309,14 +312,15 @@ static dq_status check(struct gate *gate, struct gate_verdict *out)
     return out->blockers ? DQ_OK : dq_no_memory(gate->err);
 }
 
-dq_status gate_check(struct history *history, struct arena *arena, const struct label_range *range,
-                     const char *every, struct progress *progress, struct gate_verdict *out,
-                     struct dq_error *err)
+dq_status gate_check(struct history *history, struct arena *arena,
+                     const struct gate_request *request, struct progress *progress,
+                     struct gate_verdict *out, struct dq_error *err)
 {
     struct gate gate = {.history = history,
                         .arena = arena,
-                        .range = range,
-                        .every = every,
+                        .range = &request->range,
+                        .every = request->every,
+                        .anomalies_block = request->anomalies_block,
                         .progress = progress,
                         .err = err};
     dq_status status = check(&gate, out);

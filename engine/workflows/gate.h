@@ -4,6 +4,12 @@
 #include "db/queries.h"
 #include "engine/io/parallel.h"
 
+struct gate_request {
+    struct label_range range;
+    const char *every; /* how often a partition is due, such as "1h"; NULL to infer it */
+    bool anomalies_block;
+};
+
 struct gate_blocker {
     const char *partition; /* the first one that it is about */
     /* An incident's kind, or "partial", "skipped", "changed", "unreachable", "not_stored" or
@@ -25,12 +31,11 @@ struct gate_verdict {
     int64_t waived;   /* the incidents that a waiver let through */
 };
 
-/* Hashes each partition's source, so it takes as long as reading them. `every` is how often a
- * partition is due, such as "1h", or NULL to infer it. The verdict is in `arena`. */
+/* Hashes each partition's source, so it takes as long as reading them. The verdict is in `arena`.
+ */
 DQ_CHECKED dq_status gate_check(struct history *history, struct arena *arena,
-                                const struct label_range *range, const char *every,
-                                struct progress *progress, struct gate_verdict *out,
-                                struct dq_error *err);
+                                const struct gate_request *request, struct progress *progress,
+                                struct gate_verdict *out, struct dq_error *err);
 
 /* Owned by the caller; NULL if memory runs out. */
 json_t *gate_verdict_to_json(const struct gate_verdict *verdict);

@@ -3,14 +3,21 @@
 
 #include "db/queries.h"
 
-struct status_report {
-    struct incident_list incidents;
-    int64_t open; /* how many of them no waiver accepts */
+struct status_request {
+    const char *asset; /* NULL: all */
+    bool with_waived;
+    bool anomalies_fail;
 };
 
-/* A NULL `asset` means all. The report is in `arena`. */
-DQ_CHECKED dq_status status_check(struct history *history, struct arena *arena, const char *asset,
-                                  bool with_waived, struct status_report *out,
+struct status_report {
+    struct incident_list incidents, anomalies;
+    int64_t open_incidents, open_anomalies; /* how many of them no waiver accepts */
+    bool success;
+};
+
+/* The report is in `arena`. */
+DQ_CHECKED dq_status status_check(struct history *history, struct arena *arena,
+                                  const struct status_request *request, struct status_report *out,
                                   struct dq_error *err);
 
 /* Owned by the caller; NULL if memory runs out. */

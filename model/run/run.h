@@ -64,6 +64,7 @@ struct column_profile {
     int64_t nulls;
     json_t *min, *max; /* nulls and NaN left out; NULL for a sensitive or nested column */
     bool sensitive;
+    const struct column_measures *measures; /* model/watch/measures.h */
 };
 
 /* Enough to read the same data again, and to tell whether it is still the same. */
@@ -115,8 +116,11 @@ struct run {
 
     struct rule_result *rules;
     size_t n_rules;
+    const struct table_measures *measures; /* model/watch/measures.h */
     struct column_profile *columns;
     size_t n_columns;
+    /* What is unusual for its asset: [{"column", "measure", "value", "usual", "description"}]. */
+    json_t *anomalies;
 
     /* The primary key, as model/run/key_set.h describes it; NULL without one. Keys of two runs can
      * be compared only if these are equal. */

@@ -62,7 +62,7 @@ static json_t *source_to_json(const struct source_record *source)
 json_t *run_to_json(const struct run *run, enum run_detail detail)
 {
     json_t *json = json_pack(
-        "{so so so so ss sb sb so so so so sO? sI so so so so}", "run",
+        "{so so so so ss sb sb so so so so sO? sI so so so so so}", "run",
         run->id ? json_integer(run->id) : json_null(), "asset", dq_json_from_text(run->asset),
         "partition", dq_json_from_text(run->partition), "time", time_to_json(run->time), "status",
         run_status_name(run->status), "success", run->status <= RUN_WARNED, "partial", run->partial,
@@ -70,7 +70,8 @@ json_t *run_to_json(const struct run *run, enum run_detail detail)
         dq_json_from_text(run->error), "notes", or_empty(run->notes), "labels", run->labels,
         "duration_ms", (json_int_t)run->duration_ms, "version", dq_json_from_text(run->version),
         "source", source_to_json(&run->source), "schema_path", dq_json_from_text(run->schema_path),
-        "metadata", run->metadata ? json_incref(run->metadata) : json_object());
+        "metadata", run->metadata ? json_incref(run->metadata) : json_object(), "anomalies",
+        or_empty(run->anomalies));
     json_t *covered = run->backfill.labels;
     bool whole = json && (!covered || json_object_set(json, "partitions", covered) == 0) &&
                  (!run->extra || json_object_update_missing(json, run->extra) == 0) &&

@@ -4,6 +4,7 @@
 #include "model/run/rule_match.h"
 #include "model/triage/label.h"
 #include "model/triage/step.h"
+#include "model/watch/anomaly.h"
 
 struct search {
     const struct partition_state *partition;
@@ -257,6 +258,28 @@ static int64_t find_thinness(struct search *search)
     return thin->waiver.id && partition->rows > 0 && is_own ? partition->rows : sizing.kept_rows;
 }
 
+/* A thin partition's size is an incident already. */
+static dq_status find_anomaly(struct arena *arena, struct search *search, json_t *anomaly,
+                              struct dq_error *err)
+{
+    const char *id = anomaly_id(arena, anomaly);
+    uint64_t value = 0;
+    if (!id)
+        return dq_no_memory(err);
+    uint64_t series = incident_series(INCIDENT_ANOMALY, hash_bytes(bytes_of(id)));
+    if (find_streak(&search->out->streaks, series) ||
+        (search->around->sizing.usual_rows > 0 && anomaly_is_of_size(anomaly)))
+        return DQ_OK;
+    if (dq_json_member(anomaly, "value"))
+        DQ_TRY(dq_json_hash(dq_json_member(anomaly, "value"), &value, err));
+    struct incident *incident = add_finding(search, INCIDENT_ANOMALY, series, value);
+    incident->rule = id;
+    incident->run = search->partition->measured;
+    incident->anomaly = anomaly;
+    incident->detail = dq_json_text(dq_json_member(anomaly, "description"));
+    return DQ_OK;
+}
+
 static void find_in_partition(struct search *search)
 {
     const struct partition_state *partition = search->partition;
@@ -323,8 +346,10 @@ static dq_status find_gaps(struct arena *arena, struct search *search, struct dq
 dq_status findings_of(struct arena *arena, const struct partition_state *partition,
                       const struct surroundings *around, struct findings *out, struct dq_error *err)
 {
-    /* A verdict adds at most three streaks; an earlier streak, an error and thinness add one. */
-    size_t room = 3 * partition->n_verdicts + around->streaks.count + 2;
+    /* A verdict adds at most three streaks; an earlier streak, an anomaly, an error and thinness
+     * add one. */
+    size_t n_anomalies = partition->overtaken ? 0 : json_array_size(partition->anomalies);
+    size_t room = 3 * partition->n_verdicts + around->streaks.count + n_anomalies + 2;
     *out = (struct findings){
         .items = ARENA_NEW(arena, struct finding, room + 2 * around->n_accepted_gaps + 1),
         .streaks.items = ARENA_NEW(arena, struct streak, room),
@@ -333,6 +358,8 @@ dq_status findings_of(struct arena *arena, const struct partition_state *partiti
         return dq_no_memory(err);
     struct search search = {partition, around, out};
     find_in_partition(&search);
+    for (size_t i = 0; i < n_anomalies; i++)
+        DQ_TRY(find_anomaly(arena, &search, json_array_get(partition->anomalies, i), err));
     out->mark = mark_of(partition, out);
     return find_gaps(arena, &search, err);
 }

@@ -13,6 +13,8 @@ static const struct {
     [INCIDENT_ROWS_LOST] = {"rows_lost", MARK_ROWS_LOST, 5},
     [INCIDENT_THIN] = {"thin", MARK_THIN, 3},
     [INCIDENT_MISSING] = {"missing", MARK_MISSING, 4},
+    [INCIDENT_LATE] = {"late", MARK_LATE, 6},
+    [INCIDENT_ANOMALY] = {"anomaly", MARK_ANOMALY, 7},
 };
 
 uint64_t incident_series(enum incident_kind kind, uint64_t subject)
@@ -84,7 +86,8 @@ void incident_describe_finding(struct buffer *out, const struct incident *incide
             buffer_printf(out, " that failed %s gone or null, not repaired",
                           incident->failed == 1 ? "is" : "are");
         buffer_puts(out, scope);
-    } else if (incident->kind == INCIDENT_ERROR && incident->detail) {
+    } else if ((incident->kind == INCIDENT_ERROR || incident->kind == INCIDENT_ANOMALY) &&
+               incident->detail) {
         buffer_puts(out, incident->detail);
     } else if (incident->kind == INCIDENT_THIN) {
         describe_thinness(out, incident);
@@ -119,7 +122,7 @@ json_t *incident_to_json(const struct incident *incident)
 {
     struct buffer description = {0};
     incident_describe(&description, incident);
-    return json_pack(
+    json_t *json = json_pack(
         "{so ss so so so sI so so so so so}", "asset", dq_json_from_text(incident->asset), "kind",
         incident_kind_name(incident->kind), "rule", dq_json_from_text(incident->rule), "first",
         dq_json_from_text(incident->first), "last", dq_json_from_text(incident->last), "partitions",
@@ -128,6 +131,11 @@ json_t *incident_to_json(const struct incident *incident)
         incident->run ? json_integer(incident->run) : json_null(), "description",
         dq_json_from_buffer(&description), "waiver",
         incident->waiver.id ? waiver_to_json(&incident->waiver) : json_null());
+    if (!json_is_object(incident->anomaly) ||
+        json_object_update_missing(json, incident->anomaly) == 0)
+        return json;
+    json_decref(json);
+    return NULL;
 }
 
 json_t *incidents_to_json(const struct incident_list *incidents)

@@ -11,6 +11,8 @@ enum incident_kind {
     INCIDENT_ROWS_LOST,
     INCIDENT_THIN,
     INCIDENT_MISSING,
+    INCIDENT_LATE,
+    INCIDENT_ANOMALY, /* kept as the others are, but listed apart, and it blocks only if asked to */
 };
 
 struct waiver {
@@ -25,7 +27,7 @@ struct waiver {
 struct incident {
     const char *asset;
     enum incident_kind kind;
-    const char *rule;         /* NULL for an error, thinness and a gap */
+    const char *rule; /* NULL for an error, thinness and a gap; COLUMN|MEASURE for an anomaly */
     const char *first, *last; /* labels */
     int64_t partitions;       /* those that it is on: a thin pass in its span is not counted */
     int64_t failed;           /* rows that fail or are lost, or COUNT_UNKNOWN */
@@ -38,7 +40,8 @@ struct incident {
      * followed any more. */
     const char *detail;
     int64_t rows, usual_rows; /* for INCIDENT_THIN */
-    int64_t step;             /* from one missing partition to the next (step.h) */
+    json_t *anomaly; /* for INCIDENT_ANOMALY: its run's entry, whose description is `detail` */
+    int64_t step;    /* from one missing partition to the next (step.h) */
 
     uint64_t series;      /* equal for the incidents of one kind and one rule's definition */
     struct waiver waiver; /* its id is 0 while the incident is open */

@@ -16,9 +16,9 @@ struct absorption {
 
 const char *mark_name(enum mark mark)
 {
-    static const char *const names[] = {"passed", "waived",  "warned",    "partial",
-                                        "thin",   "missing", "rows lost", "rule changed",
-                                        "error",  "failed"};
+    static const char *const names[] = {"passed",    "waived",       "warned",  "anomalous",
+                                        "partial",   "thin",         "missing", "late",
+                                        "rows lost", "rule changed", "error",   "failed"};
     return names[mark];
 }
 
@@ -273,6 +273,10 @@ dq_status partition_absorb(struct arena *arena, struct partition_state *partitio
         absorb_rows(partition, run);
         partition->data_since = partition->data == step.rows ? partition->data_since : run->id;
         partition->data = step.rows;
+    }
+    if (run->n_columns > 0) {
+        partition->measured = run->id;
+        partition->anomalies = run->anomalies;
     }
     bool is_elsewhere = run->backfill.count > 0 && run->failed_rows > 0; /* perhaps */
     partition->failed_rows = is_elsewhere ? COUNT_UNKNOWN : run->failed_rows;

@@ -33,9 +33,11 @@ enum mark {
     MARK_PASSED,
     MARK_WAIVED, /* every incident on it has a waiver */
     MARK_WARNED,
+    MARK_ANOMALY,
     MARK_PARTIAL, /* nothing failed, but its newest run left rules out, or was skipped */
     MARK_THIN,
     MARK_MISSING,
+    MARK_LATE,
     MARK_ROWS_LOST,
     MARK_RULE_CHANGED,
     MARK_ERROR,
@@ -74,6 +76,8 @@ struct partition_state {
     int64_t schema, schema_since; /* its number (0: none), and the first run here that used it */
     bool schema_replaced;         /* an earlier run here used another */
     bool forbids_extra_columns;
+    int64_t measured;  /* the newest run that read its rows, or 0 */
+    json_t *anomalies; /* as in struct run */
     struct verdict *verdicts;
     size_t n_verdicts;
 };

@@ -11,6 +11,7 @@ static const struct option_spec options[] = {
     {.name = "every",
      .argument = "PERIOD",
      .help = "how often one is due, such as 1h, 1d or 1mo; default: inferred"},
+    {.name = "anomalies", .help = "let an open anomaly close it too"},
     {0},
 };
 
@@ -42,15 +43,16 @@ static dq_status print_verdict(const char *asset, const struct gate_verdict *ver
 static dq_status check_gate(struct history_call *context, struct dq_error *err)
 {
     const struct invocation *call = context->call;
-    struct label_range range = {call->arguments[0], option_text(call, "from"),
-                                option_text(call, "to")};
+    struct gate_request request = {
+        .range = {call->arguments[0], option_text(call, "from"), option_text(call, "to")},
+        .every = option_text(call, "every"),
+        .anomalies_block = option_given(call, "anomalies")};
     struct gate_verdict verdict;
-    DQ_TRY(gate_check(context->history, &context->arena, &range, option_text(call, "every"),
-                      call->progress, &verdict, err));
+    DQ_TRY(gate_check(context->history, &context->arena, &request, call->progress, &verdict, err));
     context->code = verdict.is_open ? EXIT_PASSED : EXIT_FAILED;
     if (format_is(call, "json"))
         return print_json(gate_verdict_to_json(&verdict), err);
-    return print_verdict(range.asset, &verdict, err);
+    return print_verdict(request.range.asset, &verdict, err);
 }
 
 static dq_status run_gate(const struct invocation *call, enum exit_code *code, struct dq_error *err)

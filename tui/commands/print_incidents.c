@@ -14,6 +14,8 @@ static const struct {
     [INCIDENT_THIN] = {SIGN_THIN, TONE_WARN},
     [INCIDENT_ROWS_LOST] = {SIGN_LOST, TONE_BAD},
     [INCIDENT_MISSING] = {SIGN_MISSING, TONE_WARN},
+    [INCIDENT_LATE] = {SIGN_LATE, TONE_BAD},
+    [INCIDENT_ANOMALY] = {SIGN_ANOMALY, TONE_WARN},
 };
 
 /* Ends a row with `text`, and empties that for the next. */

@@ -6,6 +6,7 @@
 
 static const struct option_spec options[] = {
     {.name = "waived", .help = "list the waived incidents too"},
+    {.name = "anomalies", .help = "exit 1 for an open anomaly too"},
     {0},
 };
 
@@ -13,17 +14,24 @@ static dq_status report_status(struct history_call *context, struct dq_error *er
 {
     const struct invocation *call = context->call;
     struct status_report report;
-    DQ_TRY(status_check(context->history, &context->arena,
-                        call->n_arguments > 0 ? call->arguments[0] : NULL,
-                        option_given(call, "waived"), &report, err));
-    context->code = report.open > 0 ? EXIT_FAILED : EXIT_PASSED;
+    struct status_request request = {.asset = call->n_arguments > 0 ? call->arguments[0] : NULL,
+                                     .with_waived = option_given(call, "waived"),
+                                     .anomalies_fail = option_given(call, "anomalies")};
+    DQ_TRY(status_check(context->history, &context->arena, &request, &report, err));
+    context->code = report.success ? EXIT_PASSED : EXIT_FAILED;
     if (format_is(call, "json"))
         return print_json(status_report_to_json(&report), err);
     DQ_TRY(print_incidents(&report.incidents, err));
-    if (report.open > 0)
-        print_line(TONE_BAD, "%s.", text_counted(report.open, "open incident").text);
+    if (report.open_incidents > 0)
+        print_line(TONE_BAD, "%s.", text_counted(report.open_incidents, "open incident").text);
     else
         print_line(TONE_GOOD, "No open incidents.");
+    if (report.anomalies.count == 0)
+        return DQ_OK;
+    print_blank_line();
+    DQ_TRY(print_incidents(&report.anomalies, err));
+    print_line(report.open_anomalies > 0 ? TONE_WARN : TONE_GOOD, "%s.",
+               text_counted(report.open_anomalies, "open anomaly").text);
     return DQ_OK;
 }
 
@@ -36,7 +44,7 @@ static dq_status run_status(const struct invocation *call, enum exit_code *code,
 const struct command status_command = {
     .name = "status",
     .usage = "[ASSET]",
-    .summary = "List the open incidents; exit 1 if there is one.",
+    .summary = "List the open incidents and anomalies; exit 1 if there is an incident.",
     .max_arguments = 1,
     .options = options,
     .run = run_status,

@@ -12,7 +12,8 @@ static dq_status load(struct page *page, struct history *history, struct dq_erro
 {
     struct assets *assets = page->data;
     DQ_TRY(history_assets(history, &page->arena, RECENT_PARTITIONS, &assets->list, err));
-    return history_incidents(history, &page->arena, &(struct incident_filter){.with_waived = true},
+    return history_incidents(history, &page->arena,
+                             &(struct incident_filter){.with_waived = true, .with_anomalies = true},
                              &assets->incidents, err);
 }
 
@@ -122,6 +123,9 @@ static void pane(const struct view *view, size_t index, struct pane *pane)
     styled_printf(&pane->title, STYLE_PLAIN, ": %s",
                   asset->incidents ? text_counted(asset->incidents, "open incident").text
                                    : "no open incident");
+    if (asset->anomalies > 0)
+        styled_printf(&pane->title, STYLE_WARN, ", %s",
+                      text_counted(asset->anomalies, "anomaly").text);
     if (incidents->list.count == 0)
         styled_printf(&pane->intro, STYLE_DIM, "Its latest partition: %s.",
                       mark_name(asset->latest.mark));

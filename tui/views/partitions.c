@@ -46,7 +46,7 @@ static void write_trouble(struct styled *out, const struct partition_state *part
     if (partition->is_shared)
         styled_add(out, STYLE_DIM, out->text.size > start ? " (backfill)" : "backfill");
     enum mark mark = partition->mark;
-    if (mark == MARK_WAIVED || (mark >= MARK_PARTIAL && mark <= MARK_ROWS_LOST))
+    if (mark == MARK_WAIVED || (mark >= MARK_ANOMALY && mark <= MARK_ROWS_LOST))
         styled_printf(out, sign_style(mark_sign(mark)), "%s%s", out->text.size > start ? "; " : "",
                       mark_name(mark));
 }

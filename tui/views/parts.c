@@ -14,6 +14,7 @@ enum sign mark_sign(enum mark mark)
         [MARK_THIN] = SIGN_THIN,      [MARK_MISSING] = SIGN_MISSING,
         [MARK_ROWS_LOST] = SIGN_LOST, [MARK_RULE_CHANGED] = SIGN_CHANGED,
         [MARK_ERROR] = SIGN_ERROR,    [MARK_FAILED] = SIGN_FAILED,
+        [MARK_LATE] = SIGN_LATE,      [MARK_ANOMALY] = SIGN_ANOMALY,
     };
     return signs[mark];
 }

@@ -83,10 +83,12 @@ unsigned sign_style(enum sign sign)
     case SIGN_FAILED:
     case SIGN_ERROR:
     case SIGN_LOST:
+    case SIGN_LATE:
     case SIGN_WORSE:
         return STYLE_BAD;
     case SIGN_WARNED:
     case SIGN_THIN:
+    case SIGN_ANOMALY:
     case SIGN_MISSING:
         return STYLE_WARN | STYLE_BOLD;
     case SIGN_CHANGED:

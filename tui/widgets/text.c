@@ -135,7 +135,7 @@ const char *text_sign(enum sign sign)
         [SIGN_ARROW] = {"→", "->"},  [SIGN_ELLIPSIS] = {"…", "~"}, [SIGN_CRUMB] = {"›", ">"},
         [SIGN_LINE] = {"─", "-"},    [SIGN_UP] = {"▲", "^"},       [SIGN_DOWN] = {"▼", "v"},
         [SIGN_LEFT] = {"‹", "<"},    [SIGN_RIGHT] = {"›", ">"},    [SIGN_MARK] = {"●", "*"},
-        [SIGN_LOST] = {"∅", "0"},
+        [SIGN_LOST] = {"∅", "0"},    [SIGN_LATE] = {"L", "L"},     [SIGN_ANOMALY] = {"◆", "A"},
     };
     return text_is_unicode() ? signs[sign].unicode : signs[sign].ascii;
 }
@@ -225,6 +225,9 @@ struct phrase text_count(int64_t count)
 
 struct phrase text_counted(int64_t count, const char *noun)
 {
+    int size = (int)strlen(noun);
+    if (count != 1 && size > 1 && strcmp(noun + size - 2, "ly") == 0)
+        return phrase_of("%s %.*sies", text_count(count).text, size - 1, noun);
     return phrase_of("%s %s%s", text_count(count).text, noun, count == 1 ? "" : "s");
 }
 

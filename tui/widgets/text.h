@@ -29,6 +29,8 @@ enum sign {
     SIGN_SKIPPED,
     SIGN_THIN,
     SIGN_MISSING,
+    SIGN_LATE,
+    SIGN_ANOMALY,
     SIGN_LOST,    /* failing rows went away unrepaired */
     SIGN_CHANGED, /* a rule or a schema was redefined */
     SIGN_WAIVED,

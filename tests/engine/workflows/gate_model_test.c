@@ -197,7 +197,9 @@ static bool is_open(struct history *history, int first, int last, const char *ev
     struct gate_verdict verdict;
     struct arena arena = {0};
     struct label_range range = {"a", test_hour(first), test_hour(last)};
-    dq_status rc = gate_check(history, &arena, &range, every, NULL, &verdict, &err);
+    dq_status rc =
+        gate_check(history, &arena, &(struct gate_request){.range = range, .every = every}, NULL,
+                   &verdict, &err);
     arena_free(&arena);
     if (rc != DQ_OK)
         assert_contains(err.message, "asset"); /* all of it was pruned */
