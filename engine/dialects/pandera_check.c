@@ -5,8 +5,6 @@
 #include "model/base/calendar.h"
 #include "model/base/literal.h"
 
-#define NANOS_PER_DAY (SECONDS_PER_DAY * NANOS_PER_SECOND)
-
 const struct pandera_check pandera_checks[] = {
     {.name = "equal_to", .alias = "eq", .params = {"value"}},
     {.name = "not_equal_to", .alias = "ne", .params = {"value"}, .is_negative = true},

@@ -1,8 +1,9 @@
-/* The values of the temporal types as a wall clock shows them, and lengths of time. */
+/* The values of the temporal types as a wall clock shows them. */
 #pragma once
 
 #include "engine/expr/cast.h"
-#include "engine/expr/zone.h"
+#include "model/base/period.h"
+#include "model/base/zone.h"
 #include "model/schema/type.h"
 
 /* How a Date, Time, Datetime or Duration counts. */
@@ -33,14 +34,9 @@ static inline int64_t moment_second_of_day(struct moment moment)
     return moment.seconds - moment_days(moment) * SECONDS_PER_DAY;
 }
 
-struct period {
-    int64_t months;
-    wide_int nanos;
-    bool in_weeks;
-};
-
-/* polars' spelling (1d12h, 3mo), SQL's (2 days 3 hours), or a unit alone (month). */
-bool parse_period(struct bytes text, struct period *out);
+/* Refuses a type that names an unknown zone, at any depth. */
+DQ_CHECKED dq_status zones_check(struct arena *arena, const struct type *type,
+                                 struct dq_error *err);
 
 /* --- The formats of strptime and strftime, with English names. cast.h declares the reader. */
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <strings.h>
 
-#include "engine/expr/zone.h"
+#include "engine/expr/clock.h"
 
 enum { ROWS_PER_CATEGORY = 10, CATEGORY_SIZE = 32 };
 

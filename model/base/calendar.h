@@ -1,4 +1,4 @@
-/* Dates, times and durations to and from ISO 8601 text. No time zone rules: engine/expr/zone.h. */
+/* Dates, times and durations to and from ISO 8601 text. No time zone rules: model/base/zone.h. */
 #pragma once
 
 #include "model/base/number.h"
@@ -7,6 +7,7 @@ enum time_unit { UNIT_ANY, UNIT_SECOND, UNIT_MILLI, UNIT_MICRO, UNIT_NANO };
 
 #define SECONDS_PER_DAY INT64_C(86400)
 #define NANOS_PER_SECOND INT64_C(1000000000)
+#define NANOS_PER_DAY (SECONDS_PER_DAY * NANOS_PER_SECOND)
 
 /* UNIT_ANY counts as microseconds, the libraries' default. */
 int64_t ticks_per_second(enum time_unit unit);

@@ -12,29 +12,14 @@ struct search {
     struct findings *out;
 };
 
-/* The median of `window` if `rows` are under a quarter of it, else 0. */
-static int64_t usual_rows_if_thin(int64_t rows, const int64_t *window, size_t count)
-{
-    int64_t sorted[THIN_WINDOW];
-    for (size_t i = 0; i < count; i++) {
-        size_t at = i;
-        for (; at > 0 && sorted[at - 1] > window[i]; at--)
-            sorted[at] = sorted[at - 1];
-        sorted[at] = window[i];
-    }
-    if (rows < 0 || count < THIN_MINIMUM)
-        return 0;
-    wide_int twice_median = (wide_int)sorted[(count - 1) / 2] + sorted[count / 2];
-    return (wide_int)rows * 8 < twice_median ? (int64_t)((twice_median + 1) / 2) : 0;
-}
-
 struct sizing partition_sizing(const struct partition_state *partition, const int64_t *window,
                                size_t count)
 {
-    struct sizing sizing = {usual_rows_if_thin(partition->rows, window, count), COUNT_UNKNOWN};
+    struct thin_window before = {window, count, 1};
+    struct sizing sizing = {thin_usual_rows(partition->rows, before), COUNT_UNKNOWN};
     if (partition->is_shared && partition->rows == 0)
         sizing.usual_rows = DQ_MAX(sizing.usual_rows, 1);
-    if (partition->is_shared && usual_rows_if_thin(partition->own_rows, window, count) == 0)
+    if (partition->is_shared && thin_usual_rows(partition->own_rows, before) == 0)
         sizing.kept_rows = partition->own_rows;
     return sizing;
 }

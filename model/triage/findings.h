@@ -4,8 +4,7 @@
 #pragma once
 
 #include "model/triage/gaps.h"
-
-enum { THIN_WINDOW = 24, THIN_MINIMUM = 5 };
+#include "model/watch/thin.h"
 
 /* An incident's share of one partition, or of the gap before it. */
 struct finding {

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "engine/batch/vector.h"
-#include "engine/expr/zone.h"
 #include "engine/formats/cells/spelling.h"
+#include "model/base/zone.h"
 
 enum cell_kind {
     CELL_NULL,

@@ -1,5 +1,5 @@
 /* A column's type, from its keys `type`, `inner` and `fields`. */
-#include "engine/expr/zone.h"
+#include "engine/expr/clock.h"
 #include "engine/rules/native/native.h"
 #include "model/base/nearest.h"
 #include "model/schema/type.h"

@@ -1,12 +1,12 @@
 /* TZif files of version 2 and later (RFC 8536), with the POSIX rule that ends them. */
-#include "engine/expr/zone.h"
+#include "model/base/zone.h"
 
 #include <ctype.h>
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "engine/io/files.h"
 #include "model/base/calendar.h"
 
 enum { HOUR = 3600, FILE_LIMIT = 1 << 20, HEADER_SIZE = 44, LOCAL_TYPE_SIZE = 6 };
@@ -200,8 +200,21 @@ static const char *zone_path(struct arena *arena, const char *name)
     Dl_info own;
     if (!path || access(path, R_OK) == 0 || !dladdr(usual, &own) || !strchr(own.dli_fname, '/'))
         return path;
-    const char *folder = path_folder(arena, own.dli_fname);
-    return folder ? arena_printf(arena, "%s/zoneinfo/%s", folder, name) : NULL;
+    int folder = (int)(strrchr(own.dli_fname, '/') - own.dli_fname);
+    return arena_printf(arena, "%.*s/zoneinfo/%s", folder, own.dli_fname, name);
+}
+
+/* What lies past FILE_LIMIT is left out, so such a file reads as damaged. */
+static dq_status read_file(const char *path, struct buffer *out, struct dq_error *err)
+{
+    char block[4096];
+    FILE *file = fopen(path, "re");
+    while (file && !feof(file) && !ferror(file) && out->size < FILE_LIMIT && !out->failed)
+        buffer_append(out, block, fread(block, 1, sizeof block, file));
+    dq_status rc = file && !ferror(file) ? buffer_status(out, err) : dq_fail_errno(err, "%s", path);
+    if (file)
+        fclose(file);
+    return rc;
 }
 
 dq_status zone_load(struct arena *arena, const char *name, const struct zone **out,
@@ -222,7 +235,7 @@ dq_status zone_load(struct arena *arena, const char *name, const struct zone **o
     if (strchr(name, '.') || access(path, R_OK) != 0)
         return dq_fail(err, "unknown time zone '%s'", name);
     struct buffer file = {0};
-    dq_status rc = file_read(path, FILE_LIMIT, &file, err);
+    dq_status rc = read_file(path, &file, err);
     if (rc == DQ_OK)
         rc = read_zone(arena, (struct bytes){buffer_text(&file), file.size}, zone, err);
     buffer_free(&file);
@@ -255,12 +268,4 @@ int zone_resolve(const struct zone *zone, int64_t wall_seconds, int64_t *utc_sec
     bool by_after = after != before && zone_offset(zone, wall_seconds - after) == after;
     *utc_seconds = wall_seconds - (by_after && !by_before ? after : before);
     return by_before + by_after;
-}
-
-dq_status zones_check(struct arena *arena, const struct type *type, struct dq_error *err)
-{
-    const struct zone *zone = NULL;
-    for (size_t i = 0; i < type->n_fields; i++)
-        DQ_TRY(zones_check(arena, &type->fields[i].type, err));
-    return type->zone ? zone_load(arena, type->zone, &zone, err) : DQ_OK;
 }

@@ -1,4 +1,4 @@
-#include "engine/expr/zone.h"
+#include "model/base/zone.h"
 
 #include <stdlib.h>
 #include <time.h>

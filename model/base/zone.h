@@ -2,17 +2,12 @@
 #pragma once
 
 #include "model/base/arena.h"
-#include "model/schema/type.h"
 
 struct zone; /* immutable */
 
 /* "Europe/Berlin", "UTC" or a fixed offset such as "+01:00". */
 DQ_CHECKED dq_status zone_load(struct arena *arena, const char *name, const struct zone **out,
                                struct dq_error *err);
-
-/* Refuses a type that names an unknown zone, at any depth. */
-DQ_CHECKED dq_status zones_check(struct arena *arena, const struct type *type,
-                                 struct dq_error *err);
 
 /* Seconds east of UTC at an instant. */
 int32_t zone_offset(const struct zone *zone, int64_t utc_seconds);
