@@ -118,7 +118,36 @@ DQ_CHECKED dq_status ranges_rescan(struct history *history, struct arena *arena,
                                    const struct asset_row *asset, int64_t from, struct bytes high,
                                    struct dq_error *err);
 
+/* --- Incidents' ids and events. The caller holds the transaction. */
+
+/* The row of `incidents` with this key was written or deleted. */
+void identities_note(struct history *history, uint64_t series, struct bytes head, int64_t waiver);
+
+/* The same for the series, head and waiver of each row that `sql` gives. */
+DQ_CHECKED dq_status identities_note_all(struct history *history, struct sql sql,
+                                         struct dq_error *err);
+
+/* Reads the columns from the id to `partitions`, which `identities` and `events` share. */
+void identity_read(struct query *query, struct incident *out);
+
+/* Must follow an asset's rescans. Hands its incidents' ids on, and writes the events, as of `time`.
+ * WITHOUT_EVENTS writes none, and dates a new incident by its first run. */
+#define WITHOUT_EVENTS INT64_MIN
+DQ_CHECKED dq_status identities_settle(struct history *history, const struct asset_row *asset,
+                                       int64_t time, struct dq_error *err);
+
 /* --- Reading findings and incidents. The caller holds the transaction. */
+
+/* Each row of `incidents` as `i`, with its `first` and `last` findings. */
+#define INCIDENTS_WITH_ENDS                                                                        \
+    " FROM incidents AS i CROSS JOIN findings AS first"                                            \
+    " ON (first.asset, first.series, first.place) = (i.asset, i.series, first_place)"              \
+    " CROSS JOIN findings AS last"                                                                 \
+    " ON (last.asset, last.series, last.place) = (i.asset, i.series, last_place)"
+
+#define WAIVER_COLUMNS                                                                             \
+    "waivers.id, waivers.first_label, waivers.last_label, waivers.rule, reason, who, waivers.time"
+void waiver_read(struct query *query, struct waiver *waiver);
 
 /* Each finding in the range as an incident of its own, in partition order; no gaps. */
 DQ_CHECKED dq_status findings_list(struct history *history, struct arena *arena, const char *asset,

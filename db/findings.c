@@ -152,15 +152,16 @@ dq_status findings_update(struct history *history, struct arena *arena, const ch
     " WHERE start.starts AND start.asset = ?1 AND start.series = ?2"
 #define HEAD_BEFORE "coalesce((SELECT max(start.place)" STARTS " AND start.place < ?3), ?3)"
 #define HEAD_AFTER "coalesce((SELECT min(start.place)" STARTS " AND start.place > ?4), x'ff')"
+#define REACHED                                                                                    \
+    " FROM incidents WHERE asset = ?1 AND series = ?2 AND head >= " HEAD_BEFORE                    \
+    " AND head < " HEAD_AFTER
 
 dq_status incidents_add_up(struct history *history, const char *asset, uint64_t series,
                            struct place_range changed, struct dq_error *err)
 {
-    struct sql sql =
-        SQL("DELETE FROM incidents WHERE asset = ?1 AND series = ?2"
-            " AND head >= " HEAD_BEFORE " AND head < " HEAD_AFTER,
-            sql_text(asset), sql_hash(series), sql_blob(changed.low), sql_blob(changed.high));
-    DQ_TRY(sql_run(history, sql, err));
+    struct sql sql = SQL("DELETE" REACHED " RETURNING series, head, waiver", sql_text(asset),
+                         sql_hash(series), sql_blob(changed.low), sql_blob(changed.high));
+    DQ_TRY(identities_note_all(history, sql, err));
     sql.text =
         "INSERT INTO incidents SELECT asset, series,"
         " (SELECT max(start.place)" STARTS " AND start.place <= findings.place),"
@@ -171,7 +172,9 @@ dq_status incidents_add_up(struct history *history, const char *asset, uint64_t 
         " partitions = partitions + excluded.partitions, failed = failed + excluded.failed,"
         " cause = iif(excluded.cause_weight > cause_weight, excluded.cause, cause),"
         " cause_weight = max(cause_weight, excluded.cause_weight)";
-    return sql_run(history, sql, err);
+    DQ_TRY(sql_run(history, sql, err));
+    sql.text = "SELECT series, head, waiver" REACHED;
+    return identities_note_all(history, sql, err);
 }
 
 static json_t *streak_to_json(const struct streak *streak)

@@ -4,15 +4,14 @@
 
 /* `sums` has the counts and the cause; `first` and `last` are findings. `shared` is the rows
  * that backfills counted, or NULL. */
-#define INCIDENT_SELECT(sums, shared, first, last)                                                 \
-    "SELECT " sums ".asset, " sums ".series, " sums ".kind, " sums ".partitions, " sums            \
-    ".failed, " shared ", " sums ".cause, " first ".first_label, " last ".last_label, " last       \
-    ".rule, " last ".run, " last ".expects, " last ".detail, " last ".rows, " last                 \
-    ".usual_rows, " last ".step, " last ".anomaly, waivers.id,"                                    \
-    " waivers.first_label, waivers.last_label, waivers.rule, reason, who, time"
+#define INCIDENT_SELECT(identity, sums, shared, first, last)                                       \
+    "SELECT " identity ", " sums ".asset, " sums ".series, " sums ".kind, " sums                   \
+    ".partitions, " sums ".failed, " shared ", " sums ".cause, " first ".first_label, " last       \
+    ".last_label, " last ".rule, " last ".run, " last ".expects, " last ".detail, " last           \
+    ".rows, " last ".usual_rows, " last ".step, " last ".anomaly, " WAIVER_COLUMNS
 
 #define FINDINGS_WHERE(condition)                                                                  \
-    INCIDENT_SELECT("f", "f.shared", "f", "f")                                                     \
+    INCIDENT_SELECT("0, 0, 0", "f", "f.shared", "f", "f")                                          \
     " FROM findings AS f INDEXED BY findings_by_place LEFT JOIN waivers ON waivers.id = waiver"    \
     " WHERE f.asset = ?1 AND place BETWEEN ?2 AND ?3 AND " condition
 
@@ -26,15 +25,14 @@ _Static_assert(INCIDENT_THIN == 4, "SHARED_ROWS spells it out");
     " AND s.place BETWEEN i.first_place AND i.last_place)))"
 
 #define INCIDENTS_WHERE(condition)                                                                 \
-    INCIDENT_SELECT("i", SHARED_ROWS, "first", "last")                                             \
-    " FROM incidents AS i CROSS JOIN findings AS first"                                            \
-    " ON (first.asset, first.series, first.place) = (i.asset, i.series, first_place)"              \
-    " CROSS JOIN findings AS last"                                                                 \
-    " ON (last.asset, last.series, last.place) = (i.asset, i.series, last_place)"                  \
+    INCIDENT_SELECT("n.id, n.origin, n.opened", "i", SHARED_ROWS, "first", "last")                 \
+    INCIDENTS_WITH_ENDS                                                                            \
+    " LEFT JOIN identities AS n"                                                                   \
+    " ON (n.asset, n.series, n.head, n.waiver) = (i.asset, i.series, i.head, i.waiver)"            \
     " LEFT JOIN waivers ON waivers.id = i.waiver WHERE " condition                                 \
     " ORDER BY i.asset, i.waiver != 0, i.kind, last_place DESC, first.first_label DESC, last.rule"
 
-static void read_waiver(struct query *query, struct waiver *waiver)
+void waiver_read(struct query *query, struct waiver *waiver)
 {
     waiver->id = query_int(query);
     waiver->first = query_text(query);
@@ -50,7 +48,10 @@ static dq_status read_incidents(struct history *history, struct arena *arena, st
 {
     struct query query = query_start(history, arena, sql, err);
     while (query_next(&query)) {
-        struct incident incident = {.asset = query_name(&query)};
+        struct incident incident = {.id = query_hash(&query)};
+        incident.origin = query_hash(&query);
+        incident.opened = query_time(&query);
+        incident.asset = query_name(&query);
         incident.series = query_hash(&query);
         incident.kind = query_enum(&query, INCIDENT_ANOMALY);
         incident.partitions = query_within(&query, 1, INT64_C(1) << 40);
@@ -70,7 +71,7 @@ static dq_status read_incidents(struct history *history, struct arena *arena, st
         incident.usual_rows = query_int(&query);
         incident.step = query_step(&query);
         incident.anomaly = query_json(&query);
-        read_waiver(&query, &incident.waiver);
+        waiver_read(&query, &incident.waiver);
         incident.waiver.asset = incident.asset;
         query_add(&query, &incident, sizeof incident);
     }

@@ -315,5 +315,10 @@ dq_status rescan_asset(struct history *history, const struct asset_row *asset, s
         sql_run(history, SQL("DELETE FROM findings WHERE asset = ?", sql_text(asset->name)), err));
     DQ_TRY(
         sql_run(history, SQL("DELETE FROM incidents WHERE asset = ?", sql_text(asset->name)), err));
+    DQ_TRY(identities_note_all(
+        history,
+        SQL("SELECT series, head, waiver FROM identities WHERE asset = ? AND kind != ?",
+            sql_text(asset->name), sql_int(INCIDENT_LATE)),
+        err));
     return rescan_range(history, asset, PLACES_ALL, err);
 }

@@ -1,5 +1,7 @@
 #include "db/sql.h"
 
+#include <assert.h>
+
 /* About 30,000 years, so that arithmetic on a damaged time cannot overflow. */
 #define TIME_LIMIT (INT64_C(1) << 40)
 
@@ -369,6 +371,8 @@ dq_status sql_finish(struct history *history, dq_status status, struct dq_error 
 {
     if (--history->depth > 0)
         return status;
+    assert(status != DQ_OK || history->moved.size == 0);
+    buffer_free(&history->moved);
     if (status == DQ_OK)
         status = sql_run(history, PLAIN_SQL("COMMIT"), err);
     if (!sqlite3_get_autocommit(history->db))

@@ -13,6 +13,7 @@ struct history {
     const atomic_bool *cancel;
     int depth;                /* of nested transactions */
     struct buffer statements; /* prepared so far */
+    struct buffer moved;      /* the incidents that identities_settle has yet to look at */
 };
 
 struct sql_value {

@@ -172,6 +172,8 @@ dq_status summaries_add_run(struct history *history, struct run *run, struct lab
     struct intake intake = {
         .history = history, .run = run, .schema = schema, .replace = replace, .err = err};
     dq_status status = add_run(&intake, labels);
+    if (status == DQ_OK)
+        status = identities_settle(history, &intake.asset, run->time, err);
     arena_free(&intake.arena);
     return status;
 }
@@ -216,6 +218,8 @@ static dq_status rebuild_incidents(struct history *history, struct arena *arena,
             query.status = asset_find(history, name, &asset, err);
         if (query.status == DQ_OK)
             query.status = rescan_asset(history, &asset, err);
+        if (query.status == DQ_OK)
+            query.status = identities_settle(history, &asset, WITHOUT_EVENTS, err);
     }
     return query_end(&query);
 }
@@ -232,7 +236,9 @@ static dq_status rebuild(struct history *history, struct sql all, struct dq_erro
         status = rebuild_incidents(history, &arena, err);
     arena_free(&arena);
     DQ_TRY(status);
-    return sql_script(history, RECOUNT_ASSETS, err);
+    return sql_script(
+        history,
+        RECOUNT_ASSETS "DELETE FROM identities WHERE asset NOT IN (SELECT name FROM assets)", err);
 }
 
 dq_status summaries_rebuild(struct history *history, struct dq_error *err)

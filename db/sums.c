@@ -1,5 +1,7 @@
 #include "db/sums.h"
 
+#include "db/bookkeeping.h"
+
 /* In every statement, ?1 is the asset and ?2 the series. */
 #define LEDGER_SQL(ledger, text, ...)                                                              \
     SQL(text, sql_text((ledger)->asset), sql_hash((ledger)->series), __VA_ARGS__)
@@ -125,6 +127,7 @@ static dq_status load_rows(const struct ledger *ledger, struct bytes head, struc
 
 static dq_status save_row(const struct ledger *ledger, struct bytes head, const struct sum *sum)
 {
+    identities_note(ledger->history, ledger->series, head, sum->waiver);
     return sql_run(ledger->history,
                    LEDGER_SQL(ledger,
                               "REPLACE INTO incidents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -136,6 +139,7 @@ static dq_status save_row(const struct ledger *ledger, struct bytes head, const 
 
 static dq_status delete_row(const struct ledger *ledger, struct bytes head, int64_t waiver)
 {
+    identities_note(ledger->history, ledger->series, head, waiver);
     return sql_run(ledger->history,
                    LEDGER_SQL(ledger,
                               "DELETE FROM incidents" IN_SERIES " AND head = ?3 AND waiver = ?4",

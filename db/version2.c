@@ -44,6 +44,29 @@ static const char records[] =
     "INSERT INTO stores SELECT DISTINCT asset FROM runs"
     " WHERE stored OR instr(extra, '\"quarantine\":');";
 
+static const char events[] =
+    /* A row for each row of `incidents`, and for lateness that `notify` has seen. It outlasts a
+       rebuild, so it says again which partitions it is on (model/triage/identity.h). */
+    "CREATE TABLE identities (asset TEXT NOT NULL, series INTEGER NOT NULL, head BLOB NOT NULL,"
+    " waiver INTEGER NOT NULL, id INTEGER NOT NULL, origin INTEGER NOT NULL,"
+    " opened INTEGER NOT NULL, kind INTEGER NOT NULL, rule TEXT, first_label TEXT, last_label TEXT,"
+    " partitions INTEGER NOT NULL, widest_first TEXT, widest_last TEXT, widest INTEGER NOT NULL,"
+    " PRIMARY KEY (asset, series, head, waiver)) WITHOUT ROWID;"
+    "CREATE INDEX open_identities ON identities (origin) WHERE waiver = 0;"
+
+    /* struct event. It holds no value of the data, since nothing prunes it. */
+    "CREATE TABLE events (id INTEGER PRIMARY KEY, time INTEGER NOT NULL, type INTEGER NOT NULL,"
+    " is_news INTEGER NOT NULL, other INTEGER NOT NULL, asset TEXT NOT NULL,"
+    " incident INTEGER NOT NULL, origin INTEGER NOT NULL, opened INTEGER NOT NULL,"
+    " kind INTEGER NOT NULL, rule TEXT, first_label TEXT, last_label TEXT,"
+    " partitions INTEGER NOT NULL, waiver INTEGER NOT NULL);"
+
+    /* struct destination, and the assets that it has had more of. */
+    "CREATE TABLE destinations (digest INTEGER PRIMARY KEY, salt BLOB NOT NULL,"
+    " is_new INTEGER NOT NULL, through INTEGER NOT NULL);"
+    "CREATE TABLE deliveries (destination INTEGER NOT NULL, asset TEXT NOT NULL,"
+    " through INTEGER NOT NULL, PRIMARY KEY (destination, asset)) WITHOUT ROWID;";
+
 static const char states[] =
     "ALTER TABLE states ADD COLUMN data INTEGER;"
     "ALTER TABLE states ADD COLUMN data_since INTEGER;"
@@ -194,6 +217,7 @@ static dq_status keep_states(struct history *history, struct arena *arena, struc
 dq_status migrate_to_2(struct history *history, struct dq_error *err)
 {
     DQ_TRY(sql_script(history, records, err));
+    DQ_TRY(sql_script(history, events, err));
     DQ_TRY(sql_script(history, states, err));
     DQ_TRY(sql_script(history, summaries, err));
     return sql_script(history, views, err);

@@ -1,6 +1,11 @@
 #include "model/triage/incident.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "model/base/hash.h"
+
+#define ID_MASK ((UINT64_C(1) << 4 * INCIDENT_ID_DIGITS) - 1)
 
 static const struct {
     const char *name;
@@ -22,6 +27,25 @@ uint64_t incident_series(enum incident_kind kind, uint64_t subject)
     return hash_mix(hash_mix(subject) + kinds[kind].tag);
 }
 
+uint64_t incident_new_id(const struct incident *incident, uint64_t salt)
+{
+    uint64_t hash = hash_mix(hash_bytes(bytes_of(incident->asset)) + incident->series);
+    hash = hash_mix(hash + hash_bytes(bytes_of(incident->first ? incident->first : "")));
+    return hash_mix(hash + salt) % ID_MASK + 1;
+}
+
+struct incident_id_text incident_id_text(uint64_t id)
+{
+    struct incident_id_text out;
+    snprintf(out.text, sizeof out.text, "%0*" PRIx64, INCIDENT_ID_DIGITS, id & ID_MASK);
+    return out;
+}
+
+json_t *incident_id_to_json(uint64_t id)
+{
+    return id ? json_string(incident_id_text(id).text) : json_null();
+}
+
 const char *incident_kind_name(enum incident_kind kind)
 {
     return kinds[kind].name;
@@ -37,8 +61,10 @@ const char *incident_title(const struct incident *incident)
     return incident->rule ? incident->rule : incident_kind_name(incident->kind);
 }
 
-static void describe_span(struct buffer *out, const struct incident *incident)
+void incident_describe_span(struct buffer *out, const struct incident *incident)
 {
+    if (!incident->first)
+        return;
     buffer_puts(out, incident->first);
     if (incident->partitions > 1 && incident->last)
         buffer_printf(out, " to %s, %s partitions", incident->last,
@@ -100,7 +126,7 @@ void incident_describe(struct buffer *out, const struct incident *incident)
     bool span_says_all =
         incident->kind == INCIDENT_MISSING || (incident->kind == INCIDENT_RULE && !counted);
     if (incident->first) {
-        describe_span(out, incident);
+        incident_describe_span(out, incident);
         if (span_says_all)
             return;
         bool one_thin = incident->kind == INCIDENT_THIN && incident->partitions == 1;
@@ -123,10 +149,12 @@ json_t *incident_to_json(const struct incident *incident)
     struct buffer description = {0};
     incident_describe(&description, incident);
     json_t *json = json_pack(
-        "{so ss so so so sI so so so so so}", "asset", dq_json_from_text(incident->asset), "kind",
-        incident_kind_name(incident->kind), "rule", dq_json_from_text(incident->rule), "first",
-        dq_json_from_text(incident->first), "last", dq_json_from_text(incident->last), "partitions",
-        (json_int_t)incident->partitions, "failed", count_to_json(incident->failed), "cause",
+        "{so so so ss so so so sI so so so so so}", "id", incident_id_to_json(incident->id),
+        "opened", incident->id ? time_to_json(incident->opened) : json_null(), "asset",
+        dq_json_from_text(incident->asset), "kind", incident_kind_name(incident->kind), "rule",
+        dq_json_from_text(incident->rule), "first", dq_json_from_text(incident->first), "last",
+        dq_json_from_text(incident->last), "partitions", (json_int_t)incident->partitions, "failed",
+        count_to_json(incident->failed), "cause",
         incident->cause ? json_incref(incident->cause) : json_array(), "run",
         incident->run ? json_integer(incident->run) : json_null(), "description",
         dq_json_from_buffer(&description), "waiver",

@@ -20,11 +20,17 @@ struct waiver {
     const char *asset;
     const char *first, *last; /* labels, both included; NULL leaves that end open */
     const char *rule;         /* NULL: every incident in the range */
+    const char *incident; /* not kept: the id of the one to accept, which sets the three above */
     const char *reason, *who;
     int64_t time;
 };
 
 struct incident {
+    /* All 0 in a single partition's share of one. */
+    uint64_t id;
+    uint64_t origin; /* the id of the incident that it split off from, however often; or its own */
+    int64_t opened;
+
     const char *asset;
     enum incident_kind kind;
     const char *rule; /* NULL for an error, thinness and a gap; COLUMN|MEASURE for an anomaly */
@@ -58,8 +64,21 @@ enum mark incident_mark(enum incident_kind kind);
 /* The series of the kind's incidents about `subject`. Waivers hold it, so it never changes. */
 uint64_t incident_series(enum incident_kind kind, uint64_t subject);
 
+/* An id, never 0, from its asset, series and first label. */
+uint64_t incident_new_id(const struct incident *incident, uint64_t salt);
+
+enum { INCIDENT_ID_DIGITS = 10 };
+struct incident_id_text {
+    char text[INCIDENT_ID_DIGITS + 1];
+};
+struct incident_id_text incident_id_text(uint64_t id);
+json_t *incident_id_to_json(uint64_t id); /* null for 0 */
+
 /* The rule's id, or the kind's name if there is no rule. */
 const char *incident_title(const struct incident *incident);
+
+/* "2026-12-02T08 to 2026-12-03T23, 40 partitions"; nothing for the unnamed partition. */
+void incident_describe_span(struct buffer *out, const struct incident *incident);
 
 /* All but the title and the cause: "2026-12-02T08 to 2026-12-03T23, 40 partitions, 14,605 rows". */
 void incident_describe(struct buffer *out, const struct incident *incident);

@@ -41,6 +41,12 @@ static void add_incident(struct listing *listing, const struct incident *inciden
         cause_describe(&text, incident->cause);
         end_row(listing, TONE_PLAIN, &text);
     }
+    if (incident->id) {
+        listing_cell(listing, TONE_PLAIN, "%s", "");
+        buffer_printf(&text, "id %s, opened ", incident_id_text(incident->id).text);
+        format_datetime(&text, incident->opened, UNIT_SECOND, true);
+        end_row(listing, TONE_DIM, &text);
+    }
     if (waiver->id) {
         listing_cell(listing, TONE_PLAIN, "%s", "");
         buffer_printf(&text, "waived by %s on ", waiver->who ? waiver->who : "someone");

@@ -11,6 +11,7 @@ static const struct option_spec options[] = {
     {.name = "rule",
      .argument = "RULE",
      .help = "only this rule, or missing, thin, error, rule_changed or rows_lost"},
+    {.name = "incident", .argument = "ID", .help = "only this incident, by its id in status"},
     {.name = "by", .argument = "NAME", .help = "who accepts it; default: your user name"},
     {.name = "revoke", .argument = "WAIVER", .help = "take back the waiver that has this number"},
     {0},
@@ -24,8 +25,12 @@ static dq_status record_waiver(struct history_call *context, struct dq_error *er
                             .first = option_text(call, "from"),
                             .last = option_text(call, "to"),
                             .rule = option_text(call, "rule"),
+                            .incident = option_text(call, "incident"),
                             .reason = option_text(call, "reason"),
                             .who = option_text(call, "by")};
+    if (waiver.incident && (waiver.first || waiver.last || waiver.rule))
+        return dq_fail(
+            err, "--incident names what to waive, so it goes without --from, --to and --rule");
     DQ_TRY(history_waive(context->history, &context->arena, &waiver, &accepted, err));
     if (waiver.id == 0)
         print_note("Nothing was waived: %s has no open incident%s%s in that range.", waiver.asset,
@@ -45,9 +50,10 @@ static dq_status record_waiver(struct history_call *context, struct dq_error *er
 static dq_status revoke_waiver(struct history_call *context, struct dq_error *err)
 {
     const struct invocation *call = context->call;
-    if (option_given(call, "from") || option_given(call, "to") || option_given(call, "rule"))
-        return dq_fail(
-            err, "--revoke takes back a whole waiver, so it goes without --from, --to and --rule");
+    if (option_given(call, "from") || option_given(call, "to") || option_given(call, "rule") ||
+        option_given(call, "incident"))
+        return dq_fail(err, "--revoke takes back a whole waiver, so it goes without --from, --to, "
+                            "--rule and --incident");
     struct incident_list reopened;
     struct waiver revocation = {.asset = call->arguments[0],
                                 .reason = option_text(call, "reason"),

@@ -95,6 +95,9 @@ static void pane(const struct view *view, size_t index, struct pane *pane)
     styled_printf(&pane->title, STYLE_BOLD, "%s: %s", incident->asset, incident->rule);
     facts_text(&pane->facts, "Expects", incident->expects);
     write_incident(facts_add(&pane->facts, "Fails"), incident, false);
+    struct styled *opened = facts_add(&pane->facts, "Opened");
+    write_time(opened, STYLE_PLAIN, incident->opened);
+    styled_printf(opened, STYLE_DIM, ", id %s", incident_id_text(incident->id).text);
     int room = DQ_MAX(view->browser->canvas.width - 12, 1);
     styled_span(facts_add(&pane->facts, "Trend"),
                 span_last(span_of(&failing->trends[index]), room));
