@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "db/bookkeeping.h"
+#include "db/measures.h"
 #include "db/queries.h"
 #include "model/base/members.h"
 
@@ -143,6 +144,7 @@ static dq_status load(struct history *history, struct run *run, enum history_dep
     DQ_TRY(load_profiles(history, run, err));
     if (depth == HISTORY_RESULTS)
         return DQ_OK;
+    DQ_TRY(stored_measures_read(history, &run->arena, run->id, &run->measures, err));
     return stored_evidence_read(history, run, depth == HISTORY_EVIDENCE, err);
 }
 

@@ -2,6 +2,7 @@
 #include <time.h>
 
 #include "db/bookkeeping.h"
+#include "db/measures.h"
 #include "db/states.h"
 #include "model/base/hash.h"
 
@@ -82,10 +83,10 @@ static dq_status insert_profile(struct history *history, const struct run *run, 
 {
     const struct column_profile *column = &run->columns[position];
     return sql_run(history,
-                   SQL("INSERT INTO profiles VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)",
-                       sql_int(run->id), sql_int((int64_t)position), sql_text(column->name),
-                       sql_text(column->type), sql_count(column->nulls), sql_json(column->min),
-                       sql_json(column->max), sql_int(column->sensitive)),
+                   SQL("INSERT INTO profiles VALUES (?, ?, ?, ?, ?, ?, ?, ?)", sql_int(run->id),
+                       sql_int((int64_t)position), sql_text(column->name), sql_text(column->type),
+                       sql_count(column->nulls), sql_json(column->min), sql_json(column->max),
+                       sql_int(column->sensitive)),
                    err);
 }
 
@@ -242,6 +243,7 @@ static dq_status record(struct history *history, struct run *run, bool replace,
     for (size_t i = 0; i < labels.count; i++)
         DQ_TRY(redate_future(history, run, labels.items[i], err));
     DQ_TRY(keep_order(history, run, labels, err));
+    DQ_TRY(baseline_judge(history, run, err));
     DQ_TRY(insert_run(history, run, schema, err));
     for (size_t i = 0; run->backfill.count > 0 && i < labels.count; i++)
         DQ_TRY(sql_run(history,
@@ -252,6 +254,7 @@ static dq_status record(struct history *history, struct run *run, bool replace,
         DQ_TRY(insert_result(history, run, i, err));
     for (size_t i = 0; i < run->n_columns; i++)
         DQ_TRY(insert_profile(history, run, i, err));
+    DQ_TRY(stored_measures_write(history, run, err));
     DQ_TRY(stored_evidence_write(history, run, err));
     if (schema != 0)
         DQ_TRY(note_schema_use(history, run, schema, err));

@@ -20,12 +20,9 @@ static const char records[] =
     "CREATE INDEX covers_by_run ON covers (run);"
 
     "ALTER TABLE runs ADD COLUMN anomalies TEXT;"
-    /* model/watch/measures.h. `packed` is what dqview reads; the JSON is for v_metrics. `digest` is
-       of the rows, in any order. */
+    /* model/watch/measures.h. `packed` is what dqview reads; the JSON is for v_metrics. */
     "CREATE TABLE measures (run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,"
-    " digest INTEGER, json TEXT NOT NULL, packed BLOB NOT NULL);"
-    "CREATE INDEX measures_by_digest ON measures (digest) WHERE digest IS NOT NULL;"
-    "ALTER TABLE profiles ADD COLUMN measures TEXT;"
+    " packed BLOB NOT NULL, json TEXT NOT NULL);"
 
     /* As in struct rule_result. */
     "ALTER TABLE results ADD COLUMN followed INTEGER;"
@@ -118,15 +115,17 @@ static const char views[] =
     " FROM runs;"
     "CREATE VIEW v_backfills AS SELECT run, asset, label AS \"partition\" FROM covers;"
 
-    "CREATE VIEW v_metrics AS SELECT run, asset, label AS \"partition\","
-    " strftime('%Y-%m-%dT%H:%M:%SZ', time, 'unixepoch') AS time, column_name, key AS measure, value"
-    " FROM (SELECT runs.id AS run, asset, label, time, NULL AS column_name,"
-    " json_insert(coalesce(measures.json, '{}'), '$.rows', rows) AS json"
-    " FROM runs LEFT JOIN measures ON measures.run = runs.id"
-    " UNION ALL SELECT id, asset, label, time, name,"
-    " json_insert(coalesce(measures, '{}'), '$.nulls', nulls, '$.null_share', 1.0 * nulls / rows)"
-    " FROM runs JOIN profiles ON run = id) AS measured, json_each(measured.json)"
-    " WHERE value IS NOT NULL;";
+    "CREATE VIEW v_metrics AS SELECT id AS run, asset, label AS \"partition\","
+    " strftime('%Y-%m-%dT%H:%M:%SZ', time, 'unixepoch') AS time, column_name, measure, value FROM"
+    " (SELECT id, asset, label, time, NULL AS column_name, 'rows' AS measure, rows AS value FROM "
+    "runs"
+    " UNION ALL SELECT id, asset, label, time, name, 'nulls', nulls"
+    " FROM runs JOIN profiles ON run = id"
+    " UNION ALL SELECT id, asset, label, time, name, 'null_share', 1.0 * nulls / rows"
+    " FROM runs JOIN profiles ON run = id"
+    " UNION ALL SELECT runs.id, asset, label, time, json_extract(part.value, '$[0]'), own.key,"
+    " own.value FROM runs JOIN measures ON run = runs.id, json_each(measures.json) AS part,"
+    " json_each(part.value, '$[1]') AS own) WHERE value IS NOT NULL;";
 
 /* An import cannot be younger than the present, or than a run that was recorded after it. One that
  * claims to be goes before its partition's real runs. */

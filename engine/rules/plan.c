@@ -264,7 +264,10 @@ dq_status plan_build(const struct schema *schema, const struct source *source,
     struct planner planner = {.schema = schema, .source = source, .options = options, .err = err};
     *out = NULL;
     DQ_TRY(tags_check(options->tags, err));
-    return planner_run(&planner, out);
+    DQ_TRY(planner_run(&planner, out));
+    (*out)->source = source;
+    (*out)->supplied = options->supplied;
+    return DQ_OK;
 }
 
 void plan_free(struct plan *plan)

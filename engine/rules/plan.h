@@ -79,7 +79,9 @@ static inline bool rule_names_rows(const struct rule *rule)
 
 struct plan {
     struct arena arena;
-    struct buffer exprs; /* owns the expressions: an array of pointers */
+    struct buffer exprs;         /* owns the expressions: an array of pointers */
+    const struct source *source; /* NULL in a plan of some rules alone, which takes no measures */
+    const json_t *supplied;      /* as in struct plan_options */
     struct shaped_column *columns;
     size_t n_columns;
     struct rule *rules; /* in the report's order */

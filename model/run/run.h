@@ -64,7 +64,6 @@ struct column_profile {
     int64_t nulls;
     json_t *min, *max; /* nulls and NaN left out; NULL for a sensitive or nested column */
     bool sensitive;
-    const struct column_measures *measures; /* model/watch/measures.h */
 };
 
 /* Enough to read the same data again, and to tell whether it is still the same. */
@@ -116,7 +115,7 @@ struct run {
 
     struct rule_result *rules;
     size_t n_rules;
-    const struct table_measures *measures; /* model/watch/measures.h */
+    struct measures *measures; /* model/watch/measures.h */
     struct column_profile *columns;
     size_t n_columns;
     /* What is unusual for its asset: [{"column", "measure", "value", "usual", "description"}]. */

@@ -4,8 +4,13 @@
 #include "model/base/arena.h"
 #include "model/base/json.h"
 
+/* Takes over `value` and `usual`. Owned by the caller; NULL if memory runs out. */
+json_t *anomaly_new(const char *column, const char *measure, json_t *value, json_t *usual,
+                    const char *words);
+
 /* COLUMN|MEASURE, or MEASURE for the table; NULL if memory runs out. */
 const char *anomaly_id(struct arena *arena, const json_t *anomaly);
 
 /* Whether it is about the number of rows. */
 bool anomaly_is_of_size(const json_t *anomaly);
+bool anomaly_is_thin(const json_t *anomaly);

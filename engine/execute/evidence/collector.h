@@ -4,6 +4,7 @@
 #include "engine/execute/evidence/evidence.h"
 #include "engine/execute/evidence/extent.h"
 #include "engine/execute/evidence/sample.h"
+#include "engine/execute/evidence/sketch.h"
 #include "engine/execute/evidence/watch_list.h"
 
 struct rule_samples {
@@ -18,6 +19,7 @@ struct evidence {
     struct extent *extents;     /* for each of the plan's columns */
     struct rule_samples *rules; /* for each of its rules */
     struct sample baseline;     /* of all rows */
+    struct sketch sketch;
     struct watch_list watched;  /* `keys` is NULL if none are */
     const struct run *previous; /* whose keys are followed, or NULL */
     bool is_of_shares;          /* it has taken in saved evidence */

@@ -59,6 +59,7 @@ static dq_status set_up(struct evidence *evidence, const struct key_set *watched
         evidence->rules[i] = (struct rule_samples){.rows = SAMPLE_OF(FAILING_ROWS),
                                                    .keys = SAMPLE_OF(KEYS_KEPT_LIMIT)};
     evidence->baseline = new_baseline(evidence->n_kept, rows);
+    DQ_TRY(sketch_init(&evidence->sketch, plan, err));
     if (!watched || !row_keys_are_kept(plan))
         return DQ_OK;
     return watch_list_init(&evidence->watched, &evidence->arena, plan, watched, err);
@@ -90,6 +91,7 @@ void evidence_free(struct evidence *evidence)
         sample_free(&evidence->rules[i].keys);
     }
     sample_free(&evidence->baseline);
+    sketch_free(&evidence->sketch);
     arena_free(&evidence->arena);
     free(evidence);
 }
@@ -154,6 +156,7 @@ dq_status evidence_observe(struct evidence *evidence, const struct judged_batch 
         if (plan->columns[i].kept)
             DQ_TRY(extent_add(&evidence->extents[i], &batch->columns[i], err));
     }
+    DQ_TRY(sketch_add(&evidence->sketch, batch, err));
     count_failures(evidence, judged);
     uint64_t first = hash_mix(judged->piece + 1) + (uint64_t)judged->first_row;
     for (size_t row = 0; row < batch->rows; row++) {
@@ -191,6 +194,7 @@ dq_status evidence_merge(struct evidence *into, struct evidence *from, struct dq
         DQ_TRY(sample_merge(&into->rules[i].rows, &from->rules[i].rows, err));
         DQ_TRY(sample_merge(&into->rules[i].keys, &from->rules[i].keys, err));
     }
+    sketch_merge(&into->sketch, &from->sketch);
     merge_seen(into, from->watched.seen);
     for (size_t i = 0; from->watched.nulls && i < watched_count(into); i++)
         into->watched.nulls[i] |= from->watched.nulls[i];
@@ -210,6 +214,7 @@ void evidence_save(struct buffer *out, struct evidence *evidence)
         sample_save(out, &evidence->rules[i].keys);
     }
     sample_save(out, &evidence->baseline);
+    sketch_save(out, &evidence->sketch);
     buffer_append(out, evidence->watched.seen, watched_count(evidence));
 }
 
@@ -227,6 +232,7 @@ dq_status evidence_merge_saved(struct evidence *into, struct bytes *saved, struc
         DQ_TRY(sample_merge_saved(&into->rules[i].keys, saved, err));
     }
     DQ_TRY(sample_merge_saved(&into->baseline, saved, err));
+    DQ_TRY(sketch_merge_saved(&into->sketch, saved, err));
     const uint8_t *seen = (const uint8_t *)saved->data;
     if (!bytes_skip(saved, watched_count(into)))
         return dq_fail(err, "saved evidence is cut short");

@@ -28,7 +28,7 @@ void evidence_save(struct buffer *out, struct evidence *evidence);
 DQ_CHECKED dq_status evidence_merge_saved(struct evidence *into, struct bytes *saved,
                                           struct dq_error *err);
 
-/* Fills in the run's columns, key and gone, and its rules' causes, losses and evidence.
+/* Fills in the run's columns, measures, key and gone, and its rules' causes, losses and evidence.
  * `run->rules` are final and in the plan's order. */
 DQ_CHECKED dq_status evidence_finish(struct evidence *evidence, struct run *run,
                                      struct dq_error *err);

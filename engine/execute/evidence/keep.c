@@ -4,6 +4,7 @@
 
 #include "engine/execute/evidence/cause.h"
 #include "engine/execute/evidence/collector.h"
+#include "engine/execute/evidence/measure.h"
 #include "engine/execute/evidence/row_keys.h"
 
 /* The budgets count packed bytes. Compressed in the history, the two come to about 2 MB. */
@@ -182,15 +183,10 @@ static bool find_subject(const struct row_table *table, const struct rule_result
     return false;
 }
 
-/* The baseline is unpacked only once a rule needs it. */
 static dq_status prepare_search(struct keeping *findings, struct dq_error *err)
 {
-    struct evidence *evidence = findings->evidence;
     if (findings->search)
         return DQ_OK;
-    DQ_TRY(sample_settle(&evidence->baseline, err));
-    DQ_TRY(row_table_unpack(&findings->arena, evidence->plan, &evidence->baseline,
-                            &findings->baseline, err));
     return cause_search_new(&findings->arena, &findings->baseline, findings->run->rows,
                             &findings->search, err);
 }
@@ -217,6 +213,18 @@ static dq_status explain_rule(struct keeping *findings, size_t rule, struct dq_e
     return cause_find(findings->search, &findings->scratch, &failing, rule, findings->run, err);
 }
 
+static dq_status measure(struct keeping *findings, struct dq_error *err)
+{
+    struct evidence *evidence = findings->evidence;
+    DQ_TRY(sample_settle(&evidence->baseline, err));
+    DQ_TRY(row_table_unpack(&findings->arena, evidence->plan, &evidence->baseline,
+                            &findings->baseline, err));
+    if (!evidence->plan->source)
+        return DQ_OK;
+    return measure_run(&findings->baseline, &evidence->sketch, evidence->extents, findings->run,
+                       err);
+}
+
 dq_status evidence_finish(struct evidence *evidence, struct run *run, struct dq_error *err)
 {
     const struct plan *plan = evidence->plan;
@@ -226,6 +234,8 @@ dq_status evidence_finish(struct evidence *evidence, struct run *run, struct dq_
         DQ_TRY(watch_list_gone(&evidence->watched, &run->arena, &run->gone, err));
     struct keeping findings = {.evidence = evidence, .run = run};
     dq_status rc = settle_samples(&findings, err);
+    if (rc == DQ_OK)
+        rc = measure(&findings, err);
     for (size_t i = 0; rc == DQ_OK && i < plan->n_rules; i++) {
         if (run->rules[i].failed > 0 && sample_count(&evidence->rules[i].rows) > 0)
             rc = explain_rule(&findings, i, err);

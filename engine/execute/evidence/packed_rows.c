@@ -1,7 +1,9 @@
 /* A packed row is its place, its file's name, its failed rules, and then for each kept column a
- * value as vector_encode writes it, a `cell_kind`, and for two of the kinds a length and a text. */
+ * value as vector_encode writes it, a `cell_kind`, and for two of the kinds a length and a text.
+ * A sensitive column has its traits instead. */
 #include "engine/execute/evidence/packed_rows.h"
 
+#include "engine/execute/evidence/traits.h"
 #include "model/base/hash.h"
 
 enum packed_kind { CELL_WHOLE, CELL_SHORTENED, CELL_UNREADABLE };
@@ -87,6 +89,9 @@ void row_pack(struct buffer *out, const struct plan *plan, const struct judged_b
     for (size_t i = 0; i < plan->n_columns; i++) {
         if (is_sampled(&plan->columns[i]))
             pack_cell(out, &batch->columns[i], row);
+        else if (plan->columns[i].kept)
+            buffer_append(out, &(uint16_t){value_traits(&batch->columns[i], row)},
+                          sizeof(uint16_t));
     }
 }
 
@@ -128,6 +133,19 @@ static dq_status unpack_column(struct arena *arena, const struct type *type, str
     return DQ_OK;
 }
 
+static dq_status unpack_traits(struct arena *arena, struct bytes *packed, size_t rows,
+                               struct sampled_column *out, struct dq_error *err)
+{
+    uint16_t *traits = ARENA_RAW(arena, uint16_t, rows);
+    if (!(out->traits = traits))
+        return dq_no_memory(err);
+    for (size_t i = 0; i < rows; i++) {
+        if (!bytes_take(&packed[i], &traits[i], sizeof *traits) || traits[i] >= 2 * TRAITS_PRESENT)
+            return dq_fail(err, "a sampled row is cut short");
+    }
+    return DQ_OK;
+}
+
 dq_status row_table_unpack(struct arena *arena, const struct plan *plan,
                            const struct sample *sample, struct row_table *out, struct dq_error *err)
 {
@@ -154,6 +172,8 @@ dq_status row_table_unpack(struct arena *arena, const struct plan *plan,
         if (is_sampled(&plan->columns[i]))
             DQ_TRY(
                 unpack_column(arena, &plan->columns[i].type, packed, rows, &out->columns[i], err));
+        else if (plan->columns[i].kept)
+            DQ_TRY(unpack_traits(arena, packed, rows, &out->columns[i], err));
     }
     return DQ_OK;
 }

@@ -7,7 +7,7 @@
 enum { LONGEST_KEPT_VALUE = 1000 }; /* bytes; a longer one is cut and ends in an ellipsis */
 
 /* Packs the plan's kept columns, the row's place, and the rules that it fails. A sensitive value
- * is never packed. `failing` are the rules that any row of the batch fails. */
+ * is never packed, only its traits. `failing` are the rules that any row of the batch fails. */
 void row_pack(struct buffer *out, const struct plan *plan, const struct judged_batch *judged,
               const uint32_t *failing, size_t n_failing, size_t row);
 
@@ -23,6 +23,7 @@ struct sampled_column {
     const struct bytes *stand_ins; /* where `data` is set: text in place of a null in `values` */
     const uint8_t *unreadable;
     const uint64_t *identities; /* equal where the cells are */
+    const uint16_t *traits;     /* of a sensitive column, which has nothing else: value_traits */
 };
 
 /* A sample's rows, in its order. Borrows from the sample. */

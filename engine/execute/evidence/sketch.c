@@ -1,0 +1,273 @@
+#include "engine/execute/evidence/sketch.h"
+
+#include <math.h>
+
+#include "model/base/hash.h"
+
+enum { REGISTER_BITS = 11, ROW_SLOTS = 8192, ROWS_KEPT = ROW_SLOTS / 2, LAST_LEVEL = 50 };
+
+static const uint64_t odd = 0x9E3779B97F4A7C15, null_hash = 0x5851F42D4C957F2D;
+
+/* This runs for every value of a run, so it is one multiplication whose halves are folded. */
+static inline uint64_t fold(uint64_t a, uint64_t b)
+{
+    wide_uint product = (wide_uint)(a ^ 0xA0761D6478BD642F) * (b ^ 0xE7037ED1A0B428DB);
+    return (uint64_t)(product >> 64) ^ (uint64_t)product;
+}
+
+/* Consecutive integers would fold to a lattice, which fills the registers too evenly. */
+static inline uint64_t hash_word(uint64_t word)
+{
+    return fold(word, __builtin_bswap64(word));
+}
+
+static inline uint64_t hash_text(struct bytes text)
+{
+    return XXH3_64bits(text.data, text.size);
+}
+
+static dq_status hash_values(struct arena *arena, const struct vector *vector, uint64_t **out,
+                             struct dq_error *err);
+
+static dq_status hash_texts(struct arena *arena, const struct vector *vector, uint64_t *hashes,
+                            struct dq_error *err)
+{
+    uint64_t *entries = NULL;
+    if (!vector->dictionary || vector->dictionary->length > vector->length / 2 ||
+        vector->dictionary->length == 0) {
+        for (size_t i = 0; i < vector->length; i++)
+            hashes[i] = hash_text(vector->texts[i]);
+        return DQ_OK;
+    }
+    DQ_TRY(hash_values(arena, vector->dictionary, &entries, err));
+    for (size_t i = 0; i < vector->length; i++)
+        hashes[i] = entries[vector->codes[i]];
+    return DQ_OK;
+}
+
+static dq_status hash_nested(struct arena *arena, const struct vector *vector, uint64_t *hashes,
+                             struct dq_error *err)
+{
+    bool is_list = type_storage(vector->type) == STORAGE_LIST;
+    memset(hashes, 0, vector->length * sizeof *hashes);
+    for (size_t child = 0; child < (is_list ? 1 : vector->type->n_fields); child++) {
+        uint64_t *parts = NULL;
+        DQ_TRY(hash_values(arena, &vector->children[child], &parts, err));
+        for (size_t i = 0; i < vector->length; i++) {
+            size_t end = is_list ? (size_t)vector->offsets[i + 1] : i + 1;
+            for (size_t at = is_list ? (size_t)vector->offsets[i] : i; at < end; at++)
+                hashes[i] = fold(hashes[i], parts[at]);
+        }
+    }
+    return DQ_OK;
+}
+
+/* Equal values hash alike, as vector_encode has them. */
+static dq_status hash_values(struct arena *arena, const struct vector *vector, uint64_t **out,
+                             struct dq_error *err)
+{
+    size_t length = vector->length;
+    uint64_t *restrict hashes = *out = ARENA_RAW(arena, uint64_t, length);
+    if (!hashes)
+        return dq_no_memory(err);
+    switch (type_storage(vector->type)) {
+    case STORAGE_NONE:
+        memset(hashes, 0, length * sizeof *hashes);
+        break;
+    case STORAGE_BOOLEAN:
+        for (size_t i = 0; i < length; i++)
+            hashes[i] = hash_word(vector->booleans[i]);
+        break;
+    case STORAGE_INT:
+        for (size_t i = 0; i < length; i++)
+            hashes[i] = hash_word((uint64_t)vector->ints[i]);
+        break;
+    case STORAGE_WIDE:
+        for (size_t i = 0; i < length; i++)
+            hashes[i] = hash_word((uint64_t)vector->wides[i] +
+                                  odd * (uint64_t)((wide_uint)vector->wides[i] >> 64));
+        break;
+    case STORAGE_REAL:
+        for (size_t i = 0; i < length; i++) {
+            uint64_t bits = 0;
+            memcpy(&bits, &(double){vector->reals[i] + 0.0}, sizeof bits);
+            hashes[i] = hash_word(isnan(vector->reals[i]) ? UINT64_MAX : bits);
+        }
+        break;
+    case STORAGE_BYTES:
+        DQ_TRY(hash_texts(arena, vector, hashes, err));
+        break;
+    case STORAGE_LIST:
+    case STORAGE_STRUCT:
+        DQ_TRY(hash_nested(arena, vector, hashes, err));
+        break;
+    }
+    const uint8_t *restrict valid = vector->valid;
+    for (size_t i = 0; valid && i < length; i++)
+        hashes[i] = valid[i] ? hashes[i] : null_hash;
+    return DQ_OK;
+}
+
+dq_status sketch_init(struct sketch *sketch, const struct plan *plan, struct dq_error *err)
+{
+    *sketch = (struct sketch){.plan = plan};
+    sketch->columns = ARENA_NEW(&sketch->arena, struct value_sketch, plan->n_columns);
+    sketch->rows = ARENA_NEW(&sketch->arena, struct row_count, ROW_SLOTS + ROWS_KEPT + 1);
+    return sketch->columns && sketch->rows ? DQ_OK : dq_no_memory(err);
+}
+
+void sketch_free(struct sketch *sketch)
+{
+    arena_free(&sketch->arena);
+    arena_free(&sketch->scratch);
+}
+
+static void raise_level(struct sketch *sketch, int level);
+
+static inline void count_row(struct sketch *sketch, struct row_count row)
+{
+    if (row.hash > UINT64_MAX >> sketch->level)
+        return;
+    size_t slot = row.hash % ROW_SLOTS;
+    while (sketch->rows[slot].count > 0 && sketch->rows[slot].hash != row.hash)
+        slot = (slot + 1) % ROW_SLOTS;
+    if (sketch->rows[slot].count == 0 && sketch->n_rows > ROWS_KEPT)
+        return; /* at the last level, which only made-up hashes reach */
+    sketch->n_rows += sketch->rows[slot].count == 0;
+    sketch->rows[slot].hash = row.hash;
+    sketch->rows[slot].count += row.count;
+    if (sketch->n_rows > ROWS_KEPT && sketch->level < LAST_LEVEL)
+        raise_level(sketch, sketch->level + 1);
+}
+
+/* The rows that stay wait behind the slots while those are cleared. */
+static void raise_level(struct sketch *sketch, int level)
+{
+    struct row_count *staying = sketch->rows + ROW_SLOTS;
+    size_t count = 0;
+    for (size_t i = 0; i < ROW_SLOTS; i++) {
+        if (sketch->rows[i].count > 0 && sketch->rows[i].hash <= UINT64_MAX >> level)
+            staying[count++] = sketch->rows[i];
+    }
+    if (count > ROWS_KEPT && level < LAST_LEVEL) {
+        raise_level(sketch, level + 1);
+        return;
+    }
+    memset(sketch->rows, 0, ROW_SLOTS * sizeof *sketch->rows);
+    sketch->n_rows = 0;
+    sketch->level = level;
+    for (size_t i = 0; i < count; i++)
+        count_row(sketch, staying[i]);
+}
+
+static void add_column(struct value_sketch *restrict column, const uint64_t *restrict hashes,
+                       uint64_t *restrict rows, size_t count)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t hash = hashes[i];
+        uint8_t *seen = &column->registers[hash >> (64 - REGISTER_BITS)];
+        uint8_t rank = (uint8_t)(__builtin_ctzll(hash | UINT64_C(1) << (63 - REGISTER_BITS)) + 1);
+        if (__builtin_expect(rank > *seen, 0))
+            *seen = rank;
+        sum += hash;
+        rows[i] = (rows[i] + hash) * odd;
+    }
+    column->sum += sum;
+}
+
+dq_status sketch_add(struct sketch *sketch, const struct batch *batch, struct dq_error *err)
+{
+    uint64_t rows[BATCH_ROWS];
+    memset(rows, 0, batch->rows * sizeof *rows);
+    for (size_t i = 0; i < sketch->plan->n_columns; i++) {
+        uint64_t *hashes = NULL;
+        if (!sketch->plan->columns[i].kept)
+            continue;
+        arena_reset(&sketch->scratch);
+        DQ_TRY(hash_values(&sketch->scratch, &batch->columns[i], &hashes, err));
+        add_column(&sketch->columns[i], hashes, rows, batch->rows);
+    }
+    for (size_t i = 0; i < batch->rows; i++)
+        count_row(sketch, (struct row_count){rows[i], 1});
+    return DQ_OK;
+}
+
+static void merge_column(struct value_sketch *into, const struct value_sketch *from)
+{
+    into->sum += from->sum;
+    for (size_t i = 0; i < REGISTERS; i++)
+        into->registers[i] = DQ_MAX(into->registers[i], from->registers[i]);
+}
+
+void sketch_merge(struct sketch *into, const struct sketch *from)
+{
+    for (size_t i = 0; i < into->plan->n_columns; i++)
+        merge_column(&into->columns[i], &from->columns[i]);
+    if (from->level > into->level)
+        raise_level(into, from->level);
+    for (size_t i = 0; i < ROW_SLOTS; i++) {
+        if (from->rows[i].count > 0)
+            count_row(into, from->rows[i]);
+    }
+}
+
+void sketch_save(struct buffer *out, const struct sketch *sketch)
+{
+    buffer_append(out, sketch->columns, sketch->plan->n_columns * sizeof *sketch->columns);
+    buffer_append(out, (uint64_t[]){(uint64_t)sketch->level, sketch->n_rows}, 2 * sizeof(uint64_t));
+    for (size_t i = 0; i < ROW_SLOTS; i++) {
+        if (sketch->rows[i].count > 0)
+            buffer_append(out, &sketch->rows[i], sizeof *sketch->rows);
+    }
+}
+
+dq_status sketch_merge_saved(struct sketch *into, struct bytes *saved, struct dq_error *err)
+{
+    struct value_sketch column;
+    struct row_count row;
+    uint64_t level = 0, count = 0;
+    bool is_whole = true;
+    for (size_t i = 0; i < into->plan->n_columns; i++) {
+        if ((is_whole = is_whole && bytes_take(saved, &column, sizeof column)))
+            merge_column(&into->columns[i], &column);
+    }
+    is_whole = is_whole && bytes_take(saved, &level, sizeof level) &&
+               bytes_take(saved, &count, sizeof count) && level <= LAST_LEVEL;
+    if (is_whole && (int)level > into->level)
+        raise_level(into, (int)level);
+    for (; is_whole && count > 0; count--) {
+        if ((is_whole = bytes_take(saved, &row, sizeof row) && row.count > 0))
+            count_row(into, row);
+    }
+    return is_whole ? DQ_OK : dq_fail(err, "a saved sketch is damaged");
+}
+
+/* HyperLogLog (Flajolet and others, 2007), with linear counting while registers are empty. */
+int64_t sketch_distinct(const struct value_sketch *column)
+{
+    size_t ranks[UINT8_MAX + 1] = {0};
+    double sum = 0, size = REGISTERS;
+    for (size_t i = 0; i < REGISTERS; i++)
+        ranks[column->registers[i]]++;
+    for (int rank = 64; rank >= 0; rank--)
+        sum = sum / 2 + (double)ranks[rank];
+    double estimate = 0.7213 / (1 + 1.079 / size) * size * size / sum;
+    if (estimate < 2.5 * size && ranks[0] > 0)
+        estimate = size * log(size / (double)ranks[0]);
+    return llround(fmin(estimate, 1e18));
+}
+
+/* The rows that were kept give a close answer, unless a few rows have most of the copies. Then the
+ * number of different rows, which is known to 2%, gives a far greater one. */
+int64_t sketch_repeated_rows(const struct sketch *sketch, int64_t rows)
+{
+    double counted = 0, different = (double)sketch->n_rows;
+    for (size_t i = 0; i < ROW_SLOTS; i++)
+        counted += (double)sketch->rows[i].count;
+    if (counted == 0)
+        return 0;
+    double share = 1 - different / counted;
+    double overall = 1 - ldexp(different, sketch->level) / (double)rows;
+    return llround((double)rows * (fabs(overall - share) > 0.1 ? fmax(overall, 0) : share));
+}

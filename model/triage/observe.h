@@ -1,0 +1,7 @@
+/* A partition as the detectors see it: its measures, and what its label says of time. */
+#pragma once
+
+#include "model/watch/baseline.h"
+
+/* For a label with no time in it, `origin` is 0 and the caller sets `at`. */
+struct observation observe_label(const char *label, const struct measures *measures);

@@ -1,0 +1,212 @@
+/* A value, or a shape of text, that is new, gone, or much commoner or rarer than usual. */
+#include <math.h>
+
+#include "model/watch/detectors.h"
+
+struct search {
+    const struct series *series;
+    bool of_shapes;
+    double churn; /* NaN until it is needed */
+    struct detection *out;
+    const struct common_value *arrival; /* the commonest value that no usual partition had */
+};
+
+/* NULL where the column was not measured, or held another kind of value. */
+static const struct column_measures *earlier_column(const struct search *search, size_t position)
+{
+    const struct column_measures *column = search->series->columns[position];
+    return column && column->sampled > 0 && column->kind == search->series->column->kind ? column
+                                                                                         : NULL;
+}
+
+static const struct common_list *list_of(const struct search *search,
+                                         const struct column_measures *column)
+{
+    return search->of_shapes ? &column->shapes : &column->values;
+}
+
+/* A value that has left a list has not vanished: it is anywhere under the cutoff. */
+static struct reading share_in(const struct search *search, const struct column_measures *column,
+                               uint32_t hash)
+{
+    if (!column)
+        return exactly(NAN);
+    const struct common_list *list = list_of(search, column);
+    const struct common_value *value = common_find(list, hash);
+    return value ? exactly((double)value->count / column->sampled)
+                 : (struct reading){0, (double)list->cutoff / column->sampled};
+}
+
+static struct reading scaled(struct reading share)
+{
+    return isnan(share.low) ? share
+                            : (struct reading){share_scaled(share.low), share_scaled(share.high)};
+}
+
+/* The most that any value of one partition has gained on all the usual ones before it. */
+static double greatest_gain(const struct search *search, size_t usual)
+{
+    const struct series *series = search->series;
+    const struct column_measures *column = earlier_column(search, series->usual[usual]);
+    double greatest = 0;
+    for (size_t i = 0; column && i < list_of(search, column)->count; i++) {
+        const struct common_value *value = &list_of(search, column)->items[i];
+        double before = 0;
+        for (size_t back = 1; back <= DQ_MIN(usual, 7); back++)
+            before =
+                fmax(before, share_in(search, earlier_column(search, series->usual[usual - back]),
+                                      value->hash)
+                                 .high);
+        greatest = fmax(greatest, share_scaled((double)value->count / column->sampled) -
+                                      share_scaled(before));
+    }
+    return greatest;
+}
+
+/* Where some value or other is common each day, as a batch's number or a temperature is, one more
+ * is no news. */
+static double find_churn(struct search *search)
+{
+    double gains[BASELINE_LIMIT];
+    size_t count = 0;
+    if (!isnan(search->churn))
+        return search->churn;
+    for (size_t i = 1; i < search->series->n_usual; i++)
+        gains[count++] = greatest_gain(search, i);
+    return search->churn = count > 0 ? values_rank(gains, count, 0.9) : 0;
+}
+
+/* A value that every usual partition had cannot be missing by chance, once it is common enough. */
+static struct surprise probe_absence(const struct search *search, const struct probe *probe,
+                                     const double *shares)
+{
+    const struct series *series = search->series;
+    enum { FEW_NUMBERS = 12 };
+    double roots[BASELINE_LIMIT], sum = 0, squares = 0;
+    size_t count = 0, absent = 0;
+    bool are_categories = true; /* and not the commonest of many numbers */
+    for (size_t i = 0; i < series->n_usual; i++) {
+        const struct column_measures *column = earlier_column(search, series->usual[i]);
+        are_categories &=
+            !column || column->kind != VALUES_NUMBER || column->distinct <= FEW_NUMBERS;
+        if (!isnan(shares[series->usual[i]]))
+            roots[count++] = sqrt(shares[series->usual[i]] * series->independent);
+    }
+    for (size_t i = 0; i < count; i++) {
+        absent += roots[i] == 0;
+        sum += roots[i];
+        squares += roots[i] * roots[i];
+    }
+    if (count == 0 || absent > 0 || probe->now.high > 0 || !are_categories)
+        return (struct surprise){0};
+    double mean = sum / (double)count,
+           spread = sqrt(fmax(squares / (double)count - mean * mean, 0));
+    double allowed = (5 + 10 / (double)count) * fmax(spread, 0.33);
+    /* Of values as rare as this there are many, and each has its quiet days. */
+    allowed = fmax(allowed, sqrt(0.005 * series->independent));
+    size_t gone_before = 0;
+    for (size_t i = 0; i < series->n_streak; i++)
+        gone_before += probe->earlier[series->streak[i]].high == 0;
+    return (struct surprise){.deviation = -share_scaled(mean * mean / series->independent),
+                             .strength = mean / allowed,
+                             .allowed = probe->least,
+                             .is_news = mean > allowed && gone_before < STEP_AFTER};
+}
+
+static const char *spell(const struct search *search, const struct common_value *value)
+{
+    struct buffer text = {0};
+    buffer_puts(&text, search->of_shapes ? "the shape " : "");
+    if (search->series->column->kind == VALUES_TEXT)
+        buffer_put_quoted(&text, value->text, '\'');
+    else
+        buffer_append(&text, value->text.data, value->text.size);
+    const char *spelled = arena_take_text(search->out->arena, &text);
+    return spelled ? spelled : "a value";
+}
+
+static void describe(const struct search *search, const struct common_value *value,
+                     struct reading now, struct reading usual)
+{
+    const struct column_measures *column = search->series->column;
+    struct detection *out = search->out;
+    const char *whole = column->nulls > 0 ? " of values" : " of rows", *name = spell(search, value);
+    out->measure = search->of_shapes ? "shapes" : "values";
+    out->reach = fabs(now.high - (usual.low + usual.high) / 2);
+    out->mix = usual.high == 0 || now.low > 2 * usual.high ? MIX_NONE
+               : now.high < usual.low / 2                  ? MIX_LOSS
+                                                           : MIX_EFFECT;
+    if (now.high == 0)
+        detection_describe(
+            out, UNIT_OF_SHARE, 0, usual, whole, "%s is %sgone", name,
+            column->distinct > column->values.count && !search->of_shapes ? "all but " : "");
+    else
+        detection_describe(out, UNIT_OF_SHARE, now.high, usual, "", "%s is %s%s%s", name,
+                           now.low == 0 ? "under " : "", figure_of(UNIT_OF_SHARE, now.high).text,
+                           whole);
+}
+
+static void hold_value(struct search *search, const struct common_value *value)
+{
+    const struct series *series = search->series;
+    struct reading now = share_in(search, series->column, value->hash);
+    struct probe probe = share_probe(now.low, now.high, series->independent);
+    probe.allows_seen = true;
+    double shares[BASELINE_LIMIT];
+    for (size_t i = 0; i < series->baseline->count; i++) {
+        struct reading share = share_in(search, earlier_column(search, i), value->hash);
+        probe.earlier[i] = scaled(share);
+        shares[i] = share.low;
+    }
+    struct surprise surprise = series_probe(series, &probe);
+    if (surprise.strength > 1 && surprise.deviation > 0) {
+        probe.least += 2 * find_churn(search);
+        surprise = series_probe(series, &probe);
+    }
+    struct surprise absence = probe_absence(search, &probe, shares);
+    surprise = absence.strength > surprise.strength ? absence : surprise;
+    if (surprise.strength <= 1) {
+        detection_offer(search->out, surprise);
+        return;
+    }
+    struct reading usual = series_range(series, shares);
+    if (usual.high == 0 && surprise.is_news && !search->arrival)
+        search->arrival = value;
+    /* When one value goes, the rest gain its share; the greatest loss is the thing to tell. */
+    if (now.high < usual.low / 2)
+        surprise.strength = 1000 * (usual.low + usual.high) + surprise.strength;
+    if (detection_offer(search->out, surprise))
+        describe(search, value, now, usual);
+}
+
+static void search_list(const struct series *series, bool of_shapes, struct detection *out)
+{
+    struct search search = {.series = series, .of_shapes = of_shapes, .churn = NAN, .out = out};
+    const struct common_list *now = list_of(&search, series->column);
+    const struct column_measures *last = NULL;
+    if (series->column->sampled == 0)
+        return;
+    for (size_t i = 0; i < now->count; i++)
+        hold_value(&search, &now->items[i]);
+    for (size_t i = series->n_usual; !last && i-- > 0;)
+        last = earlier_column(&search, series->usual[i]);
+    for (size_t i = 0; last && i < list_of(&search, last)->count; i++) {
+        if (!common_find(now, list_of(&search, last)->items[i].hash))
+            hold_value(&search, &list_of(&search, last)->items[i]);
+    }
+    if (out->mix != MIX_LOSS || !search.arrival || !out->words)
+        return;
+    out->mix = MIX_NONE;
+    out->words =
+        arena_printf(out->arena, "%s, and %s is new", out->words, spell(&search, search.arrival));
+}
+
+void detect_values(const struct series *series, struct detection *out)
+{
+    search_list(series, false, out);
+}
+
+void detect_shapes(const struct series *series, struct detection *out)
+{
+    search_list(series, true, out);
+}

@@ -1,0 +1,227 @@
+/* The tables of detectors, and those of them that look at a single count. */
+#include "model/watch/detectors.h"
+
+#include <math.h>
+
+static const struct measures *earlier_measures(const struct series *series, size_t position)
+{
+    return series->baseline->earlier[position].measures;
+}
+
+static double share_of(int64_t count, int64_t whole)
+{
+    return count == COUNT_UNKNOWN || whole <= 0 ? NAN : (double)count / (double)whole;
+}
+
+/* Holds a share against `earlier`. True if it must be described. */
+static bool offer_share(const struct series *series, double share, double out_of, bool allows_seen,
+                        const double *earlier, struct detection *out)
+{
+    struct probe probe = share_probe(share, share, out_of);
+    probe.allows_seen = allows_seen;
+    for (size_t i = 0; i < series->baseline->count; i++)
+        probe.earlier[i] = exactly(isnan(earlier[i]) ? NAN : share_scaled(earlier[i]));
+    if (isnan(share) || !detection_offer(out, series_probe(series, &probe)))
+        return false;
+    struct reading usual = series_range(series, earlier);
+    out->reach = fabs(share - (usual.low + usual.high) / 2);
+    /* Losing other rows can double a share, or end it, but not make it from nothing. */
+    out->mix = share < 2 * usual.high && usual.low < 1 ? MIX_EFFECT : MIX_NONE;
+    return true;
+}
+
+static const struct surprise certain = {.deviation = 1, .strength = INFINITY, .is_news = true};
+
+/* A table that is often the same as before, such as a list of countries, may be so again. */
+static void detect_repeat(const struct series *series, struct detection *out)
+{
+    enum { FEWEST_DIFFERENT = 5 };
+    const struct baseline *baseline = series->baseline;
+    const struct observation *same = NULL;
+    size_t different = 0;
+    for (size_t i = 0; i < baseline->count; i++) {
+        const struct measures *earlier = earlier_measures(series, i);
+        if (earlier->is_repeat && series_standing(series, i)->state == STANDING_USUAL)
+            return;
+        different += earlier->digest != 0;
+        if (earlier->digest == baseline->now.measures->digest && (!same || !earlier->is_repeat))
+            same = &baseline->earlier[i];
+    }
+    if (!baseline->now.measures->is_repeat || !same || !same->label || different < FEWEST_DIFFERENT)
+        return;
+    out->surprise = certain;
+    out->measure = "repeated_delivery";
+    out->value = arena_keep(out->arena, dq_json_from_text(same->label));
+    out->usual = json_null();
+    out->words = arena_printf(out->arena, "the same rows as %s, delivered again", same->label);
+}
+
+static void read_rows(const struct series *series, double *out)
+{
+    for (size_t i = 0; i < series->baseline->count; i++)
+        out[i] = (double)earlier_measures(series, i)->rows;
+}
+
+/* The history has decided, since this is an incident too. */
+static void detect_thin(const struct series *series, struct detection *out)
+{
+    const struct baseline *baseline = series->baseline;
+    double rows = (double)baseline->now.measures->rows;
+    if (baseline->thin_against == 0)
+        return;
+    out->surprise = certain;
+    out->measure = "thin";
+    detection_describe(out, UNIT_OF_COUNT, rows, exactly((double)baseline->thin_against), "",
+                       "thin: %s row%s", figure_of(UNIT_OF_COUNT, rows).text, rows == 1 ? "" : "s");
+}
+
+/* A first night, or a first weekend, may be quiet. */
+static bool has_seen_its_like(const struct series *series)
+{
+    const struct baseline *baseline = series->baseline;
+    for (size_t i = 0; i < series->n_usual; i++) {
+        const struct observation *earlier = &baseline->earlier[series->usual[i]];
+        if (earlier->is_peer && (earlier->weekday == baseline->now.weekday ||
+                                 (earlier->weekday < 6 && baseline->now.weekday < 6)))
+            return true;
+    }
+    return false;
+}
+
+static void detect_rows(const struct series *series, struct detection *out)
+{
+    double rows = (double)series->baseline->now.measures->rows, earlier[BASELINE_LIMIT];
+    struct probe probe = {.now = exactly(log1p(rows)), .least = 0.15};
+    read_rows(series, earlier);
+    for (size_t i = 0; i < series->baseline->count; i++)
+        probe.earlier[i] = exactly(log1p(earlier[i]));
+    struct reading usual = series_range(series, earlier);
+    probe.noise = 0.6 / sqrt(fmax(usual.low, 1));
+    if (!has_seen_its_like(series) || !detection_offer(out, series_probe(series, &probe)))
+        return;
+    out->measure = "rows";
+    out->mix = MIX_SIZE;
+    out->reach = 1 - exp(-fabs(out->surprise.deviation));
+    detection_describe(out, UNIT_OF_COUNT, rows, usual, "", "%s row%s",
+                       figure_of(UNIT_OF_COUNT, rows).text, rows == 1 ? "" : "s");
+}
+
+static void detect_repeated_rows(const struct series *series, struct detection *out)
+{
+    enum { ROWS_KEPT = 2048 }; /* at least, by the sketch */
+    const struct measures *now = series->baseline->now.measures;
+    double share = share_of(now->repeated_rows, now->rows), earlier[BASELINE_LIMIT];
+    for (size_t i = 0; i < series->baseline->count; i++)
+        earlier[i] =
+            share_of(earlier_measures(series, i)->repeated_rows, earlier_measures(series, i)->rows);
+    /* Rows that differ do not become copies by chance. */
+    bool is_exact = series_range(series, earlier).high == 0;
+    double out_of = (double)DQ_MIN(now->rows, ROWS_KEPT) * (is_exact ? 4 : 1);
+    if (!offer_share(series, share, out_of, false, earlier, out))
+        return;
+    out->measure = "repeated_rows";
+    out->mix = out->mix == MIX_NONE ? MIX_COPIES : MIX_EFFECT;
+    detection_describe(out, UNIT_OF_SHARE, share, series_range(series, earlier), "",
+                       "%s of rows are copies of another", figure_of(UNIT_OF_SHARE, share).text);
+}
+
+static void detect_nulls(const struct series *series, struct detection *out)
+{
+    int64_t rows = series->baseline->now.measures->rows;
+    double share = share_of(series->column->nulls, rows), earlier[BASELINE_LIMIT];
+    for (size_t i = 0; i < series->baseline->count; i++)
+        earlier[i] = share_of(series->columns[i] ? series->columns[i]->nulls : COUNT_UNKNOWN,
+                              earlier_measures(series, i)->rows);
+    if (!offer_share(series, share, (double)rows, false, earlier, out))
+        return;
+    out->measure = "null_share";
+    detection_describe(out, UNIT_OF_SHARE, share, series_range(series, earlier), "", "%s null",
+                       figure_of(UNIT_OF_SHARE, share).text);
+}
+
+static void detect_traits(const struct series *series, struct detection *out)
+{
+    const struct column_measures *now = series->column;
+    for (size_t trait = 0; trait < TRAIT_COUNT; trait++) {
+        double share = share_of(now->traits[trait], now->sampled), earlier[BASELINE_LIMIT];
+        if (trait_rows[trait].kind != now->kind)
+            continue;
+        for (size_t i = 0; i < series->baseline->count; i++) {
+            const struct column_measures *column = series->columns[i];
+            earlier[i] = column && column->kind == now->kind
+                             ? share_of(column->traits[trait], column->sampled)
+                             : NAN;
+        }
+        /* A cold day makes every number negative, but nothing natural makes many exactly zero. */
+        bool is_natural = trait == TRAIT_NEGATIVE || trait == TRAIT_FRACTION;
+        if (!offer_share(series, share, is_natural ? series->independent : now->sampled, true,
+                         earlier, out))
+            continue;
+        out->measure = trait_rows[trait].measure;
+        /* A number in another unit gains fractions too, which is not the thing to say of it. */
+        out->reach *= now->kind == VALUES_NUMBER ? 0.4 : 1;
+        detection_describe(out, UNIT_OF_SHARE, share, series_range(series, earlier), "",
+                           "%s of values %s", figure_of(UNIT_OF_SHARE, share).text,
+                           trait_rows[trait].words);
+    }
+}
+
+/* Categories keep their number whatever the rows, and keys their share of the rows. A change is
+ * unusual only if it is so both ways. */
+static void detect_distinct(const struct series *series, struct detection *out)
+{
+    const struct column_measures *now = series->column;
+    double distinct = (double)now->distinct, earlier[BASELINE_LIMIT];
+    double values = (double)(series->baseline->now.measures->rows - now->nulls);
+    if (now->distinct <= 0)
+        return;
+    struct probe count = {.now = exactly(log(distinct)), .least = 0.2}, share;
+    for (size_t i = 0; i < series->baseline->count; i++) {
+        const struct column_measures *column = series->columns[i];
+        earlier[i] = column && column->distinct > 0 ? (double)column->distinct : NAN;
+        count.earlier[i] = exactly(log(earlier[i]));
+        share.earlier[i] = exactly(
+            column ? log(earlier[i] / (double)(earlier_measures(series, i)->rows - column->nulls))
+                   : NAN);
+    }
+    struct reading usual = series_range(series, earlier);
+    count.noise =
+        0.6 / sqrt(fmin(fmax(fmin(usual.low, distinct), usual.low / 4), series->independent));
+    share.now = exactly(log(distinct / values));
+    share.least = count.least;
+    share.noise = count.noise;
+    share.allows_seen = count.allows_seen = true;
+    struct surprise by_count = series_probe(series, &count);
+    struct surprise by_share = by_count.strength > 0 ? series_probe(series, &share) : by_count;
+    by_count.strength = fmin(by_count.strength, by_share.strength);
+    by_count.is_news &= by_share.is_news;
+    if (by_count.deviation * by_share.deviation <= 0 || !detection_offer(out, by_count))
+        return;
+    out->measure = "distinct";
+    out->reach = 1 - exp(-fabs(by_count.deviation));
+    out->mix = distinct < usual.low && distinct > usual.low / 4 ? MIX_EFFECT : MIX_NONE;
+    detection_describe(out, UNIT_OF_COUNT, distinct, usual, "", "%s distinct value%s",
+                       figure_of(UNIT_OF_COUNT, distinct).text, distinct == 1 ? "" : "s");
+}
+
+const struct detector table_detectors[] = {
+    {.detect = detect_thin, .is_exact = true, .ends_judgement = true},
+    [STANDING_OF_REPEAT] = {.detect = detect_repeat, .is_exact = true, .ends_judgement = true},
+    {.detect = detect_repeated_rows},
+    {.detect = detect_rows},
+};
+
+const struct detector column_detectors[] = {
+    {.detect = detect_nulls, .weight = 4},
+    {.detect = detect_traits, .weight = 2.5, .reads_values = true, .names_values = true},
+    {.detect = detect_values, .weight = 1.5, .reads_values = true, .names_values = true},
+    {.detect = detect_shapes, .weight = 1, .reads_values = true, .names_values = true},
+    {.detect = detect_distribution, .weight = 1.3, .reads_values = true},
+    {.detect = detect_distinct, .weight = 0.1, .reads_values = true},
+};
+
+const size_t n_table_detectors = DQ_COUNT(table_detectors);
+const size_t n_column_detectors = DQ_COUNT(column_detectors);
+
+_Static_assert(DQ_COUNT(table_detectors) <= STANDING_OF_LAYOUT, "each has a standing");
+_Static_assert(DQ_COUNT(column_detectors) <= STANDINGS, "each has a standing");

@@ -1,0 +1,118 @@
+#include "model/watch/measures.h"
+
+#include <math.h>
+#include <stdio.h>
+
+const struct trait_row trait_rows[TRAIT_COUNT] = {
+    [TRAIT_ZERO] = {"zero_share", "are zero", VALUES_NUMBER},
+    [TRAIT_NEGATIVE] = {"negative_share", "are negative", VALUES_NUMBER},
+    [TRAIT_FRACTION] = {"fraction_share", "have a fraction", VALUES_NUMBER},
+    [TRAIT_NOT_FINITE] = {"nan_share", "are NaN or infinite", VALUES_NUMBER},
+    [TRAIT_EMPTY] = {"empty_share", "are empty", VALUES_TEXT},
+    [TRAIT_PADDED] = {"padded_share", "start or end with a space", VALUES_TEXT},
+    [TRAIT_UPPER] = {"upper_share", "have capital letters", VALUES_TEXT},
+    [TRAIT_LOWER] = {"lower_share", "have small letters", VALUES_TEXT},
+    [TRAIT_DIGIT] = {"digit_share", "have digits", VALUES_TEXT},
+    [TRAIT_NOT_ASCII] = {"non_ascii_share", "have characters beyond ASCII", VALUES_TEXT},
+};
+
+double quantile_rank(size_t position)
+{
+    if (position > MEDIAN)
+        return 1 - quantile_rank(QUANTILES - 1 - position);
+    return position < 2 ? (double)position / 100 : (double)(position - 1) / 20;
+}
+
+const struct column_measures *measures_column(const struct measures *measures, const char *name,
+                                              size_t hint)
+{
+    /* Outwards from the hint, since a column that was added or lost moves the rest by one. */
+    for (size_t away = 0; away <= DQ_MAX(hint, measures->n_columns); away++) {
+        size_t places[] = {hint + away, hint - away};
+        for (size_t i = 0; i < DQ_COUNT(places); i++) {
+            if (places[i] < measures->n_columns &&
+                strcmp(measures->columns[places[i]].name, name) == 0)
+                return &measures->columns[places[i]];
+        }
+    }
+    return NULL;
+}
+
+const struct common_value *common_find(const struct common_list *list, uint32_t hash)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (list->items[i].hash == hash)
+            return &list->items[i];
+    }
+    return NULL;
+}
+
+static json_t *share_to_json(uint16_t count, uint16_t of)
+{
+    return count == 0 ? json_integer(0) : json_real(round(1e4 * count / of) / 1e4);
+}
+
+static int add_quantiles(json_t *json, const struct column_measures *column, const int64_t *origin)
+{
+    static const size_t shown[] = {2, 6, MEDIAN, 16, 20};
+    bool is_offset = column->kind == VALUES_TIME && origin;
+    const char *prefix = is_offset ? "offset_" : column->kind >= VALUES_TEXT ? "length_" : "";
+    int failed = 0;
+    for (size_t i = 0; i < DQ_COUNT(shown); i++) {
+        char name[32];
+        double value = column->quantiles[shown[i]] - (is_offset ? (double)*origin : 0);
+        bool is_whole = fabs(value) < 1e15 && value == trunc(value);
+        snprintf(name, sizeof name, "%sp%02ld", prefix, lround(100 * quantile_rank(shown[i])));
+        failed |= json_object_set_new(
+            json, name, is_whole ? json_integer((json_int_t)value) : json_real(value));
+    }
+    return failed;
+}
+
+static int add_common(json_t *json, const struct column_measures *column)
+{
+    enum { MOST_SHOWN = 8 };
+    struct buffer name = {0};
+    int failed = 0;
+    for (size_t i = 0; i < DQ_MIN(column->values.count, MOST_SHOWN); i++) {
+        const struct common_value *value = &column->values.items[i];
+        name.size = 0;
+        buffer_puts(&name, "share:");
+        buffer_append(&name, value->text.data, value->text.size);
+        failed |= json_object_set_new_nocheck(json, buffer_text(&name),
+                                              share_to_json(value->count, column->sampled));
+    }
+    failed |= name.failed;
+    buffer_free(&name);
+    return failed;
+}
+
+static json_t *column_to_json(const struct column_measures *column, const int64_t *origin)
+{
+    json_t *json = json_pack("{so}", "distinct", count_to_json(column->distinct));
+    int failed = add_common(json, column);
+    for (size_t i = 0; i < TRAIT_COUNT && column->sampled > 0; i++) {
+        if (trait_rows[i].kind == column->kind)
+            failed |= json_object_set_new(json, trait_rows[i].measure,
+                                          share_to_json(column->traits[i], column->sampled));
+    }
+    if (column->has_quantiles)
+        failed |= add_quantiles(json, column, origin);
+    if (!failed)
+        return json_pack("[oo]", dq_json_from_text(column->name), json);
+    json_decref(json);
+    return NULL;
+}
+
+json_t *measures_to_json(const struct measures *measures, const int64_t *origin)
+{
+    json_t *json = json_pack("[[n{so}]]", "repeated_rows", count_to_json(measures->repeated_rows));
+    for (size_t i = 0; i < measures->n_columns; i++) {
+        if (measures->columns[i].distinct != COUNT_UNKNOWN &&
+            json_array_append_new(json, column_to_json(&measures->columns[i], origin)) != 0) {
+            json_decref(json);
+            return NULL;
+        }
+    }
+    return json;
+}

@@ -1,0 +1,63 @@
+/* One detector's view of one column, or of the table, through the partitions before a run: which of
+ * them are usual, and whether a number of the run's is. */
+#pragma once
+
+#include "model/watch/baseline.h"
+
+/* After this many unusual partitions that are alike, the next such is not reported. */
+enum { STEP_AFTER = 3 };
+
+struct series {
+    const struct baseline *baseline;
+    size_t detector; /* its position in `standings` */
+    /* For each earlier partition; NULL for the table, and where it lacks the column. */
+    const struct column_measures *const *columns;
+    const struct column_measures *column; /* the run's */
+    double independent; /* its sampled values are worth as many independent ones: clumping.h */
+
+    /* Set by series_prepare. Positions in the baseline, oldest first. */
+    uint8_t usual[BASELINE_LIMIT];
+    uint8_t streak[BASELINE_LIMIT]; /* the unusual ones that lead up to the run */
+    size_t n_usual, n_streak;
+    size_t n_peers; /* among the usual; with too few, partitions of any hour stand in */
+};
+
+/* False if too few are usual to judge by. */
+bool series_prepare(struct series *series);
+
+/* How the detector found an earlier partition; NULL if that says nothing to it. */
+const struct standing *series_standing(const struct series *series, size_t position);
+
+/* A number that is known only to lie between two. NaN if it is not known at all. */
+struct reading {
+    double low, high;
+};
+
+static inline struct reading exactly(double value)
+{
+    return (struct reading){value, value};
+}
+
+struct probe {
+    struct reading now;
+    struct reading earlier[BASELINE_LIMIT];
+    double noise; /* the standard deviation that chance alone gives `now` */
+    double least; /* a change that is not worth telling */
+    /* No value is unusual that a usual partition has had, whatever the trend. */
+    bool allows_seen;
+};
+
+struct surprise {
+    double deviation; /* from what was expected */
+    double strength;  /* as a share of what is allowed: over 1 is unusual */
+    double allowed;
+    bool is_news; /* unusual, and unlike the streak */
+};
+
+struct surprise series_probe(const struct series *series, const struct probe *probe);
+
+/* How many of the streak were about this far from what was expected of them. */
+size_t series_count_alike(const struct series *series, struct surprise surprise);
+
+/* The range that a message gives as usual. `values` are by position in the baseline. */
+struct reading series_range(const struct series *series, const double *values);
