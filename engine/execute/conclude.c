@@ -93,6 +93,27 @@ static enum rule_status status_by_counts(const struct task *task)
     return rule->warns ? RULE_WARNED : RULE_FAILED;
 }
 
+/* Rows that were found to fail stand. Anything less is no verdict if more may fail unseen. */
+static dq_status conclude_live(const struct task *task, struct run *run, struct rule_result *result,
+                               struct dq_error *err)
+{
+    const char *finding = task->failed > 0 ? task->finding : NULL;
+    result->status = status_by_counts(task);
+    if (task->finding && !finding)
+        result->observed = NULL;
+    if (task->unseen && result->status != RULE_FAILED) {
+        result->status = rule_unevaluated(task->rule);
+        if (!finding || result->status == RULE_SKIPPED)
+            result->failed = result->tested = COUNT_UNKNOWN;
+    }
+    if (!finding && !task->unseen)
+        return DQ_OK;
+    result->reason =
+        arena_printf(&run->arena, "%s%s%s", finding ? finding : "",
+                     finding && task->unseen ? "; " : "", task->unseen ? task->unseen : "");
+    return result->reason ? DQ_OK : dq_no_memory(err);
+}
+
 dq_status task_conclude(struct task *task, struct run *run, struct rule_result *result,
                         struct dq_error *err)
 {
@@ -106,10 +127,8 @@ dq_status task_conclude(struct task *task, struct run *run, struct rule_result *
     bool counts = task_is_live(task) && task->ops != &frame_ops;
     result->failed = counts ? task->failed : COUNT_UNKNOWN;
     result->tested = counts ? task->tested : COUNT_UNKNOWN;
-    if (task_is_live(task)) {
-        result->status = status_by_counts(task);
-        return DQ_OK;
-    }
+    if (task_is_live(task))
+        return conclude_live(task, run, result, err);
     result->status = task->skipped ? RULE_SKIPPED : rule_unevaluated(task->rule);
     result->reason =
         arena_strdup(&run->arena, task->skipped ? task->skipped : task->refusal->message);

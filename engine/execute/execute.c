@@ -34,11 +34,13 @@ dq_status execution_open(struct execution *execution, const struct plan *plan,
                          const struct source *source, const struct execute_options *options,
                          bool is_share, struct dq_error *err)
 {
-    *execution =
-        (struct execution){.setting = {.plan = plan, .source = source, .timeout = options->timeout},
-                           .options = *options,
-                           .is_share = is_share,
-                           .lock = PTHREAD_MUTEX_INITIALIZER};
+    *execution = (struct execution){.setting = {.plan = plan,
+                                                .source = source,
+                                                .timeout = options->timeout,
+                                                .earlier = options->earlier},
+                                    .options = *options,
+                                    .is_share = is_share,
+                                    .lock = PTHREAD_MUTEX_INITIALIZER};
     struct arena *arena = &execution->arena;
     spill_init(&execution->setting.spill,
                options->memory ? options->memory : EXECUTE_DEFAULT_MEMORY,

@@ -20,10 +20,23 @@ typedef dq_status batch_visitor(void *context, const struct judged_batch *judged
 
 enum { EXECUTE_DEFAULT_MEMORY = 256 << 20 };
 
+struct task;
+
+#define EARLIER_NEED_HISTORY "there is no history to tell the partitions before this one"
+
+/* How PRIMITIVE_NEW_KEY gets at the partitions before this one. */
+struct earlier_reader {
+    /* Offers each to the task (lookup.h), and sets its `lookup` and `unseen`. */
+    dq_status (*read)(void *context, struct task *task, struct dq_error *err);
+    void *context;
+    const char *why_not; /* without `read`, such rules are skipped with this reason */
+};
+
 struct execute_options {
     size_t threads;  /* 0: every core */
     size_t memory;   /* bytes that key, group and quantile state stays within; 0: the default */
-    int64_t timeout; /* as in struct source_request, for the parents of foreign keys */
+    int64_t timeout; /* as in struct source_request, for the tables that are looked up */
+    struct earlier_reader earlier;
     struct progress *progress;
     const struct key_set *watched; /* keys that failed before; the absent ones become `run->gone` */
     const struct run *previous; /* optional: its keys, which are watched, give each rule's `lost` */

@@ -196,15 +196,6 @@ static dq_status run_pass(struct execution *execution, enum pass_kind kind, stru
     return setting->piece_starts ? DQ_OK : sum_piece_rows(execution, err);
 }
 
-static bool shaping_uses_row_number(const struct plan *plan)
-{
-    for (size_t i = 0; i < plan->n_columns; i++) {
-        if (plan->columns[i].parse && expr_uses_row_number(plan->columns[i].parse))
-            return true;
-    }
-    return false;
-}
-
 static dq_status resolve_tasks(struct execution *execution, struct dq_error *err)
 {
     for (size_t i = 0; i < execution->n_tasks; i++) {

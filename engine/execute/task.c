@@ -5,10 +5,11 @@
 static const struct primitive_ops *choose_ops(const struct rule *rule)
 {
     static const struct primitive_ops *const ops[] = {
-        [PRIMITIVE_SETTLED] = NULL,     [PRIMITIVE_CAST] = &cast_ops,
-        [PRIMITIVE_ROW] = &row_ops,     [PRIMITIVE_AGGREGATE] = &frame_ops,
-        [PRIMITIVE_KEY] = &unique_ops,  [PRIMITIVE_FOREIGN_KEY] = &foreign_key_ops,
-        [PRIMITIVE_ORDER] = &order_ops, [PRIMITIVE_SQL] = &sql_ops,
+        [PRIMITIVE_SETTLED] = NULL,         [PRIMITIVE_CAST] = &cast_ops,
+        [PRIMITIVE_ROW] = &row_ops,         [PRIMITIVE_AGGREGATE] = &frame_ops,
+        [PRIMITIVE_KEY] = &unique_ops,      [PRIMITIVE_FOREIGN_KEY] = &foreign_key_ops,
+        [PRIMITIVE_ORDER] = &order_ops,     [PRIMITIVE_SQL] = &sql_ops,
+        [PRIMITIVE_NEW_KEY] = &new_key_ops,
     };
     if (rule->primitive == PRIMITIVE_ROW && count_aggregates(rule->test) > 0)
         return rule->n_columns > 0 ? &group_ops : &frame_row_ops;
@@ -20,6 +21,15 @@ bool rule_uses_row_number(const struct rule *rule)
     return (rule->filter && expr_uses_row_number(rule->filter)) ||
            (rule->test && expr_uses_row_number(rule->test)) ||
            (rule->observed && expr_uses_row_number(rule->observed));
+}
+
+bool shaping_uses_row_number(const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->n_columns; i++) {
+        if (plan->columns[i].parse && expr_uses_row_number(plan->columns[i].parse))
+            return true;
+    }
+    return false;
 }
 
 static bool has_quantile(const struct expr *expr)
@@ -86,6 +96,8 @@ dq_status task_start(struct task *task, const struct rule *rule, struct task_set
         task->skipped = "no rows are read at depth 'schema'";
     else if (ops && is_share)
         task->skipped = why_not_in_shares(rule, ops);
+    else if (ops == &new_key_ops && !setting->earlier.read)
+        task->skipped = setting->earlier.why_not ? setting->earlier.why_not : EARLIER_NEED_HISTORY;
     if (!ops || task->skipped)
         return DQ_OK;
     task->ops = ops;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/execute/aggregation.h"
+#include "engine/execute/execute.h"
 
 /* What all tasks of one execution share. */
 struct task_setting {
@@ -10,6 +11,7 @@ struct task_setting {
     int64_t timeout;       /* as in struct execute_options */
     struct spill spill;    /* it has the number of workers and the progress too */
     int64_t *piece_starts; /* the rows before each piece, and then all; NULL until counted */
+    struct earlier_reader earlier;
 };
 
 /* A bit for each row of the source, which any worker may set. */
@@ -39,7 +41,10 @@ struct task {
     int64_t failed, tested;
     int64_t extra_copies; /* of a key: the rows that repeat an earlier one */
     json_t *observed;     /* if the primitive itself has something to show */
-    json_t *lookup;       /* a foreign key's entry in the run's "lookups" */
+    json_t *lookup;       /* its entry in the run's "lookups" */
+    const char *finding;  /* words about its failing rows, for the result's `reason` */
+    const char *unseen;   /* why more rows may fail than it found: it then cannot pass */
+    bool is_broken;       /* its records could not be stored */
     struct arena arena;
 };
 
@@ -67,7 +72,8 @@ struct primitive_ops {
 };
 
 extern const struct primitive_ops cast_ops, row_ops, frame_row_ops, frame_ops; /* rows.c */
-extern const struct primitive_ops unique_ops, foreign_key_ops, group_ops, order_ops, sql_ops;
+extern const struct primitive_ops unique_ops, foreign_key_ops, new_key_ops;
+extern const struct primitive_ops group_ops, order_ops, sql_ops;
 
 /* Chooses the primitive and starts it. In a share, rules that need all rows are skipped. */
 DQ_CHECKED dq_status task_start(struct task *task, const struct rule *rule,
@@ -84,6 +90,7 @@ DQ_CHECKED dq_status task_absorb(struct task *task, size_t piece, dq_status stat
                                  struct dq_error *err);
 
 bool rule_uses_row_number(const struct rule *rule);
+bool shaping_uses_row_number(const struct plan *plan);
 
 /* Sets `needed[i]` for each column that it reads. */
 void task_mark_columns(const struct task *task, bool *needed);

@@ -11,8 +11,8 @@ const char *const entry_categories[] = {"column", "aggregation", NULL};
 const char *const entry_subcategories[] = {"numerical", "string", "any_value", "unique", NULL};
 const char *const entry_scopes[] = {"column", "frame", "both", NULL};
 
-static const char *const primitives[] = {"row",   "aggregate", "key", "foreign_key",
-                                         "order", "structure", NULL};
+static const char *const primitives[] = {"row",     "aggregate", "key",       "foreign_key",
+                                         "new_key", "order",     "structure", NULL};
 static const char *const directions[] = {"lower", "higher", "more", "fewer", "true", "false", NULL};
 
 const struct member check_members[] = {

@@ -11,6 +11,7 @@ enum entry_primitive {
     ENTRY_AGGREGATE,
     ENTRY_KEY,
     ENTRY_FOREIGN_KEY,
+    ENTRY_NEW_KEY,
     ENTRY_ORDER,
     ENTRY_STRUCTURE,
     ENTRY_AS_ITS_TEST, /* not stated: a row or an aggregate test */

@@ -8,7 +8,7 @@
 #include "model/run/run.h"
 #include "model/schema/schema.h"
 
-enum { NO_COLUMN = -1 };
+enum { NO_COLUMN = -1, WITHIN_LIMIT = 1000 };
 
 /* One column as the rules see it. Its steps run in the order of the members. */
 struct shaped_column {
@@ -36,6 +36,7 @@ enum primitive {
     PRIMITIVE_AGGREGATE,   /* one verdict, with no row count: it fails if `test` is FALSE */
     PRIMITIVE_KEY,         /* a row fails if another has the same `columns`; null equals null */
     PRIMITIVE_FOREIGN_KEY, /* a row fails if `columns` hold no null and are not in `parent` */
+    PRIMITIVE_NEW_KEY,     /* a row fails if its `columns` are in an earlier partition */
     PRIMITIVE_ORDER,       /* a row fails if `columns[0]` is out of order with the row before */
     PRIMITIVE_SQL,         /* fails once for each row that `sql` returns */
 };
@@ -57,6 +58,7 @@ struct rule {
         const char *path, *table;
         const char *const *columns;
     } parent;
+    size_t within; /* new key: how many partitions back, up to WITHIN_LIMIT */
     const char *sql;
 
     double mostly; /* passes if tested is 0 or (tested - failed) / tested >= mostly; 1 by default */
@@ -106,7 +108,15 @@ static inline bool plan_key_is_sensitive(const struct plan *plan)
     return false;
 }
 
+/* Data that is read only for its keys is not held to the declared types. */
+enum shaping {
+    SHAPE_AS_DECLARED,
+    SHAPE_IN_ANY_TYPE, /* a column of another type, which no cast is asked for, keeps it */
+    SHAPE_NO_MORE,     /* the data is from a store, and was shaped on its way there */
+};
+
 struct plan_options {
+    enum shaping shaping;
     bool cast;
     bool structure_only;
     const json_t *tags; /* texts "key:value"; rules that they do not select are skipped */

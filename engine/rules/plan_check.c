@@ -198,13 +198,10 @@ static dq_status check_fit(struct reduction *r)
 static dq_status reduce(struct reduction *r)
 {
     static reducer *const reducers[] = {
-        [ENTRY_ROW] = reduce_test,
-        [ENTRY_AGGREGATE] = reduce_test,
-        [ENTRY_AS_ITS_TEST] = reduce_test,
-        [ENTRY_KEY] = reduce_key,
-        [ENTRY_ORDER] = reduce_order,
-        [ENTRY_FOREIGN_KEY] = reduce_foreign_key,
-        [ENTRY_STRUCTURE] = reduce_structure,
+        [ENTRY_ROW] = reduce_test,         [ENTRY_AGGREGATE] = reduce_test,
+        [ENTRY_AS_ITS_TEST] = reduce_test, [ENTRY_KEY] = reduce_key,
+        [ENTRY_ORDER] = reduce_order,      [ENTRY_FOREIGN_KEY] = reduce_foreign_key,
+        [ENTRY_NEW_KEY] = reduce_new_key,  [ENTRY_STRUCTURE] = reduce_structure,
     };
     DQ_TRY(check_fit(r));
     if (r->column && r->primitive != ENTRY_STRUCTURE) {

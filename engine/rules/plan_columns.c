@@ -148,6 +148,9 @@ static dq_status shape_stored(struct planner *planner, size_t slot)
         return block(
             planner, slot, SLOT_MISSING,
             arena_printf(plan_arena(planner), "%s has no such column", stored->absent_from));
+    if (!may_cast && planner->options->shaping == SHAPE_IN_ANY_TYPE &&
+        !schema_accepts(declared, &stored->type))
+        return DQ_OK;
     if (!may_cast && !schema_accepts(declared, &stored->type))
         return block_mistyped(planner, slot, &stored->type, NULL);
     if (!may_cast && stored->other_type_in && !schema_accepts(declared, &stored->other_type))
@@ -265,6 +268,10 @@ static dq_status shape_slot(struct planner *planner, size_t slot)
     const struct schema_column *declared = planner->slots[slot].declared;
     struct shaped_column *column = &planner->plan->columns[slot];
     const json_t *verdict = NULL;
+    if (planner->options->shaping == SHAPE_NO_MORE)
+        return column->source != NO_COLUMN
+                   ? DQ_OK
+                   : block(planner, slot, SLOT_MISSING, "the store has no such column");
     if (column->source != NO_COLUMN)
         DQ_TRY(planner_type_verdict(planner, column->name, &verdict));
     const char *rows = member_text(verdict, "column");
@@ -303,7 +310,7 @@ static dq_status shape(struct planner *planner, const struct schema_column *decl
 static int find_declared(const struct planner *planner, const struct schema_column *declared)
 {
     int level = declared->index_level;
-    if (level == INDEX_BY_NAME || planner->rehearsal)
+    if (level == INDEX_BY_NAME || planner->rehearsal || planner->options->shaping == SHAPE_NO_MORE)
         return planner_find_source(planner, declared->name);
     char unnamed[sizeof "__index_level_-2147483648__"];
     snprintf(unnamed, sizeof unnamed, "__index_level_%d__", level);

@@ -51,15 +51,21 @@ dq_status reduce_key(struct reduction *r)
     return reduce_inner_text(r, &text);
 }
 
+static dq_status set_lookup_key(struct reduction *r, enum primitive primitive)
+{
+    const json_t *names = entry_key_names(r->check->entry, r->check->params);
+    if (names && json_array_size(names) == 0)
+        return dq_fail(r->err, "the rule needs its columns");
+    return set_key(r, primitive);
+}
+
 dq_status reduce_foreign_key(struct reduction *r)
 {
     const json_t *references = json_object_get(r->check->params, "references");
     const json_t *theirs = dq_json_member(references, "columns"),
                  *ours = entry_key_names(r->check->entry, r->check->params);
     struct rule *rule = r->rule;
-    if (ours && json_array_size(ours) == 0)
-        return dq_fail(r->err, "the rule needs its columns");
-    DQ_TRY(set_key(r, PRIMITIVE_FOREIGN_KEY));
+    DQ_TRY(set_lookup_key(r, PRIMITIVE_FOREIGN_KEY));
     if (theirs && json_array_size(theirs) != rule->n_columns)
         return dq_fail(r->err, "the key has %zu columns but references %zu", rule->n_columns,
                        json_array_size(theirs));
@@ -73,6 +79,15 @@ dq_status reduce_foreign_key(struct reduction *r)
     rule->parent.table = member_text(references, "table");
     rule->parent.columns = names;
     return DQ_OK;
+}
+
+dq_status reduce_new_key(struct reduction *r)
+{
+    json_int_t within = json_integer_value(json_object_get(r->check->params, "within"));
+    if (within < 1 || within > WITHIN_LIMIT)
+        return dq_fail(r->err, "'within' must be a whole number from 1 to %d", WITHIN_LIMIT);
+    r->rule->within = (size_t)within;
+    return set_lookup_key(r, PRIMITIVE_NEW_KEY);
 }
 
 dq_status reduce_order(struct reduction *r)

@@ -50,7 +50,8 @@ DQ_CHECKED dq_status reduction_all_columns(struct reduction *r, size_t **slots, 
 /* --- reduce_tests.c and reduce_keys.c */
 
 typedef dq_status reducer(struct reduction *r);
-reducer reduce_test, reduce_structure, reduce_key, reduce_foreign_key, reduce_order, reduce_query;
+reducer reduce_test, reduce_structure, reduce_query;
+reducer reduce_key, reduce_foreign_key, reduce_new_key, reduce_order;
 
 /* A row test of what is inside the column, from its whole text. Frees the buffer. */
 DQ_CHECKED dq_status reduce_inner_text(struct reduction *r, struct buffer *text);

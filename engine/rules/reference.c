@@ -139,6 +139,11 @@ static void write_example(struct buffer *out, const json_t *entry)
     write_value(out, json_object_get(example, "fails"));
     buffer_puts(out, " |\n");
     json_decref(check);
+    if (!dq_json_member(example, "earlier"))
+        return;
+    buffer_puts(out, "\nHere the partition before holds ");
+    write_value(out, dq_json_member(example, "earlier"));
+    buffer_puts(out, ".\n");
 }
 
 static void write_entry(struct buffer *out, const json_t *entry)

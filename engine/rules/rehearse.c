@@ -39,7 +39,8 @@ static bool more_rows_are_stricter(const struct rule *rule)
 {
     if (rule->primitive == PRIMITIVE_ROW)
         return !has_aggregates(rule->test);
-    return rule->primitive == PRIMITIVE_KEY || rule->primitive == PRIMITIVE_FOREIGN_KEY;
+    return rule->primitive == PRIMITIVE_KEY || rule->primitive == PRIMITIVE_FOREIGN_KEY ||
+           rule->primitive == PRIMITIVE_NEW_KEY;
 }
 
 dq_status rehearsal_learn(struct planner *planner, const struct schema_check *planned,

@@ -56,10 +56,12 @@ static dq_status find_rule(struct row_search *search, const char *id, struct dq_
     return dq_fail(err, "the rule %s cannot point at rows of the source", id);
 }
 
-dq_status replay_failing_rows(const struct run *run, const char *rule_id, struct progress *progress,
-                              row_visitor *visit, void *context, struct dq_error *err)
+dq_status replay_failing_rows(const struct run *run, const char *rule_id, const char *history,
+                              struct progress *progress, row_visitor *visit, void *context,
+                              struct dq_error *err)
 {
-    struct replay replay = {.recorded_schema = true, .context.progress = progress};
+    struct replay replay = {.recorded_schema = true,
+                            .context = {.progress = progress, .consulted = history}};
     DQ_TRY(find_same_data(run, progress, &replay.source, err));
     struct row_search search = {.visit = visit, .context = context};
     struct repeat repeat = {
@@ -80,7 +82,9 @@ dq_status replay_failing_rows(const struct run *run, const char *rule_id, struct
     /* The same data can fail other rows if a table that the rule looks up has changed. */
     const struct rule_result *then = run_find_rule(run, rule_id);
     const struct rule_result *now = rc == DQ_OK ? run_find_rule(again, rule_id) : NULL;
-    if (then && now && then->failed != now->failed)
+    if (then && now && now->failed == COUNT_UNKNOWN && now->reason)
+        rc = dq_fail(err, "%s cannot be checked again: %s", rule_id, now->reason);
+    else if (then && now && then->failed != now->failed)
         rc = dq_fail(err, "%s now fails for %lld rows, not the %lld of run %lld", rule_id,
                      (long long)now->failed, (long long)then->failed, (long long)run->id);
     run_free(again);

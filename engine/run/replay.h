@@ -50,10 +50,10 @@ DQ_CHECKED dq_status replay_run(const struct replay *replay, struct replay_targe
 typedef dq_status row_visitor(void *context, const json_t *row, struct dq_error *err);
 
 /* Every row that fails `rule_id`, read again from the run's source if that is unchanged, else from
- * its quarantined copy. */
+ * its quarantined copy. `history` is the path of the one that holds the run. */
 DQ_CHECKED dq_status replay_failing_rows(const struct run *run, const char *rule_id,
-                                         struct progress *progress, row_visitor *visit,
-                                         void *context, struct dq_error *err);
+                                         const char *history, struct progress *progress,
+                                         row_visitor *visit, void *context, struct dq_error *err);
 
 /* Where the data of `partition` would be, going by another `run` of its asset. "" if that does not
  * tell; NULL if memory runs out. */

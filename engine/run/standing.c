@@ -3,6 +3,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "db/earlier.h"
+#include "engine/run/earlier.h"
 #include "model/base/members.h"
 #include "model/run/inputs.h"
 #include "model/run/options.h"
@@ -18,10 +20,88 @@ static dq_status check_once(struct standing_cache *cache, const char *key, struc
     return dq_json_put(cache->parents, key, json_integer(parent->state), err);
 }
 
-/* `lookup` is one of the run's extra "lookups". */
-static dq_status check_lookup(struct standing_cache *cache, struct run *run, const json_t *lookup,
-                              struct progress *progress, struct input *out, struct dq_error *err)
+/* The data is read only if its version cannot tell. */
+static dq_status check_source(struct run *run, struct progress *progress, enum source_state *out,
+                              struct dq_error *err)
 {
+    struct location location;
+    struct location_version version;
+    *out = SOURCE_UNCHANGED;
+    if (run->source.version &&
+        location_of_record(&run->arena, &run->source, &location, err) == DQ_OK &&
+        location_version(&location, &version, err) == DQ_OK &&
+        text_equal(run->source.version, location_version_text(&run->arena, &version, time(NULL))))
+        return DQ_OK;
+    return source_check(&run->source, progress, out, err);
+}
+
+/* `*out` is [the name of the data of the run `id`, the state of its source]. */
+static dq_status know_earlier(struct standing_cache *cache, struct history *history, int64_t id,
+                              struct progress *progress, const json_t **out, struct dq_error *err)
+{
+    struct run *run = NULL;
+    enum source_state state = SOURCE_NONE;
+    if (!cache->earlier)
+        cache->earlier = arena_keep(&cache->arena, json_object());
+    if ((*out = json_object_get(cache->earlier, format_count(id).text)))
+        return DQ_OK;
+    if (id)
+        DQ_TRY(history_load_run(history, id, HISTORY_HEADER, &run, err));
+    dq_status rc = run && run->source.hash ? check_source(run, progress, &state, err) : DQ_OK;
+    if (rc == DQ_OK)
+        rc = dq_json_put(cache->earlier, format_count(id).text,
+                         json_pack("[oi]", earlier_data_name(run), (int)state), err);
+    run_free(run);
+    *out = json_object_get(cache->earlier, format_count(id).text);
+    return rc;
+}
+
+/* A source that is gone changes nothing, since what it held was seen. Else the removal of old files
+ * would put every later partition in doubt. */
+static bool is_as_seen(const json_t *seen, const json_t *now)
+{
+    const char *from = member_text(seen, "from");
+    json_int_t state = json_integer_value(json_array_get(now, 1));
+    return json_equal(json_object_get(seen, "data"), json_array_get(now, 0)) &&
+           (from ? strcmp(from, "source") != 0 || state != SOURCE_CHANGED
+                 : state != SOURCE_UNCHANGED);
+}
+
+/* Whether the partitions that are now before the run's own are all as it saw them. */
+static dq_status check_earlier(struct standing_cache *cache, struct history *history,
+                               struct run *run, const json_t *lookup, struct progress *progress,
+                               struct input *out, struct dq_error *err)
+{
+    const json_t *partitions = dq_json_member(lookup, "partitions");
+    json_t *seen = arena_keep(&run->arena, json_object());
+    size_t within = (size_t)json_integer_value(dq_json_member(lookup, "within"));
+    struct earlier_list earlier;
+    *out = (struct input){.state = SOURCE_UNCHANGED, .is_lookup = true, .was_read = true};
+    for (size_t i = 0; i < json_array_size(partitions); i++) {
+        json_t *partition = json_array_get(partitions, i);
+        const char *label = member_text(partition, "partition");
+        DQ_TRY(label ? dq_json_put(seen, label, json_incref(partition), err) : DQ_OK);
+    }
+    DQ_TRY(history_earlier(history, &run->arena, run->asset, run->partition,
+                           DQ_MIN(within, (size_t)WITHIN_LIMIT), &earlier, err));
+    for (size_t i = 0; !out->earlier && i < earlier.count; i++) {
+        const json_t *now = NULL;
+        DQ_TRY(know_earlier(cache, history, earlier.items[i].run, progress, &now, err));
+        if (is_as_seen(json_object_get(seen, earlier.items[i].label), now))
+            continue;
+        out->earlier = earlier.items[i].label;
+        out->state = SOURCE_CHANGED;
+    }
+    return DQ_OK;
+}
+
+/* `lookup` is one of the run's extra "lookups". */
+static dq_status check_lookup(struct standing_cache *cache, struct history *history,
+                              struct run *run, const json_t *lookup, struct progress *progress,
+                              struct input *out, struct dq_error *err)
+{
+    if (dq_json_member(lookup, "within"))
+        return check_earlier(cache, history, run, lookup, progress, out, err);
     struct source_record parent = {
         .paths = arena_keep(&run->arena, json_pack("[O*]", dq_json_member(lookup, "path"))),
         .options =
@@ -47,8 +127,8 @@ bool input_is_stale(const struct input *input)
            (input->state == SOURCE_UNREACHABLE && input->was_read);
 }
 
-dq_status run_inputs(struct standing_cache *cache, struct run *run, struct progress *progress,
-                     struct input_list *out, struct dq_error *err)
+dq_status run_inputs(struct standing_cache *cache, struct history *history, struct run *run,
+                     struct progress *progress, struct input_list *out, struct dq_error *err)
 {
     const json_t *lookups = dq_json_member(run->extra, "lookups");
     *out = (struct input_list){
@@ -65,19 +145,20 @@ dq_status run_inputs(struct standing_cache *cache, struct run *run, struct progr
         DQ_TRY(source_check(&origin->record, progress, &origin->state, err));
     }
     for (size_t i = 0; i < json_array_size(lookups); i++)
-        DQ_TRY(check_lookup(cache, run, json_array_get(lookups, i), progress,
+        DQ_TRY(check_lookup(cache, history, run, json_array_get(lookups, i), progress,
                             &out->items[out->count++], err));
     return DQ_OK;
 }
 
-dq_status run_lookups_stand(struct standing_cache *cache, struct run *run,
+dq_status run_lookups_stand(struct standing_cache *cache, struct history *history, struct run *run,
                             struct progress *progress, bool *out, struct dq_error *err)
 {
     const json_t *lookups = dq_json_member(run->extra, "lookups");
     *out = true;
     for (size_t i = 0; *out && i < json_array_size(lookups); i++) {
         struct input parent;
-        DQ_TRY(check_lookup(cache, run, json_array_get(lookups, i), progress, &parent, err));
+        DQ_TRY(
+            check_lookup(cache, history, run, json_array_get(lookups, i), progress, &parent, err));
         *out = !input_is_stale(&parent);
     }
     return DQ_OK;
@@ -115,19 +196,6 @@ static dq_status asks_the_same(struct run *run, const struct request *request, b
     return DQ_OK;
 }
 
-/* The data is read only if its version cannot tell. */
-static dq_status has_same_data(struct run *run, const struct request *request,
-                               struct progress *progress, bool *out, struct dq_error *err)
-{
-    struct location_version version;
-    enum source_state state = SOURCE_UNCHANGED;
-    if (!run->source.version || location_version(&request->source, &version, err) != DQ_OK ||
-        !text_equal(run->source.version, location_version_text(&run->arena, &version, time(NULL))))
-        DQ_TRY(source_check(&run->source, progress, &state, err));
-    *out = state == SOURCE_UNCHANGED;
-    return DQ_OK;
-}
-
 static dq_status judge(struct standing_cache *cache, struct run *run, const struct request *request,
                        const struct run_context *context, bool *stands, struct dq_error *err)
 {
@@ -135,8 +203,12 @@ static dq_status judge(struct standing_cache *cache, struct run *run, const stru
     if (*stands)
         DQ_TRY(asks_the_same(run, request, stands, err));
     if (*stands)
-        DQ_TRY(run_lookups_stand(cache, run, context->progress, stands, err));
-    return *stands ? has_same_data(run, request, context->progress, stands, err) : DQ_OK;
+        DQ_TRY(run_lookups_stand(cache, context->history, run, context->progress, stands, err));
+    enum source_state state = SOURCE_CHANGED;
+    if (*stands)
+        DQ_TRY(check_source(run, context->progress, &state, err));
+    *stands = state == SOURCE_UNCHANGED;
+    return DQ_OK;
 }
 
 dq_status run_stands(struct standing_cache *cache, const struct request *request,

@@ -7,6 +7,7 @@
 struct standing_cache {
     struct arena arena;
     json_t *parents; /* the state of each lookup, which is hashed once */
+    json_t *earlier; /* the same for each earlier partition's run, with the name of its data */
     int64_t schema;  /* the number of the context's, once the history holds it */
 };
 
@@ -14,8 +15,9 @@ struct standing_cache {
 struct input {
     struct source_record record;
     enum source_state state;
-    bool is_lookup; /* a foreign key's parent */
-    bool was_read;  /* else the run could not get at it */
+    bool is_lookup;      /* a foreign key's parent, or the partitions before the run's own */
+    const char *earlier; /* the nearest of those that is new or has changed; there is no record */
+    bool was_read;       /* else the run could not get at it */
 };
 
 struct input_list {
@@ -25,16 +27,17 @@ struct input_list {
 
 /* Its source, which comes first; a new delivery in place of which it read a quarantined copy; and
  * its lookups. It hashes them all. The list is in the run's arena. */
-DQ_CHECKED dq_status run_inputs(struct standing_cache *cache, struct run *run,
-                                struct progress *progress, struct input_list *out,
+DQ_CHECKED dq_status run_inputs(struct standing_cache *cache, struct history *history,
+                                struct run *run, struct progress *progress, struct input_list *out,
                                 struct dq_error *err);
 
 /* Whether the run no longer speaks for it. What was out of reach and still is has not changed. */
 bool input_is_stale(const struct input *input);
 
 /* Whether no table that the run looked up is stale. */
-DQ_CHECKED dq_status run_lookups_stand(struct standing_cache *cache, struct run *run,
-                                       struct progress *progress, bool *out, struct dq_error *err);
+DQ_CHECKED dq_status run_lookups_stand(struct standing_cache *cache, struct history *history,
+                                       struct run *run, struct progress *progress, bool *out,
+                                       struct dq_error *err);
 
 /* Whether the data of a partition's newest run is what was last stored, and that store is there. A
  * run that found no data leaves nothing to store. */

@@ -7,6 +7,7 @@
 #include "engine/execute/evidence/evidence.h"
 #include "engine/io/files.h"
 #include "engine/rules/hints.h"
+#include "engine/run/earlier.h"
 #include "model/base/version.h"
 
 static int64_t monotonic_ms(void)
@@ -141,6 +142,7 @@ static struct validation validation_new(const struct request *request,
                     .timeout = context->timeout,
                     .progress = context->progress},
         .history = context->history,
+        .consulted = context->consulted,
         .source_request = validate_source_request(request, context),
         .started_ms = monotonic_ms(),
     };
@@ -203,6 +205,7 @@ dq_status validation_execute(struct validation *validation, struct dq_error *err
     DQ_TRY(validation_prepare_keys(validation, err));
     options->watched = validation->watched.count > 0 ? &validation->watched : NULL;
     DQ_TRY(validation_follow(validation, err));
+    DQ_TRY(earlier_prepare(validation, err));
     if (filter_is_set(&request->filter) && validation->plan->reads_rows)
         DQ_TRY(filter_apply(&request->filter, validation->plan, validation->source, options,
                             validation->run, &validation->filtered, err));
@@ -257,6 +260,8 @@ dq_status validation_end(struct validation *validation, dq_status rc, struct run
         run->duration_ms = monotonic_ms() - validation->started_ms;
     *out = is_run ? run : NULL;
     run_free(validation->previous);
+    if (!validation->history)
+        history_close(validation->earlier_history);
     plan_free(validation->plan);
     source_close(validation->filtered);
     source_close(validation->source);

@@ -12,6 +12,9 @@ struct run_context {
     struct progress *progress;
     int64_t timeout;             /* as in struct source_request */
     const struct schema *schema; /* the request's, if the caller has loaded it for many runs */
+    /* Without `history`: the path of one that is opened, if it is there, only for a rule that looks
+     * into earlier partitions. */
+    const char *consulted;
 };
 
 /* Validates without recording. If it cannot run, the status and `err` say why and `*out` is a run
@@ -58,6 +61,8 @@ struct validation {
     struct secret secret;           /* what the plan's points to, if it has one */
     /* Private. The struct must not move once it has begun. */
     struct history *history;
+    const char *consulted;
+    struct history *earlier_history; /* `history`, or the consulted one, which it owns */
     struct schema *loaded;
     struct key_set watched;
     struct run *previous;

@@ -196,6 +196,12 @@ static dq_status check_named_ends(struct gate *gate)
 
 static dq_status block_input(struct gate *gate, const char *partition, const struct input *input)
 {
+    if (input->earlier)
+        return block(
+            gate, partition, "changed",
+            arena_printf(gate->arena,
+                         "the earlier partition %s has come or changed since it was validated",
+                         input->earlier));
     const char *path = dq_json_text(json_array_get(input->record.paths, 0));
     const char *others =
         json_array_size(input->record.paths) > 1 ? ", or another of its files," : "";
@@ -210,7 +216,8 @@ static dq_status block_input(struct gate *gate, const char *partition, const str
 
 static dq_status inspect_run(struct gate *gate, struct inspection *out)
 {
-    DQ_TRY(run_inputs(&gate->cache, out->run, gate->progress, &out->inputs, gate->err));
+    DQ_TRY(
+        run_inputs(&gate->cache, gate->history, out->run, gate->progress, &out->inputs, gate->err));
     out->is_stored = true;
     return gate->survey.has_store
                ? run_is_stored(gate->history, out->run, &out->is_stored, gate->err)

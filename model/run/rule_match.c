@@ -135,3 +135,9 @@ struct bytes rule_stem(const char *id)
     bool repeat = end < size && end >= 2 && memcmp(id + end - 2, "__", 2) == 0;
     return (struct bytes){id, repeat ? end - 2 : size};
 }
+
+bool rule_looks_back(const struct rule_result *rule)
+{
+    return dq_json_is_word(dq_json_member(rule->definition, "rule"), "unique_across_partitions") ||
+           dq_json_is_word(dq_json_member(rule->definition, "primitive"), "new_key");
+}

@@ -32,5 +32,9 @@ bool rule_is_missing_column(const char *id); /* COLUMN|missing */
 /* COLUMN|dtype, which fails the values that cannot be read as their type. */
 bool rule_is_cast(const char *id);
 
+/* Whether it looks for its keys in earlier partitions. Its `reason` then names those that hold
+ * some, and its `observed` has how many each does. */
+bool rule_looks_back(const struct rule_result *rule);
+
 /* The id without a repeat's `__1`. */
 struct bytes rule_stem(const char *id);

@@ -1,5 +1,5 @@
 /* A run and its parts in a few words. */
-#include "model/run/run.h"
+#include "model/run/rule_match.h"
 
 static void describe_rows(struct buffer *out, int64_t failed, int64_t total)
 {
@@ -33,7 +33,7 @@ void rule_describe(struct buffer *out, const struct rule_result *rule)
         else
             buffer_printf(out, " (%.1f%%)", percent);
     }
-    if (rule->observed && !json_is_null(rule->observed)) {
+    if (rule->observed && !json_is_null(rule->observed) && !rule_looks_back(rule)) {
         buffer_puts(out, out->size > start ? "; observed " : "observed ");
         dq_json_write_plain(out, rule->observed);
     }

@@ -57,9 +57,12 @@ static bool fails(const struct rule_result *rule)
     return rule && rule->status == RULE_FAILED;
 }
 
-/* Fewer rows mend neither a missing column nor a rule on their number. */
+/* Fewer rows mend neither a missing column nor a rule on their number. Rows that an earlier
+ * partition holds are extra copies, and are not lost when they go. */
 static bool fails_by_values(const struct rule_result *rule)
 {
+    if (rule && rule_looks_back(rule))
+        return false;
     return fails(rule) && (rule->failed != COUNT_UNKNOWN ||
                            (!rule->reason && (rule->column || json_array_size(rule->columns) > 0)));
 }

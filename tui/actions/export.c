@@ -71,7 +71,8 @@ static dq_status write_rows(struct job *job, struct dq_error *err)
     export_csv_header(&out->text, run);
     bool reads_all = source == SOURCE_UNCHANGED || (is_cut && quarantine_path(run));
     if (reads_all)
-        DQ_TRY(replay_failing_rows(run, rule->id, &job->progress, write_row, out, err));
+        DQ_TRY(replay_failing_rows(run, rule->id, history_path(out->history), &job->progress,
+                                   write_row, out, err));
     for (size_t i = 0; !reads_all && i < json_array_size(sample); i++)
         DQ_TRY(write_row(out, json_array_get(sample, i), err));
     buffer_printf(&out->contents, "%s of the %s failing %s", text_count(out->rows).text,

@@ -29,7 +29,7 @@ static dq_status check(struct job *job, struct history *history, struct dq_error
     struct standing_cache cache = {0};
     struct input_list inputs = {0};
     DQ_TRY(history_load_run(history, finding->run, HISTORY_HEADER, &run, err));
-    dq_status rc = run_inputs(&cache, run, &job->progress, &inputs, err);
+    dq_status rc = run_inputs(&cache, history, run, &job->progress, &inputs, err);
     for (size_t i = 0; rc == DQ_OK && i < inputs.count; i++) {
         const struct input *input = &inputs.items[i];
         if (input->is_lookup) {

@@ -66,6 +66,8 @@ static dq_status print_finding(const struct rule_result *rule, struct dq_error *
         print_line(TONE_WARN, "warning: %s: %s", rule->id, printable(&line));
         line.size = 0;
     }
+    if (rule->status == RULE_FAILED && rule->failed > 0 && rule->reason)
+        print_line(TONE_STRONG, "%s: %s", rule->id, rule->reason);
     if (json_array_size(rule->cause) > 0) {
         cause_describe(&line, rule->cause);
         buffer_puts(&line, rule->second_cause ? ", or when " : "");

@@ -146,7 +146,8 @@ static dq_status print_rows(struct row_printer *printer, const char *id, struct 
     }
     const json_t *stored = rule->evidence ? rule->evidence->rows : NULL;
     if (option_given(printer->call, "all") && rule->failed > 0) {
-        DQ_TRY(replay_failing_rows(run, id, printer->call->progress, print_row, printer, err));
+        DQ_TRY(replay_failing_rows(run, id, printer->call->history, printer->call->progress,
+                                   print_row, printer, err));
     } else {
         for (size_t i = 0; i < json_array_size(stored); i++)
             DQ_TRY(print_row(printer, json_array_get(stored, i), err));

@@ -69,6 +69,7 @@ static dq_status print_example(struct arena *arena, const json_t *entry, struct 
         return dq_no_memory(err);
     print_blank_line();
     DQ_TRY(print_fact("example", check, err));
+    DQ_TRY(print_fact("earlier", dq_json_member(example, "earlier"), err));
     DQ_TRY(print_fact("passes", dq_json_member(example, "passes"), err));
     return print_fact("fails", dq_json_member(example, "fails"), err);
 }

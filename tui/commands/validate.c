@@ -93,7 +93,7 @@ static dq_status open_history(const struct invocation *call, struct run_context 
 static dq_status validate_one(const struct invocation *call, const struct request *request,
                               dq_status rc, enum exit_code *code, struct dq_error *err)
 {
-    struct run_context context = {.progress = call->progress};
+    struct run_context context = {.progress = call->progress, .consulted = call->history};
     struct run *run = NULL;
     if (rc == DQ_OK)
         rc = open_history(call, &context, err);
@@ -170,6 +170,8 @@ static dq_status run_backlog(struct backlog *backlog, struct run_printer *printe
                              struct dq_error *err)
 {
     struct run_context context = {.progress = printer->call->progress};
+    /* Matches that are not recorded would be missing from each other's earlier partitions. */
+    context.consulted = backlog->count == 1 ? printer->call->history : NULL;
     DQ_TRY(open_history(printer->call, &context, err));
     struct run_listener listener = run_printer_start(printer);
     dq_status rc = run_printer_finish(printer, backlog_run(backlog, &context, &listener, err), err);

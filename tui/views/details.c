@@ -23,7 +23,15 @@ static void add_lookups(struct facts *facts, const json_t *lookups)
     for (size_t i = 0; i < json_array_size(lookups); i++) {
         const json_t *lookup = json_array_get(lookups, i);
         struct buffer text = {0};
-        dq_json_write_plain(&text, dq_json_member(lookup, "path"));
+        const json_t *partitions = dq_json_member(lookup, "partitions");
+        if (!partitions)
+            dq_json_write_plain(&text, dq_json_member(lookup, "path"));
+        else if (json_array_size(partitions) == 0)
+            buffer_puts(&text, "no earlier partition");
+        for (size_t j = 0; j < json_array_size(partitions); j++) {
+            buffer_puts(&text, j ? ", " : "");
+            dq_json_write_plain(&text, dq_json_member(json_array_get(partitions, j), "partition"));
+        }
         buffer_puts(&text, ", for ");
         dq_json_write_plain(&text, dq_json_member(lookup, "rule"));
         styled_take(facts_add(facts, i ? NULL : "Looked up"), STYLE_PLAIN, &text);

@@ -187,6 +187,10 @@ static void write_commonest(struct styled *out, const json_t *values)
 
 void write_findings(struct styled *out, const struct rule_result *rule)
 {
+    if (rule->failed > 0 && rule->reason && rule->evidence) {
+        styled_newline(out);
+        styled_add(out, STYLE_ACCENT | STYLE_BOLD, rule->reason);
+    }
     if (json_array_size(rule->cause) > 0) {
         styled_newline(out);
         write_cause(out, STYLE_ACCENT | STYLE_BOLD, rule->cause);

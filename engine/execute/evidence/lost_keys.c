@@ -54,7 +54,7 @@ static bool repair_may_remove_keys(const struct plan *plan, const struct rule *r
         if (rule_reads(&rule->result, plan->columns[plan->key[i]].name))
             return true;
     }
-    return rule->primitive == PRIMITIVE_KEY;
+    return rule->primitive == PRIMITIVE_KEY || rule->primitive == PRIMITIVE_NEW_KEY;
 }
 
 static void mark_keys_that_may_go(struct following *work, size_t earlier)

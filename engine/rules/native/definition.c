@@ -120,7 +120,9 @@ static json_t *plain_param(const struct schema_check *check, const json_t *decla
     static const struct type any = {.id = TYPE_ANY};
     bool is_set = param_is(declaration, "set");
     bool holds_values = is_set || param_is(declaration, "value") || param_is(declaration, "list");
-    bool is_key = param_is(declaration, "columns") && entry_primitive(check->entry) == ENTRY_KEY;
+    enum entry_primitive primitive = entry_primitive(check->entry);
+    bool is_key =
+        param_is(declaration, "columns") && (primitive == ENTRY_KEY || primitive == ENTRY_NEW_KEY);
     json_t *plain = plain_value(value, holds_values && type ? type : &any);
     return is_set || is_key ? plain_set(plain) : plain;
 }

@@ -43,8 +43,9 @@ static dq_status is_undisputed(struct run *stored, const struct run_context *con
         *out = id == stored->id || (run_finished(run->status) && !run->partial &&
                                     !dq_json_member(run->options, "store") &&
                                     text_equal(run_data_hash(run), run_data_hash(stored)));
-        dq_status rc =
-            *out && is_newest ? run_lookups_stand(cache, run, context->progress, out, err) : DQ_OK;
+        dq_status rc = *out && is_newest ? run_lookups_stand(cache, context->history, run,
+                                                             context->progress, out, err)
+                                         : DQ_OK;
         run_free(run);
         DQ_TRY(rc);
     }

@@ -166,7 +166,7 @@ static dq_status describe_job(struct materialization *all, const char *partition
     DQ_TRY(asset_request(&all->scratch, asset, partition, &job->request, err));
     options_copy(&request->options, OPTIONS_LABELS | OPTIONS_RESOURCES, &job->request);
     job->context = (struct run_context){all->history, progress, DQ_MAX(request->timeout, 1),
-                                        job->step->schema};
+                                        .schema = job->step->schema};
     return DQ_OK;
 }
 

@@ -2,10 +2,8 @@
 #pragma once
 
 #include "engine/io/sqlite_link.h"
+#include "engine/run/earlier.h"
 #include "engine/workflows/materialize/store.h"
-
-/* In the table of a partitioned asset, it says whose each row is. */
-#define PARTITION_COLUMN "_partition"
 
 struct table_design {
     const char *definition;  /* what CREATE TABLE has between its brackets */

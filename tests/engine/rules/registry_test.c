@@ -48,14 +48,27 @@ static void try_example(struct buffer *faults, const json_t *entry, const char *
     struct buffer schema = {0};
     struct run *run = NULL;
     const json_t *rows = json_object_get(json_object_get(entry, "example"), table);
-    const char *data = test_write_rows(example_rows(rows)), *name = member_text(entry, "name");
+    const json_t *earlier = json_object_get(json_object_get(entry, "example"), "earlier");
+    const char *data = NULL, *name = member_text(entry, "name");
     dq_json_write(&schema, example_schema(entry), DQ_JSON_COMPACT);
     struct request request = {
         .source = {.paths = &data, .n_paths = 1},
         .schema_path = test_write("example.json", arena_take_text(test_arena(), &schema)),
         .threads = 1,
     };
-    assert_ok(validate_unrecorded(&request, &(struct run_context){0}, &run, &err));
+    struct run_context context = {0};
+    if (earlier) {
+        assert_ok(history_open(test_path("history.db"), HISTORY_CREATE, &context.history, &err));
+        data = test_path("earlier.jsonl");
+        assert_int_equal(rename(test_write_rows(example_rows(earlier)), data), 0);
+        request.partition = "1";
+        assert_ok(validate(&request, &context, &run, &err));
+        run_free(run);
+        request.partition = "2";
+    }
+    data = test_write_rows(example_rows(rows));
+    assert_ok(validate_unrecorded(&request, &context, &run, &err));
+    history_close(context.history);
     const struct rule_result *rule = &run->rules[0];
     bool ran = !rule->reason || rule->failed > 0 || entry_primitive(entry) == ENTRY_STRUCTURE;
     if (json_array_size(rows) == 0 || rule->status != expected || !ran ||
