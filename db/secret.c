@@ -1,5 +1,5 @@
 /* All of the cryptography is libsodium's: BLAKE2b from the file to the key and from the key to its
- * id, and SipHash for a digest. */
+ * id, SipHash for a digest, and Argon2id for a disguise. */
 #include "db/secret.h"
 
 #include <endian.h>
@@ -123,6 +123,21 @@ uint64_t secret_digest(const struct secret *secret, uint64_t plain)
     crypto_shorthash((unsigned char *)&digest, (const unsigned char *)&message, sizeof message,
                      secret->key);
     return le64toh(digest);
+}
+
+dq_status secret_disguise(const char *text, const char salt[SECRET_SALT_SIZE], uint64_t *out,
+                          struct dq_error *err)
+{
+    enum { PASSES = 2, MEMORY = 8 << 20 };
+    _Static_assert(SECRET_SALT_SIZE == crypto_pwhash_argon2id_SALTBYTES, "the salt is Argon2's");
+    uint64_t digest[2];
+    DQ_TRY(start_sodium(err));
+    if (crypto_pwhash((unsigned char *)digest, sizeof digest, text, strlen(text),
+                      (const unsigned char *)salt, PASSES, MEMORY,
+                      crypto_pwhash_ALG_ARGON2ID13) != 0)
+        return dq_no_memory(err);
+    *out = le64toh(digest[0]);
+    return DQ_OK;
 }
 
 void secret_export(struct buffer *out, const struct secret *secret)

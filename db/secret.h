@@ -4,7 +4,7 @@
 
 #include "model/base/buffer.h"
 
-enum { SECRET_KEY_SIZE = 16, SECRET_ID_SIZE = 16 };
+enum { SECRET_KEY_SIZE = 16, SECRET_ID_SIZE = 16, SECRET_SALT_SIZE = 16 };
 
 struct secret {
     unsigned char key[SECRET_KEY_SIZE];
@@ -17,6 +17,11 @@ DQ_CHECKED dq_status secret_load(struct secret *out, struct dq_error *err);
 
 /* `plain` is the unkeyed hash of a value's spelling, which is what version 1 of a history held. */
 uint64_t secret_digest(const struct secret *secret, uint64_t plain);
+
+/* A digest of a password that makes each guess slow. It needs no secret, because a job whose home
+ * folder is new each time must get the same one. */
+DQ_CHECKED dq_status secret_disguise(const char *text, const char salt[SECRET_SALT_SIZE],
+                                     uint64_t *out, struct dq_error *err);
 
 /* For the other processes that judge one partition, which have no such file. */
 void secret_export(struct buffer *out, const struct secret *secret);

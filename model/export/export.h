@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/run/run.h"
-#include "model/triage/incident.h"
+#include "model/triage/news.h"
 
 /* A report fit to send to the data's producer. It names keys, not whole rows. */
 void export_markdown(struct buffer *out, const struct run *run);
@@ -14,6 +14,13 @@ void export_markdown_incidents(struct buffer *out, const struct run *run,
 /* The shell command that repeats the run without recording it, on one line of printable text.
  * Nothing for a run without a source or a schema file. */
 void export_command(struct buffer *out, const struct run *run);
+
+/* One word of such a command, in quotes. */
+void export_shell_word(struct buffer *out, struct bytes word);
+
+/* A message for a chat's webhook, as one line of JSON. `history` is the path that it points to. */
+enum { MESSAGE_TEXT_LIMIT = 2000, MESSAGE_EVENTS_LIMIT = 24000 }; /* bytes: Discord's, Teams' */
+void export_message(struct buffer *out, const struct news *news, const char *history);
 
 /* One test case a rule. */
 void export_junit(struct buffer *out, const struct run *run);

@@ -19,7 +19,7 @@ static bool is_printable(struct bytes text)
 }
 
 /* A tab or a line break would not survive the page, so printf makes it. */
-static void write_quoted(struct buffer *out, struct bytes word)
+void export_shell_word(struct buffer *out, struct bytes word)
 {
     bool is_plain = is_printable(word);
     buffer_puts(out, is_plain ? "'" : "\"$(printf %b '");
@@ -60,7 +60,7 @@ void export_command(struct buffer *out, const struct run *run)
         if (is_flag(word))
             buffer_puts(out, word);
         else
-            write_quoted(out, bytes_of(word));
+            export_shell_word(out, bytes_of(word));
     }
     buffer_puts(out, rc == DQ_OK ? " --no-record" : "");
     arena_free(&arena);

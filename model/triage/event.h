@@ -20,7 +20,10 @@ struct event_list {
 
 const char *event_type_name(enum event_type type);
 
-/* All but the type and the title: "2026-12-02T08 to 2026-12-02T09, 2 partitions; split from ...".
+/* Its incident's title, and the kind where that does not say it: "amount|min (rows_lost)". */
+void event_describe_subject(struct buffer *out, const struct event *event);
+
+/* All but the type and the subject: "2026-12-02T08 to 2026-12-02T09, 2 partitions; split from ...".
  */
 void event_describe(struct buffer *out, const struct event *event);
 

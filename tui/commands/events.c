@@ -13,8 +13,9 @@ static void add_event(struct listing *listing, const struct event *event)
 {
     static const enum tone tones[] = {
         [EVENT_OPENED] = TONE_BAD, [EVENT_CLOSED] = TONE_GOOD, [EVENT_WAIVED] = TONE_PLAIN};
-    struct buffer time = {0}, description = {0};
+    struct buffer time = {0}, subject = {0}, description = {0};
     format_datetime(&time, event->time, UNIT_SECOND, true);
+    event_describe_subject(&subject, event);
     event_describe(&description, event);
     listing_cell(listing, TONE_PLAIN, "%lld", (long long)event->number);
     listing_cell(listing, TONE_DIM, "%s", printable(&time));
@@ -22,9 +23,10 @@ static void add_event(struct listing *listing, const struct event *event)
                  event_type_name(event->type));
     listing_cell(listing, TONE_DIM, "%s", incident_id_text(event->incident.id).text);
     listing_cell(listing, TONE_PLAIN, "%s", event->incident.asset);
-    listing_cell(listing, TONE_PLAIN, "%s", incident_title(&event->incident));
+    listing_cell(listing, TONE_PLAIN, "%s", printable(&subject));
     listing_cell(listing, TONE_PLAIN, "%s", printable(&description));
     buffer_free(&time);
+    buffer_free(&subject);
     buffer_free(&description);
 }
 

@@ -1,0 +1,16 @@
+/* Running a command that the user has just given. */
+#pragma once
+
+#include "engine/io/patience.h"
+#include "model/base/buffer.h"
+
+struct shell_call {
+    const char *command; /* for /bin/sh */
+    struct bytes input;
+    int output;               /* the descriptor that becomes its standard output */
+    struct patience patience; /* when that ends, it is killed with all that it started */
+};
+
+/* Succeeds if it exits 0. An error does not repeat the command. */
+DQ_CHECKED dq_status shell_run(const struct shell_call *call, bool *has_stalled,
+                               struct dq_error *err);
