@@ -6,6 +6,8 @@
 
 enum {
     BASELINE_LIMIT = 56, /* eight weeks of days */
+    WARM_UP = 7,         /* usual partitions, before anything is judged */
+    GIVE_IN_AFTER = 14,  /* reports on one measure: then it is the measure's way, and no one-off */
     BASELINE_DAYS = 28   /* of a feed with several partitions a day, at the run's hour */
 };
 

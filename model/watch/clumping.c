@@ -17,32 +17,70 @@ static double rank_distance(const double *a, const double *b)
     return greatest;
 }
 
-static bool is_steady(const struct column_measures *column)
+/* The most that a listed value of one surely exceeds its share in the other by. */
+static double share_distance(const struct column_measures *a, const struct column_measures *b)
 {
-    for (size_t i = 0; column && i < STANDINGS; i++) {
-        if (column->standings[i].state == STANDING_REPORTED)
-            return false;
+    double greatest = 0;
+    for (size_t i = 0; i < a->values.count; i++) {
+        double share = (double)a->values.items[i].count / a->sampled;
+        if (share <= greatest)
+            break;
+        const struct common_value *same = common_find(&b->values, a->values.items[i].hash);
+        greatest =
+            fmax(greatest, share - (double)(same ? same->count : b->values.cutoff) / b->sampled);
     }
-    return column && column->has_quantiles && column->kind == VALUES_NUMBER;
+    return greatest;
 }
 
-/* Nine times in ten, two samples of n independent values are within 1.22 sqrt(2 / n) of each other
- * (Kolmogorov and Smirnov). This reads n from the distances between neighbouring partitions. */
+/* Nine times in ten, two samples of n independent values differ by less than 1.7 / sqrt(n) in rank
+ * (Kolmogorov and Smirnov), and by less than 1.15 / sqrt(n) in a share. This gives 1 / sqrt(n). */
+static double distance(const struct column_measures *a, const struct column_measures *b)
+{
+    double by_share = fmax(share_distance(a, b), share_distance(b, a)) / 1.15;
+    if (a->kind != VALUES_NUMBER || !a->has_quantiles || !b->has_quantiles)
+        return by_share;
+    return fmax(by_share, fmax(rank_distance(a->quantiles, b->quantiles),
+                               rank_distance(b->quantiles, a->quantiles)) /
+                              1.7);
+}
+
+static bool was_reported(const struct column_measures *column)
+{
+    for (size_t i = 0; i < STANDINGS; i++) {
+        if (column->standings[i].state == STANDING_REPORTED)
+            return true;
+    }
+    return false;
+}
+
+/* A change that the next partition kept counts, though it was reported: a weekly code turns over
+ * so. The two greatest distances do not, since they may be the start and end of one fault. */
 double clumping_discount(const struct baseline *baseline,
                          const struct column_measures *const *earlier,
                          const struct column_measures *column)
 {
+    const struct column_measures *peers[BASELINE_LIMIT], *before = NULL;
     double distances[BASELINE_LIMIT];
-    const struct column_measures *before = NULL;
-    size_t count = 0;
-    for (size_t i = 0; i < baseline->count && column->kind == VALUES_NUMBER; i++) {
-        if (!baseline->earlier[i].is_peer || !is_steady(earlier[i]))
+    size_t n_peers = 0, count = 0, reported = 0;
+    for (size_t i = 0; i < baseline->count; i++)
+        count += baseline->earlier[i].is_peer;
+    bool has_peers = count >= WARM_UP;
+    count = 0;
+    for (size_t i = 0; i < baseline->count; i++) {
+        if ((baseline->earlier[i].is_peer || !has_peers) && earlier[i] && earlier[i]->sampled > 0) {
+            peers[n_peers++] = earlier[i];
+            reported += was_reported(earlier[i]);
+        }
+    }
+    for (size_t i = 0; i < n_peers; i++) {
+        double moved = before ? distance(before, peers[i]) : 0;
+        if (reported < GIVE_IN_AFTER && was_reported(peers[i]) &&
+            (i + 1 == n_peers || distance(peers[i], peers[i + 1]) > moved / 2))
             continue;
         if (before)
-            distances[count++] = fmax(rank_distance(before->quantiles, earlier[i]->quantiles),
-                                      rank_distance(earlier[i]->quantiles, before->quantiles));
-        before = earlier[i];
+            distances[count++] = moved;
+        before = peers[i];
     }
-    double distance = count > 0 ? values_rank(distances, count, 0.9) : 0;
-    return fmax(fmin(column->sampled, distance > 0 ? 3 / (distance * distance) : INFINITY), 1);
+    double usual = count < 3 ? 0 : values_rank(distances, count, 1 - 2 / (double)(count - 1));
+    return fmax(fmin(column->sampled, usual > 0 ? 1 / (usual * usual) : INFINITY), 1);
 }

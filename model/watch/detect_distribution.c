@@ -72,6 +72,25 @@ static double find_knee(const struct series *series)
     return size > 0 ? size : largest > 0 ? largest : 1;
 }
 
+/* An id or a clock rises by uneven steps. Gives how far it has risen over the usual partitions; 0
+ * for a column that is no such counter. */
+static double counter_span(const struct scale *scale)
+{
+    const struct series *series = scale->series;
+    double first = NAN, last = NAN;
+    for (size_t i = 0; i < series->n_usual; i++) {
+        const struct observation *earlier = &series->baseline->earlier[series->usual[i]];
+        const double *quantiles = quantiles_of(series, series->usual[i]);
+        if (!quantiles)
+            continue;
+        if (on_scale(scale, earlier, quantiles[LOW_DECILE]) <= last)
+            return 0;
+        last = on_scale(scale, earlier, quantiles[MEDIAN]);
+        first = isnan(first) ? last : first;
+    }
+    return isnan(first) ? 0 : last - first;
+}
+
 static struct scale find_scale(const struct series *series)
 {
     enum { SLACK_SECONDS = 600, SUMMER_TIME = 5400 };
@@ -81,14 +100,14 @@ static struct scale find_scale(const struct series *series)
     double least = kind == VALUES_TIME     ? fmax(SLACK_SECONDS, fmin(width / 5, SUMMER_TIME))
                    : kind == VALUES_NUMBER ? 0.03 + 1.0 / series->column->sampled
                                            : 0.15;
-    scale.least = fmax(least, 0.08 * width);
+    scale.least = fmax(fmax(least, 0.08 * width), counter_span(&scale));
     return scale;
 }
 
 /* The quantile as far to one side as chance may move the rank of this one in a sample. */
 static size_t beside(size_t position, int side, double sampled)
 {
-    double rank = quantile_rank(position), slack = 2 * sqrt(rank * (1 - rank) / sampled);
+    double rank = quantile_rank(position), slack = 1.5 * sqrt(rank * (1 - rank) / sampled);
     size_t at = position;
     while (at > 0 && at < QUANTILES - 1 && fabs(quantile_rank(at) - rank) < slack)
         at += (size_t)side;
@@ -122,8 +141,8 @@ static bool is_within_usual(const struct series *series, double value)
     for (size_t i = 0; i < series->n_usual; i++) {
         const double *quantiles = quantiles_of(series, series->usual[i]);
         double origin = origin_of(series, &series->baseline->earlier[series->usual[i]]);
-        is_above_some |= quantiles && value >= quantiles[1] - origin;
-        is_below_some |= quantiles && value <= quantiles[QUANTILES - 2] - origin;
+        is_above_some |= quantiles && value >= quantiles[2] - origin;
+        is_below_some |= quantiles && value <= quantiles[QUANTILES - 3] - origin;
     }
     return is_above_some && is_below_some;
 }

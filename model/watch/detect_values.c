@@ -6,7 +6,6 @@
 struct search {
     const struct series *series;
     bool of_shapes;
-    double churn; /* NaN until it is needed */
     struct detection *out;
     const struct common_value *arrival; /* the commonest value that no usual partition had */
 };
@@ -43,39 +42,6 @@ static struct reading scaled(struct reading share)
                             : (struct reading){share_scaled(share.low), share_scaled(share.high)};
 }
 
-/* The most that any value of one partition has gained on all the usual ones before it. */
-static double greatest_gain(const struct search *search, size_t usual)
-{
-    const struct series *series = search->series;
-    const struct column_measures *column = earlier_column(search, series->usual[usual]);
-    double greatest = 0;
-    for (size_t i = 0; column && i < list_of(search, column)->count; i++) {
-        const struct common_value *value = &list_of(search, column)->items[i];
-        double before = 0;
-        for (size_t back = 1; back <= DQ_MIN(usual, 7); back++)
-            before =
-                fmax(before, share_in(search, earlier_column(search, series->usual[usual - back]),
-                                      value->hash)
-                                 .high);
-        greatest = fmax(greatest, share_scaled((double)value->count / column->sampled) -
-                                      share_scaled(before));
-    }
-    return greatest;
-}
-
-/* Where some value or other is common each day, as a batch's number or a temperature is, one more
- * is no news. */
-static double find_churn(struct search *search)
-{
-    double gains[BASELINE_LIMIT];
-    size_t count = 0;
-    if (!isnan(search->churn))
-        return search->churn;
-    for (size_t i = 1; i < search->series->n_usual; i++)
-        gains[count++] = greatest_gain(search, i);
-    return search->churn = count > 0 ? values_rank(gains, count, 0.9) : 0;
-}
-
 /* A value that every usual partition had cannot be missing by chance, once it is common enough. */
 static struct surprise probe_absence(const struct search *search, const struct probe *probe,
                                      const double *shares)
@@ -103,7 +69,7 @@ static struct surprise probe_absence(const struct search *search, const struct p
            spread = sqrt(fmax(squares / (double)count - mean * mean, 0));
     double allowed = (5 + 10 / (double)count) * fmax(spread, 0.33);
     /* Of values as rare as this there are many, and each has its quiet days. */
-    allowed = fmax(allowed, sqrt(0.005 * series->independent));
+    allowed = fmax(allowed, sqrt(fmax(4, 0.005 * series->independent)));
     size_t gone_before = 0;
     for (size_t i = 0; i < series->n_streak; i++)
         gone_before += probe->earlier[series->streak[i]].high == 0;
@@ -159,10 +125,6 @@ static void hold_value(struct search *search, const struct common_value *value)
         shares[i] = share.low;
     }
     struct surprise surprise = series_probe(series, &probe);
-    if (surprise.strength > 1 && surprise.deviation > 0) {
-        probe.least += 2 * find_churn(search);
-        surprise = series_probe(series, &probe);
-    }
     struct surprise absence = probe_absence(search, &probe, shares);
     surprise = absence.strength > surprise.strength ? absence : surprise;
     if (surprise.strength <= 1) {
@@ -181,7 +143,7 @@ static void hold_value(struct search *search, const struct common_value *value)
 
 static void search_list(const struct series *series, bool of_shapes, struct detection *out)
 {
-    struct search search = {.series = series, .of_shapes = of_shapes, .churn = NAN, .out = out};
+    struct search search = {.series = series, .of_shapes = of_shapes, .out = out};
     const struct common_list *now = list_of(&search, series->column);
     const struct column_measures *last = NULL;
     if (series->column->sampled == 0)

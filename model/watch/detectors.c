@@ -14,11 +14,12 @@ static double share_of(int64_t count, int64_t whole)
 }
 
 /* Holds a share against `earlier`. True if it must be described. */
-static bool offer_share(const struct series *series, double share, double out_of, bool allows_seen,
+static bool offer_share(const struct series *series, double share, double out_of, bool is_chief,
                         const double *earlier, struct detection *out)
 {
     struct probe probe = share_probe(share, share, out_of);
-    probe.allows_seen = allows_seen;
+    probe.allows_seen = !is_chief;
+    probe.is_chief = is_chief;
     for (size_t i = 0; i < series->baseline->count; i++)
         probe.earlier[i] = exactly(isnan(earlier[i]) ? NAN : share_scaled(earlier[i]));
     if (isnan(share) || !detection_offer(out, series_probe(series, &probe)))
@@ -91,7 +92,7 @@ static bool has_seen_its_like(const struct series *series)
 static void detect_rows(const struct series *series, struct detection *out)
 {
     double rows = (double)series->baseline->now.measures->rows, earlier[BASELINE_LIMIT];
-    struct probe probe = {.now = exactly(log1p(rows)), .least = 0.15};
+    struct probe probe = {.now = exactly(log1p(rows)), .least = 0.2, .is_chief = true};
     read_rows(series, earlier);
     for (size_t i = 0; i < series->baseline->count; i++)
         probe.earlier[i] = exactly(log1p(earlier[i]));
@@ -117,7 +118,7 @@ static void detect_repeated_rows(const struct series *series, struct detection *
     /* Rows that differ do not become copies by chance. */
     bool is_exact = series_range(series, earlier).high == 0;
     double out_of = (double)DQ_MIN(now->rows, ROWS_KEPT) * (is_exact ? 4 : 1);
-    if (!offer_share(series, share, out_of, false, earlier, out))
+    if (!offer_share(series, share, out_of, true, earlier, out))
         return;
     out->measure = "repeated_rows";
     out->mix = out->mix == MIX_NONE ? MIX_COPIES : MIX_EFFECT;
@@ -132,7 +133,7 @@ static void detect_nulls(const struct series *series, struct detection *out)
     for (size_t i = 0; i < series->baseline->count; i++)
         earlier[i] = share_of(series->columns[i] ? series->columns[i]->nulls : COUNT_UNKNOWN,
                               earlier_measures(series, i)->rows);
-    if (!offer_share(series, share, (double)rows, false, earlier, out))
+    if (!offer_share(series, share, (double)rows, true, earlier, out))
         return;
     out->measure = "null_share";
     detection_describe(out, UNIT_OF_SHARE, share, series_range(series, earlier), "", "%s null",
@@ -153,8 +154,8 @@ static void detect_traits(const struct series *series, struct detection *out)
                              : NAN;
         }
         /* A cold day makes every number negative, but nothing natural makes many exactly zero. */
-        bool is_natural = trait == TRAIT_NEGATIVE || trait == TRAIT_FRACTION;
-        if (!offer_share(series, share, is_natural ? series->independent : now->sampled, true,
+        bool is_natural = trait != TRAIT_ZERO && trait != TRAIT_NOT_FINITE;
+        if (!offer_share(series, share, is_natural ? series->independent : now->sampled, false,
                          earlier, out))
             continue;
         out->measure = trait_rows[trait].measure;

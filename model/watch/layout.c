@@ -66,7 +66,7 @@ static dq_status report_changes(const struct measures *was, const struct measure
 dq_status layout_judge(const struct baseline *baseline, struct standing *standing,
                        json_t *anomalies, struct dq_error *err)
 {
-    enum { WARM_UP = 3 };
+    enum { FEWEST_KNOWN = 3 };
     const struct measures *now = baseline->now.measures, *last = NULL;
     size_t known = 0, alike = 0;
     for (size_t i = baseline->count; i-- > 0;) {
@@ -79,7 +79,7 @@ dq_status layout_judge(const struct baseline *baseline, struct standing *standin
         else if (!last)
             last = earlier;
     }
-    if (!last || known < WARM_UP || has_layout_of(last, now))
+    if (!last || known < FEWEST_KNOWN || has_layout_of(last, now))
         return DQ_OK;
     size_t before = json_array_size(anomalies);
     standing->state = alike >= STEP_AFTER ? STANDING_LASTING : STANDING_REPORTED;

@@ -2,15 +2,11 @@
 
 #include <math.h>
 
-enum {
-    WARM_UP = 7,       /* usual partitions, before anything is judged */
-    ADOPT_AFTER = 7,   /* lasting ones, which are then the baseline */
-    GIVE_IN_AFTER = 14 /* unusual ones of any kind: the feed has changed for good */
-};
+enum { ADOPT_AFTER = 7 }; /* lasting partitions, which are then the baseline */
 
 /* A number may be this many scatters from its centre, or this many deviations of chance. With
  * hundreds of numbers in a partition, and real data's long tails, less gives alarms daily. */
-static const double scatters = 3.0, noises = 3.5, beyond_seen = 1.3;
+static const double scatters = 3, chief_scatters = 2.5, noises = 3.5, beyond_seen = 1.3;
 
 const struct standing *series_standing(const struct series *series, size_t position)
 {
@@ -34,46 +30,63 @@ static bool is_in_lane(const struct series *series, size_t position, enum lane l
            (lane == LANE_PEERS || earlier->weekday == series->baseline->now.weekday);
 }
 
-/* Marks the usual partitions in a lane. From the newest step that has lasted, those are its own and
- * the later ones. */
-static size_t mark_usual(const struct series *series, enum lane lane, bool *usual)
+/* Where the newest step that has lasted begins in a lane, and where it ends; 0 if there is none. */
+static size_t find_adopted(const struct series *series, enum lane lane, size_t *end)
 {
-    size_t lasting = 0, unusual = 0, count = 0, streak_end = series->baseline->count, at = 0;
-    for (at = streak_end; at-- > 0;) {
+    size_t lasting = 0, start = 0;
+    *end = series->baseline->count;
+    for (size_t at = *end; at-- > 0;) {
         if (!is_in_lane(series, at, lane))
             continue;
         if (series_standing(series, at)->state != STANDING_USUAL) {
             lasting += series_standing(series, at)->state == STANDING_LASTING;
-            unusual++;
-            continue;
-        }
-        if (lasting >= ADOPT_AFTER || unusual >= GIVE_IN_AFTER)
+            start = at;
+        } else if (lasting < ADOPT_AFTER) {
+            lasting = 0;
+            *end = at;
+        } else {
             break;
-        usual[at] = true;
-        count++;
-        lasting = unusual = 0;
-        streak_end = at;
+        }
     }
-    if (lasting < ADOPT_AFTER && unusual < GIVE_IN_AFTER)
-        return count;
-    while (++at < streak_end) {
-        usual[at] =
-            is_in_lane(series, at, lane) &&
-            (lasting < ADOPT_AFTER || series_standing(series, at)->state == STANDING_LASTING);
+    *end = lasting < ADOPT_AFTER ? 0 : *end;
+    return lasting < ADOPT_AFTER ? 0 : start;
+}
+
+/* Marks the usual partitions in a lane, and counts them. */
+static size_t mark_usual(const struct series *series, enum lane lane, bool *usual)
+{
+    size_t step_end = 0, start = find_adopted(series, lane, &step_end), reported = 0, count = 0;
+    for (size_t at = start; at < series->baseline->count; at++)
+        reported +=
+            is_in_lane(series, at, lane) && series_standing(series, at)->state == STANDING_REPORTED;
+    for (size_t at = start; at < series->baseline->count; at++) {
+        if (!is_in_lane(series, at, lane))
+            continue;
+        int state = series_standing(series, at)->state;
+        usual[at] = state == STANDING_USUAL || reported >= GIVE_IN_AFTER ||
+                    (state == STANDING_LASTING && at < step_end);
         count += usual[at];
     }
     return count;
 }
 
-/* A change may hold for every partition, for one hour of each day, or for one day of each week. */
+/* A change may hold for every partition, for one hour of each day, or for one day of each week. A
+ * step outlasts a few quiet hours that have too few rows to show it. */
 static void mark_streak(const struct series *series, const bool *usual, bool *streak)
 {
+    enum { QUIET_HOURS = 8 };
     for (int lane = 0; lane < LANE_COUNT; lane++) {
+        size_t quiet = 0;
         for (size_t at = series->baseline->count; at-- > 0;) {
             if (!is_in_lane(series, at, lane))
                 continue;
-            if (usual[at] || series_standing(series, at)->state == STANDING_USUAL)
+            int state = series_standing(series, at)->state;
+            if (state == STANDING_USUAL && !series->baseline->earlier[at].is_peer &&
+                ++quiet <= QUIET_HOURS)
+                continue;
+            if (usual[at] || state == STANDING_USUAL || (quiet > 0 && state != STANDING_LASTING))
                 break;
+            quiet = 0;
             streak[at] = true;
         }
     }
@@ -161,7 +174,8 @@ static struct surprise probe_side(const struct series *series, const struct prob
         return (struct surprise){0};
     struct band band = band_fit(points, count, point_of(&baseline->now, NAN));
     double scatter = fmax(band.rise, band.scatter / 2);
-    double allowed = probe->least + fmax(scatters * scatter, noises * probe->noise);
+    double allowed = probe->least + fmax((probe->is_chief ? chief_scatters : scatters) * scatter,
+                                         noises * probe->noise);
     /* A number that has stopped falling has not risen. */
     double centre = fmax(band.centre, nearest);
     if (probe->allows_seen || series->n_peers < DQ_MIN(series->n_usual, (size_t)WARM_UP)) {

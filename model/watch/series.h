@@ -45,6 +45,7 @@ struct probe {
     double least; /* a change that is not worth telling */
     /* No value is unusual that a usual partition has had, whatever the trend. */
     bool allows_seen;
+    bool is_chief; /* one of the few numbers, such as the rows, that are held more tightly */
 };
 
 struct surprise {

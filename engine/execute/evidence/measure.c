@@ -1,12 +1,11 @@
 #include "engine/execute/evidence/measure.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "engine/execute/evidence/traits.h"
 #include "model/base/hash.h"
-#include "model/triage/label.h"
+#include "model/triage/observe.h"
 
 /* These keep a column's measures under a kilobyte. */
 enum {
@@ -186,43 +185,13 @@ static dq_status find_quantiles(struct measuring *measuring, const struct cluste
     return DQ_OK;
 }
 
-/* Whether a value is the label's year, month, day or the like, as a number or in words. */
-static bool names_calendar(struct bytes text, int64_t seconds)
-{
-    static const char *const months[] = {"january",   "february", "march",    "april",
-                                         "may",       "june",     "july",     "august",
-                                         "september", "october",  "november", "december"};
-    int64_t days = floor_divide(seconds, SECONDS_PER_DAY), number = 0;
-    struct civil_date date = civil_from_days(days);
-    int64_t year_month = date.year * 100 + date.month;
-    const int64_t parts[] = {date.year,
-                             date.month,
-                             date.day,
-                             (date.month + 2) / 3,
-                             iso_week_of(days).week,
-                             day_of_year(days),
-                             year_month,
-                             year_month * 100 + date.day,
-                             (seconds - days * SECONDS_PER_DAY) / 3600};
-    for (size_t i = 0; i < DQ_COUNT(parts); i++) {
-        if (parse_int64(text, &number) && number == parts[i])
-            return true;
-    }
-    char spelled[LONGEST_TEXT + 1];
-    struct time_span span;
-    snprintf(spelled, sizeof spelled, "%.*s", (int)text.size, text.data);
-    return (text.size >= 3 && strncasecmp(spelled, months[date.month - 1], text.size) == 0) ||
-           (label_span(spelled, &span) && span.first <= seconds && seconds <= span.end);
-}
-
 static bool repeats_label(const struct column_measures *column, const char *label)
 {
-    struct label_date date;
-    if (column->distinct > 2 ||
-        !(label_time(label, &date.seconds) || label_find_date(label, &date)))
+    int64_t origin = observe_label(label, NULL).origin;
+    if (column->distinct > 2 || origin == 0)
         return false;
     for (size_t i = 0; i < column->values.count; i++) {
-        if (names_calendar(column->values.items[i].text, date.seconds))
+        if (text_names_time(column->values.items[i].text, origin))
             return true;
     }
     return false;
