@@ -52,6 +52,11 @@ class Run:
         """The failing rows of each failed rule."""
         return {rule.id: rule.failed for rule in self.rules.values() if rule.status == "failed"}
 
+    @property
+    def anomalies(self) -> list[Json]:
+        """What is unusual for the asset. It has no bearing on `success`."""
+        return list(self.json.get("anomalies", ()))
+
     def raise_for_status(self) -> "Run":
         """Raises ValidationError, with the library's report, unless the run is a success."""
         if not self.success:

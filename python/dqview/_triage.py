@@ -30,17 +30,20 @@ def gate(
     from_: object = None,
     to: object = None,
     every: str | datetime.timedelta | None = None,
+    anomalies: bool = False,
     history: PathLike | None = None,
     **others: object,
 ) -> dict[str, Any]:
     """Whether downstream work may start on these partitions: the answer's `open` says so.
 
     Both ends are included, and each is a label, a date (all of that day) or a datetime. A shut gate
-    is an answer, with its `blockers`. Raises dqview.Error if the question cannot be answered.
+    is an answer, with its `blockers`; with `anomalies`, an open anomaly is one. Raises dqview.Error
+    if the question cannot be answered.
     """
     request = _range(from_, to, others)
     _refuse_unknown(others)
-    request |= {"asset": asset, "every": every, "history": history_path({"history": history})}
+    request |= {"asset": asset, "every": every, "anomalies": anomalies}
+    request["history"] = history_path({"history": history})
     return dict(_engine.ask("gate", request))
 
 
@@ -49,12 +52,17 @@ def status(
     asset: str | None = None,
     *,
     waived: bool = False,
+    anomalies: bool = False,
     history: PathLike | None = None,
     **others: object,
 ) -> dict[str, Any]:
-    """The open `incidents` of one asset or of all; with `waived`, the waived ones too."""
+    """The open `incidents` and `anomalies` of one asset or of all; with `waived`, waived ones too.
+
+    The answer's `success` is false if an incident is open, or with `anomalies`, an anomaly.
+    """
     _refuse_unknown(others)
-    request = {"asset": asset, "waived": waived, "history": history_path({"history": history})}
+    request: Json = {"asset": asset, "waived": waived, "anomalies": anomalies}
+    request["history"] = history_path({"history": history})
     return dict(_engine.ask("incidents", request))
 
 

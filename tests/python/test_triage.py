@@ -189,4 +189,22 @@ def test_a_backfill_counts_for_each_partition(labels):
     assert opens(1, 1)
     validate([1] * 23, partitions=labels)
     assert all(opens(at, to) for to in range(len(labels)) for at in range(to + 1))
-    assert dqview.status() == {"incidents": []}
+    assert dqview.status()["incidents"] == []
+
+
+def test_anomalies_count_only_when_asked(command):
+    schema = {"name": "feed", "columns": [{"name": "n", "type": "Int64", "nullable": True}]}
+    for number in range(1, 29):
+        values = [number * 7 + row * 13 % 500 for row in range(400)]
+        usual = dqview.validate(pa.table({"n": values}), schema, partition=day(number))
+    odd = dqview.validate(pa.table({"n": values[:100] + [None] * 300}), schema, partition=day(29))
+    assert usual.anomalies == []
+    assert odd.success
+    assert "n" in [each["column"] for each in odd.anomalies]
+    assert odd.anomalies == command("show", str(odd.id))["anomalies"]
+    for options, passes in [({}, True), ({"anomalies": True}, False)]:
+        status, gate = dqview.status(**options), dqview.gate("feed", **options)
+        assert status == command("status", *words(options))
+        assert gate == command("gate", "feed", *words(options))
+        assert (status["success"], gate["open"]) == (passes, passes)
+        assert status["anomalies"]
