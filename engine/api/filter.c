@@ -136,7 +136,7 @@ static dq_status watch_rows(struct api_call *call, struct validation *validation
     return list_fields(rows, validation, err);
 }
 
-/* The rules whose failing rows are to be taken out; or else the one that says nothing of rows. */
+/* The rules whose failing rows are to be taken out; or else one that cannot name them all. */
 static dq_status describe_split(const struct judged_rows *rows, const struct run *run,
                                 json_t *answer, struct dq_error *err)
 {
@@ -145,7 +145,8 @@ static dq_status describe_split(const struct judged_rows *rows, const struct run
     for (size_t i = 0; i < run->n_rules; i++) {
         const struct rule_result *rule = &run->rules[i];
         bool has_failed = rule->status == RULE_FAILED;
-        if (has_failed && (!rule_names_rows(&rows->rules[i]) || rule->failed == COUNT_UNKNOWN))
+        if (has_failed && (!rule_names_rows(&rows->rules[i]) || rule->failed == COUNT_UNKNOWN ||
+                           rule->may_fail_more))
             return dq_json_put(answer, "without_rows", dq_json_from_text(rule->id), err);
         if (has_failed || (rule->status == RULE_WARNED && rows->rules[i].drops))
             DQ_TRY(dq_json_push(removing, dq_json_from_text(rule->id), err));

@@ -99,6 +99,7 @@ static dq_status conclude_live(const struct task *task, struct run *run, struct 
 {
     const char *finding = task->failed > 0 ? task->finding : NULL;
     result->status = status_by_counts(task);
+    result->may_fail_more = finding && task->unseen;
     if (task->finding && !finding)
         result->observed = NULL;
     if (task->unseen && result->status != RULE_FAILED) {

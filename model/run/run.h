@@ -37,11 +37,12 @@ struct rule_result {
     json_t *definition;  /* all that decides its verdict, and nothing that does not */
     uint64_t definition_hash;
     enum rule_status status;
-    bool inapplicable; /* skipped on an absent optional column: the run is not partial for it */
-    bool left_out;     /* skipped because the request's depth or tags say so; not stored */
+    bool inapplicable;  /* skipped on an absent optional column: the run is not partial for it */
+    bool left_out;      /* skipped because the request's depth or tags say so; not stored */
+    bool may_fail_more; /* it found failing rows, but could not look everywhere; not stored */
     int64_t failed, tested; /* rows, or COUNT_UNKNOWN */
     json_t *observed;
-    const char *reason; /* why it was skipped, or failed without a count */
+    const char *reason; /* why it was skipped or failed without a count, or where its keys were */
     /* What the failing rows share: [{"column", "value"} or {"column", "min", "max"}], all of
      * which hold together; the two shares are estimates. */
     json_t *cause;
@@ -104,7 +105,8 @@ struct run {
     json_t *notes;       /* array of texts */
     json_t *options;     /* those of OPTIONS_OF_RUN that were given */
     /* Optional facts, each under its own key, shown in the run's JSON as they are: "lookups" (the
-     * hashes of foreign keys' parents), "dropped_rows", "extra_copies", "stored", "imported". */
+     * tables and partitions that rules read), "dropped_rows", "extra_copies", "stored", "imported".
+     */
     json_t *extra;
 
     json_t *schema; /* the native schema as run */

@@ -67,6 +67,7 @@ static void rules_that_need_all_rows_are_skipped(void)
     frame->plan.n_rules = 0;
     frame_rule(frame, PRIMITIVE_KEY, NULL, "a");
     frame_rule(frame, PRIMITIVE_FOREIGN_KEY, NULL, "a");
+    frame_rule(frame, PRIMITIVE_NEW_KEY, NULL, "a");
     frame_rule(frame, PRIMITIVE_ORDER, NULL, "a");
     frame_rule(frame, PRIMITIVE_SQL, NULL, "")->sql = "SELECT 1";
     frame_rule(frame, PRIMITIVE_ROW, "count(*) > 1", "s");
