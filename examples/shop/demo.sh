@@ -6,9 +6,10 @@ here=$(cd "$(dirname "$0")" && pwd)
 dqview=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
 mkdir -p "$2"
 cd "$2"
-rm -f history.db
-mkdir -p landing/orders landing/events backfill
-cp "$here"/orders.json "$here"/customers.json "$here"/events.json .
+rm -rf history.db landing/stock
+mkdir -p landing/orders landing/events landing/payments landing/stock backfill
+cp "$here"/orders.json "$here"/customers.json "$here"/events.json "$here"/payments.json \
+    "$here"/stock.json .
 export DQVIEW_HISTORY=history.db
 
 # Exit 1 is a verdict, and the pipeline goes on. Exit 2 is a fault of the demo.
@@ -28,6 +29,15 @@ judge validate landing/customers.csv --schema customers.json
 for file in landing/events/*.jsonl; do
     judge validate "$file" --schema events.json --partition "$(basename "$file" .jsonl)"
 done
+judge validate 'landing/payments/{partition}.csv' --schema payments.json
+
+# The warehouse sent its stock every day, until it stopped eleven days ago.
+for ago in 17 16 15 14 13 12 11; do
+    printf 'sku,units\nmug,%s\nlamp,%s\n' "$ago" 40 >"landing/stock/$(date -u -d "-$ago days" +%F).csv"
+done
+judge validate 'landing/stock/{partition}.csv' --schema stock.json
+judge schedule stock --every 1d
+
 for file in landing/orders/*.csv; do
     hour=$(basename "$file" .csv)
     judge validate "$file" --schema orders.json --partition "$hour"

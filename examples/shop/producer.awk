@@ -30,6 +30,21 @@ function write_events(day,    file, id, page, region, slow) {
     close(file)
 }
 
+# From 2 December one provider sends cents. Every rule passes.
+function write_payments(day,    file, row, rows, provider, amount) {
+    file = day > 0 ? sprintf("2026-12-%02d", day) : sprintf("2026-11-%02d", 30 + day)
+    file = "landing/payments/" file ".csv"
+    print "id,provider,amount" > file
+    rows = between(380, 420)
+    for (row = 0; row < rows; row++) {
+        provider = pick("card card card wallet invoice")
+        amount = 4 + random() * random() * 240
+        printf "%d,%s,%.2f\n", ++id, provider,
+            (day >= 2 && provider == "wallet" ? int(amount * 100) : amount) > file
+    }
+    close(file)
+}
+
 function draw_order(hour, second) {
     id++
     status = pick("open closed closed closed closed closed closed refunded")
@@ -113,4 +128,6 @@ BEGIN {
     for (hour = 0; hour < 72; hour++)
         if (hour != MISSING)
             write_hour(hour)
+    for (day = -17; day <= 3; day++)
+        write_payments(day)
 }

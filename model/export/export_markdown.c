@@ -1,6 +1,7 @@
 /* Whatever comes from a user is written as a code span, where Markdown sees no markup. */
 #include "model/base/calendar.h"
 #include "model/export/export.h"
+#include "model/watch/anomaly.h"
 
 enum { KEYS_NAMED = 10 };
 
@@ -71,6 +72,8 @@ static void write_summary(struct buffer *out, const struct run *run)
     write_item(out, "Content hash", run->source.hash);
     for (size_t i = 0; i < json_array_size(run->notes); i++)
         write_item(out, "Note", dq_json_text(json_array_get(run->notes, i)));
+    for (size_t i = 0; i < json_array_size(run->anomalies); i++)
+        write_item(out, "Anomaly", anomaly_description(json_array_get(run->anomalies, i)));
 }
 
 static void write_cause(struct buffer *out, const struct rule_result *rule)

@@ -191,44 +191,6 @@ static dq_status compare_rules(struct arena *arena, struct comparison *all, stru
     return sort_rules(arena, all, err);
 }
 
-static bool same_profile(const struct column_profile *a, const struct column_profile *b)
-{
-    return text_equal(a->type, b->type) && a->nulls == b->nulls && dq_json_same(a->min, b->min) &&
-           dq_json_same(a->max, b->max);
-}
-
-/* An imported run may name columns, and knows nothing else of them. */
-static bool is_profiled(const struct run *run)
-{
-    return run->n_columns > 0 && !dq_json_member(run->extra, "imported");
-}
-
-static dq_status compare_columns(struct arena *arena, struct comparison *all, struct dq_error *err)
-{
-    const struct run *before = all->before, *after = all->after;
-    if (!is_profiled(before) || !is_profiled(after))
-        return DQ_OK;
-    all->columns = ARENA_NEW(arena, struct column_change, before->n_columns + after->n_columns);
-    struct column_profile *recorded = ARENA_NEW(arena, struct column_profile, after->n_columns);
-    if (!all->columns || !recorded)
-        return dq_no_memory(err);
-    for (size_t i = 0; i < after->n_columns; i++) {
-        struct column_profile *now = &recorded[i];
-        *now = after->columns[i];
-        DQ_TRY(run_value_as_recorded(arena, &now->min, err));
-        DQ_TRY(run_value_as_recorded(arena, &now->max, err));
-        const struct column_profile *was = run_find_column(before, now->name);
-        if (!was || !same_profile(was, now))
-            all->columns[all->n_columns++] = (struct column_change){now->name, was, now};
-    }
-    for (size_t i = 0; i < before->n_columns; i++) {
-        const struct column_profile *was = &before->columns[i];
-        if (!run_find_column(after, was->name))
-            all->columns[all->n_columns++] = (struct column_change){was->name, was, NULL};
-    }
-    return DQ_OK;
-}
-
 dq_status compare_runs(struct arena *arena, const struct run *before, const struct run *after,
                        struct comparison *out, struct dq_error *err)
 {
@@ -247,7 +209,7 @@ dq_status compare_runs(struct arena *arena, const struct run *before, const stru
     };
     DQ_TRY(compare_schemas(arena, out, err));
     DQ_TRY(compare_rules(arena, out, err));
-    DQ_TRY(compare_columns(arena, out, err));
+    DQ_TRY(comparison_find_columns(arena, out, err));
     return comparison_annotate(arena, out, err);
 }
 

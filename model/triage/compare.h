@@ -35,10 +35,14 @@ struct rule_change {
     struct fate_count fates[FATE_COUNT];
 };
 
-/* A column that was added (`before` is NULL), removed, or whose type, nulls or range differ. */
+/* A column that was added (`before` is NULL), removed, or has changed. */
 struct column_change {
     const char *name;
     const struct column_profile *before, *after;
+    const char *shift; /* what its measures say, in words; NULL if they differ only by chance */
+    bool shows_bounds; /* its type, nulls and range are worth telling exactly */
+    double rank;       /* the greatest come first, and equal ones by position */
+    size_t position;
 };
 
 enum answer { ANSWER_NO, ANSWER_YES, ANSWER_UNKNOWN };
@@ -77,6 +81,10 @@ DQ_CHECKED dq_status compare_runs(struct arena *arena, const struct run *before,
                                   const struct run *after, struct comparison *out,
                                   struct dq_error *err);
 
+/* A step of compare_runs, after the rules. */
+DQ_CHECKED dq_status comparison_find_columns(struct arena *arena, struct comparison *all,
+                                             struct dq_error *err);
+
 /* Adds one comparison to a summary, which starts zeroed. It borrows nothing from `one`, so each
  * pair of runs can be freed before the next is loaded. */
 DQ_CHECKED dq_status comparison_add(struct arena *arena, struct comparison *summary,
@@ -89,7 +97,7 @@ const char *fate_name(enum fate fate);       /* as in JSON: "still_failing" */
 void comparison_describe(struct buffer *out, const struct comparison *comparison,
                          const char *arrow);
 
-/* "min -912.00 -> -44.10, nulls 10 -> 562" */
+/* "'LGA' is gone (was 31% of rows)", "min -912.00 -> -44.10, nulls 10 -> 562" */
 void column_change_describe(struct buffer *out, const struct column_change *column,
                             const char *arrow);
 

@@ -63,6 +63,10 @@ void column_change_describe(struct buffer *out, const struct column_change *colu
         buffer_puts(out, after ? "added" : "removed");
         return;
     }
+    if (column->shift)
+        buffer_printf(out, "%s%s", column->shift, column->shows_bounds ? "; " : "");
+    if (!column->shows_bounds)
+        return;
     if (before->type && after->type && strcmp(before->type, after->type) != 0)
         buffer_printf(out, "type %s %s %s, ", before->type, arrow, after->type);
     describe_bound(out, "min", before->min, after->min, arrow);
@@ -122,8 +126,9 @@ static json_t *profile_to_json(const struct column_profile *column)
 
 static json_t *column_change_to_json(const struct column_change *column)
 {
-    return json_pack("{so so so}", "name", dq_json_from_text(column->name), "before",
-                     profile_to_json(column->before), "after", profile_to_json(column->after));
+    return json_pack("{so so so so}", "name", dq_json_from_text(column->name), "change",
+                     dq_json_from_text(column->shift), "before", profile_to_json(column->before),
+                     "after", profile_to_json(column->after));
 }
 
 static json_t *answer_to_json(enum answer answer)

@@ -18,6 +18,19 @@ const char *anomaly_id(struct arena *arena, const json_t *anomaly)
                         measure ? measure : "");
 }
 
+const char *anomaly_subject(const json_t *anomaly)
+{
+    const char *column = dq_json_text(dq_json_member(anomaly, "column"));
+    const char *measure = dq_json_text(dq_json_member(anomaly, "measure"));
+    return column ? column : measure ? measure : "";
+}
+
+const char *anomaly_description(const json_t *anomaly)
+{
+    const char *description = dq_json_text(dq_json_member(anomaly, "description"));
+    return description ? description : "";
+}
+
 bool anomaly_is_of_size(const json_t *anomaly)
 {
     return dq_json_is_word(dq_json_member(anomaly, "measure"), "rows");

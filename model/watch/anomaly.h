@@ -11,6 +11,11 @@ json_t *anomaly_new(const char *column, const char *measure, json_t *value, json
 /* COLUMN|MEASURE, or MEASURE for the table; NULL if memory runs out. */
 const char *anomaly_id(struct arena *arena, const json_t *anomaly);
 
+/* Its column, or for the table its measure. Neighbouring partitions' anomalies of one subject are
+ * one incident, whichever detector spoke loudest in each. */
+const char *anomaly_subject(const json_t *anomaly);
+const char *anomaly_description(const json_t *anomaly);
+
 /* Whether it is about the number of rows. */
 bool anomaly_is_of_size(const json_t *anomaly);
 bool anomaly_is_thin(const json_t *anomaly);

@@ -89,7 +89,8 @@ void detection_describe(struct detection *detection, enum unit unit, double valu
     if (unit == UNIT_OF_SHARE)
         low.text[strlen(low.text) - 1] = '\0';
     detection->words =
-        arena_printf(detection->arena, "%s (usually %s%s%s%s)", start, is_one ? "" : low.text,
+        arena_printf(detection->arena, "%s (%s %s%s%s%s)", start,
+                     detection->is_pair ? "was" : "usually", is_one ? "" : low.text,
                      is_one ? "" : " to ", is_none ? "none" : high.text, is_none ? "" : after);
     detection->value = arena_keep(detection->arena, rounded_json(unit, value));
     detection->usual = arena_keep(detection->arena, json_pack("[oo]", rounded_json(unit, usual.low),

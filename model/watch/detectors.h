@@ -6,6 +6,7 @@
 /* What a detector found. `arena` holds its texts and JSON; one that is NULL ran out of memory. */
 struct detection {
     struct arena *arena;
+    bool is_pair;             /* as in struct baseline: its words say "was", not "usually" */
     struct surprise surprise; /* its strongest, or the strongest that is news */
     const char *measure;
     json_t *value, *usual;

@@ -92,7 +92,7 @@ static dq_status judge_column(struct arena *arena, const struct baseline *baseli
                                 .columns = earlier,
                                 .column = column,
                                 .independent = independent};
-        struct detection detection = {.arena = arena};
+        struct detection detection = {.arena = arena, .is_pair = baseline->is_pair};
         if (detector->reads_values && column->is_calendar && was_calendar)
             continue;
         DQ_TRY(run_detector(detector, &series, &column->standings[i], &detection, err));

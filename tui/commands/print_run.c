@@ -2,9 +2,10 @@
 
 #include "engine/run/outcome.h"
 #include "model/export/export.h"
+#include "model/watch/anomaly.h"
 #include "tui/commands/print.h"
 
-enum { MOST_NAMED = 5 };
+enum { MOST_NAMED = 5, MOST_ANOMALIES = 10 };
 
 enum exit_code run_exit_code(const struct run *run)
 {
@@ -23,6 +24,12 @@ void print_run_headline(const struct run *run)
         buffer_printf(&line, " (run %lld)", (long long)run->id);
     print_line(run_tone(run->status), "%s", printable(&line));
     buffer_free(&line);
+    size_t count = json_array_size(run->anomalies);
+    for (size_t i = 0; i < DQ_MIN(count, (size_t)MOST_ANOMALIES); i++)
+        print_line(TONE_WARN, "  anomaly: %s",
+                   anomaly_description(json_array_get(run->anomalies, i)));
+    if (count > MOST_ANOMALIES)
+        print_line(TONE_WARN, "  and %zu more, which --format json lists", count - MOST_ANOMALIES);
 }
 
 /* The library's report names a missing column, but not where it lacks or what is there instead. */

@@ -1,4 +1,5 @@
 /* What else is recorded of a run: its particulars, its report, and its schema's metadata. */
+#include "model/watch/anomaly.h"
 #include "tui/views/views.h"
 
 static void add_members(struct facts *facts, const char *label, json_t *object)
@@ -58,6 +59,9 @@ static dq_status load_details(struct page *page, struct history *history, struct
     facts_text(facts, "Schema", run->schema_path);
     add_members(facts, "Options", run->options);
     add_members(facts, "Labels", run->labels);
+    for (size_t i = 0; i < json_array_size(run->anomalies); i++)
+        facts_text(facts, i == 0 ? "Anomalies" : "",
+                   anomaly_description(json_array_get(run->anomalies, i)));
     add_items(facts, "Notes", run->notes);
     add_lookups(facts, dq_json_member(run->extra, "lookups"));
     json_t *rest = arena_keep(&page->arena, json_copy(run->extra));

@@ -3,6 +3,7 @@
 
 #include "model/base/calendar.h"
 #include "model/triage/label.h"
+#include "model/watch/anomaly.h"
 #include "tui/views/views.h"
 
 enum { RULE_LIMIT = 64, LEAST_LABEL = 16, MOST_LABEL = 32, MOST_CELL = 3, FIXED_LINES = 4 };
@@ -154,6 +155,48 @@ static void write_rule(struct styled *out, const struct visible_span *window, co
     }
 }
 
+static bool has_anomaly(const struct partition_state *partition, const char *subject)
+{
+    for (size_t i = 0; i < json_array_size(partition->anomalies) && !partition->overtaken; i++) {
+        const json_t *anomaly = json_array_get(partition->anomalies, i);
+        if (!anomaly_is_thin(anomaly) && strcmp(anomaly_subject(anomaly), subject) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void write_anomaly(struct styled *out, const struct visible_span *window,
+                          const char *subject)
+{
+    char label[2 * MOST_LABEL];
+    snprintf(label, sizeof label, "%s %s", text_sign(SIGN_ANOMALY), subject);
+    start_line(out, window, STYLE_PLAIN, label);
+    for (size_t i = 0; i < window->shown.count; i++) {
+        bool is_unusual = has_anomaly(&window->shown.items[i], subject);
+        styled_repeat(out, is_unusual ? sign_style(SIGN_ANOMALY) : STYLE_DIM,
+                      text_sign(is_unusual ? SIGN_ANOMALY : SIGN_LINE), window->cell_width);
+    }
+}
+
+/* A line for each subject in sight, the newest first, in the room that the rules leave. */
+static void write_anomalies(struct styled *out, const struct visible_span *window, size_t lines)
+{
+    const char *shown[RULE_LIMIT];
+    size_t count = 0;
+    for (size_t i = window->shown.count; i-- > 0;) {
+        const struct partition_state *partition = &window->shown.items[i];
+        for (size_t j = 0; j < json_array_size(partition->anomalies); j++) {
+            const char *subject = anomaly_subject(json_array_get(partition->anomalies, j));
+            bool wanted =
+                count < DQ_MIN(lines, (size_t)RULE_LIMIT) && has_anomaly(partition, subject);
+            for (size_t k = 0; wanted && k < count; k++)
+                wanted = strcmp(shown[k], subject) != 0;
+            if (wanted)
+                write_anomaly(out, window, shown[count++] = subject);
+        }
+    }
+}
+
 /* The status covers the `hidden` rules too, which have no line of their own. */
 static void write_marks(struct styled *out, const struct visible_span *window, size_t hidden)
 {
@@ -217,6 +260,7 @@ void heat_map_write(const struct heat_map *map, size_t cursor, struct area room,
         urgent -= fails_here[i];
         left--;
     }
+    write_anomalies(out, &window, (size_t)room.height - FIXED_LINES - lines);
     write_marks(out, &window, map->n_rules - lines);
     write_pointers(out, map, &window, cursor);
 }

@@ -1,6 +1,7 @@
 /* One run: its rules, the failing ones first, and the evidence of the one under the cursor. */
 #include <inttypes.h>
 
+#include "model/watch/anomaly.h"
 #include "tui/views/views.h"
 
 enum { PANE_COLUMNS = 40, BAR_WIDTH = 10 };
@@ -91,6 +92,19 @@ static struct table_source rows(const struct view *view)
                                  .n_frozen = 2, .context = view, .describe = describe};
 }
 
+static void write_anomalies(const json_t *anomalies, struct styled *out)
+{
+    enum { MOST_SHOWN = 3 };
+    size_t count = json_array_size(anomalies);
+    for (size_t i = 0; i < DQ_MIN(count, MOST_SHOWN); i++) {
+        styled_newline(out);
+        styled_sign(out, SIGN_ANOMALY);
+        styled_printf(out, STYLE_PLAIN, " %s", anomaly_description(json_array_get(anomalies, i)));
+    }
+    if (count > MOST_SHOWN)
+        styled_printf(out, STYLE_DIM, " (i shows %zu more)", count - MOST_SHOWN);
+}
+
 static void banner(const struct view *view, struct area room, struct styled *out)
 {
     (void)room;
@@ -111,6 +125,7 @@ static void banner(const struct view *view, struct area room, struct styled *out
         styled_newline(out);
         styled_add(out, STYLE_BAD | STYLE_BOLD, run->error);
     }
+    write_anomalies(run->anomalies, out);
     size_t notes = json_array_size(run->notes);
     for (size_t i = 0; i < DQ_MIN(notes, 2); i++) {
         styled_newline(out);
