@@ -26,26 +26,39 @@ int64_t query_step(struct query *query)
     return query_within(query, STEP_MONTH_ENDS - 12000, INT64_C(1) << 35); /* 1,000 years */
 }
 
+unsigned query_days_off(struct query *query)
+{
+    return (unsigned)query_within(query, 0, (1 << DAYS_PER_WEEK) - 2);
+}
+
 _Static_assert(INCIDENT_MISSING == 5, "the index open_gaps spells it out");
 #define OPEN_GAPS " FROM findings INDEXED BY open_gaps WHERE asset = ?1 AND kind = 5 AND waiver = 0"
 
 dq_status asset_find(struct history *history, const char *name, struct asset_row *out,
                      struct dq_error *err)
 {
+    struct arena arena = {0};
     *out = (struct asset_row){.name = name};
-    struct query query =
-        query_start(history, NULL,
-                    SQL("SELECT timed, step, coalesce((SELECT min(step)" OPEN_GAPS " AND step > 0),"
-                        " (SELECT max(step)" OPEN_GAPS ")) FROM assets WHERE name = ?1",
-                        sql_text(name)),
-                    err);
+    struct query query = query_start(
+        history, &arena,
+        SQL("SELECT timed, step, coalesce((SELECT min(step)" OPEN_GAPS " AND step > 0),"
+            " (SELECT max(step)" OPEN_GAPS ")), days_off,"
+            " (SELECT json FROM schedules WHERE asset = ?1) FROM assets WHERE name = ?1",
+            sql_text(name)),
+        err);
     bool found = query_next(&query);
     if (found) {
         out->timed = query_int(&query);
         out->step = query_step(&query);
         out->open_step = query_step(&query);
+        out->days_off = query_days_off(&query);
+        const char *declared = query_text(&query);
+        if (declared && query.status == DQ_OK)
+            query.status = schedules_parse(history, name, bytes_of(declared), &out->declared, err);
     }
-    DQ_TRY(query_end(&query));
+    dq_status status = query_end(&query);
+    arena_free(&arena);
+    DQ_TRY(status);
     return found ? DQ_OK : unknown_asset(history, name, err);
 }
 
@@ -154,8 +167,9 @@ static dq_status place_partition(struct history *history, struct arena *arena,
     if (is_time)
         DQ_TRY(rhythm_add(history, arena, asset, label, place, err));
     return sql_run(history,
-                   SQL("UPDATE assets SET partitions = partitions + 1, step = ? WHERE name = ?",
-                       sql_int(asset->step), sql_text(asset->name)),
+                   SQL("UPDATE assets SET partitions = partitions + 1, step = ?, days_off = ?"
+                       " WHERE name = ?",
+                       sql_int(asset->step), sql_int(asset->days_off), sql_text(asset->name)),
                    err);
 }
 
@@ -165,6 +179,8 @@ static dq_status place_anew(struct history *history, struct arena *arena, struct
 {
     struct sql_value name = sql_text(asset->name);
     asset->step = asset->open_step = 0;
+    asset->days_off = 0;
+    DQ_TRY(sql_run(history, SQL("DELETE FROM weekdays WHERE asset = ?", name), err));
     DQ_TRY(sql_run(history, SQL("DELETE FROM steps WHERE asset = ?", name), err));
     DQ_TRY(sql_run(history,
                    SQL("UPDATE assets SET timed = ?, step = 0, partitions = 0 WHERE name = ?",

@@ -5,13 +5,20 @@
 #include "db/sql.h"
 #include "model/triage/gaps.h"
 #include "model/triage/label.h"
+#include "model/watch/quiet.h"
 
 struct asset_row {
     const char *name;
     bool timed;        /* false if the labels that read as times are numbers among other numbers */
     int64_t step;      /* the rhythm of its times (model/triage/step.h), or 0 */
     int64_t open_step; /* the finest of its open gaps, or 0: that one is still due */
+    unsigned days_off; /* that its times show, as in struct schedule */
+    const struct schedule *declared; /* or NULL; the history's handle owns it */
 };
+
+/* What its labels show, and what gaps go by: the declared schedule, or else that. */
+struct schedule asset_rhythm(const struct asset_row *asset);
+struct schedule asset_schedule(const struct asset_row *asset);
 
 /* Before the first place, and after the last. */
 #define PLACE_LOWEST ((struct bytes){"", 0})
@@ -54,7 +61,7 @@ DQ_CHECKED dq_status labels_read(struct history *history, struct arena *arena, s
 DQ_CHECKED dq_status asset_admit(struct history *history, const char *name, struct asset_row *out,
                                  struct dq_error *err);
 
-/* Adds a partition with no runs yet. That may change `asset->step`, and `asset->timed` with all its
+/* Adds a partition with no runs yet. That may change its rhythm, and `asset->timed` with all its
  * places. */
 DQ_CHECKED dq_status asset_add_partition(struct history *history, struct arena *arena,
                                          struct asset_row *asset, const char *label, int64_t state,
@@ -62,15 +69,46 @@ DQ_CHECKED dq_status asset_add_partition(struct history *history, struct arena *
 
 /* A step (model/triage/step.h) as the row's next column. */
 int64_t query_step(struct query *query);
+unsigned query_days_off(struct query *query);
 
 /* --- db/rhythm.c */
 
-/* Counts the distances around the new partition at `place`, and updates `asset->step`. */
+/* Counts the distances around the new partition at `place`, and updates `asset->step` and
+ * `asset->days_off`. */
 DQ_CHECKED dq_status rhythm_add(struct history *history, struct arena *arena,
                                 struct asset_row *asset, const char *label, struct bytes place,
                                 struct dq_error *err);
 
-/* The gap between two neighbours. It is kept, and outlasts the rhythm that showed it. */
+/* The gap between two neighbours. One that a rhythm showed is kept, and outlasts it. */
 DQ_CHECKED dq_status rhythm_find_gap(struct history *history, const struct asset_row *asset,
                                      const char *before, const char *after, struct gap *out,
                                      struct dq_error *err);
+
+/* The spans of waived gaps that reach into `gap`, ordered by `first`. */
+DQ_CHECKED dq_status gaps_accepted(struct history *history, struct arena *arena, const char *asset,
+                                   struct gap gap, struct gap_list *out, struct dq_error *err);
+
+/* --- db/schedules.c */
+
+/* Reads the JSON of a declared schedule. */
+DQ_CHECKED dq_status schedules_parse(struct history *history, const char *asset, struct bytes text,
+                                     const struct schedule **out, struct dq_error *err);
+
+/* Notes in the asset's row what came last, and the pace of its `recent` partitions that ran. */
+DQ_CHECKED dq_status schedules_infer(struct history *history, struct arena *arena,
+                                     const struct asset_row *asset, struct partition_list recent,
+                                     struct dq_error *err);
+
+/* --- db/quiet.c */
+
+/* After partitions from the time `earliest` on were added or got other row counts; INT64_MIN after
+ * any other change. If `*changed`, every partition needs a rescan. */
+DQ_CHECKED dq_status quiet_update(struct history *history, const struct asset_row *asset,
+                                  int64_t earliest, bool *changed, struct dq_error *err);
+
+DQ_CHECKED dq_status quiet_load(struct history *history, const char *asset, struct quiet_week *out,
+                                struct dq_error *err);
+
+/* The `share` of a thin window. No rows are due on a day off. */
+double quiet_share_of(const struct quiet_week *week, const struct schedule *schedule,
+                      const char *label);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/assets.h"
+#include "db/schedules.h"
 #include "db/sql.h"
 #include "model/triage/findings.h"
 
@@ -106,6 +107,11 @@ DQ_CHECKED dq_status rescan_range(struct history *history, const struct asset_ro
 DQ_CHECKED dq_status rescan_asset(struct history *history, const struct asset_row *asset,
                                   struct dq_error *err);
 
+/* What a rescan would hold a run of so many rows against if that is thin, else 0. */
+DQ_CHECKED dq_status sizing_of_new_run(struct history *history, const struct asset_row *asset,
+                                       const char *label, int64_t rows, int64_t *usual_rows,
+                                       struct dq_error *err);
+
 /* Whether newer runs under the same schema answer for a partition: a range A..B around it that
  * passed, or if it is such a range, a whole run of each partition in it. */
 DQ_CHECKED dq_status ranges_overtake(struct history *history, struct arena *arena,
@@ -159,6 +165,19 @@ DQ_CHECKED dq_status gaps_list(struct history *history, struct arena *arena,
                                const struct asset_row *asset, const struct label_range *range,
                                struct incident_list *out, struct dq_error *err);
 
+/* What is late in a range of the asset `range->asset`, as the parts that each waiver accepts or
+ * none does; and the same as incidents, in time order. */
+struct late_parts {
+    struct asset_timing timing;
+    struct gap_list gaps;
+};
+DQ_CHECKED dq_status late_parts(struct history *history, struct arena *arena,
+                                const struct label_range *range, struct late_parts *out,
+                                struct dq_error *err);
+DQ_CHECKED dq_status late_in_range(struct history *history, struct arena *arena,
+                                   const struct label_range *range, struct incident_list *out,
+                                   struct dq_error *err);
+
 DQ_CHECKED dq_status incidents_of_waiver(struct history *history, struct arena *arena,
                                          const struct waiver *waiver, struct incident_list *out,
                                          struct dq_error *err);
@@ -178,7 +197,7 @@ DQ_CHECKED dq_status summaries_rebuild(struct history *history, struct dq_error 
 /* The same from each partition's state as it is, which is much faster. */
 DQ_CHECKED dq_status summaries_rebuild_from_states(struct history *history, struct dq_error *err);
 
-/* Stores the marks of the asset's last RECENT_LIMIT partitions in its row, so that listing the
- * assets reads one row for each. The caller holds the transaction. */
+/* Stores the marks of the asset's last RECENT_LIMIT partitions in its row, and their pace, so
+ * that listing the assets reads one row for each. The caller holds the transaction. */
 DQ_CHECKED dq_status overview_update_recent(struct history *history, struct arena *arena,
                                             const char *asset, struct dq_error *err);

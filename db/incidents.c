@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "db/late.h"
+
 /* `sums` has the counts and the cause; `first` and `last` are findings. `shared` is the rows
  * that backfills counted, or NULL. */
 #define INCIDENT_SELECT(identity, sums, shared, first, last)                                       \
@@ -88,27 +90,77 @@ static const char *incidents_statement(const struct incident_filter *filter)
                          : INCIDENTS_WHERE("i.waiver = 0 AND i.asset >= '' AND " KINDS);
 }
 
-dq_status history_incidents(struct history *history, struct arena *arena,
-                            const struct incident_filter *filter, struct incident_list *out,
-                            struct dq_error *err)
+static bool comes_before(const struct incident *late, const struct incident *other)
+{
+    int order = strcmp(late->asset, other->asset);
+    if (order == 0)
+        order = (late->waiver.id != 0) - (other->waiver.id != 0);
+    return order ? order < 0 : late->kind <= other->kind;
+}
+
+/* Puts those of `late` among `list` whose waiver is from `lowest` to `highest`. */
+static dq_status merge_late(struct arena *arena, struct incident_list late, int64_t lowest,
+                            int64_t highest, struct incident_list *list, struct dq_error *err)
+{
+    if (late.count == 0)
+        return DQ_OK;
+    struct incident *all = ARENA_RAW(arena, struct incident, list->count + late.count);
+    size_t count = 0, taken = 0;
+    if (!all)
+        return dq_no_memory(err);
+    for (size_t i = 0; i < late.count; i++) {
+        const struct incident *own = &late.items[i];
+        if (own->waiver.id < lowest || own->waiver.id > highest)
+            continue;
+        while (taken < list->count && !comes_before(own, &list->items[taken]))
+            all[count++] = list->items[taken++];
+        size_t at = count++;
+        for (; at > 0 && comes_before(own, &all[at - 1]); at--)
+            all[at] = all[at - 1];
+        all[at] = *own;
+    }
+    while (taken < list->count)
+        all[count++] = list->items[taken++];
+    *list = (struct incident_list){all, count};
+    return DQ_OK;
+}
+
+static dq_status list_incidents(struct history *history, struct arena *arena,
+                                const struct incident_filter *filter, struct incident_list *out,
+                                struct dq_error *err)
 {
     struct asset_row asset;
-    *out = (struct incident_list){0};
+    struct incident_list late = {0};
     if (filter->asset)
         DQ_TRY(asset_find(history, filter->asset, &asset, err));
     struct sql sql =
         SQL(incidents_statement(filter), sql_text(filter->asset), sql_int(filter->rules_only),
             sql_int(filter->with_anomalies ? INCIDENT_ANOMALY : INCIDENT_LATE));
-    return read_incidents(history, arena, sql, out, err);
+    DQ_TRY(read_incidents(history, arena, sql, out, err));
+    if (!filter->rules_only)
+        DQ_TRY(late_list(history, arena, filter->asset, &late, err));
+    return merge_late(arena, late, 0, filter->with_waived ? INT64_MAX : 0, out, err);
+}
+
+dq_status history_incidents(struct history *history, struct arena *arena,
+                            const struct incident_filter *filter, struct incident_list *out,
+                            struct dq_error *err)
+{
+    *out = (struct incident_list){0};
+    DQ_TRY(sql_begin_reading(history, err));
+    return sql_finish(history, list_incidents(history, arena, filter, out, err), err);
 }
 
 dq_status incidents_of_waiver(struct history *history, struct arena *arena,
                               const struct waiver *waiver, struct incident_list *out,
                               struct dq_error *err)
 {
+    struct incident_list late;
     struct sql sql = SQL(INCIDENTS_WHERE("i.asset = ? AND i.waiver = ?"), sql_text(waiver->asset),
                          sql_int(waiver->id));
-    return read_incidents(history, arena, sql, out, err);
+    DQ_TRY(read_incidents(history, arena, sql, out, err));
+    DQ_TRY(late_list(history, arena, waiver->asset, &late, err));
+    return merge_late(arena, late, waiver->id, waiver->id, out, err);
 }
 
 dq_status findings_list(struct history *history, struct arena *arena, const char *asset,
@@ -138,32 +190,16 @@ dq_status gaps_list(struct history *history, struct arena *arena, const struct a
     struct sql sql = SQL(FINDINGS_WHERE("kind = ?4"), sql_text(asset->name), sql_blob(places.low),
                          sql_blob(PLACE_HIGHEST), sql_int(INCIDENT_MISSING));
     DQ_TRY(read_incidents(history, arena, sql, &all, err));
-    struct time_span from = {.first = INT64_MIN}, to = {.end = range->last ? INT64_MIN : INT64_MAX};
-    label_span(range->first, &from);
-    label_span(range->last, &to);
+    struct schedule schedule = asset_schedule(asset);
     *out = (struct incident_list){.items = all.items};
     for (size_t i = 0; i < all.count; i++) {
-        struct gap gap = gap_cut(gap_of(&all.items[i]), from.first, to.end);
-        if (gap.step == 0)
-            continue;
-        DQ_TRY(gap_describe(arena, gap, all.items[i].first, &all.items[i], err));
-        out->items[out->count++] = all.items[i];
+        struct gap gap = gap_within(gap_of(&all.items[i]), range->first, range->last);
+        DQ_TRY(gap_describe(arena, &schedule, gap, all.items[i].first, &all.items[i], err));
+        if (all.items[i].partitions > 0)
+            out->items[out->count++] = all.items[i];
     }
     qsort(out->items, out->count, sizeof *out->items, compare_gaps);
     return DQ_OK;
-}
-
-static dq_status list_gap(struct arena *arena, const struct incident *gap, struct label_list *out,
-                          struct dq_error *err)
-{
-    out->count = (size_t)DQ_MIN(gap->partitions, GAP_LISTED_LIMIT);
-    out->items = ARENA_NEW(arena, const char *, out->count);
-    for (size_t i = 0; out->items && i < out->count; i++) {
-        out->items[i] = gap_label(arena, gap, (int64_t)i);
-        if (!out->items[i])
-            return dq_no_memory(err);
-    }
-    return out->items ? DQ_OK : dq_no_memory(err);
 }
 
 dq_status history_incident_partitions(struct history *history, struct arena *arena,
@@ -174,8 +210,11 @@ dq_status history_incident_partitions(struct history *history, struct arena *are
     struct bytes first, last;
     *out = (struct label_list){0};
     DQ_TRY(asset_find(history, incident->asset, &asset, err));
-    if (incident->kind == INCIDENT_MISSING)
-        return list_gap(arena, incident, out, err);
+    if (incident_is_absence(incident)) {
+        struct schedule schedule = asset_schedule(&asset);
+        out->items = gap_labels(arena, &schedule, incident, 0, GAP_LISTED_LIMIT, &out->count);
+        return out->items ? DQ_OK : dq_no_memory(err);
+    }
     DQ_TRY(asset_place(arena, &asset, incident->first, &first, err));
     DQ_TRY(asset_place(arena, &asset, incident->last, &last, err));
     return labels_read(history, arena,

@@ -228,6 +228,7 @@ void history_close(struct history *history)
         private_copy_release(history->copy);
     else
         sqlite3_close(history->db);
+    arena_free(&history->arena);
     free(history->path);
     free(history);
 }

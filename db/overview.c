@@ -3,7 +3,9 @@
 
 #include <stdlib.h>
 
+#include "db/late.h"
 #include "db/states.h"
+#include "model/triage/pace.h"
 #include "model/triage/step.h"
 
 /* The last `limit` partitions (0: all) that ran in a range. */
@@ -39,15 +41,24 @@ static dq_status read_partitions(struct history *history, struct arena *arena, c
     return query_end(&query);
 }
 
-static dq_status list_missing(struct arena *arena, const struct incident *gap, int64_t most,
-                              struct partition_list *out, struct dq_error *err)
+static enum mark mark_of_absence(const struct incident *absence)
 {
-    for (int64_t i = DQ_MAX(gap->partitions - most, 0); i < gap->partitions; i++) {
-        struct partition_state *missing = &out->items[out->count++];
-        *missing = partition_unseen(gap_label(arena, gap, i));
-        missing->mark = gap->waiver.id ? MARK_WAIVED : MARK_MISSING;
-        if (!missing->label)
-            return dq_no_memory(err);
+    return absence->waiver.id ? MARK_WAIVED : incident_mark(absence->kind);
+}
+
+/* Appends at most `most` of an absence's partitions, from the one at `position` on. */
+static dq_status list_absent(struct arena *arena, const struct asset_row *asset,
+                             const struct incident *absence, int64_t position, int64_t most,
+                             struct partition_list *out, struct dq_error *err)
+{
+    size_t count = 0;
+    struct schedule schedule = asset_schedule(asset);
+    const char **labels = gap_labels(arena, &schedule, absence, position, most, &count);
+    if (!labels)
+        return dq_no_memory(err);
+    for (size_t i = 0; i < count; i++) {
+        out->items[out->count] = partition_unseen(labels[i]);
+        out->items[out->count++].mark = mark_of_absence(absence);
     }
     return DQ_OK;
 }
@@ -58,6 +69,8 @@ static dq_status add_missing(struct history *history, struct arena *arena,
                              struct partition_list *list, struct dq_error *err)
 {
     struct incident_list gaps;
+    if (!asset->timed || list->count == 0)
+        return DQ_OK;
     struct label_range range = {.first = list->items[0].label};
     DQ_TRY(gaps_list(history, arena, asset, &range, &gaps, err));
     int64_t most = limit && limit < GAP_LISTED_LIMIT ? (int64_t)limit : GAP_LISTED_LIMIT;
@@ -70,7 +83,8 @@ static dq_status add_missing(struct history *history, struct arena *arena,
     for (size_t i = 0, gap = 0; i < list->count; i++) {
         for (; gap < gaps.count && label_is_earlier(gaps.items[gap].first, list->items[i].label);
              gap++)
-            DQ_TRY(list_missing(arena, &gaps.items[gap], most, &all, err));
+            DQ_TRY(list_absent(arena, asset, &gaps.items[gap],
+                               DQ_MAX(gaps.items[gap].partitions - most, 0), most, &all, err));
         all.items[all.count++] = list->items[i];
     }
     list->count = limit ? DQ_MIN(limit, all.count) : all.count;
@@ -79,15 +93,14 @@ static dq_status add_missing(struct history *history, struct arena *arena,
 }
 
 static dq_status list_partitions(struct history *history, struct arena *arena, const char *name,
-                                 size_t limit, bool with_verdicts, struct partition_list *out,
-                                 struct dq_error *err)
+                                 size_t limit, struct partition_list *out, struct dq_error *err)
 {
     struct asset_row asset;
     DQ_TRY(asset_find(history, name, &asset, err));
-    DQ_TRY(read_partitions(history, arena, name, PLACES_ALL, limit, with_verdicts, out, err));
-    if (out->count == 0)
+    DQ_TRY(read_partitions(history, arena, name, PLACES_ALL, limit, true, out, err));
+    if (out->count == 0 && !asset.declared)
         return sql_damaged(history, "`dqview prune --rebuild` mends its list of partitions", err);
-    return asset.timed ? add_missing(history, arena, &asset, limit, out, err) : DQ_OK;
+    return add_missing(history, arena, &asset, limit, out, err);
 }
 
 dq_status history_partitions(struct history *history, struct arena *arena, const char *asset,
@@ -95,15 +108,56 @@ dq_status history_partitions(struct history *history, struct arena *arena, const
 {
     *out = (struct partition_list){0};
     DQ_TRY(sql_begin_reading(history, err));
-    return sql_finish(history, list_partitions(history, arena, asset, limit, true, out, err), err);
+    return sql_finish(history, list_partitions(history, arena, asset, limit, out, err), err);
 }
+
+static dq_status add_late(struct history *history, struct arena *arena, const char *name,
+                          struct partition_list *list, bool *is_late, struct dq_error *err)
+{
+    struct asset_row asset;
+    struct incident_list late;
+    DQ_TRY(asset_find(history, name, &asset, err));
+    DQ_TRY(late_list(history, arena, name, &late, err));
+    size_t room = list->count;
+    for (size_t i = 0; i < late.count; i++)
+        room += (size_t)DQ_MIN(late.items[i].partitions, GAP_LISTED_LIMIT);
+    if (room == list->count)
+        return DQ_OK;
+    struct partition_list all = {ARENA_RAW(arena, struct partition_state, room), list->count};
+    if (!all.items)
+        return dq_no_memory(err);
+    for (size_t i = 0; i < list->count; i++)
+        all.items[i] = list->items[i];
+    for (size_t i = 0; i < late.count; i++) {
+        *is_late |= late.items[i].waiver.id == 0;
+        DQ_TRY(list_absent(arena, &asset, &late.items[i], 0, GAP_LISTED_LIMIT, &all, err));
+    }
+    if (*is_late && all.count == 1 && !all.items[0].label)
+        all.items[0].mark = DQ_MAX(all.items[0].mark, MARK_LATE);
+    *list = all;
+    return DQ_OK;
+}
+
+dq_status history_add_late(struct history *history, struct arena *arena, const char *asset,
+                           struct partition_list *partitions, bool *is_late, struct dq_error *err)
+{
+    *is_late = false;
+    DQ_TRY(sql_begin_reading(history, err));
+    return sql_finish(history, add_late(history, arena, asset, partitions, is_late, err), err);
+}
+
+_Static_assert((int)RECENT_LIMIT >= PACE_WINDOW, "one reading serves both");
 
 dq_status overview_update_recent(struct history *history, struct arena *arena, const char *asset,
                                  struct dq_error *err)
 {
+    struct asset_row row;
     struct partition_list recent;
     char digits[RECENT_LIMIT + 1] = {0};
-    DQ_TRY(list_partitions(history, arena, asset, RECENT_LIMIT, false, &recent, err));
+    DQ_TRY(asset_find(history, asset, &row, err));
+    DQ_TRY(read_partitions(history, arena, asset, PLACES_ALL, RECENT_LIMIT, false, &recent, err));
+    DQ_TRY(schedules_infer(history, arena, &row, recent, err));
+    DQ_TRY(add_missing(history, arena, &row, RECENT_LIMIT, &recent, err));
     for (size_t i = 0; i < recent.count; i++)
         digits[i] = (char)('0' + recent.items[i].mark);
     return sql_run(
@@ -146,7 +200,7 @@ static dq_status read_assets(struct history *history, struct arena *arena, size_
             " (SELECT count(*) FROM incidents WHERE asset = name AND waiver = 0),"
             " (SELECT count(*) FROM incidents WHERE asset = name AND waiver = 0 AND kind = 7),"
             " (SELECT min(kind) FROM incidents WHERE asset = name AND waiver = 0),"
-            " id, time, recent FROM assets JOIN runs ON id = (SELECT id FROM runs"
+            " id, time, recent FROM assets LEFT JOIN runs ON id = (SELECT id FROM runs"
             " WHERE asset = name ORDER BY time DESC, id DESC)"),
         err);
     while (query_next(&query)) {
@@ -170,6 +224,44 @@ static dq_status read_assets(struct history *history, struct arena *arena, size_
     return query_end(&query);
 }
 
+/* The marks of what is late follow the `recent` ones, and push the first of them out. */
+static dq_status note_late(struct arena *arena, const struct incident *late, size_t recent,
+                           struct asset_summary *asset, struct dq_error *err)
+{
+    size_t added = (size_t)DQ_MIN(late->partitions, (int64_t)recent);
+    size_t kept = DQ_MIN(asset->recent.count, recent - added);
+    struct recent_partition *items = ARENA_RAW(arena, struct recent_partition, kept + added);
+    if (!items)
+        return dq_no_memory(err);
+    for (size_t i = 0; i < kept + added; i++)
+        items[i].mark = i < kept ? asset->recent.items[asset->recent.count - kept + i].mark
+                                 : mark_of_absence(late);
+    asset->recent.items = items;
+    asset->recent.count = kept + added;
+    asset->mark = DQ_MAX(asset->mark, mark_of_absence(late));
+    asset->is_late |= late->waiver.id == 0;
+    asset->incidents += late->waiver.id == 0;
+    return DQ_OK;
+}
+
+static dq_status note_timing(struct history *history, struct arena *arena, size_t recent,
+                             struct asset_summary *asset, struct dq_error *err)
+{
+    struct late_parts parts;
+    DQ_TRY(late_parts(history, arena, &(struct label_range){.asset = asset->name}, &parts, err));
+    const struct asset_timing *timing = &parts.timing;
+    asset->fresh_at = arrival_fresh_at(&timing->schedule, timing->last);
+    if (!timing->last.has_run)
+        asset->mark = DQ_MAX(asset->mark, MARK_PARTIAL); /* nothing was checked */
+    for (size_t i = 0; i < parts.gaps.count; i++) {
+        struct incident late = {.asset = asset->name};
+        DQ_TRY(overdue_describe(arena, &timing->schedule, timing->last, parts.gaps.items[i], &late,
+                                err));
+        DQ_TRY(note_late(arena, &late, recent, asset, err));
+    }
+    return DQ_OK;
+}
+
 static dq_status list_assets(struct history *history, struct arena *arena, size_t recent,
                              struct asset_list *out, struct dq_error *err)
 {
@@ -180,6 +272,7 @@ static dq_status list_assets(struct history *history, struct arena *arena, size_
         DQ_TRY(read_partitions(history, arena, asset->name, PLACES_ALL, 1, false, &last, err));
         asset->latest = last.count > 0 ? last.items[0] : partition_unseen(NULL);
         asset->mark = DQ_MAX(asset->mark, asset->latest.mark);
+        DQ_TRY(note_timing(history, arena, recent, asset, err));
     }
     qsort(out->items, out->count, sizeof *out->items, compare_assets);
     return DQ_OK;
@@ -237,6 +330,19 @@ static dq_status survey_partitions(struct history *history, struct arena *arena,
     return out->partitions.items && out->incidents.items ? DQ_OK : dq_no_memory(err);
 }
 
+static dq_status survey_late(struct history *history, struct arena *arena,
+                             const struct label_range *range, struct incident_list *gaps,
+                             struct dq_error *err)
+{
+    struct incident_list late;
+    struct buffer all = {0};
+    DQ_TRY(late_in_range(history, arena, range, &late, err));
+    buffer_append(&all, gaps->items, gaps->count * sizeof *gaps->items);
+    buffer_append(&all, late.items, late.count * sizeof *late.items);
+    *gaps = (struct incident_list){(void *)arena_take_text(arena, &all), gaps->count + late.count};
+    return gaps->items ? DQ_OK : dq_no_memory(err);
+}
+
 static dq_status survey(struct history *history, struct arena *arena,
                         const struct label_range *range, struct range_survey *out,
                         struct dq_error *err)
@@ -256,10 +362,16 @@ static dq_status survey(struct history *history, struct arena *arena,
         .timed = asset.timed,
         .step = step_is_finer(asset.open_step, asset.step) ? asset.open_step : asset.step,
         .step_is_guess = is_guess,
-        .has_store = has_store};
+        .has_store = has_store,
+        .schedule = asset_schedule(&asset)};
+    if (asset.declared) {
+        out->step = out->schedule.step;
+        out->step_is_guess = false;
+    }
     DQ_TRY(asset_range(history, arena, &asset, range, &places, err));
     DQ_TRY(survey_partitions(history, arena, range, places, out, err));
-    return gaps_list(history, arena, &asset, range, &out->gaps, err);
+    DQ_TRY(gaps_list(history, arena, &asset, range, &out->gaps, err));
+    return survey_late(history, arena, range, &out->gaps, err);
 }
 
 dq_status history_survey(struct history *history, struct arena *arena,

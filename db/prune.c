@@ -68,7 +68,7 @@ static dq_status checkpoint_losers(struct history *history, struct sql chosen, s
     " AND time >= ?3"                                                                              \
     " UNION SELECT max(place) FROM partitions, open" OF_CLASS " AND place < at"                    \
     " UNION SELECT * FROM (SELECT place FROM partitions, open" OF_CLASS " AND place < at"          \
-    " AND baseline_rows IS NOT NULL ORDER BY place DESC LIMIT ?4))"
+    " AND baseline_rows IS NOT NULL AND NOT quiet ORDER BY place DESC LIMIT ?4))"
 
 /* Moves `*kept` back to the first range A..B that reaches it, which its gaps and verdicts rest on.
  */

@@ -5,6 +5,7 @@
 #include "db/history.h"
 #include "model/triage/compare.h"
 #include "model/triage/incident.h"
+#include "model/triage/schedule.h"
 
 struct partition_list {
     struct partition_state *items; /* in partition order, with the missing ones in their places */
@@ -21,9 +22,12 @@ struct asset_summary {
     const char *name;
     enum mark mark; /* its worst open incident, else that of its last partition */
     int64_t runs, partitions;
-    int64_t failing;               /* partitions with an open incident of a rule or an error */
-    int64_t incidents, anomalies;  /* open ones */
-    int64_t run, time;             /* of its newest run */
+    int64_t failing;              /* partitions with an open incident of a rule or an error */
+    int64_t incidents, anomalies; /* open ones */
+    int64_t run, time;            /* of its newest run; 0 if it has only a schedule so far */
+    /* The end of its last partition's period; if no label is a time, when its last data came. */
+    int64_t fresh_at;
+    bool is_late;
     struct partition_state latest; /* the last in partition order, without verdicts */
     struct {
         struct recent_partition *items; /* in partition order, with the missing ones */
@@ -46,6 +50,12 @@ enum { GAP_LISTED_LIMIT = 1000 };
 DQ_CHECKED dq_status history_partitions(struct history *history, struct arena *arena,
                                         const char *asset, size_t limit, struct partition_list *out,
                                         struct dq_error *err);
+
+/* Appends those that are late, of each incident the first GAP_LISTED_LIMIT. `*is_late` also tells
+ * of an asset whose labels are no times. */
+DQ_CHECKED dq_status history_add_late(struct history *history, struct arena *arena,
+                                      const char *asset, struct partition_list *partitions,
+                                      bool *is_late, struct dq_error *err);
 
 struct run_filter {
     const char *asset; /* NULL: all */
@@ -128,9 +138,10 @@ struct range_survey {
     struct partition_list partitions;
     struct incident_list
         incidents; /* one for each partition that it is on; waived ones and anomalies too */
-    struct incident_list gaps; /* INCIDENT_MISSING, cut to the range; waived ones too */
+    struct incident_list gaps; /* missing, then late; cut to the range; waived ones too */
+    struct schedule schedule;  /* that they go by; it borrows from the history */
     bool timed;                /* the labels that read as times are such */
-    int64_t step;              /* their rhythm (model/triage/step.h), or 0 */
+    int64_t step;              /* at which they are due (model/triage/step.h), or 0 */
     bool step_is_guess;        /* it rests on a few distances, of which no two agree */
     bool has_store;            /* the last project that named the asset gave it one */
 };

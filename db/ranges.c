@@ -52,8 +52,9 @@ static dq_status is_judged_within(struct history *history, struct arena *arena,
         return DQ_OK;
     /* The rhythm may rest on these very partitions, so it can only ask for more of them. */
     search.step = label_step(range->label);
-    search.step =
-        search.step && step_is_finer(asset->step, search.step) ? asset->step : search.step;
+    search.schedule = asset_schedule(asset);
+    if (search.step && step_is_finer(search.schedule.step, search.step))
+        search.step = search.schedule.step;
     struct holes holes;
     DQ_TRY(holes_find(arena, &search, &holes, err));
     *out = holes.count == 0 && !holes.is_unjudged;

@@ -11,6 +11,7 @@ struct stop {
     struct partition_state partition;
     int64_t state, baseline_rows;
     struct sizing sizing;
+    bool is_quiet; /* its rows stay out of the window */
     const char *streaks;
 };
 
@@ -26,6 +27,7 @@ struct rescan {
     bool streaks_differ;         /* from those that it handed on before */
     int64_t window[THIN_WINDOW]; /* a ring of baseline_rows */
     size_t n_counts;
+    struct quiet_week quiet;
     size_t n_unsettled;       /* how many more of them must pass before the window is as it was */
     struct buffer series;     /* uint64_t: those whose incidents need work at the end */
     struct buffer last_place; /* that was rewritten */
@@ -69,6 +71,33 @@ static dq_status note_furthest(struct rescan *scan, const char *label)
     return scan->furthest || !label ? DQ_OK : dq_no_memory(scan->err);
 }
 
+/* The row counts before `place`, among the places of the same class as `class`. */
+static dq_status load_window(struct rescan *scan, struct bytes class, struct bytes place)
+{
+    struct sql_value asset = sql_text(scan->asset->name);
+    DQ_TRY(quiet_load(scan->history, scan->asset->name, &scan->quiet, scan->err));
+    struct query query =
+        query_start(scan->history, NULL,
+                    SQL("SELECT baseline_rows FROM (SELECT baseline_rows, place"
+                        " FROM partitions INDEXED BY baselines"
+                        " WHERE asset = ?1 AND place >= substr(?2, 1, 1) AND place < ?4"
+                        " AND baseline_rows IS NOT NULL AND NOT quiet ORDER BY place DESC LIMIT ?3)"
+                        " ORDER BY place",
+                        asset, sql_blob(class), sql_int(THIN_WINDOW), sql_blob(place)),
+                    scan->err);
+    while (query_next(&query))
+        scan->window[scan->n_counts++ % THIN_WINDOW] = query_count(&query);
+    return query_end(&query);
+}
+
+static struct thin_window window_for(const struct rescan *scan, const char *label)
+{
+    struct schedule schedule = asset_schedule(scan->asset);
+    return (struct thin_window){scan->window, DQ_MIN(scan->n_counts, THIN_WINDOW),
+                                scan->asset->timed ? quiet_share_of(&scan->quiet, &schedule, label)
+                                                   : 1};
+}
+
 /* Picks up what the partitions before `low` hand on. */
 static dq_status start_before(struct rescan *scan, struct bytes low)
 {
@@ -86,17 +115,7 @@ static dq_status start_before(struct rescan *scan, struct bytes low)
                     &ranges, scan->err));
     scan->furthest = ranges.count > 0 ? ranges.items[0] : NULL;
     DQ_TRY(note_furthest(scan, scan->previous.partition.label));
-    struct query query = query_start(
-        scan->history, NULL,
-        SQL("SELECT baseline_rows FROM (SELECT baseline_rows, place"
-            " FROM partitions INDEXED BY baselines"
-            " WHERE asset = ?1 AND place >= substr(?2, 1, 1) AND place <= ?2"
-            " AND baseline_rows IS NOT NULL ORDER BY place DESC LIMIT ?3) ORDER BY place",
-            asset, sql_blob(scan->previous.place), sql_int(THIN_WINDOW)),
-        scan->err);
-    while (query_next(&query))
-        scan->window[scan->n_counts++ % THIN_WINDOW] = query_count(&query);
-    return query_end(&query);
+    return load_window(scan, scan->previous.place, low);
 }
 
 static dq_status next_stop(struct rescan *scan, struct stop *out)
@@ -137,22 +156,8 @@ static dq_status load_gap(struct rescan *scan, const char *label, struct surroun
                            scan->err));
     if (around->gap.step == 0)
         return DQ_OK;
-    struct query query = query_start(
-        scan->history, scan_arena(scan),
-        SQL("SELECT waiver, from_time, to_time, step FROM waived_gaps"
-            " WHERE asset = ? AND to_time >= ? AND from_time <= ? ORDER BY from_time, waiver",
-            sql_text(scan->asset->name), sql_int(around->gap.first), sql_int(around->gap.last)),
-        scan->err);
-    while (query_next(&query)) {
-        struct gap gap = {.waiver = query_int(&query)};
-        gap.first = query_time(&query);
-        gap.last = query_time(&query);
-        gap.step = query_step(&query);
-        query_add(&query, &gap, sizeof gap);
-    }
-    around->accepted_gaps =
-        query_take(&query, sizeof *around->accepted_gaps, &around->n_accepted_gaps);
-    return query_end(&query);
+    return gaps_accepted(scan->history, scan_arena(scan), scan->asset->name, around->gap,
+                         &around->accepted_gaps, scan->err);
 }
 
 static dq_status judge_stop(struct rescan *scan, struct stop *stop, struct findings *out)
@@ -160,7 +165,9 @@ static dq_status judge_stop(struct rescan *scan, struct stop *stop, struct findi
     struct arena *arena = scan_arena(scan);
     DQ_TRY(ranges_overtake(scan->history, arena, scan->asset, &stop->partition,
                            &stop->partition.overtaken, scan->err));
-    struct surroundings around = {.previous = scan->furthest, .sizing = stop->sizing};
+    struct surroundings around = {.previous = scan->furthest,
+                                  .sizing = stop->sizing,
+                                  .schedule = asset_schedule(scan->asset)};
     DQ_TRY(
         streaks_unpack(scan->history, arena, scan->previous.streaks, &around.streaks, scan->err));
     DQ_TRY(load_acceptances(scan, stop->partition.label, &around));
@@ -196,13 +203,16 @@ static dq_status rewrite_stop(struct rescan *scan, struct stop *stop)
     scan->last_place.size = 0;
     buffer_append(&scan->last_place, stop->place.data, stop->place.size);
     DQ_TRY(store_findings(scan, stop->place, &findings));
-    return sql_run(scan->history,
-                   SQL("UPDATE partitions SET mark = ?, usual_rows = ?, baseline_rows = ?,"
-                       " overtaken = ?, streaks = ? WHERE asset = ? AND place = ?",
-                       sql_int(findings.mark), sql_int(stop->sizing.usual_rows),
-                       sql_count(stop->baseline_rows), sql_int(stop->partition.overtaken),
-                       sql_text(streaks), sql_text(scan->asset->name), sql_blob(stop->place)),
-                   scan->err);
+    return sql_run(
+        scan->history,
+        SQL("UPDATE partitions SET mark = ?, usual_rows = ?, baseline_rows = ?,"
+            " overtaken = ?, streaks = ?, quiet = ?, named_arrival = iif(?, ?, NULL)"
+            " WHERE asset = ? AND place = ?",
+            sql_int(findings.mark), sql_int(stop->sizing.usual_rows),
+            sql_count(stop->baseline_rows), sql_int(stop->partition.overtaken), sql_text(streaks),
+            sql_int(stop->is_quiet), sql_int(stop->place.data[0] == PLACE_NATURAL),
+            sql_int(stop->partition.arrived), sql_text(scan->asset->name), sql_blob(stop->place)),
+        scan->err);
 }
 
 /* Labels that are no times stand aside from those that are, and so does the unnamed partition. */
@@ -230,12 +240,13 @@ static dq_status walk(struct rescan *scan, struct place_range changed)
         begin_class(scan, &stop);
         past += bytes_compare(stop.place, changed.high) > 0;
         int64_t was_usual = stop.sizing.usual_rows;
-        stop.sizing =
-            partition_sizing(&stop.partition, scan->window, DQ_MIN(scan->n_counts, THIN_WINDOW));
+        struct thin_window window = window_for(scan, stop.partition.label);
+        stop.sizing = partition_sizing(&stop.partition, window);
+        stop.is_quiet = window.share < 1;
         if (past <= 1 || scan->streaks_differ || stop.sizing.usual_rows != was_usual ||
             (stop.partition.is_shared && stop.sizing.kept_rows != stop.baseline_rows))
             DQ_TRY(rewrite_stop(scan, &stop));
-        if (stop.baseline_rows != COUNT_UNKNOWN) {
+        if (stop.baseline_rows != COUNT_UNKNOWN && !stop.is_quiet) {
             scan->window[scan->n_counts++ % THIN_WINDOW] = stop.baseline_rows;
             scan->n_unsettled -= scan->n_unsettled > 0;
         }
@@ -320,5 +331,20 @@ dq_status rescan_asset(struct history *history, const struct asset_row *asset, s
         SQL("SELECT series, head, waiver FROM identities WHERE asset = ? AND kind != ?",
             sql_text(asset->name), sql_int(INCIDENT_LATE)),
         err));
+    DQ_TRY(quiet_update(history, asset, INT64_MIN, &(bool){false}, err));
     return rescan_range(history, asset, PLACES_ALL, err);
+}
+
+dq_status sizing_of_new_run(struct history *history, const struct asset_row *asset,
+                            const char *label, int64_t rows, int64_t *usual_rows,
+                            struct dq_error *err)
+{
+    struct rescan scan = {.history = history, .asset = asset, .err = err};
+    struct bytes place;
+    dq_status status = asset_place(scan_arena(&scan), asset, label, &place, err);
+    if (status == DQ_OK)
+        status = load_window(&scan, place, place);
+    *usual_rows = thin_usual_rows(rows, window_for(&scan, label));
+    arena_free(scan_arena(&scan));
+    return status;
 }

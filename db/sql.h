@@ -11,9 +11,12 @@ struct history {
     struct private_copy *copy; /* which owns `db`, if the file is of an older version */
     bool created;
     const atomic_bool *cancel;
-    int depth;                /* of nested transactions */
-    struct buffer statements; /* prepared so far */
-    struct buffer moved;      /* the incidents that identities_settle has yet to look at */
+    int depth;                    /* of nested transactions */
+    struct buffer statements;     /* prepared so far */
+    struct buffer moved;          /* the incidents that identities_settle has yet to look at */
+    int64_t clock, next_deadline; /* db/late.h; 0 if not set */
+    const struct known_schedule *schedules;
+    struct arena arena; /* for those */
 };
 
 struct sql_value {

@@ -25,6 +25,7 @@ int64_t state_read(struct query *query, struct partition_state *partition)
     partition->own_rows = query_count(query);
     partition->measured = query_int(query);
     partition->anomalies = query_json(query);
+    partition->arrived = query_time(query);
     return id;
 }
 
@@ -127,7 +128,8 @@ dq_status state_save(struct history *history, int64_t *state,
     if (*state != 0)
         DQ_TRY(sql_run(history, SQL("DELETE FROM states WHERE id = ?", sql_int(*state)), err));
     struct sql insert = SQL(
-        "INSERT INTO states VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO states"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         sql_id(*state), sql_int(partition->run), sql_int(partition->time),
         sql_int(partition->status), sql_int(partition->partial), sql_text(partition->error),
         sql_int(partition->error_run), sql_int(partition->error_since), sql_count(partition->rows),
@@ -136,7 +138,7 @@ dq_status state_save(struct history *history, int64_t *state,
         sql_int(partition->forbids_extra_columns), sql_hash(partition->data),
         sql_int(partition->data_since), sql_hash(partition->error_data),
         sql_int(partition->is_shared), sql_count(partition->own_rows), sql_int(partition->measured),
-        sql_json(partition->anomalies));
+        sql_json(partition->anomalies), sql_int(partition->arrived));
     DQ_TRY(sql_run(history, insert, err));
     *state = sqlite3_last_insert_rowid(history->db);
     for (size_t i = 0; i < partition->n_verdicts; i++)

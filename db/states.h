@@ -8,7 +8,7 @@
 #define STATE_COLUMNS                                                                              \
     "states.id, states.run, time, status, partial, error, error_run, error_since, states.rows,"    \
     " failed_rows, schema, schema_since, schema_replaced, forbids_extra_columns, data, "           \
-    "data_since, error_data, is_shared, own_rows, measured, states.anomalies"
+    "data_since, error_data, is_shared, own_rows, measured, states.anomalies, arrived"
 int64_t state_read(struct query *query, struct partition_state *partition);
 
 DQ_CHECKED dq_status state_load_verdicts(struct history *history, struct arena *arena,

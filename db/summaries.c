@@ -12,6 +12,7 @@ struct intake {
     struct arena arena;
     struct asset_row asset;
     int64_t dropped;   /* runs */
+    int64_t resized;   /* the earliest time of a partition that is new or has other rows now */
     bool is_reordered; /* the asset's partitions got new places */
     bool has_noted_losses;
 };
@@ -74,8 +75,6 @@ static dq_status update_state(struct intake *intake, int64_t *state,
 {
     struct history *history = intake->history;
     struct dq_error *err = intake->err;
-    if (*state != 0)
-        DQ_TRY(state_load(history, &intake->arena, *state, partition, err));
     if (*state != 0 && intake->run->time < partition->time) {
         DQ_TRY(state_refold(history, intake->asset.name, partition->label, state, err));
         return state_load(history, &intake->arena, *state, partition, err);
@@ -84,6 +83,11 @@ static dq_status update_state(struct intake *intake, int64_t *state,
     if (!intake->has_noted_losses)
         DQ_TRY(note_losses(intake, partition));
     return state_save(history, state, partition, err);
+}
+
+static int64_t own_rows(const struct partition_state *partition)
+{
+    return partition->is_shared ? partition->own_rows : partition->rows;
 }
 
 static dq_status add_to_partition(struct intake *intake, const char *label)
@@ -100,7 +104,12 @@ static dq_status add_to_partition(struct intake *intake, const char *label)
                           sql_text(asset->name), sql_blob(place)),
                       &state, err));
     bool is_new = state == 0, was_timed = asset->timed;
+    if (!is_new)
+        DQ_TRY(state_load(history, &intake->arena, state, &partition, err));
+    int64_t rows = own_rows(&partition), time = 0;
     DQ_TRY(update_state(intake, &state, &partition));
+    if ((is_new || own_rows(&partition) != rows) && label_time(label, &time))
+        intake->resized = DQ_MIN(intake->resized, time);
     if (intake->replace)
         DQ_TRY(drop_earlier_runs(intake, &partition, &dropped));
     if (is_new) {
@@ -146,7 +155,7 @@ static dq_status add_run(struct intake *intake, struct label_list labels)
     struct history *history = intake->history;
     struct sql_value name = sql_text(intake->run->asset);
     DQ_TRY(asset_admit(history, intake->run->asset, &intake->asset, intake->err));
-    int64_t step = intake->asset.step;
+    struct schedule rhythm = asset_rhythm(&intake->asset);
     for (size_t i = 0; i < labels.count; i++) {
         if (i > 0 && sql_is_cancelled(history))
             return sql_outcome(history, SQLITE_INTERRUPT, intake->err);
@@ -161,7 +170,12 @@ static dq_status add_run(struct intake *intake, struct label_list labels)
         history,
         SQL("UPDATE assets SET runs = runs + ? WHERE name = ?", sql_int(1 - intake->dropped), name),
         intake->err));
-    if (intake->is_reordered || intake->asset.step != step)
+    struct schedule now = asset_rhythm(&intake->asset);
+    bool has_moved =
+        intake->is_reordered || now.step != rhythm.step || now.days_off != rhythm.days_off;
+    if (!has_moved && intake->resized != INT64_MAX)
+        DQ_TRY(quiet_update(history, &intake->asset, intake->resized, &has_moved, intake->err));
+    if (has_moved)
         return rescan_asset(history, &intake->asset, intake->err);
     return rescan_labels(intake, labels);
 }
@@ -169,8 +183,12 @@ static dq_status add_run(struct intake *intake, struct label_list labels)
 dq_status summaries_add_run(struct history *history, struct run *run, struct label_list labels,
                             int64_t schema, bool replace, struct dq_error *err)
 {
-    struct intake intake = {
-        .history = history, .run = run, .schema = schema, .replace = replace, .err = err};
+    struct intake intake = {.history = history,
+                            .run = run,
+                            .schema = schema,
+                            .replace = replace,
+                            .resized = INT64_MAX,
+                            .err = err};
     dq_status status = add_run(&intake, labels);
     if (status == DQ_OK)
         status = identities_settle(history, &intake.asset, run->time, err);
@@ -209,13 +227,13 @@ static dq_status rebuild_partitions(struct history *history, struct arena *arena
 static dq_status rebuild_incidents(struct history *history, struct arena *arena,
                                    struct dq_error *err)
 {
-    struct query query =
-        query_start(history, arena, PLAIN_SQL("SELECT DISTINCT asset FROM runs"), err);
+    struct query query = query_start(
+        history, arena, PLAIN_SQL("SELECT asset FROM runs UNION SELECT asset FROM schedules"), err);
     while (query_next(&query)) {
         struct asset_row asset;
         const char *name = query_name(&query);
         if (query.status == DQ_OK)
-            query.status = asset_find(history, name, &asset, err);
+            query.status = asset_admit(history, name, &asset, err);
         if (query.status == DQ_OK)
             query.status = rescan_asset(history, &asset, err);
         if (query.status == DQ_OK)
@@ -227,9 +245,10 @@ static dq_status rebuild_incidents(struct history *history, struct arena *arena,
 /* `all` gives each partition's asset, label, number of runs and state. */
 static dq_status rebuild(struct history *history, struct sql all, struct dq_error *err)
 {
-    DQ_TRY(sql_script(
-        history,
-        "DELETE FROM incidents; DELETE FROM findings; DELETE FROM steps; DELETE FROM assets", err));
+    DQ_TRY(sql_script(history,
+                      "DELETE FROM incidents; DELETE FROM findings; DELETE FROM steps;"
+                      " DELETE FROM weekdays; DELETE FROM assets",
+                      err));
     struct arena arena = {0};
     dq_status status = rebuild_partitions(history, &arena, all, err);
     if (status == DQ_OK)

@@ -36,6 +36,10 @@ static const char records[] =
     "ALTER TABLE waived_gaps ADD COLUMN step INTEGER NOT NULL DEFAULT 0;"
     "UPDATE waived_gaps SET step = coalesce((SELECT step FROM assets WHERE name = asset), 0);"
 
+    /* Declared: `json` is what schedule_read reads, and `time` when the asset first got one. */
+    "CREATE TABLE schedules (asset TEXT PRIMARY KEY, json TEXT NOT NULL,"
+    " project INTEGER NOT NULL, time INTEGER NOT NULL) WITHOUT ROWID;"
+
     /* The assets that a project stores. */
     "CREATE TABLE stores (asset TEXT PRIMARY KEY) WITHOUT ROWID;"
     "INSERT INTO stores SELECT DISTINCT asset FROM runs"
@@ -72,6 +76,10 @@ static const char states[] =
     "ALTER TABLE states ADD COLUMN own_rows INTEGER;"
     "ALTER TABLE states ADD COLUMN measured INTEGER;"
     "ALTER TABLE states ADD COLUMN anomalies TEXT;"
+    "ALTER TABLE states ADD COLUMN arrived INTEGER;"
+    "UPDATE states SET arrived = time;"
+    "UPDATE states SET arrived = (SELECT min(time) FROM runs WHERE asset = p.asset"
+    " AND label IS p.label) FROM partitions AS p WHERE p.state = states.id AND p.runs > 1;"
     "UPDATE states SET measured = run WHERE rows IS NOT NULL AND status < 3;"
     "ALTER TABLE verdicts ADD COLUMN is_shared INTEGER;"
     /* struct loss */
@@ -87,12 +95,32 @@ static const char summaries[] =
     "ALTER TABLE assets ADD COLUMN sure_times INTEGER NOT NULL DEFAULT 0;"
     "ALTER TABLE assets ADD COLUMN odd_numbers INTEGER NOT NULL DEFAULT 0;"
 
+    /* struct weekday_tally, and the days off that it shows. */
+    "CREATE TABLE weekdays (asset TEXT NOT NULL, day INTEGER NOT NULL, kept INTEGER NOT NULL,"
+    " skipped INTEGER NOT NULL, PRIMARY KEY (asset, day)) WITHOUT ROWID;"
+    "ALTER TABLE assets ADD COLUMN days_off INTEGER NOT NULL DEFAULT 0;"
+    /* struct asset_timing, as it is inferred. */
+    "ALTER TABLE assets ADD COLUMN is_live INTEGER;"
+    "ALTER TABLE assets ADD COLUMN pace_step INTEGER;"
+    "ALTER TABLE assets ADD COLUMN pace_within INTEGER;"
+    "ALTER TABLE assets ADD COLUMN pace_days_off INTEGER;"
+    "ALTER TABLE assets ADD COLUMN last_label TEXT;"
+    "ALTER TABLE assets ADD COLUMN last_time INTEGER;"
+    /* See db/quiet.c. */
+    "ALTER TABLE assets ADD COLUMN quiet BLOB;"
+    "ALTER TABLE assets ADD COLUMN quiet_end INTEGER;"
+    "ALTER TABLE assets ADD COLUMN quiet_is_final INTEGER;"
+    "ALTER TABLE partitions ADD COLUMN quiet INTEGER NOT NULL DEFAULT 0;"
+    /* Its state's `arrived`, if it has a label that is no time. */
+    "ALTER TABLE partitions ADD COLUMN named_arrival INTEGER;"
+    "CREATE INDEX arrivals ON partitions (asset, named_arrival) WHERE named_arrival IS NOT NULL;"
+
     /* `reach` is the last second of a range A..B, and NULL for any other label. */
     "ALTER TABLE partitions ADD COLUMN reach INTEGER;"
     "ALTER TABLE partitions ADD COLUMN overtaken INTEGER NOT NULL DEFAULT 0;"
     "ALTER TABLE partitions ADD COLUMN baseline_rows INTEGER;"
     "CREATE INDEX ranges ON partitions (asset, reach) WHERE reach IS NOT NULL;"
-    "CREATE INDEX baselines ON partitions (asset, place, baseline_rows)"
+    "CREATE INDEX baselines ON partitions (asset, place, baseline_rows, quiet)"
     " WHERE baseline_rows IS NOT NULL;"
 
     "ALTER TABLE findings ADD COLUMN step INTEGER;"

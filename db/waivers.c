@@ -29,24 +29,39 @@ static dq_status accept_findings(struct history *history, const struct waiver *w
                    err);
 }
 
+static bool takes_in(const struct waiver *waiver, enum incident_kind kind)
+{
+    return !waiver->rule || strcmp(waiver->rule, incident_kind_name(kind)) == 0;
+}
+
+static dq_status accept_gap(struct history *history, const struct waiver *waiver, struct gap gap,
+                            struct dq_error *err)
+{
+    if (gap.waiver != 0)
+        return DQ_OK;
+    return sql_run(history,
+                   SQL("INSERT INTO waived_gaps VALUES (?, ?, ?, ?, ?)", sql_text(waiver->asset),
+                       sql_int(waiver->id), sql_int(gap.first), sql_int(gap.last),
+                       sql_int(gap.step)),
+                   err);
+}
+
+/* What was accepted as late stays so when a later partition makes a gap of it. */
 static dq_status accept_gaps(struct history *history, struct arena *arena,
                              const struct asset_row *asset, const struct waiver *waiver,
                              struct dq_error *err)
 {
-    if (waiver->rule && strcmp(waiver->rule, incident_kind_name(INCIDENT_MISSING)) != 0)
-        return DQ_OK;
-    struct incident_list gaps;
-    struct label_range range = {.first = waiver->first, .last = waiver->last};
-    DQ_TRY(gaps_list(history, arena, asset, &range, &gaps, err));
-    for (size_t i = 0; i < gaps.count; i++) {
-        struct gap gap = gap_of(&gaps.items[i]);
-        if (gap.waiver == 0)
-            DQ_TRY(sql_run(history,
-                           SQL("INSERT INTO waived_gaps VALUES (?, ?, ?, ?, ?)",
-                               sql_text(asset->name), sql_int(waiver->id), sql_int(gap.first),
-                               sql_int(gap.last), sql_int(gap.step)),
-                           err));
-    }
+    struct incident_list gaps = {0};
+    struct late_parts late = {0};
+    struct label_range range = {asset->name, waiver->first, waiver->last};
+    if (takes_in(waiver, INCIDENT_MISSING))
+        DQ_TRY(gaps_list(history, arena, asset, &range, &gaps, err));
+    if (takes_in(waiver, INCIDENT_LATE))
+        DQ_TRY(late_parts(history, arena, &range, &late, err));
+    for (size_t i = 0; i < gaps.count; i++)
+        DQ_TRY(accept_gap(history, waiver, gap_of(&gaps.items[i]), err));
+    for (size_t i = 0; i < late.gaps.count; i++)
+        DQ_TRY(accept_gap(history, waiver, late.gaps.items[i], err));
     return DQ_OK;
 }
 

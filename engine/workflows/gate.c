@@ -2,12 +2,12 @@
 
 #include <unistd.h>
 
-#include "engine/expr/clock.h"
 #include "engine/run/replay.h"
 #include "engine/run/standing.h"
 #include "model/triage/gaps.h"
 #include "model/triage/holes.h"
 #include "model/triage/label.h"
+#include "model/triage/step.h"
 
 /* What has become of a run's inputs. */
 struct inspection {
@@ -57,6 +57,9 @@ static dq_status check_incidents(struct gate *gate, const struct incident_list *
             continue;
         }
         struct buffer text = {0};
+        if (incident->kind == INCIDENT_LATE && incident->partitions > 1)
+            buffer_printf(&text, "%s partitions through %s, ",
+                          format_count(incident->partitions).text, incident->last);
         if (incident->kind != INCIDENT_MISSING)
             incident_describe_finding(&text, incident);
         else if (incident->partitions > 1)
@@ -73,18 +76,6 @@ static dq_status check_incidents(struct gate *gate, const struct incident_list *
 }
 
 /* --- Whether every partition is there */
-
-static dq_status read_step(const char *every, int64_t *out, struct dq_error *err)
-{
-    enum { YEARS_LIMIT = 300 };
-    struct period period;
-    if (!parse_period(bytes_of(every), &period) || (period.months > 0) == (period.nanos > 0) ||
-        period.nanos % NANOS_PER_SECOND != 0 || period.months > YEARS_LIMIT * 12 ||
-        period.nanos / NANOS_PER_SECOND > YEARS_LIMIT * 366 * SECONDS_PER_DAY)
-        return dq_fail(err, "'%s' is no period, such as 15m, 1h, 1d, 1w or 1mo", every);
-    *out = period.months ? -period.months : (int64_t)(period.nanos / NANOS_PER_SECOND);
-    return DQ_OK;
-}
 
 static bool is_time(const struct gate *gate, const char *label)
 {
@@ -109,7 +100,10 @@ static dq_status choose_step(const struct gate *gate, struct hole_search *search
         return dq_fail(gate->err, "these partitions of %s are not times, so they have no period",
                        gate->range->asset);
     if (gate->every)
-        DQ_TRY(read_step(gate->every, &search->step, gate->err));
+        DQ_TRY(step_read(gate->every, &search->step, gate->err));
+    search->schedule = survey->schedule;
+    if (!step_is_within_day(search->step))
+        search->schedule.days_off = 0;
     search->is_exact = has_rhythm && search->step == survey->step;
     return DQ_OK;
 }
@@ -174,6 +168,8 @@ static dq_status check_named_ends(struct gate *gate)
         if (ends[i] && !is_time(gate, ends[i]) && !has_run(gate, ends[i]))
             DQ_TRY(block_hole(gate, &(struct hole){.first = ends[i], .partitions = 1}));
     }
+    if (!first && !last && gate->survey.partitions.count == 0)
+        return block_hole(gate, &(struct hole){.partitions = 1});
     struct label_date from, to;
     if (is_time(gate, first) || !label_find_date(first, &from) || !label_find_date(last, &to) ||
         to.seconds - from.seconds <= SECONDS_PER_DAY)
@@ -268,9 +264,13 @@ static dq_status check_waived_gap(struct gate *gate, const struct incident *gap,
                                   const struct run *other)
 {
     const char *own = dq_json_text(json_array_get(other->source.paths, 0));
-    for (int64_t i = 0; gap->waiver.id && i < DQ_MIN(gap->partitions, GAP_LISTED_LIMIT); i++) {
-        const char *label = gap_label(gate->arena, gap, i);
-        const char *path = label ? replay_suggest_source(gate->arena, other, label) : NULL;
+    size_t count = 0;
+    const char **labels = gap_labels(gate->arena, &gate->survey.schedule, gap, 0,
+                                     gap->waiver.id ? GAP_LISTED_LIMIT : 0, &count);
+    if (!labels)
+        return dq_no_memory(gate->err);
+    for (size_t i = 0; i < count; i++) {
+        const char *label = labels[i], *path = replay_suggest_source(gate->arena, other, label);
         if (!path)
             return dq_no_memory(gate->err);
         if (!text_equal(path, own) && access(path, F_OK) == 0)

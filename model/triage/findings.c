@@ -3,7 +3,6 @@
 #include "model/base/hash.h"
 #include "model/run/rule_match.h"
 #include "model/triage/label.h"
-#include "model/triage/step.h"
 #include "model/watch/anomaly.h"
 
 struct search {
@@ -12,14 +11,12 @@ struct search {
     struct findings *out;
 };
 
-struct sizing partition_sizing(const struct partition_state *partition, const int64_t *window,
-                               size_t count)
+struct sizing partition_sizing(const struct partition_state *partition, struct thin_window window)
 {
-    struct thin_window before = {window, count, 1};
-    struct sizing sizing = {thin_usual_rows(partition->rows, before), COUNT_UNKNOWN};
+    struct sizing sizing = {thin_usual_rows(partition->rows, window), COUNT_UNKNOWN};
     if (partition->is_shared && partition->rows == 0)
         sizing.usual_rows = DQ_MAX(sizing.usual_rows, 1);
-    if (partition->is_shared && thin_usual_rows(partition->own_rows, before) == 0)
+    if (partition->is_shared && thin_usual_rows(partition->own_rows, window) == 0)
         sizing.kept_rows = partition->own_rows;
     return sizing;
 }
@@ -296,36 +293,20 @@ static enum mark mark_of(const struct partition_state *partition, const struct f
     return mark;
 }
 
-static dq_status add_gap(struct arena *arena, struct search *search, struct gap gap, int64_t waiver,
-                         struct dq_error *err)
-{
-    if (gap.step == 0)
-        return DQ_OK;
-    struct finding *finding = &search->out->items[search->out->count++];
-    finding->starts = true;
-    gap.waiver = waiver;
-    DQ_TRY(gap_describe(arena, gap, search->around->previous, &finding->incident, err));
-    finding->incident.series =
-        incident_series(INCIDENT_MISSING, hash_bytes(bytes_of(finding->incident.first)));
-    return DQ_OK;
-}
-
-/* A waiver of every second hour says nothing of the hours between. */
 static dq_status find_gaps(struct arena *arena, struct search *search, struct dq_error *err)
 {
     const struct surroundings *around = search->around;
-    struct gap rest = around->gap;
-    for (size_t i = 0; i < around->n_accepted_gaps; i++) {
-        struct gap accepted = around->accepted_gaps[i];
-        struct gap waived = gap_cut(rest, accepted.first, accepted.last);
-        if (waived.step == 0 ||
-            (accepted.first != accepted.last && step_is_finer(rest.step, accepted.step)))
+    struct gap_list parts;
+    DQ_TRY(gap_split(arena, around->gap, around->accepted_gaps, &parts, err));
+    for (size_t i = 0; i < parts.count; i++) {
+        struct incident gap = {.kind = INCIDENT_MISSING};
+        DQ_TRY(gap_describe(arena, &around->schedule, parts.items[i], around->previous, &gap, err));
+        if (gap.partitions == 0)
             continue;
-        DQ_TRY(add_gap(arena, search, gap_cut(rest, rest.first, waived.first - 1), 0, err));
-        DQ_TRY(add_gap(arena, search, waived, accepted.waiver, err));
-        rest = gap_cut(rest, waived.last + 1, rest.last);
+        gap.series = incident_series(INCIDENT_MISSING, hash_bytes(bytes_of(gap.first)));
+        search->out->items[search->out->count++] = (struct finding){gap, .starts = true};
     }
-    return add_gap(arena, search, rest, 0, err);
+    return DQ_OK;
 }
 
 dq_status findings_of(struct arena *arena, const struct partition_state *partition,
@@ -336,7 +317,7 @@ dq_status findings_of(struct arena *arena, const struct partition_state *partiti
     size_t n_anomalies = partition->overtaken ? 0 : json_array_size(partition->anomalies);
     size_t room = 3 * partition->n_verdicts + around->streaks.count + n_anomalies + 2;
     *out = (struct findings){
-        .items = ARENA_NEW(arena, struct finding, room + 2 * around->n_accepted_gaps + 1),
+        .items = ARENA_NEW(arena, struct finding, room + 2 * around->accepted_gaps.count + 1),
         .streaks.items = ARENA_NEW(arena, struct streak, room),
     };
     if (!out->items || !out->streaks.items)

@@ -49,10 +49,10 @@ struct surroundings {
     struct sizing sizing;
     const struct acceptance *accepted;
     size_t n_accepted;
-    struct gap gap;                  /* before it */
-    const char *previous;            /* the label before that gap */
-    const struct gap *accepted_gaps; /* ordered by `first` */
-    size_t n_accepted_gaps;
+    struct schedule schedule;
+    struct gap gap;                /* before it */
+    const char *previous;          /* the label before that gap */
+    struct gap_list accepted_gaps; /* ordered by `first` */
 };
 
 struct findings {
@@ -64,9 +64,8 @@ struct findings {
     int64_t baseline_rows;
 };
 
-/* `window` has at most THIN_WINDOW `baseline_rows`, in any order. */
-struct sizing partition_sizing(const struct partition_state *partition, const int64_t *window,
-                               size_t count);
+/* `window` holds the `baseline_rows` of partitions that are at no quiet time. */
+struct sizing partition_sizing(const struct partition_state *partition, struct thin_window window);
 
 /* The result borrows from the arguments. */
 DQ_CHECKED dq_status findings_of(struct arena *arena, const struct partition_state *partition,

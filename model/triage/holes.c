@@ -6,6 +6,7 @@
 #include "model/base/calendar.h"
 #include "model/triage/label.h"
 #include "model/triage/step.h"
+#include "model/triage/timetable.h"
 
 enum { MOST_STRAYS = 16 }; /* in a row; after more, the beat has moved */
 
@@ -63,26 +64,44 @@ static bool is_stray(const struct hole_search *search, const struct stretch *las
     return false;
 }
 
-static dq_status find_between(struct arena *arena, int64_t step, const struct stretch *last,
-                              const struct stretch *next, struct holes *out, struct dq_error *err)
+static dq_status find_between(struct arena *arena, const struct hole_search *search,
+                              const struct stretch *last, const struct stretch *next,
+                              struct holes *out, struct dq_error *err)
 {
-    int64_t from = last->span.last;
+    int64_t from = last->span.last, step = search->step;
     if (next->span.first <= last->span.end + 1)
         return DQ_OK;
     out->is_unjudged |= step == 0;
-    int64_t covered = step ? steps_within(from, last->span.end, step) : 0;
-    int64_t missing = steps_skipped(from, next->span.first, step) - covered;
-    if (missing <= 0)
+    if (step == 0)
         return DQ_OK;
-    const char *due = label_spell(arena, last->last, step_forward(from, step, covered + 1));
-    struct hole *hole = &out->items[out->count++];
-    *hole = (struct hole){due, last->last, next->first, missing};
-    return hole->first ? DQ_OK : dq_no_memory(err);
+    struct timetable table = timetable_of(&search->schedule, last->last, from, step);
+    struct due_beats due = timetable_due(&table, steps_within(from, last->span.end, step) + 1,
+                                         steps_skipped(from, next->span.first, step), INT64_MAX);
+    if (due.count == 0)
+        return DQ_OK;
+    const char *first = label_spell(arena, last->last, timetable_time(&table, due.first));
+    out->items[out->count++] = (struct hole){first, last->last, next->first, due.count};
+    return first ? DQ_OK : dq_no_memory(err);
+}
+
+/* Adds a hole at an end of the range, for the beats from `from` to `to` that are due. An end that
+ * is on no beat still asks for one partition. What is asked for by name is due even after the
+ * schedule's last partition. */
+static void add_at_end(const struct hole_search *search, struct timetable table, int64_t from,
+                       int64_t to, struct hole hole, struct holes *out)
+{
+    struct schedule endless = search->schedule;
+    endless.until = NULL;
+    table.schedule = &endless;
+    hole.partitions =
+        table.step && from <= to ? timetable_due(&table, from, to, INT64_MAX).count : 1;
+    if (hole.partitions > 0)
+        out->items[out->count++] = hole;
 }
 
 static int64_t count_steps(int64_t from, int64_t to, int64_t step)
 {
-    return step ? DQ_MAX(steps_within(from, to, step), 1) : 1;
+    return step ? steps_within(from, to, step) : 0;
 }
 
 /* An end may name a whole day of hourly partitions: then all of that day must be there. */
@@ -94,8 +113,9 @@ static void find_before(const struct hole_search *search, const struct stretch *
     if (!label_span(search->from, &from) || time <= from.first ||
         (step != 0 && time <= from.end && step_forward(time, step, -1) < from.first))
         return;
-    out->items[out->count++] =
-        (struct hole){search->from, NULL, first->first, count_steps(from.first, time, step)};
+    add_at_end(search, timetable_of(&search->schedule, first->first, time, step),
+               -count_steps(from.first, time, step), -1,
+               (struct hole){.first = search->from, .after = first->first}, out);
 }
 
 static void find_after(const struct hole_search *search, const struct stretch *last,
@@ -106,10 +126,12 @@ static void find_after(const struct hole_search *search, const struct stretch *l
     if (!label_span(search->to, &to) || last->span.end >= to.end ||
         (step != 0 && time >= to.last && step_forward(time, step, 1) > to.end))
         return;
-    out->items[out->count++] =
-        (struct hole){search->to, last->last, NULL, count_steps(time, to.end, step)};
+    add_at_end(search, timetable_of(&search->schedule, last->last, time, step), 1,
+               count_steps(time, to.end, step),
+               (struct hole){.first = search->to, .before = last->last}, out);
 }
 
+/* With one end open, nothing says that the range has only days off. */
 static void find_in_nothing(const struct hole_search *search, struct holes *out)
 {
     struct time_span from, to;
@@ -117,8 +139,14 @@ static void find_in_nothing(const struct hole_search *search, struct holes *out)
     if (!label_span(first, &from) || !label_span(search->to ? search->to : first, &to))
         return;
     int64_t step = search->step ? search->step : label_step(first);
-    out->items[out->count++] =
-        (struct hole){.first = first, .partitions = count_steps(from.first, to.end + 1, step)};
+    struct hole_search whole = {0};
+    add_at_end(search->from && search->to ? search : &whole,
+               timetable_of(&search->schedule, first, from.first, step), 0,
+               DQ_MAX(count_steps(from.first, to.end + 1, step) - 1, 0),
+               (struct hole){.first = first}, out);
+    if (out->count == 0 &&
+        !schedule_skips_day(&search->schedule, floor_divide(to.end, SECONDS_PER_DAY)))
+        out->items[out->count++] = (struct hole){.first = first, .partitions = 1};
 }
 
 dq_status holes_find(struct arena *arena, const struct hole_search *search, struct holes *out,
@@ -139,7 +167,7 @@ dq_status holes_find(struct arena *arena, const struct hole_search *search, stru
     for (size_t i = 1; i < count; i++) {
         if (all[i].span.end <= last->span.end || is_stray(search, last, &all[i], count - i))
             continue;
-        DQ_TRY(find_between(arena, search->step, last, &all[i], out, err));
+        DQ_TRY(find_between(arena, search, last, &all[i], out, err));
         last = &all[i];
     }
     find_after(search, last, out);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/triage/incident.h"
+#include "model/triage/schedule.h"
 
 struct hole_search {
     const char *from, *to;             /* the range's ends; NULL leaves one open */
@@ -10,8 +11,9 @@ struct hole_search {
     size_t n_ran;
     const struct incident *gaps; /* in the same order; they are accounted for, waived or not */
     size_t n_gaps;
-    int64_t step;  /* at which partitions are due (step.h), or 0 */
-    bool is_exact; /* they keep its beat, so that one off the beat stands for none */
+    int64_t step;             /* at which partitions are due (step.h), or 0 */
+    struct schedule schedule; /* for its days off */
+    bool is_exact;            /* they keep its beat, so that one off the beat stands for none */
 };
 
 struct hole {

@@ -112,11 +112,10 @@ void incident_describe_finding(struct buffer *out, const struct incident *incide
             buffer_printf(out, " that failed %s gone or null, not repaired",
                           incident->failed == 1 ? "is" : "are");
         buffer_puts(out, scope);
-    } else if ((incident->kind == INCIDENT_ERROR || incident->kind == INCIDENT_ANOMALY) &&
-               incident->detail) {
-        buffer_puts(out, incident->detail);
     } else if (incident->kind == INCIDENT_THIN) {
         describe_thinness(out, incident);
+    } else if (incident->detail) {
+        buffer_puts(out, incident->detail);
     }
 }
 

@@ -40,10 +40,10 @@ struct incident {
     bool is_shared;           /* a backfill gave counts, which are of all its partitions */
     json_t *cause;            /* of the partition with the most failing rows that has one */
     /* Of its last partition: */
-    int64_t run;         /* 0 for INCIDENT_MISSING; --replace may have dropped it */
+    int64_t run;         /* 0 for an absence; --replace may have dropped it */
     const char *expects; /* what the rule expected when it failed */
     /* An error's text; what a changed rule expects now, NULL if removed; why lost rows cannot be
-     * followed any more. */
+     * followed any more; since when a partition is overdue. */
     const char *detail;
     int64_t rows, usual_rows; /* for INCIDENT_THIN */
     json_t *anomaly; /* for INCIDENT_ANOMALY: its run's entry, whose description is `detail` */
@@ -57,6 +57,12 @@ struct incident_list {
     struct incident *items;
     size_t count;
 };
+
+/* Whether it is about partitions that are not there. */
+static inline bool incident_is_absence(const struct incident *incident)
+{
+    return incident->kind == INCIDENT_MISSING || incident->kind == INCIDENT_LATE;
+}
 
 const char *incident_kind_name(enum incident_kind kind);
 enum mark incident_mark(enum incident_kind kind);

@@ -31,6 +31,7 @@ struct spelling {
     size_t at[FIELDS], width[FIELDS];
     int n_fields;
     int64_t offset; /* seconds east of UTC */
+    bool has_offset;
 };
 
 /* --- Reading */
@@ -156,6 +157,7 @@ static bool read_spelling(struct bytes text, struct spelling *out, int64_t *seco
         rest += 1 + count_digits(rest + 1);
     if (out->n_fields > HOUR ? !read_offset(rest, &out->offset) : *rest != '\0')
         return false;
+    out->has_offset = *rest != '\0';
     /* Outside these years, digits are more likely the number of a batch. */
     const int *value = out->value;
     int64_t day = 0;
@@ -206,10 +208,19 @@ bool label_time(const char *label, int64_t *seconds)
     return true;
 }
 
-bool label_has_offset(const char *label)
+bool label_offset(const char *label, int64_t *offset)
 {
     struct spelling spelling;
-    return read_label(label, &spelling, &(struct time_span){0}) && spelling.offset != 0;
+    if (!read_label(label, &spelling, &(struct time_span){0}) || !spelling.has_offset)
+        return false;
+    *offset = spelling.offset;
+    return true;
+}
+
+bool label_has_offset(const char *label)
+{
+    int64_t offset = 0;
+    return label_offset(label, &offset) && offset != 0;
 }
 
 bool label_is_number(const char *label)

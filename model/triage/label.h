@@ -22,7 +22,11 @@ bool label_span(const char *label, struct time_span *out);
 /* The same for its `first` alone. */
 bool label_time(const char *label, int64_t *seconds);
 
-/* Whether it is a time that says how far it is from UTC, other than not at all. */
+/* Whether it is a time that says how far it is from UTC, be it with Z; if so, sets those seconds.
+ */
+bool label_offset(const char *label, int64_t *offset);
+
+/* The same, other than not at all. */
 bool label_has_offset(const char *label);
 
 /* Whether it is nothing but digits, perhaps after a key: then it may be a time only by chance. */

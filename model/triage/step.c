@@ -1,5 +1,7 @@
 #include "model/triage/step.h"
 
+#include "model/base/period.h"
+
 enum { HOUR = 3600 };
 
 /* No change first. Lord Howe Island moves by half an hour. */
@@ -86,8 +88,7 @@ bool steps_keep_beat(int64_t earlier, int64_t later, int64_t step)
     return false;
 }
 
-/* In seconds, with a month as its average. */
-static int64_t step_length(int64_t step)
+int64_t step_length(int64_t step)
 {
     return step >= 0 ? step : months_in(step) * 2629746;
 }
@@ -102,4 +103,47 @@ int64_t steps_skipped(int64_t earlier, int64_t later, int64_t step)
 bool step_is_finer(int64_t step, int64_t other)
 {
     return step != 0 && (other == 0 || step_length(step) < step_length(other));
+}
+
+int64_t step_times(int64_t step, int64_t count)
+{
+    return step >= 0 ? step * count : step - months_in(step) * (count - 1);
+}
+
+bool step_parse(const char *text, int64_t *out)
+{
+    struct period period = {0};
+    if ((strcmp(text, "0") != 0 && !parse_period(bytes_of(text), &period)) || *text == '-' ||
+        (period.months > 0 && period.nanos > 0) || period.nanos % NANOS_PER_SECOND != 0 ||
+        period.months > STEP_YEARS_LIMIT * 12 ||
+        period.nanos / NANOS_PER_SECOND > STEP_YEARS_LIMIT * 366 * SECONDS_PER_DAY)
+        return false;
+    *out = period.months ? -period.months : (int64_t)(period.nanos / NANOS_PER_SECOND);
+    return true;
+}
+
+dq_status step_read(const char *text, int64_t *out, struct dq_error *err)
+{
+    if (!step_parse(text, out) || *out == 0)
+        return dq_fail(err, "'%s' is no period, such as 15m, 1h, 1d, 1w or 1mo", text);
+    return DQ_OK;
+}
+
+void step_describe(struct buffer *out, int64_t step)
+{
+    static const struct {
+        int64_t length;
+        const char *name;
+    } units[] = {{DAYS_PER_WEEK * SECONDS_PER_DAY, "w"},
+                 {SECONDS_PER_DAY, "d"},
+                 {HOUR, "h"},
+                 {60, "m"},
+                 {1, "s"}};
+    size_t unit = step == 0 ? DQ_COUNT(units) - 1 : 0;
+    while (step % units[unit].length != 0)
+        unit++;
+    if (step < 0)
+        buffer_printf(out, "%lldmo", (long long)months_in(step));
+    else
+        buffer_printf(out, "%lld%s", (long long)(step / units[unit].length), units[unit].name);
 }

@@ -251,6 +251,7 @@ static void absorb_rows(struct partition_state *partition, const struct run *run
 dq_status partition_absorb(struct arena *arena, struct partition_state *partition,
                            const struct run *run, int64_t schema, struct dq_error *err)
 {
+    partition->arrived = partition->run ? DQ_MIN(partition->arrived, run->time) : run->time;
     partition->run = run->id;
     partition->time = run->time;
     partition->status = run->status;

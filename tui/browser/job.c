@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "db/late.h"
+
 dq_status job_pool_open(struct job_pool *pool, const char *history_path, struct dq_error *err)
 {
     *pool = (struct job_pool){.history_path = history_path};
@@ -58,6 +60,8 @@ static void *run_job(void *argument)
         job->status = history_open_cached(
             job->pool->history_path, access == JOB_WRITES ? HISTORY_WRITE : HISTORY_READ,
             &job->progress.cancel, job->pool->cache, &history, &job->error);
+    if (history)
+        history_set_clock(history, job->started_ms / 1000);
     if (job->status == DQ_OK)
         job->status = job->ops->work(job, history, &job->error);
     if (history)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "db/late.h"
 #include "tui/browser/state.h"
 
 struct page_load {
@@ -38,7 +39,9 @@ static dq_status load_page(struct job *job, struct history *history, struct dq_e
 {
     struct page *page = ((struct page_load *)job->data)->page;
     page->progress = &job->progress;
-    return page->ops->load(page, history, err);
+    DQ_TRY(page->ops->load(page, history, err));
+    page->expires = history ? history_next_deadline(history) : INT64_MAX;
+    return DQ_OK;
 }
 
 static void show_page(struct job *job, struct browser *browser)
@@ -74,6 +77,10 @@ void view_refresh(struct view *view)
         {sizeof(struct page_load), JOB_READS, load_page, show_page, release_page},
         {sizeof(struct page_load), JOB_OFFLINE, load_page, show_page, release_page},
     };
+    if (view->page && view->page->expires <= browser_now(view->browser)) {
+        view->page->expires = INT64_MAX;
+        view->stale = true;
+    }
     if (!view->stale || view->loading || (view->page && view->ops->is_fixed))
         return;
     struct browser *browser = view->browser;

@@ -33,6 +33,7 @@ struct page {
     struct facts facts;        /* the table of a screen without `rows` */
     size_t first_row;          /* where the cursor starts */
     size_t first_column;
+    int64_t expires; /* when something that it shows becomes late, in seconds since 1970 */
 };
 
 /* Described anew for every drawing. */

@@ -10,7 +10,7 @@ static const struct option_spec options[] = {
     {.name = "reason", .argument = "TEXT", .help = "why this is acceptable", .required = true},
     {.name = "rule",
      .argument = "RULE",
-     .help = "only this rule, or missing, thin, error, rule_changed or rows_lost"},
+     .help = "only this rule, or missing, late, thin, error, rule_changed or rows_lost"},
     {.name = "incident", .argument = "ID", .help = "only this incident, by its id in status"},
     {.name = "by", .argument = "NAME", .help = "who accepts it; default: your user name"},
     {.name = "revoke", .argument = "WAIVER", .help = "take back the waiver that has this number"},

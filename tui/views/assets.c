@@ -43,7 +43,15 @@ static void describe_asset(const void *context, size_t index, struct row *row)
     styled_printf(row_ordered_cell(row, (double)asset->failing),
                   asset->failing ? STYLE_BAD : STYLE_DIM, "%s/%s", text_count(asset->failing).text,
                   text_count(asset->partitions).text);
-    row_ago(row, asset->time, browser_now(view->browser));
+    int64_t now = browser_now(view->browser);
+    if (asset->run) {
+        styled_add(row_ordered_cell(row, -(double)asset->fresh_at),
+                   asset->is_late ? STYLE_BAD : STYLE_PLAIN, text_age(asset->fresh_at, now).text);
+        row_ago(row, asset->time, now);
+    } else {
+        row_text(row, STYLE_DIM, "");
+        row_text(row, STYLE_DIM, "never");
+    }
     struct styled *strip = row_cell(row);
     for (size_t i = 0; i < asset->recent.count; i++)
         styled_sign(strip, mark_sign(asset->recent.items[i].mark));
@@ -62,6 +70,7 @@ static struct table_source rows(const struct view *view)
         {"LATEST", .least = 16},
         {"ROWS", .flags = COLUMN_RIGHT},
         {"FAILING", .flags = COLUMN_RIGHT},
+        {"AGE", .flags = COLUMN_RIGHT},
         {"RAN", .flags = COLUMN_RIGHT},
         {"RECENT", .flags = COLUMN_GRAPHIC, .least = 6},
     };
@@ -126,7 +135,9 @@ static void pane(const struct view *view, size_t index, struct pane *pane)
     if (asset->anomalies > 0)
         styled_printf(&pane->title, STYLE_WARN, ", %s",
                       text_counted(asset->anomalies, "anomaly").text);
-    if (incidents->list.count == 0)
+    if (!asset->run)
+        styled_add(&pane->intro, STYLE_DIM, "It has a schedule, and no run yet.");
+    else if (incidents->list.count == 0)
         styled_printf(&pane->intro, STYLE_DIM, "Its latest partition: %s.",
                       mark_name(asset->latest.mark));
     pane->rows = (struct table_source){COLUMNS(columns), .n_rows = incidents->list.count,
@@ -162,6 +173,8 @@ static const struct binding keys[] = {
 
 const struct view_ops assets_view = {
     .name = "Assets",
+    .legend = "AGE is the time since the latest partition's period ended; if the labels are no "
+              "times, since new data came. RAN is the time since the newest run.",
     .keys = keys,
     .size = sizeof(struct assets),
     .load = load,

@@ -22,8 +22,13 @@ static dq_status load(struct page *page, struct history *history, struct dq_erro
     page->subject.run = 0;
     DQ_TRY(
         history_partitions(history, &page->arena, page->subject.asset, 0, &map->partitions, err));
-    /* The cursor starts on the latest partition with rows to look at. */
-    for (size_t i = 0; i < map->partitions.count; i++) {
+    size_t known = map->partitions.count;
+    DQ_TRY(history_add_late(history, &page->arena, page->subject.asset, &map->partitions,
+                            &map->is_late, err));
+    /* The cursor starts on the latest partition with rows to look at, else on the last that came.
+     */
+    page->first_row = map->partitions.count - known;
+    for (size_t i = 0; i < known; i++) {
         if (map->partitions.items[i].mark == MARK_FAILED)
             page->first_row = place_of(map, i);
     }
@@ -117,6 +122,9 @@ static void status(const struct view *view, struct styled *out)
         styled_sign(out, mark_sign(mark));
         styled_printf(out, STYLE_PLAIN, " %s", text_count(counts[mark]).text);
     }
+    if (map_of(view)->is_late && counts[MARK_LATE] == 0)
+        styled_printf(out, sign_style(SIGN_LATE), "%s%s late", out->text.size > 0 ? "  " : "",
+                      text_sign(SIGN_LATE));
 }
 
 static struct subject subject_at(const struct view *view, size_t index)

@@ -110,6 +110,7 @@ struct heat_map {
     struct partition_list partitions;
     const char **rules; /* those that fail anywhere, the latest first */
     size_t n_rules;
+    bool is_late; /* its asset */
 };
 
 DQ_CHECKED dq_status heat_map_choose_rules(struct heat_map *map, struct arena *arena,

@@ -193,17 +193,23 @@ static struct phrase phrase_of(const char *format, ...)
     return phrase;
 }
 
-struct phrase text_ago(int64_t then, int64_t now)
+struct phrase text_age(int64_t then, int64_t now)
 {
     int64_t minutes = now / 60 - then / 60 - (now % 60 < then % 60);
     int64_t hours = minutes / 60;
     if (minutes < 1)
-        return phrase_of("just now");
+        return phrase_of("0m");
     if (hours < 1)
-        return phrase_of("%" PRId64 "m ago", minutes);
+        return phrase_of("%" PRId64 "m", minutes);
     if (hours < 24)
-        return phrase_of("%" PRId64 "h ago", hours);
-    return phrase_of("%" PRId64 "d ago", hours / 24);
+        return phrase_of("%" PRId64 "h", hours);
+    return phrase_of("%" PRId64 "d", hours / 24);
+}
+
+struct phrase text_ago(int64_t then, int64_t now)
+{
+    return now - 60 < then ? phrase_of("just now")
+                           : phrase_of("%.32s ago", text_age(then, now).text);
 }
 
 struct phrase text_percent(int64_t part, int64_t whole)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "db/schedules.h"
 #include "engine/io/files.h"
 #include "engine/sources/matches.h"
 #include "engine/workflows/materialize/attempt.h"
@@ -328,6 +329,8 @@ dq_status materialization_run(struct materialization *materialization, struct hi
         for (size_t j = 0; !step->fault.asset && j < step->asset->n_deps; j++)
             step->fault = step_of(all, step->asset->deps[j])->fault;
         DQ_TRY(history_set_store(history, step->asset->name, step->asset->store, err));
+        struct declaration declaration = {step->asset->name, step->asset->schedule, true};
+        DQ_TRY(history_declare(history, declaration, &(bool){false}, err));
         if (step->selected)
             DQ_TRY(run_step(all, step, err));
         else if (step->needed)

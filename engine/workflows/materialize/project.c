@@ -9,6 +9,7 @@
 #include "model/base/members.h"
 #include "model/base/nearest.h"
 #include "model/run/options.h"
+#include "model/triage/schedule.h"
 
 enum { PROJECT_SIZE_LIMIT = 16 << 20, ASSET_LIMIT = 2000 };
 
@@ -30,6 +31,7 @@ static const struct member asset_members[] = {
     {.key = "store", .kind = MEMBER_TEXT},
     {.key = "deps", .kind = MEMBER_TEXTS},
     {.key = "foreign_keys", .kind = MEMBER_LIST},
+    {.key = "schedule", .kind = MEMBER_ANY},
     {0},
 };
 
@@ -133,6 +135,16 @@ static dq_status check_asset(const struct asset *asset, struct dq_error *err)
     return request_check(&asset->request, err);
 }
 
+static dq_status check_schedule(struct loading *loading, const json_t *written)
+{
+    dq_status rc = written
+                       ? schedule_read(loading->arena, written, &(struct schedule){0}, loading->err)
+                       : DQ_OK;
+    if (rc != DQ_OK)
+        dq_error_prefix(loading->err, "schedule");
+    return rc;
+}
+
 static dq_status read_asset(struct loading *loading, const json_t *written, struct asset *asset)
 {
     struct dq_error *err = loading->err;
@@ -144,7 +156,9 @@ static dq_status read_asset(struct loading *loading, const json_t *written, stru
         .request = {.asset = member_text(written, "name"), .source.query = view},
         .is_view = view != NULL,
         .foreign_keys = dq_json_member(written, "foreign_keys"),
+        .schedule = dq_json_member(written, "schedule"),
     };
+    DQ_TRY(check_schedule(loading, asset->schedule));
     DQ_TRY(options_read(loading->document, OPTIONS_LENIENCE, &asset->request, err));
     DQ_TRY(options_read(written, OPTIONS_OF_PROJECT, &asset->request, err));
     DQ_TRY(pattern_check_name("name", asset->name, WITHIN_FOLDER, err));

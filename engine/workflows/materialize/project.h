@@ -15,6 +15,7 @@ struct asset {
     const char *store; /* NULL, like its ops, for an asset that is only validated */
     const struct store_ops *store_ops;
     const json_t *foreign_keys; /* [{"columns", "references": {"table", "columns"}}] */
+    const json_t *schedule;     /* as schedule_read reads it, or NULL */
     const struct asset **deps;
     size_t n_deps;
 };
