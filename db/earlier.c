@@ -7,7 +7,8 @@ struct look_back {
     struct arena *arena;
     struct asset_row asset;
     struct bytes place; /* of the label that is asked about */
-    int64_t time;       /* if it is one */
+    bool is_time;
+    int64_t time;
     struct earlier_list *out;
 };
 
@@ -49,7 +50,7 @@ static dq_status add_partition(const struct look_back *look, const char *label,
     }
     if (is_backfill)
         DQ_TRY(backfill_reaches_on(look, found.run, &found.reaches_on, err));
-    else if (look->asset.timed && label_span(label, &span) && span_is_range(span))
+    else if (look->is_time && label_span(label, &span) && span_is_range(span))
         found.reaches_on = span.end >= look->time;
     look->out->items[look->out->count++] = found;
     return DQ_OK;
@@ -66,7 +67,7 @@ static dq_status list_earlier(struct look_back *look, size_t within, struct dq_e
                            name, sql_blob(class), sql_blob(look->place), limit),
                        &singles, err));
     int64_t oldest = INT64_MIN, has_times = 0;
-    if (*class.data == PLACE_TIMED) {
+    if (look->is_time) {
         if (singles.count == within && !label_time(singles.items[within - 1], &oldest))
             return sql_damaged(look->history, "a partition is out of its place", err);
         DQ_TRY(labels_read(look->history, look->arena,
@@ -100,7 +101,9 @@ static dq_status look_back_from(struct look_back *look, const char *label, size_
                       &is_known, err));
     if (is_known)
         DQ_TRY(asset_find(look->history, look->asset.name, &look->asset, err));
-    look->out->is_range = label_span(label, &span) && span_is_range(span);
+    bool has_span = label_span(label, &span);
+    look->out->is_range = has_span && span_is_range(span);
+    look->is_time = has_span && look->asset.timed;
     look->time = span.first;
     DQ_TRY(asset_place(look->arena, &look->asset, label, &look->place, err));
     return within > 0 ? list_earlier(look, within, err) : DQ_OK;

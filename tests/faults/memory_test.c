@@ -75,6 +75,18 @@ static void using_the_history(void)
     starve("cp used.db history.db", VALIDATE_ORDERS " --threads 1 --format json");
 }
 
+static void looking_into_earlier_partitions(void)
+{
+    fault_write_orders(12, false);
+    test_write_json("back.json", "{'checks': [{'rule': 'unique_across_partitions',"
+                                 " 'columns': ['id', 'platform'], 'within': 2}]}");
+    test_shell("for p in 1 2 3; do " FAST " validate orders.csv --schema back.json"
+               " --history back.db --partition $p --where 'id > 3'; done");
+    starve(NULL,
+           "validate orders.csv --schema back.json --history back.db --partition 3" UNRECORDED);
+    starve(NULL, "gate back --history back.db");
+}
+
 static void storing(void)
 {
     fault_write_orders(12, true);
@@ -95,5 +107,5 @@ static void importing(void)
     starve("rm -f imported.db", "import --history imported.db " FUZZ "inputs/import/result-1.x");
 }
 
-TESTS(TEST(reading_each_format), TEST(reading_each_dialect), TEST(using_the_history), TEST(storing),
-      TEST(importing))
+TESTS(TEST(reading_each_format), TEST(reading_each_dialect), TEST(using_the_history),
+      TEST(looking_into_earlier_partitions), TEST(storing), TEST(importing))

@@ -255,6 +255,13 @@ static void memory_and_threads_change_nothing(void)
         assert_string_equal(check("3", options[i]),
                             "failed 55001: 30,000 keys are in 2, 30,000 in 1");
     assert_lacks(test_shell("dqview rows 4 " RULE "; dqview show 4 --format json").out, "secret1");
+    /* Keys that cannot be spilled are no fault of the partition that they are from. */
+    test_write("in/4.csv", "id\nnew\n");
+    struct outcome outcome =
+        test_shell("TMPDIR=$PWD/none dqview validate in/4.csv --schema s.json --partition 4"
+                   " --memory 64K");
+    assert_int_equal(outcome.code, 2);
+    assert_lacks(outcome.err, "cannot read");
 }
 
 static const char *backlog(void)
