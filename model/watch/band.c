@@ -74,7 +74,7 @@ static double by_weekday_and_drift(const struct fit *fit, size_t i)
 
 /* The simplest first: a later one must be clearly better. */
 static double (*const forecasts[])(const struct fit *, size_t) = {by_level, by_weekday, by_recent,
-                                                                  by_weekday_and_drift, by_trend};
+                                                                  by_trend, by_weekday_and_drift};
 
 static double weekday_median(const struct point *points, size_t i)
 {

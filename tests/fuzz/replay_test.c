@@ -83,5 +83,10 @@ static void labels(void)
     replay("label", 9);
 }
 
-TESTS(TEST(labels), TEST(parquet), TEST(csv), TEST(json), TEST(expressions), TEST(schemas),
-      TEST(histories), TEST(imports))
+static void measures(void)
+{
+    replay("measures", 1);
+}
+
+TESTS(TEST(measures), TEST(labels), TEST(parquet), TEST(csv), TEST(json), TEST(expressions),
+      TEST(schemas), TEST(histories), TEST(imports))

@@ -14,7 +14,7 @@ static const struct {
 } targets[] = {
     {"parquet", fuzz_parquet},       {"csv", fuzz_csv},       {"json", fuzz_json},
     {"expression", fuzz_expression}, {"schema", fuzz_schema}, {"history", fuzz_history},
-    {"import", fuzz_import},         {"label", fuzz_label},
+    {"import", fuzz_import},         {"label", fuzz_label},   {"measures", fuzz_measures},
 };
 
 fuzz_target *fuzz_find(const char *name)

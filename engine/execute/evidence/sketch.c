@@ -4,7 +4,7 @@
 
 #include "model/base/hash.h"
 
-enum { REGISTER_BITS = 11, ROW_SLOTS = 8192, ROWS_KEPT = ROW_SLOTS / 2, LAST_LEVEL = 50 };
+enum { ROW_SLOTS = 8192, ROWS_KEPT = ROW_SLOTS / 2, LAST_LEVEL = 50 };
 
 static const uint64_t odd = 0x9E3779B97F4A7C15, null_hash = 0x5851F42D4C957F2D;
 
@@ -15,35 +15,14 @@ static inline uint64_t fold(uint64_t a, uint64_t b)
     return (uint64_t)(product >> 64) ^ (uint64_t)product;
 }
 
-/* Consecutive integers would fold to a lattice, which fills the registers too evenly. */
+/* Consecutive integers would fold to a lattice, which fills the buckets too evenly. */
 static inline uint64_t hash_word(uint64_t word)
 {
     return fold(word, __builtin_bswap64(word));
 }
 
-static inline uint64_t hash_text(struct bytes text)
-{
-    return XXH3_64bits(text.data, text.size);
-}
-
 static dq_status hash_values(struct arena *arena, const struct vector *vector, uint64_t **out,
                              struct dq_error *err);
-
-static dq_status hash_texts(struct arena *arena, const struct vector *vector, uint64_t *hashes,
-                            struct dq_error *err)
-{
-    uint64_t *entries = NULL;
-    if (!vector->dictionary || vector->dictionary->length > vector->length / 2 ||
-        vector->dictionary->length == 0) {
-        for (size_t i = 0; i < vector->length; i++)
-            hashes[i] = hash_text(vector->texts[i]);
-        return DQ_OK;
-    }
-    DQ_TRY(hash_values(arena, vector->dictionary, &entries, err));
-    for (size_t i = 0; i < vector->length; i++)
-        hashes[i] = entries[vector->codes[i]];
-    return DQ_OK;
-}
 
 static dq_status hash_nested(struct arena *arena, const struct vector *vector, uint64_t *hashes,
                              struct dq_error *err)
@@ -62,49 +41,42 @@ static dq_status hash_nested(struct arena *arena, const struct vector *vector, u
     return DQ_OK;
 }
 
-/* Equal values hash alike, as vector_encode has them. */
+/* Integers and floats, by their bits. */
+static inline uint64_t word_at(const struct vector *vector, size_t row)
+{
+    uint64_t word = 0;
+    memcpy(&word, (const char *)vector->values + row * sizeof word, sizeof word);
+    return word;
+}
+
+static inline uint64_t hash_scalar(const struct vector *vector, enum storage storage, size_t row)
+{
+    if (storage == STORAGE_BYTES)
+        return hash_bytes(vector->texts[row]);
+    if (storage == STORAGE_WIDE)
+        return hash_word((uint64_t)vector->wides[row] +
+                         odd * (uint64_t)((wide_uint)vector->wides[row] >> 64));
+    if (storage == STORAGE_NONE)
+        return null_hash;
+    return hash_word(storage == STORAGE_BOOLEAN ? vector->booleans[row] : word_at(vector, row));
+}
+
 static dq_status hash_values(struct arena *arena, const struct vector *vector, uint64_t **out,
                              struct dq_error *err)
 {
-    size_t length = vector->length;
-    uint64_t *restrict hashes = *out = ARENA_RAW(arena, uint64_t, length);
+    enum storage storage = type_storage(vector->type);
+    bool is_nested = storage == STORAGE_LIST || storage == STORAGE_STRUCT;
+    uint64_t *hashes = *out = ARENA_RAW(arena, uint64_t, vector->length);
     if (!hashes)
         return dq_no_memory(err);
-    switch (type_storage(vector->type)) {
-    case STORAGE_NONE:
-        memset(hashes, 0, length * sizeof *hashes);
-        break;
-    case STORAGE_BOOLEAN:
-        for (size_t i = 0; i < length; i++)
-            hashes[i] = hash_word(vector->booleans[i]);
-        break;
-    case STORAGE_INT:
-        for (size_t i = 0; i < length; i++)
-            hashes[i] = hash_word((uint64_t)vector->ints[i]);
-        break;
-    case STORAGE_WIDE:
-        for (size_t i = 0; i < length; i++)
-            hashes[i] = hash_word((uint64_t)vector->wides[i] +
-                                  odd * (uint64_t)((wide_uint)vector->wides[i] >> 64));
-        break;
-    case STORAGE_REAL:
-        for (size_t i = 0; i < length; i++) {
-            uint64_t bits = 0;
-            memcpy(&bits, &(double){vector->reals[i] + 0.0}, sizeof bits);
-            hashes[i] = hash_word(isnan(vector->reals[i]) ? UINT64_MAX : bits);
-        }
-        break;
-    case STORAGE_BYTES:
-        DQ_TRY(hash_texts(arena, vector, hashes, err));
-        break;
-    case STORAGE_LIST:
-    case STORAGE_STRUCT:
+    if (is_nested)
         DQ_TRY(hash_nested(arena, vector, hashes, err));
-        break;
+    for (size_t i = 0; i < vector->length; i++) {
+        if (vector_is_null(vector, i))
+            hashes[i] = null_hash;
+        else if (!is_nested)
+            hashes[i] = hash_scalar(vector, storage, i);
     }
-    const uint8_t *restrict valid = vector->valid;
-    for (size_t i = 0; valid && i < length; i++)
-        hashes[i] = valid[i] ? hashes[i] : null_hash;
     return DQ_OK;
 }
 
@@ -124,7 +96,7 @@ void sketch_free(struct sketch *sketch)
 
 static void raise_level(struct sketch *sketch, int level);
 
-static inline void count_row(struct sketch *sketch, struct row_count row)
+static void count_row(struct sketch *sketch, struct row_count row)
 {
     if (row.hash > UINT64_MAX >> sketch->level)
         return;
@@ -160,20 +132,50 @@ static void raise_level(struct sketch *sketch, int level)
         count_row(sketch, staying[i]);
 }
 
-static void add_column(struct value_sketch *restrict column, const uint64_t *restrict hashes,
-                       uint64_t *restrict rows, size_t count)
+/* Where add_column takes a value's hash from. */
+enum hashing { FROM_WORDS, FROM_TEXTS, FROM_ENTRIES, FROM_HASHES };
+
+/* Inlined for each way of hashing, so that the commonest columns take one loop with no choice in
+ * it.
+ */
+static inline __attribute__((always_inline)) void
+add_values(struct value_sketch *restrict column, struct vector vector, enum hashing hashing,
+           const uint64_t *restrict hashes, uint64_t *restrict rows)
 {
     uint64_t sum = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t hash = hashes[i];
-        uint8_t *seen = &column->registers[hash >> (64 - REGISTER_BITS)];
-        uint8_t rank = (uint8_t)(__builtin_ctzll(hash | UINT64_C(1) << (63 - REGISTER_BITS)) + 1);
-        if (__builtin_expect(rank > *seen, 0))
-            *seen = rank;
+    for (size_t i = 0; i < vector.length; i++) {
+        uint64_t hash = vector_is_null(&vector, i) ? null_hash
+                        : hashing == FROM_WORDS    ? hash_word(word_at(&vector, i))
+                        : hashing == FROM_TEXTS
+                            ? hash_bytes(vector.texts[i])
+                            : hashes[hashing == FROM_ENTRIES ? vector.codes[i] : i];
+        uint32_t *greatest = &column->greatest[hash >> (64 - BUCKET_BITS)];
+        if (__builtin_expect((uint32_t)hash > *greatest, 0))
+            *greatest = (uint32_t)hash;
         sum += hash;
-        rows[i] = (rows[i] + hash) * odd;
+        rows[i] = rows[i] * 5 + hash;
     }
     column->sum += sum;
+}
+
+static dq_status add_column(struct sketch *sketch, struct value_sketch *column,
+                            const struct vector *vector, uint64_t *rows, struct dq_error *err)
+{
+    enum storage storage = type_storage(vector->type);
+    uint64_t *hashes = NULL;
+    arena_reset(&sketch->scratch);
+    if (storage == STORAGE_INT || storage == STORAGE_REAL) {
+        add_values(column, *vector, FROM_WORDS, NULL, rows);
+    } else if (storage != STORAGE_BYTES) {
+        DQ_TRY(hash_values(&sketch->scratch, vector, &hashes, err));
+        add_values(column, *vector, FROM_HASHES, hashes, rows);
+    } else if (vector->dictionary && vector->dictionary->length <= vector->length / 2) {
+        DQ_TRY(hash_values(&sketch->scratch, vector->dictionary, &hashes, err));
+        add_values(column, *vector, FROM_ENTRIES, hashes, rows);
+    } else {
+        add_values(column, *vector, FROM_TEXTS, NULL, rows);
+    }
+    return DQ_OK;
 }
 
 dq_status sketch_add(struct sketch *sketch, const struct batch *batch, struct dq_error *err)
@@ -181,23 +183,21 @@ dq_status sketch_add(struct sketch *sketch, const struct batch *batch, struct dq
     uint64_t rows[BATCH_ROWS];
     memset(rows, 0, batch->rows * sizeof *rows);
     for (size_t i = 0; i < sketch->plan->n_columns; i++) {
-        uint64_t *hashes = NULL;
-        if (!sketch->plan->columns[i].kept)
-            continue;
-        arena_reset(&sketch->scratch);
-        DQ_TRY(hash_values(&sketch->scratch, &batch->columns[i], &hashes, err));
-        add_column(&sketch->columns[i], hashes, rows, batch->rows);
+        if (sketch->plan->columns[i].kept)
+            DQ_TRY(add_column(sketch, &sketch->columns[i], &batch->columns[i], rows, err));
     }
-    for (size_t i = 0; i < batch->rows; i++)
-        count_row(sketch, (struct row_count){rows[i], 1});
+    for (size_t i = 0; i < batch->rows; i++) {
+        if (rows[i] <= UINT64_MAX >> sketch->level)
+            count_row(sketch, (struct row_count){rows[i], 1});
+    }
     return DQ_OK;
 }
 
 static void merge_column(struct value_sketch *into, const struct value_sketch *from)
 {
     into->sum += from->sum;
-    for (size_t i = 0; i < REGISTERS; i++)
-        into->registers[i] = DQ_MAX(into->registers[i], from->registers[i]);
+    for (size_t i = 0; i < BUCKETS; i++)
+        into->greatest[i] = DQ_MAX(into->greatest[i], from->greatest[i]);
 }
 
 void sketch_merge(struct sketch *into, const struct sketch *from)
@@ -243,19 +243,17 @@ dq_status sketch_merge_saved(struct sketch *into, struct bytes *saved, struct dq
     return is_whole ? DQ_OK : dq_fail(err, "a saved sketch is damaged");
 }
 
-/* HyperLogLog (Flajolet and others, 2007), with linear counting while registers are empty. */
+/* The distance from the top to a bucket's greatest is exponential, with the bucket's number of
+ * values as its rate. This is the likeliest rate, an empty bucket being one that is still waiting.
+ */
 int64_t sketch_distinct(const struct value_sketch *column)
 {
-    size_t ranks[UINT8_MAX + 1] = {0};
-    double sum = 0, size = REGISTERS;
-    for (size_t i = 0; i < REGISTERS; i++)
-        ranks[column->registers[i]]++;
-    for (int rank = 64; rank >= 0; rank--)
-        sum = sum / 2 + (double)ranks[rank];
-    double estimate = 0.7213 / (1 + 1.079 / size) * size * size / sum;
-    if (estimate < 2.5 * size && ranks[0] > 0)
-        estimate = size * log(size / (double)ranks[0]);
-    return llround(fmin(estimate, 1e18));
+    uint64_t distances = 0, filled = 0;
+    for (size_t i = 0; i < BUCKETS; i++) {
+        distances += (UINT64_C(1) << 32) - column->greatest[i];
+        filled += column->greatest[i] > 0;
+    }
+    return llround(ldexp((double)(filled * BUCKETS), 32) / (double)distances);
 }
 
 /* The rows that were kept give a close answer, unless a few rows have most of the copies. Then the

@@ -5,11 +5,13 @@
 
 #include "engine/rules/plan.h"
 
-enum { REGISTERS = 2048 }; /* HyperLogLog's: its standard error is 2.3% */
+enum { BUCKET_BITS = 10, BUCKETS = 1 << BUCKET_BITS };
 
+/* A hash's first bits choose a bucket, which keeps the greatest of its last 32: the more values,
+ * the nearer the top. The standard error is 3%. */
 struct value_sketch {
     uint64_t sum;
-    uint8_t registers[REGISTERS];
+    uint32_t greatest[BUCKETS];
 };
 
 struct row_count {

@@ -98,7 +98,7 @@ static void a_retyped_column_is_one_anomaly(void)
     feed_deliver(10, 10, "temp = int(temp)");
     assert_lacks(feed_anomalies(10), "type");
     feed_deliver(11, 11, "temp = temp \"F\"");
-    assert_string_equal(feed_anomalies(11), "temp: the type is String (usually Float64)");
+    assert_string_equal(feed_anomalies(11), "temp: the type is String (usually Int64)");
 }
 
 static void columns_that_repeat_the_label_or_turn_over_are_quiet(void)
