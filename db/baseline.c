@@ -6,6 +6,7 @@
 #include "model/base/calendar.h"
 #include "model/triage/observe.h"
 #include "model/watch/judge.h"
+#include "model/watch/thin.h"
 
 enum { SECONDS_PER_HOUR = 3600, MOST_COLUMNS_LOADED = 200000 };
 
@@ -21,9 +22,9 @@ struct choice {
 
 /* Each partition's newest measures, unless it is thin, a range, or part of a backfill. */
 #define MEASURED_PARTITIONS                                                                        \
-    "SELECT label, measured FROM partitions JOIN states ON id = state"                             \
-    " WHERE asset = ?1 AND place >= ?2 AND place < ?3"                                             \
-    " AND NOT coalesce(is_shared, 0) AND measured IS NOT NULL"
+    "SELECT label, measured FROM partitions INDEXED BY baselines JOIN states ON id = state"        \
+    " WHERE asset = ?1 AND place >= ?2 AND place < ?3 AND baseline_rows IS NOT NULL"               \
+    " AND usual_rows = 0 AND NOT coalesce(is_shared, 0) AND measured IS NOT NULL"
 
 static dq_status add_partitions(struct choice *choice, struct sql sql, bool are_recent)
 {
@@ -225,7 +226,16 @@ static dq_status load_measures(struct choice *choice)
 
 static dq_status find_thinness(struct choice *choice)
 {
-    (void)choice;
+    struct baseline *baseline = &choice->baseline;
+    const struct run *run = choice->run;
+    int64_t rows[THIN_WINDOW];
+    struct thin_window window = {rows, DQ_MIN(baseline->count, (size_t)THIN_WINDOW), 1};
+    if (run->partition)
+        return sizing_of_new_run(choice->history, &choice->asset, run->partition, run->rows,
+                                 &baseline->thin_against, choice->err);
+    for (size_t i = 0; i < window.count; i++)
+        rows[i] = baseline->earlier[baseline->count - 1 - i].measures->rows;
+    baseline->thin_against = thin_usual_rows(run->rows, window);
     return DQ_OK;
 }
 

@@ -248,8 +248,10 @@ static dq_status find_anomaly(struct arena *arena, struct search *search, json_t
     uint64_t value = 0;
     if (!id)
         return dq_no_memory(err);
-    uint64_t series = incident_series(INCIDENT_ANOMALY, hash_bytes(bytes_of(id)));
+    uint64_t series =
+        incident_series(INCIDENT_ANOMALY, hash_bytes(bytes_of(anomaly_subject(anomaly))));
     if (find_streak(&search->out->streaks, series) ||
+        (search->partition->label && anomaly_is_thin(anomaly)) ||
         (search->around->sizing.usual_rows > 0 && anomaly_is_of_size(anomaly)))
         return DQ_OK;
     if (dq_json_member(anomaly, "value"))
@@ -258,7 +260,7 @@ static dq_status find_anomaly(struct arena *arena, struct search *search, json_t
     incident->rule = id;
     incident->run = search->partition->measured;
     incident->anomaly = anomaly;
-    incident->detail = dq_json_text(dq_json_member(anomaly, "description"));
+    incident->detail = anomaly_description(anomaly);
     return DQ_OK;
 }
 

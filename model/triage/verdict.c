@@ -3,6 +3,7 @@
 #include "model/base/hash.h"
 #include "model/run/inputs.h"
 #include "model/run/rule_match.h"
+#include "model/watch/anomaly.h"
 
 /* One run being taken into a partition. */
 struct absorption {
@@ -277,7 +278,8 @@ dq_status partition_absorb(struct arena *arena, struct partition_state *partitio
     }
     if (run->n_columns > 0) {
         partition->measured = run->id;
-        partition->anomalies = run->anomalies;
+        json_t *earlier = partition->label ? NULL : partition->anomalies;
+        DQ_TRY(anomalies_carry(arena, earlier, run->anomalies, &partition->anomalies, err));
     }
     bool is_elsewhere = run->backfill.count > 0 && run->failed_rows > 0; /* perhaps */
     partition->failed_rows = is_elsewhere ? COUNT_UNKNOWN : run->failed_rows;

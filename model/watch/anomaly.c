@@ -40,3 +40,33 @@ bool anomaly_is_thin(const json_t *anomaly)
 {
     return dq_json_is_word(dq_json_member(anomaly, "measure"), "thin");
 }
+
+static bool is_step(const json_t *anomaly)
+{
+    return json_is_true(dq_json_member(anomaly, "lasting"));
+}
+
+static bool has_step(const json_t *anomalies, const char *subject)
+{
+    for (size_t i = 0; i < json_array_size(anomalies); i++) {
+        const json_t *anomaly = json_array_get(anomalies, i);
+        if (is_step(anomaly) && strcmp(anomaly_subject(anomaly), subject) == 0)
+            return true;
+    }
+    return false;
+}
+
+dq_status anomalies_carry(struct arena *arena, const json_t *earlier, json_t *now, json_t **out,
+                          struct dq_error *err)
+{
+    *out = now;
+    for (size_t i = 0; i < json_array_size(earlier); i++) {
+        json_t *anomaly = json_array_get(earlier, i);
+        if (!is_step(anomaly) || has_step(now, anomaly_subject(anomaly)))
+            continue;
+        if (*out == now)
+            *out = arena_keep(arena, now ? json_copy(now) : json_array());
+        DQ_TRY(dq_json_push(*out, json_incref(anomaly), err));
+    }
+    return DQ_OK;
+}

@@ -19,3 +19,8 @@ const char *anomaly_description(const json_t *anomaly);
 /* Whether it is about the number of rows. */
 bool anomaly_is_of_size(const json_t *anomaly);
 bool anomaly_is_thin(const json_t *anomaly);
+
+/* A table without partitions has no earlier partition for a step's finding to stay in. So `*out` is
+ * `now`, and after it the steps of `earlier` that it does not replace. Either may be NULL. */
+DQ_CHECKED dq_status anomalies_carry(struct arena *arena, const json_t *earlier, json_t *now,
+                                     json_t **out, struct dq_error *err);

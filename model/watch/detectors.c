@@ -186,8 +186,7 @@ static void detect_distinct(const struct series *series, struct detection *out)
                    : NAN);
     }
     struct reading usual = series_range(series, earlier);
-    count.noise =
-        0.6 / sqrt(fmin(fmax(fmin(usual.low, distinct), usual.low / 4), series->independent));
+    count.noise = 0.6 / sqrt(fmax(fmin(usual.low, distinct), usual.low / 4));
     share.now = exactly(log(distinct / values));
     share.least = count.least;
     share.noise = count.noise;

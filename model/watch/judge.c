@@ -157,6 +157,21 @@ static void join_pairs(struct judgement *judgement)
     }
 }
 
+/* In a narrow table, rows become copies when a column is emptied or filled with one value. */
+static void join_copies(struct judgement *judgement)
+{
+    struct suspect *first = judgement->suspects, *end = first + judgement->count;
+    for (struct suspect *copies = first; copies < end && !copies->column; copies++) {
+        for (struct suspect *column = first; column < end && copies->detection.mix == MIX_COPIES;
+             column++) {
+            if (column->column && is_told(column) && is_told(copies) &&
+                column->detection.mix == MIX_NONE &&
+                column->detection.reach >= 0.9 * copies->detection.reach)
+                copies->cause = column;
+        }
+    }
+}
+
 /* Copies explain a size, and so does a lost category if it is most of what is missing. Of equal
  * losses, a name says more than a number. */
 static double claim_to_cause(const struct suspect *suspect)
@@ -291,6 +306,7 @@ dq_status anomalies_find(struct arena *arena, const struct baseline *baseline,
     if (!is_ended)
         DQ_TRY(judge_columns(&judgement, *anomalies));
     join_pairs(&judgement);
+    join_copies(&judgement);
     join_mixes(&judgement);
     for (size_t i = 0; i < judgement.count; i++) {
         if (is_told(&judgement.suspects[i]))

@@ -33,7 +33,7 @@ static void each_fault_is_one_anomaly_in_words(void)
         {"copies += row % 5 == 0", "% of rows are copies of another (usually none)"},
         {"copies = row % 2", " rows (usually "},
         {"copies = row < 5", "thin: 5 rows"},
-        {"id = p * 10000 + int(row / 3)", "id: 10"},
+        {"id = p * 10000 + int(row / 3)", " distinct values (usually 29"},
         {"if (random() < 0.5) email = toupper(email)", "email: "},
     };
     start_usual();
@@ -56,12 +56,22 @@ static void two_faults_are_two_anomalies(void)
     assert_contains(feed_anomalies(TODAY), "\ntail: ");
 }
 
+static void copies_that_an_emptied_column_makes_are_no_second_anomaly(void)
+{
+    feed_start(false);
+    test_write_json(
+        "flights.json",
+        "{'name': 'flights', 'columns': [{'name': 'id', 'type': 'Int64', 'nullable': true}]}");
+    feed_deliver(0, 10, "if (p == 10 && row % 4) id = \"\"");
+    assert_string_equal(feed_anomalies(10), "id: 75% null (usually none)");
+}
+
 static void a_delivery_is_known_again_in_any_order(void)
 {
     start_usual();
     for (int day = TODAY; day < TODAY + 5; day++) {
         test_shell(
-            "(head -1 feed/2026-01-25.csv; sed 1d feed/2026-01-25.csv | sort -r) > feed/%s.csv",
+            "{ head -1 feed/2026-01-25.csv; sed 1d feed/2026-01-25.csv | sort -r; } > feed/%s.csv",
             feed_label(day));
         feed_validate();
         assert_string_equal(feed_anomalies(day), "the same rows as 2026-01-25, delivered again");
@@ -149,7 +159,8 @@ static void chance_alone_changes_no_column(void)
         assert_string_equal(changed_columns(run, run + 1), "");
 }
 
-TESTS(TEST(each_fault_is_one_anomaly_in_words), TEST(two_faults_are_two_anomalies),
+TESTS(TEST(copies_that_an_emptied_column_makes_are_no_second_anomaly),
+      TEST(each_fault_is_one_anomaly_in_words), TEST(two_faults_are_two_anomalies),
       TEST(a_delivery_is_known_again_in_any_order), TEST(a_table_that_seldom_changes_may_repeat),
       TEST(a_column_that_no_schema_names_comes_and_goes), TEST(a_retyped_column_is_one_anomaly),
       TEST(columns_that_repeat_the_label_or_turn_over_are_quiet),
