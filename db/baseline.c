@@ -243,6 +243,7 @@ static dq_status judge(struct choice *choice)
 {
     struct run *run = choice->run;
     json_t *anomalies = NULL;
+    choice->baseline.run = run;
     choice->baseline.now = observe_label(run->partition, run->measures);
     DQ_TRY(asset_admit(choice->history, run->asset, &choice->asset, choice->err));
     DQ_TRY(run->partition ? choose_partitions(choice) : choose_runs(choice));

@@ -251,7 +251,7 @@ static dq_status find_anomaly(struct arena *arena, struct search *search, json_t
     uint64_t series =
         incident_series(INCIDENT_ANOMALY, hash_bytes(bytes_of(anomaly_subject(anomaly))));
     if (find_streak(&search->out->streaks, series) ||
-        (search->partition->label && anomaly_is_thin(anomaly)) ||
+        anomaly_is_told_otherwise(anomaly, search->partition->label) ||
         (search->around->sizing.usual_rows > 0 && anomaly_is_of_size(anomaly)))
         return DQ_OK;
     if (dq_json_member(anomaly, "value"))

@@ -36,9 +36,10 @@ bool anomaly_is_of_size(const json_t *anomaly)
     return dq_json_is_word(dq_json_member(anomaly, "measure"), "rows");
 }
 
-bool anomaly_is_thin(const json_t *anomaly)
+bool anomaly_is_told_otherwise(const json_t *anomaly, const char *label)
 {
-    return dq_json_is_word(dq_json_member(anomaly, "measure"), "thin");
+    return dq_json_member(anomaly, "rule") ||
+           (label && dq_json_is_word(dq_json_member(anomaly, "measure"), "thin"));
 }
 
 static bool is_step(const json_t *anomaly)

@@ -18,7 +18,10 @@ const char *anomaly_description(const json_t *anomaly);
 
 /* Whether it is about the number of rows. */
 bool anomaly_is_of_size(const json_t *anomaly);
-bool anomaly_is_thin(const json_t *anomaly);
+
+/* Whether another kind of incident tells of it already: a failed rule, or in a partition with a
+ * label, thinness. */
+bool anomaly_is_told_otherwise(const json_t *anomaly, const char *label);
 
 /* A table without partitions has no earlier partition for a step's finding to stay in. So `*out` is
  * `now`, and after it the steps of `earlier` that it does not replace. Either may be NULL. */

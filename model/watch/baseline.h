@@ -22,6 +22,7 @@ struct observation {
 };
 
 struct baseline {
+    const struct run *run; /* for its failed rules; may be NULL */
     struct observation now;
     struct observation earlier[BASELINE_LIMIT]; /* oldest first; none is thin */
     size_t count;

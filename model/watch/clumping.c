@@ -47,7 +47,8 @@ static double distance(const struct column_measures *a, const struct column_meas
 static bool was_reported(const struct column_measures *column)
 {
     for (size_t i = 0; i < STANDINGS; i++) {
-        if (column->standings[i].state == STANDING_REPORTED)
+        if (column->standings[i].state == STANDING_REPORTED ||
+            column->standings[i].state == STANDING_FAILED)
             return true;
     }
     return false;

@@ -17,6 +17,9 @@ struct suspect {
     bool has_lasting_loss;
     struct suspect *cause; /* whose entry tells of this too */
     const char *swapped_with;
+    struct standing *standings; /* of its detectors */
+    size_t n_standings;
+    const char *rule; /* a failed rule that is about the same rows */
 };
 
 struct judgement {
@@ -204,6 +207,24 @@ static void join_mixes(struct judgement *judgement)
     }
 }
 
+/* A rule explains an anomaly if it fails a good part of the rows that the anomaly is about. */
+static void find_rule(const struct run *run, struct suspect *suspect)
+{
+    for (size_t i = 0; run && i < run->n_rules && !suspect->rule; i++) {
+        const struct rule_result *rule = &run->rules[i];
+        bool is_about = suspect->column ? rule_reads(rule, suspect->column->name)
+                                        : suspect->detection.mix == MIX_COPIES &&
+                                              strcmp(rule->id, "primary_key") == 0;
+        if (is_about && rule->status == RULE_FAILED &&
+            (double)rule->failed >= suspect->detection.reach / 4 * (double)run->rows)
+            suspect->rule = rule->id;
+    }
+    for (size_t i = 0; suspect->rule && i < suspect->n_standings; i++) {
+        if (suspect->standings[i].state != STANDING_USUAL)
+            suspect->standings[i].state = STANDING_FAILED;
+    }
+}
+
 /* The columns whose changes this one's entry stands for. */
 static json_t *list_effects(const struct judgement *judgement, const struct suspect *cause)
 {
@@ -246,6 +267,8 @@ static dq_status tell(struct judgement *judgement, const struct suspect *suspect
     DQ_TRY(dq_json_push(anomalies, anomaly, judgement->err));
     if (count > 0)
         DQ_TRY(dq_json_put(anomaly, "also", json_incref(also), judgement->err));
+    if (suspect->rule)
+        return dq_json_put(anomaly, "rule", dq_json_from_text(suspect->rule), judgement->err);
     return suspect->is_step ? dq_json_put(anomaly, "lasting", json_true(), judgement->err) : DQ_OK;
 }
 
@@ -256,7 +279,9 @@ static dq_status judge_table(struct judgement *judgement, bool *is_ended)
         struct series series = {.baseline = judgement->baseline, .detector = i};
         struct detection detection = {.arena = judgement->arena};
         DQ_TRY(run_detector(&table_detectors[i], &series, standing, &detection, judgement->err));
-        note_detection(&judgement->suspects[judgement->count++], &series, *standing, &detection);
+        struct suspect *suspect = &judgement->suspects[judgement->count++];
+        *suspect = (struct suspect){.standings = standing, .n_standings = 1};
+        note_detection(suspect, &series, *standing, &detection);
         *is_ended = detection.words && table_detectors[i].ends_judgement;
     }
     return DQ_OK;
@@ -278,7 +303,10 @@ static dq_status judge_columns(struct judgement *judgement, json_t *anomalies)
                         judgement->err));
     for (size_t i = 0; i < measures->n_columns; i++) {
         struct suspect *suspect = &judgement->suspects[judgement->count++];
-        *suspect = (struct suspect){.column = &measures->columns[i], .position = i};
+        *suspect = (struct suspect){.column = &measures->columns[i],
+                                    .position = i,
+                                    .standings = measures->columns[i].standings,
+                                    .n_standings = n_column_detectors};
         DQ_TRY(judge_column(judgement->arena, judgement->baseline, suspect->column->name, suspect,
                             judgement->err));
         if (suspect->detection.words && names_column(anomalies, suspect->column->name))
@@ -309,8 +337,10 @@ dq_status anomalies_find(struct arena *arena, const struct baseline *baseline,
     join_copies(&judgement);
     join_mixes(&judgement);
     for (size_t i = 0; i < judgement.count; i++) {
-        if (is_told(&judgement.suspects[i]))
-            DQ_TRY(tell(&judgement, &judgement.suspects[i], *anomalies));
+        if (!is_told(&judgement.suspects[i]))
+            continue;
+        find_rule(baseline->run, &judgement.suspects[i]);
+        DQ_TRY(tell(&judgement, &judgement.suspects[i], *anomalies));
     }
     return DQ_OK;
 }

@@ -58,7 +58,8 @@ struct standing {
     enum {
         STANDING_USUAL,    /* or not judged */
         STANDING_REPORTED, /* it never enters a baseline */
-        STANDING_LASTING   /* unusual, but as the partitions just before it were */
+        STANDING_LASTING,  /* unusual, but as the partitions just before it were */
+        STANDING_FAILED    /* unusual, and a rule says why: no length of time makes that usual */
     } state;
     float deviation; /* from what was expected, in the detector's scale */
 };

@@ -124,7 +124,7 @@ static const char *take_name(struct unpacking *from)
 static void take_standings(struct unpacking *from, struct standing *standings)
 {
     for (size_t at = take_number(from, STANDINGS); at > 0; at = take_number(from, STANDINGS)) {
-        standings[at - 1].state = take_number(from, STANDING_LASTING);
+        standings[at - 1].state = take_number(from, STANDING_FAILED);
         take_bytes(from, &standings[at - 1].deviation, sizeof(float));
     }
 }

@@ -14,7 +14,9 @@ const struct standing *series_standing(const struct series *series, size_t posit
     const struct standing *standings = measures->standings;
     if (series->column)
         standings = series->columns[position] ? series->columns[position]->standings : NULL;
-    return standings ? &standings[series->detector] : NULL;
+    return standings && standings[series->detector].state != STANDING_FAILED
+               ? &standings[series->detector]
+               : NULL;
 }
 
 enum lane { LANE_RECENT, LANE_PEERS, LANE_WEEKDAY, LANE_COUNT };

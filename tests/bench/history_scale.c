@@ -10,8 +10,9 @@
 #include "db/queries.h"
 #include "db/sql.h"
 #include "model/base/calendar.h"
+#include "model/watch/measures.h"
 
-enum { ASSETS = 50, RULES = 12, REPEATS = 200, FIRST_HOUR = 490000 };
+enum { ASSETS = 50, RULES = 12, COLUMNS = 8, REPEATS = 200, FIRST_HOUR = 490000 };
 
 struct bench {
     char path[4096];
@@ -21,6 +22,34 @@ struct bench {
 
 typedef dq_status job(struct history *history, struct arena *arena, struct bench *bench,
                       struct dq_error *err);
+
+/* A failing run also has nulls in its first column, which is an anomaly. */
+static bool fill_measures(struct run *run, bool fails)
+{
+    struct measures *measures = run->measures = ARENA_NEW(&run->arena, struct measures, 1);
+    struct column_measures *columns = ARENA_NEW(&run->arena, struct column_measures, COLUMNS);
+    run->columns = ARENA_NEW(&run->arena, struct column_profile, COLUMNS);
+    if (!measures || !columns || !run->columns)
+        return false;
+    *measures = (struct measures){
+        .rows = run->rows, .is_whole = true, .columns = columns, .n_columns = COLUMNS};
+    for (size_t i = 0; i < COLUMNS; i++) {
+        columns[i] = (struct column_measures){.name = arena_printf(&run->arena, "column_%zu", i),
+                                              .type = "Int64",
+                                              .kind = VALUES_NUMBER,
+                                              .nulls = fails && i == 0 ? 1000 : 0,
+                                              .distinct = 1000,
+                                              .sampled = 1000,
+                                              .has_quantiles = true};
+        for (size_t at = 0; at < QUANTILES; at++)
+            columns[i].quantiles[at] = (double)(at * 100) + (double)(run->time / 3600 % 11);
+        if (!columns[i].name)
+            return false;
+        run->columns[run->n_columns++] =
+            (struct column_profile){.name = columns[i].name, .nulls = columns[i].nulls};
+    }
+    return true;
+}
 
 static dq_status fill_run(struct run *run, int asset, int hour, bool fails, struct dq_error *err)
 {
@@ -42,7 +71,9 @@ static dq_status fill_run(struct run *run, int asset, int hour, bool fails, stru
                                  .tested = run->rows};
     }
     run_settle(run);
-    return run->partition && run->schema && run->rules ? DQ_OK : dq_no_memory(err);
+    return run->partition && run->schema && run->rules && fill_measures(run, fails)
+               ? DQ_OK
+               : dq_no_memory(err);
 }
 
 static dq_status record(struct history *history, int asset, int hour, bool fails,
@@ -75,7 +106,7 @@ static dq_status status_job(struct history *history, struct arena *arena, struct
                             struct dq_error *err)
 {
     (void)bench;
-    return history_incidents(history, arena, &(struct incident_filter){0},
+    return history_incidents(history, arena, &(struct incident_filter){.with_anomalies = true},
                              &(struct incident_list){0}, err);
 }
 
@@ -84,7 +115,8 @@ static dq_status screen_job(struct history *history, struct arena *arena, struct
 {
     (void)bench;
     DQ_TRY(history_assets(history, arena, RECENT_LIMIT, &(struct asset_list){0}, err));
-    return history_incidents(history, arena, &(struct incident_filter){.with_waived = true},
+    return history_incidents(history, arena,
+                             &(struct incident_filter){.with_waived = true, .with_anomalies = true},
                              &(struct incident_list){0}, err);
 }
 

@@ -118,6 +118,34 @@ static void anomalies_fail_only_those_who_ask(void)
         assert_int_equal(test_shell("dqview %s --anomalies", asking[i]).code, 0);
 }
 
+static void what_a_rule_names_is_no_second_incident_and_its_repair_is_quiet(void)
+{
+    feed_start(false);
+    test_shell("sed -i 's/\"name\": \"fare\",/& \"checks\": [\"min=0\"],/' flights.json");
+    feed_write(0, 36, "300",
+               "if (p >= 15 && p < 35 && row % 3 == 0) fare = -fare; if (p == 36) fare = row ? "
+               "fare * 100 : -1");
+    assert_int_equal(
+        test_shell("dqview validate 'feed/{partition}.csv' --schema flights.json").code, 1);
+    assert_contains(feed_anomalies(34), "fare: ");
+    assert_string_equal(feed_anomalies(35), "");
+    assert_int_equal(json_array_size(open_anomalies()), 1);
+    assert_json(dq_json_member(json_array_get(open_anomalies(), 0), "first"), "'2026-02-10'");
+}
+
+static void the_rows_and_nulls_of_a_first_version_history_are_a_baseline(void)
+{
+    feed_start(false);
+    test_write_bytes("history.db", test_read("tests/db/flights-1.db"));
+    feed_write(14, 14, "300", "if (row % 2) tail = \"\"");
+    feed_write(15, 15, "150", "");
+    feed_write(16, 16, "300", "");
+    feed_validate();
+    assert_string_equal(feed_anomalies(14), "tail: 50% null (usually none)");
+    assert_string_equal(feed_anomalies(15), "150 rows (usually 300)");
+    assert_string_equal(feed_anomalies(16), "");
+}
+
 static const char *validate_whole(int day)
 {
     return test_shell("dqview validate feed/%s.csv --schema flights.json", feed_label(day)).out;
@@ -152,7 +180,9 @@ static void a_label_with_a_region_is_held_against_that_region(void)
     assert_contains(test_shell("dqview status").out, "2026-01-17|r5");
 }
 
-TESTS(TEST(a_one_off_never_becomes_usual), TEST(a_superseded_run_is_not_in_the_baseline),
+TESTS(TEST(what_a_rule_names_is_no_second_incident_and_its_repair_is_quiet),
+      TEST(the_rows_and_nulls_of_a_first_version_history_are_a_baseline),
+      TEST(a_one_off_never_becomes_usual), TEST(a_superseded_run_is_not_in_the_baseline),
       TEST(slow_drift_is_followed_and_a_fault_on_it_is_seen),
       TEST(a_step_is_one_finding_and_hides_no_later_fault),
       TEST(a_lost_category_that_lasts_hides_no_other),

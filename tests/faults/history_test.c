@@ -53,6 +53,29 @@ static void two_hundred_kills_leave_every_run_whole_or_absent(void)
     assert_int_equal(kill_during(USED_HISTORY, FAST " prune --keep 1"), 50);
 }
 
+static const char *incidents_of_first_version;
+
+/* The next writer finishes the upgrade, and nobody is told of the old incidents as new. */
+static void check_upgrade_killed(struct outcome outcome, struct outcome unharmed)
+{
+    check_killed(outcome, unharmed);
+    assert_int_equal(test_shell(FAST " prune --keep 1000").code, 0);
+    assert_string_equal(test_shell(FAST " status orders").out, incidents_of_first_version);
+    assert_lacks(test_shell(FAST " events --format json").out, "\"orders\"");
+}
+
+static void a_killed_upgrade_loses_nothing(void)
+{
+    const char *prepare =
+        NEW_HISTORY " && cp \"$ROOT\"/tests/compatibility/history-1.db history.db";
+    fault_write_orders(100, true);
+    incidents_of_first_version = test_shell("%s; " FAST " status orders", prepare).out;
+    assert_contains(incidents_of_first_version, "open incidents");
+    assert_int_equal(try_writing((struct trial){"kill", prepare, RECORD " --asset other", 50,
+                                                check_upgrade_killed}),
+                     50);
+}
+
 /* A verdict is given exactly when the run was recorded. */
 static void check_stopped(struct outcome outcome, struct outcome unharmed, const char *words)
 {
@@ -121,6 +144,6 @@ static void pruning_gives_the_space_back(void)
     assert_no_litter();
 }
 
-TESTS(TEST(two_hundred_kills_leave_every_run_whole_or_absent), TEST(a_full_disk_is_never_a_pass),
-      TEST(a_limit_on_file_size_is_a_full_disk), TEST(ctrl_c_records_nothing_or_comes_too_late),
-      TEST(pruning_gives_the_space_back))
+TESTS(TEST(a_killed_upgrade_loses_nothing), TEST(two_hundred_kills_leave_every_run_whole_or_absent),
+      TEST(a_full_disk_is_never_a_pass), TEST(a_limit_on_file_size_is_a_full_disk),
+      TEST(ctrl_c_records_nothing_or_comes_too_late), TEST(pruning_gives_the_space_back))

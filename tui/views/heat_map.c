@@ -159,7 +159,8 @@ static bool has_anomaly(const struct partition_state *partition, const char *sub
 {
     for (size_t i = 0; i < json_array_size(partition->anomalies) && !partition->overtaken; i++) {
         const json_t *anomaly = json_array_get(partition->anomalies, i);
-        if (!anomaly_is_thin(anomaly) && strcmp(anomaly_subject(anomaly), subject) == 0)
+        if (!anomaly_is_told_otherwise(anomaly, partition->label) &&
+            strcmp(anomaly_subject(anomaly), subject) == 0)
             return true;
     }
     return false;
