@@ -30,6 +30,11 @@ static const char *dump(struct history *history)
     dump_rows(history, "SELECT * FROM findings ORDER BY series, place", &text);
     dump_rows(history, "SELECT * FROM incidents ORDER BY series, head, waiver", &text);
     dump_rows(history,
+              "SELECT series, head, waiver, id, origin, opened, first_label, last_label, "
+              "partitions, widest FROM identities",
+              &text);
+    dump_rows(history, "SELECT count(*) FROM events", &text);
+    dump_rows(history,
               "SELECT label, runs, mark, usual_rows, baseline_rows, overtaken, streaks, run, "
               "status, error_since, rows, is_shared, own_rows,"
               " schema_since, schema_replaced FROM partitions JOIN states ON id = state"
@@ -47,6 +52,33 @@ static void assert_equal_to_rebuild(struct history *history)
     assert_ok(summaries_rebuild(history, &err));
     assert_string_equal(dump(history), kept_up);
     assert_int_equal(sql_finish(history, DQ_CANCELLED, &err), DQ_CANCELLED);
+}
+
+/* Each incident has an id of its own, and they are those that the events leave open or waived. No
+ * event repeats the one before, and someone who heard only the news knows of each open incident. */
+static void assert_events_tell_all(struct history *history)
+{
+    static const char *const wrongs[] = {
+        "SELECT (SELECT count(*) FROM incidents) - count(DISTINCT id)"
+        " FROM identities JOIN incidents USING (asset, series, head, waiver)",
+        "WITH newest AS (SELECT max(id), incident, type FROM events GROUP BY incident)"
+        " SELECT count(*) FROM (SELECT incident, type FROM newest WHERE type != 1"
+        " UNION ALL SELECT id, iif(waiver, 2, 0) FROM identities)"
+        " GROUP BY incident, type HAVING count(*) != 2",
+        "SELECT count(*) FROM (SELECT type, waiver, lag(type, 1, 1) OVER own AS was,"
+        " lag(waiver) OVER own AS had FROM events WINDOW own AS (PARTITION BY incident ORDER BY "
+        "id))"
+        " WHERE type = was AND (type != 2 OR waiver = had)",
+        "SELECT count(*) FROM identities AS i WHERE NOT waiver AND (SELECT type FROM events"
+        " WHERE origin = i.origin AND is_news AND type != 2 ORDER BY id DESC) IS NOT 0",
+    };
+    for (size_t i = 0; i < DQ_COUNT(wrongs); i++) {
+        struct dq_error err;
+        int64_t wrong = 0;
+        assert_ok(sql_number(history, PLAIN_SQL(wrongs[i]), &wrong, &err));
+        if (wrong != 0)
+            fail_with(wrongs[i], __FILE__, __LINE__);
+    }
 }
 
 /* A backfill, if `backfill_from` is an hour. */
@@ -107,6 +139,7 @@ static void backfills_in_any_order_give_the_same_tables(void)
         test_record(history, test_hour(0), 100, "min=0");
         for (int step = 1; step <= 120; step++) {
             act_at_random(history, round % 3 == 0 ? 8 : 60, &seed);
+            assert_events_tell_all(history);
             if (step == 105 && round % 2)
                 record_at_random(history, "not a time", -1, &seed);
             if (step % 15 == 0)
@@ -164,6 +197,7 @@ static void long_incidents_add_up_after_every_run(void)
             else
                 fail_at_random(history, label, &seed);
             assert_incidents_add_up(history);
+            assert_events_tell_all(history);
         }
         assert_equal_to_rebuild(history);
         history_close(history);

@@ -3,11 +3,14 @@
 #include <stdio.h>
 #include <zstd.h>
 
-#include "db/queries.h"
+#include "db/destinations.h"
 #include "db/sql.h"
+#include "model/export/export.h"
 #include "tests/fuzz/targets.h"
 
 static const char *const partitions[] = {"2026-12-01", "2026-12-01", "2026-12-02", "2026-12-05"};
+
+static uint64_t destination;
 
 static struct history *make_history(void)
 {
@@ -15,6 +18,7 @@ static struct history *make_history(void)
     struct dq_error err;
     fuzz_require(history_open(fuzz_path("history.db"), HISTORY_CREATE, &history, &err) == DQ_OK,
                  err.message);
+    fuzz_require(history_destination(history, "fuzz", &destination, &err) == DQ_OK, err.message);
     for (size_t i = 0; i < DQ_COUNT(partitions); i++) {
         struct run *run = fuzz_validate(FUZZ_TABLE, fuzz_table_schema()->document);
         fuzz_require(run, "the table can be validated");
@@ -78,12 +82,18 @@ static bool read_summaries(struct history *history)
     struct partition_list listed;
     struct incident_list incidents;
     struct range_survey survey;
+    struct news_list news;
+    struct buffer messages = {0};
     struct label_range all = {.asset = "fuzz"};
     struct incident_filter filter = {.with_waived = true};
     bool ok = fuzz_accepted(history_assets(history, &arena, RECENT_LIMIT, &assets, &err), &err);
     ok &= fuzz_accepted(history_partitions(history, &arena, "fuzz", 0, &listed, &err), &err);
     ok &= fuzz_accepted(history_incidents(history, &arena, &filter, &incidents, &err), &err);
     ok &= fuzz_accepted(history_survey(history, &arena, &all, &survey, &err), &err);
+    ok &= fuzz_accepted(history_news(history, &arena, destination, &news, &err), &err);
+    for (size_t i = 0; i < news.count; i++)
+        export_message(&messages, &news.items[i], "history.db");
+    buffer_free(&messages);
     arena_free(&arena);
     return ok;
 }

@@ -163,6 +163,7 @@ static void failing_rules_have_their_trend(void)
         " Expects  >= 0\n"
         " Fails    2020-03-01T07 to 2020-03-01T09, 3 partitions, 45 rows\n"
         "          when platform = 'android'\n"
+        " Opened   2020-03-01 08:00, id 6f766d8403\n"
         " Trend    ── ────▇▇▇\n"
         "\n"
         " Enter open  v re-validate  w waive  c compare  s schema  ? help  q quit\n");
