@@ -81,6 +81,10 @@ DQ_CHECKED dq_status history_run_schema(struct history *history, int64_t id, int
 DQ_CHECKED dq_status history_newest_schema_run(struct history *history, const char *asset,
                                                int64_t *id, struct dq_error *err);
 
+/* The same for one that shows where the data of a partition with a label lies. */
+DQ_CHECKED dq_status history_newest_sourced_run(struct history *history, const char *asset,
+                                                int64_t *id, struct dq_error *err);
+
 /* The id of the partition's newest run whose `extra` has "stored"; 0 if there is none. */
 DQ_CHECKED dq_status history_newest_stored_run(struct history *history, const char *asset,
                                                const char *partition, int64_t *id,

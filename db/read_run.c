@@ -241,6 +241,15 @@ dq_status history_newest_schema_run(struct history *history, const char *asset, 
     return sql_number(history, sql, id, err);
 }
 
+dq_status history_newest_sourced_run(struct history *history, const char *asset, int64_t *id,
+                                     struct dq_error *err)
+{
+    struct sql sql = SQL("SELECT id FROM runs WHERE asset = ? AND source_paths IS NOT NULL"
+                         " AND label IS NOT NULL AND NOT backfill" NEWEST_FIRST,
+                         sql_text(asset));
+    return sql_number(history, sql, id, err);
+}
+
 dq_status history_newest_stored_run(struct history *history, const char *asset,
                                     const char *partition, int64_t *id, struct dq_error *err)
 {

@@ -79,6 +79,8 @@ static dq_status declare_if_new(struct history *history, struct arena *arena,
                                 struct declaration declaration, bool *changed, struct dq_error *err)
 {
     int64_t differs = 0;
+    if (*declaration.asset == '\0')
+        return dq_fail(err, "a schedule needs the name of an asset");
     if (declaration.schedule)
         DQ_TRY(spell(arena, declaration.schedule, &declaration.schedule, err));
     struct sql sql = SQL(DIFFERS, sql_text(declaration.asset), sql_json(declaration.schedule),

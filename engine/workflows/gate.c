@@ -287,7 +287,7 @@ static dq_status check_waived_gaps(struct gate *gate)
     struct run *other = NULL;
     int64_t id = 0;
     if (gaps->count > 0)
-        DQ_TRY(history_newest_schema_run(gate->history, gate->range->asset, &id, gate->err));
+        DQ_TRY(history_newest_sourced_run(gate->history, gate->range->asset, &id, gate->err));
     if (id == 0)
         return DQ_OK;
     dq_status status = history_load_run(gate->history, id, HISTORY_HEADER, &other, gate->err);

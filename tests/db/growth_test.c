@@ -98,4 +98,40 @@ static void partitions_without_a_rhythm_add_no_work(void)
     assert_no_growth(true);
 }
 
-TESTS(TEST(a_long_incident_adds_no_work), TEST(partitions_without_a_rhythm_add_no_work))
+/* An hourly feed with quiet nights and no weekends, live until it stops. */
+static void measure_feed(int weeks, int64_t *recording, int64_t *asking)
+{
+    const int64_t monday = 1577664000;
+    struct dq_error err;
+    struct history *history = test_history(test_printf("feed-%d.db", weeks));
+    assert_ok(sql_begin_writing(history, &err));
+    for (int hour = 0; hour < weeks * 168; hour++) {
+        int64_t time = monday + hour * INT64_C(3600);
+        if (hour == (weeks - 1) * 168)
+            take_steps(history);
+        if (hour % 168 >= 120)
+            continue;
+        struct run *run = test_made_run(label_spell(test_arena(), "2020-01-01T00", time),
+                                        hour % 24 < 6 ? 10 : 100, "min=0");
+        run->time = time + 4000;
+        test_record_run(history, run, false);
+    }
+    *recording = take_steps(history);
+    assert_ok(history_assets(history, test_arena(), RECENT_LIMIT, &(struct asset_list){0}, &err));
+    assert_true(strncmp(test_incidents(history), "late ", 5) == 0);
+    *asking = take_steps(history);
+    assert_ok(sql_finish(history, DQ_OK, &err));
+    history_close(history);
+}
+
+static void a_schedule_adds_no_work(void)
+{
+    int64_t recording[2], asking[2];
+    measure_feed(10, &recording[0], &asking[0]);
+    measure_feed(16, &recording[1], &asking[1]);
+    assert_in_range(recording[1], 1, recording[0] + recording[0] / 10);
+    assert_int_equal(asking[1], asking[0]);
+}
+
+TESTS(TEST(a_schedule_adds_no_work), TEST(a_long_incident_adds_no_work),
+      TEST(partitions_without_a_rhythm_add_no_work))

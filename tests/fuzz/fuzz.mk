@@ -4,7 +4,7 @@
 
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 600
-FUZZ_TARGETS := parquet csv json expression schema history import label measures
+FUZZ_TARGETS := parquet csv json expression schema history import label measures schedule
 FUZZ_SOURCES := $(wildcard tests/fuzz/target*.c)
 
 .PHONY: fuzz $(FUZZ_TARGETS:%=fuzz-%)

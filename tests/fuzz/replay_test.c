@@ -88,5 +88,10 @@ static void measures(void)
     replay("measures", 1);
 }
 
+static void schedules(void)
+{
+    replay("schedule", 5);
+}
+
 TESTS(TEST(measures), TEST(labels), TEST(parquet), TEST(csv), TEST(json), TEST(expressions),
-      TEST(schemas), TEST(histories), TEST(imports))
+      TEST(schemas), TEST(histories), TEST(imports), TEST(schedules))

@@ -15,6 +15,7 @@ static const struct {
     {"parquet", fuzz_parquet},       {"csv", fuzz_csv},       {"json", fuzz_json},
     {"expression", fuzz_expression}, {"schema", fuzz_schema}, {"history", fuzz_history},
     {"import", fuzz_import},         {"label", fuzz_label},   {"measures", fuzz_measures},
+    {"schedule", fuzz_schedule},
 };
 
 fuzz_target *fuzz_find(const char *name)

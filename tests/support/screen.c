@@ -11,6 +11,7 @@
 static struct {
     struct browser *browser;
     int width, height;
+    int64_t waited; /* seconds since SCREEN_NOW */
 } screen;
 
 static void close_browser(void)
@@ -22,7 +23,8 @@ static void close_browser(void)
 
 static void update(void)
 {
-    browser_update(screen.browser, SCREEN_NOW * 1000, screen.width, screen.height);
+    browser_update(screen.browser, (SCREEN_NOW + screen.waited) * 1000, screen.width,
+                   screen.height);
     assert_false(screen.browser->failed);
 }
 
@@ -34,11 +36,18 @@ static void settle(void)
     }
 }
 
+void screen_wait(int64_t seconds)
+{
+    screen.waited += seconds;
+    settle();
+}
+
 struct browser *screen_open(const char *history, int width, int height)
 {
     static bool opened_before;
     struct dq_error err;
     close_browser();
+    screen.waited = 0;
     assert_non_null(setlocale(LC_CTYPE, "C.UTF-8"));
     assert_ok(browser_open(&history_browser, history, SCREEN_NOW * 1000, &screen.browser, &err));
     if (!opened_before)

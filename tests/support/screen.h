@@ -10,6 +10,7 @@
 /* Opens the one browser that the functions below drive, closing any earlier one. */
 struct browser *screen_open(const char *history, int width, int height);
 void screen_resize(int width, int height);
+void screen_wait(int64_t seconds); /* moves the clock on */
 
 /* Presses each key, and waits for all the work that it starts. Keys are characters, or named as in
  * help: "jj<Enter><Ctrl-D>". Returns the screen. */

@@ -26,6 +26,7 @@ dq_status asset_definition(struct arena *arena, const struct asset *asset,
     uint64_t hash = 0;
     json_object_del(keys, "deps");
     json_object_del(keys, "description");
+    json_object_del(keys, "schedule");
     DQ_TRY(dq_json_put(keys, "schema", json_incref(schema->document), err));
     DQ_TRY(dq_json_hash(keys, &hash, err));
     *out = arena_printf(arena, "%016" PRIx64, hash);

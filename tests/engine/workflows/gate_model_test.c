@@ -1,5 +1,6 @@
-/* Random deliveries, schema edits, waivers, imports, prunes and stores through the real commands.
- * After each, the gate may be open only where `is_good` says so. $DQVIEW_TEST_SEEDS plays more. */
+/* Random deliveries, schema edits, waivers, imports, prunes, schedules and stores through the real
+ * commands. After each, the gate may be open only where `is_good` says so. $DQVIEW_TEST_SEEDS plays
+ * more. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -25,6 +26,7 @@ static struct {
     struct hour hours[HOURS];
     enum edition edition;
     bool has_store, rhythm_is_known;
+    bool files_are_known; /* a run that read one is sure to be left */
     uint64_t seed;
     const char *story;
     int opened, shut;
@@ -35,7 +37,8 @@ static struct {
 static bool is_good(const struct hour *hour)
 {
     if (!hour->has_run)
-        return hour->absence_is_waived && (hour->file == NO_FILE || hour->is_imported);
+        return hour->absence_is_waived &&
+               (hour->file == NO_FILE || hour->is_imported || !model.files_are_known);
     if (hour->checked == NO_FILE)
         return hour->file == NO_FILE && hour->absence_is_waived && !hour->owed;
     return hour->checked == hour->file && hour->is_whole && !hour->owed &&
@@ -53,6 +56,7 @@ static unsigned rows_that_are(int delivery, enum cell cell)
 static void note_run(struct hour *hour, bool reads_rows)
 {
     hour->has_run = true;
+    model.files_are_known |= hour->file != NO_FILE;
     hour->checked = hour->file;
     hour->is_whole = reads_rows && model.edition != UNCHECKABLE;
     if (hour->file == NO_FILE || !reads_rows)
@@ -166,12 +170,13 @@ static void prune(void)
     int way = draw(DQ_COUNT(ways));
     play(test_printf("dqview prune %s", ways[way]));
     model.rhythm_is_known &= way != 3;
+    model.files_are_known &= way != 3;
 }
 
 static void move_at_random(void)
 {
     static const char *const options[] = {"", "", "--replace", "--depth schema", "--allow-skipped"};
-    int at = draw(HOURS), move = draw(20), row = 2 * draw(ROWS);
+    int at = draw(HOURS), move = draw(22), row = 2 * draw(ROWS);
     if (move < 7)
         deliver(at, (DQ_MAX(model.hours[at].file, 0) & ~(3 << row)) | (draw(3) ? draw(4) : BAD)
                                                                           << row);
@@ -187,6 +192,8 @@ static void move_at_random(void)
         import_result(at);
     else if (move == 19)
         prune();
+    else if (move > 19)
+        play(draw(3) ? "dqview schedule a --every 1h" : "dqview schedule a --drop");
 }
 
 /* --- The gate */

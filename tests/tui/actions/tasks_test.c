@@ -200,7 +200,7 @@ static void a_waiver_needs_a_reason_and_covers_one_incident(void)
     assert_contains(screen_press(" <Enter>"), "needs a reason");
     assert_contains(screen_press("wrefunds<Enter>"), "Waived 1 incident");
     assert_contains(screen_line("waived by"), ": refunds");
-    assert_contains(screen_text(), "2 open incidents");
+    assert_contains(screen_text(), "3 open incidents");
     assert_contains(screen_press("4"), "No rule fails");
 }
 

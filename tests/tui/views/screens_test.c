@@ -24,15 +24,17 @@ static void the_opening_screen_says_what_broke_since_when_and_why(void)
     assert_screen(
         " history.db                       1 Assets  2 Runs  3 Schemas  4 Failing rules\n"
         "\n"
-        "   ASSET      LATEST         ROWS  FAILING     RAN  RECENT\n"
-        " ✗ orders     2020-03-01T09    60      3/9  2h ago  ✓✓·✓✓✓▽✗✗✗\n"
-        " ✓ customers  -                 2      0/1  1d ago  ✓\n"
+        "   ASSET      LATEST         ROWS  FAILING  AGE     RAN  RECENT\n"
+        " ✗ orders     2020-03-01T09    60      3/9   2h  2h ago  ✓✓·✓✓✓▽✗✗✗L\n"
+        " ✓ customers  -                 2      0/1   1d  1d ago  ✓\n"
         "\n"
-        " ─ orders: 3 open incidents ───────────────────────────────────────────────────\n"
+        " ─ orders: 4 open incidents ───────────────────────────────────────────────────\n"
         " ✗ amount|min  since 2020-03-01T07, 3 partitions, 45 rows\n"
         "               when platform = 'android'\n"
         " ▽ thin        2020-03-01T06 has 4 rows, usually about 60\n"
         " · missing     2020-03-01T02\n"
+        " L late        2020-03-01T10: overdue since 2020-03-01T12:00:00Z; the last that\n"
+        "               came is 2020-03-01T09\n"
         "\n"
         " Enter open  Tab incidents  v re-validate  c compare  s schema  ? help  q quit\n");
     assert_contains(screen_cursor(), "orders");
@@ -44,15 +46,16 @@ static void partitions_are_under_their_heat_map(void)
 {
     visit("<Enter><Left>");
     assert_screen(
-        " history.db › orders                                         ✗ 3  · 1  ▽ 1  ✓ 5\n"
+        " history.db › orders                                    ✗ 3  L 1  · 1  ▽ 1  ✓ 5\n"
         "\n"
         "                  03-01\n"
         " rows             ▇▇▇▇▇▇   ▇▇▇▇▇▇▇▇▇▁▁▁▇▇▇▇▇▇▇▇▇\n"
         " amount|min       ──────   ────────────▓▓▓▓▓▓▓▓▓\n"
-        " status           ✓  ✓  ·  ✓  ✓  ✓  ▽  ✗  ✗  ✗\n"
+        " status           ✓  ✓  ·  ✓  ✓  ✓  ▽  ✗  ✗  ✗  L\n"
         "                                          ▲\n"
         "\n"
         "   PARTITION      RUNS  ROWS  BAD      %  FAILING RULES  SOURCE         RAN    ›\n"
+        " L 2020-03-01T10     0     -    -         late\n"
         " ✗ 2020-03-01T09     1    60   15  25.0%  amount|min     unchanged   2h ago\n"
         " ✗ 2020-03-01T08     1    60   15  25.0%  amount|min     unchanged   3h ago\n"
         " ✗ 2020-03-01T07     1    60   15  25.0%  amount|min     unchanged   4h ago\n"
