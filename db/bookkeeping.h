@@ -142,6 +142,14 @@ void identity_read(struct query *query, struct incident *out);
 DQ_CHECKED dq_status identities_settle(struct history *history, const struct asset_row *asset,
                                        int64_t time, struct dq_error *err);
 
+/* No write causes lateness, so it has events only from the moment that this looks for it. */
+DQ_CHECKED dq_status identities_open_late(struct history *history, const struct asset_row *asset,
+                                          struct dq_error *err);
+
+/* Gives all the lateness of one asset the ids under which it was seen before. Only reads. */
+DQ_CHECKED dq_status identities_recognise_late(struct history *history, struct arena *arena,
+                                               struct incident_list late, struct dq_error *err);
+
 /* --- Reading findings and incidents. The caller holds the transaction. */
 
 /* Each row of `incidents` as `i`, with its `first` and `last` findings. */

@@ -56,18 +56,19 @@ static struct event_list take_events(struct event_list *all, const char *asset, 
     return own;
 }
 
-/* The row gives an asset, the last event of it that was delivered, and whether it is yet to be
- * introduced. */
+/* The row gives an asset, the last event of it that was delivered, whether it is yet to be
+ * introduced, and whether it is still there: one that never ran goes with its schedule. */
 static dq_status add_asset(struct query *assets, struct event_list *all)
 {
     struct incident_filter filter = {.asset = query_name(assets), .with_anomalies = true};
     struct event_list events = take_events(all, filter.asset, query_int(assets));
-    bool is_first = query_int(assets);
-    struct incident_list open;
+    bool is_first = query_int(assets), is_known = query_int(assets);
+    struct incident_list open = {0};
     struct news news;
     if (assets->status != DQ_OK || (events.count == 0 && !is_first))
         return assets->status;
-    DQ_TRY(history_incidents(assets->history, assets->arena, &filter, &open, assets->err));
+    if (is_known)
+        DQ_TRY(history_incidents(assets->history, assets->arena, &filter, &open, assets->err));
     DQ_TRY(news_gather(assets->arena, filter.asset, events, open, is_first, &news, assets->err));
     if (news.count > 0)
         query_add(assets, &news, sizeof news);
@@ -85,9 +86,12 @@ static dq_status read_news(struct history *history, struct arena *arena, uint64_
     DQ_TRY(history_events(history, arena, &filter, &events, err));
     out->through = events.count > 0 ? events.items[events.count - 1].number : filter.after;
     qsort(events.items, events.count, sizeof *events.items, compare_assets);
-    sql.text = "SELECT name, d.through, is_new AND d.through IS NULL"
-               " FROM assets JOIN destinations ON digest = ?1"
-               " LEFT JOIN deliveries AS d ON destination = ?1 AND asset = name ORDER BY name";
+    sql = SQL(
+        "SELECT name, d.through, is_new AND d.through IS NULL, name IN (SELECT name FROM assets)"
+        " FROM (SELECT name FROM assets UNION SELECT asset FROM events WHERE id > ?2)"
+        " JOIN destinations ON digest = ?1"
+        " LEFT JOIN deliveries AS d ON destination = ?1 AND asset = name ORDER BY name",
+        sql_hash(destination), sql_int(filter.after));
     struct query assets = query_start(history, arena, sql, err);
     while (query_next(&assets))
         assets.status = add_asset(&assets, &events);

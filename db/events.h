@@ -1,4 +1,4 @@
-/* What has happened to incidents, and how much of it each destination has had. */
+/* What has happened to incidents. */
 #pragma once
 
 #include "db/queries.h"
@@ -14,3 +14,7 @@ struct event_filter {
 DQ_CHECKED dq_status history_events(struct history *history, struct arena *arena,
                                     const struct event_filter *filter, struct event_list *out,
                                     struct dq_error *err);
+
+/* Writes the events of each asset that has become late. Needs a history that is open for writing.
+ */
+DQ_CHECKED dq_status history_look_for_late(struct history *history, struct dq_error *err);

@@ -2,6 +2,8 @@
 #include <stdlib.h>
 
 #include "db/bookkeeping.h"
+#include "db/events.h"
+#include "db/late.h"
 #include "model/triage/identity.h"
 
 /* In `history->moved`, the bytes of the head follow each key. */
@@ -35,8 +37,9 @@ struct settling {
     struct history *history;
     const struct asset_row *asset;
     int64_t time;
+    bool looks_for_late; /* even if none was late before */
     struct dq_error *err;
-    struct arena arena;
+    struct arena *arena;
     struct buffer keys;          /* struct incident_key */
     struct buffer before, after; /* struct identity */
 };
@@ -54,7 +57,7 @@ static int compare_keys(const void *a, const void *b)
 /* `sql` gives the columns of `identities`. */
 static dq_status read_identities(struct settling *settling, struct sql sql, struct buffer *out)
 {
-    struct query query = query_start(settling->history, &settling->arena, sql, settling->err);
+    struct query query = query_start(settling->history, settling->arena, sql, settling->err);
     while (query_next(&query)) {
         struct identity identity = {.incident.asset = query_name(&query)};
         identity.incident.series = query_hash(&query);
@@ -123,6 +126,35 @@ static dq_status read_moved(struct settling *settling)
     return DQ_OK;
 }
 
+#define STORED_LATE " FROM identities WHERE asset = ? AND series = ?"
+#define LATE_SQL(settling, text)                                                                   \
+    SQL(text, sql_text((settling)->asset->name), sql_hash(incident_series(INCIDENT_LATE, 0)))
+
+/* Lateness has no row in `incidents`, so the id that it comes with serves as its head. */
+static dq_status add_late(struct settling *settling, struct incident_list late)
+{
+    for (size_t i = 0; i < late.count; i++) {
+        struct identity identity = {.incident = late.items[i],
+                                    .head = {(const char *)&late.items[i].id, sizeof(uint64_t)}};
+        buffer_append(&settling->after, &identity, sizeof identity);
+    }
+    return buffer_status(&settling->after, settling->err);
+}
+
+/* Any write may end the lateness that was seen, or make a gap of it. */
+static dq_status read_late(struct settling *settling)
+{
+    struct incident_list late;
+    struct label_range whole = {.asset = settling->asset->name};
+    size_t size = settling->before.size;
+    DQ_TRY(read_identities(settling, LATE_SQL(settling, "DELETE" STORED_LATE " RETURNING *"),
+                           &settling->before));
+    if (settling->before.size == size && !settling->looks_for_late)
+        return DQ_OK;
+    DQ_TRY(late_in_range(settling->history, settling->arena, &whole, &late, settling->err));
+    return add_late(settling, late);
+}
+
 #define IDENTITY_VALUES(incident)                                                                  \
     sql_hash((incident)->id), sql_hash((incident)->origin), sql_int((incident)->opened),           \
         sql_int((incident)->kind), sql_text((incident)->rule), sql_text((incident)->first),        \
@@ -184,27 +216,95 @@ static dq_status settle(struct settling *settling)
 {
     int64_t last = 0;
     DQ_TRY(read_moved(settling));
+    if (settling->time != WITHOUT_EVENTS)
+        DQ_TRY(read_late(settling));
     struct identity_list before = list_of(&settling->before), after = list_of(&settling->after);
     if (before.count + after.count == 0)
         return DQ_OK;
     DQ_TRY(sql_number(settling->history, PLAIN_SQL("SELECT max(id) FROM events"), &last,
                       settling->err));
-    DQ_TRY(identities_match(&settling->arena, before, after, settling->asset->timed, (uint64_t)last,
+    DQ_TRY(identities_match(settling->arena, before, after, settling->asset->timed, (uint64_t)last,
                             settling->err));
     for (size_t i = 0; i < after.count; i++)
         DQ_TRY(save_identity(settling, &after.items[i]));
     return settling->time == WITHOUT_EVENTS ? DQ_OK : save_events(settling, before, after);
 }
 
+static void settling_free(struct settling *settling)
+{
+    buffer_free(&settling->keys);
+    buffer_free(&settling->before);
+    buffer_free(&settling->after);
+}
+
+static dq_status settle_asset(struct history *history, const struct asset_row *asset, int64_t time,
+                              bool looks_for_late, struct dq_error *err)
+{
+    struct arena arena = {0};
+    struct settling settling = {.history = history,
+                                .asset = asset,
+                                .time = time,
+                                .looks_for_late = looks_for_late,
+                                .err = err,
+                                .arena = &arena};
+    dq_status status = settle(&settling);
+    buffer_free(&history->moved);
+    settling_free(&settling);
+    arena_free(&arena);
+    return status;
+}
+
 dq_status identities_settle(struct history *history, const struct asset_row *asset, int64_t time,
                             struct dq_error *err)
 {
-    struct settling settling = {.history = history, .asset = asset, .time = time, .err = err};
-    dq_status status = settle(&settling);
-    buffer_free(&history->moved);
-    buffer_free(&settling.keys);
-    buffer_free(&settling.before);
-    buffer_free(&settling.after);
-    arena_free(&settling.arena);
+    return settle_asset(history, asset, time, false, err);
+}
+
+dq_status identities_open_late(struct history *history, const struct asset_row *asset,
+                               struct dq_error *err)
+{
+    return settle_asset(history, asset, history_now(history), true, err);
+}
+
+dq_status history_look_for_late(struct history *history, struct dq_error *err)
+{
+    struct arena arena = {0};
+    DQ_TRY(sql_begin_writing(history, err));
+    struct query query =
+        query_start(history, &arena, PLAIN_SQL("SELECT name, timed FROM assets"), err);
+    while (query_next(&query)) {
+        struct asset_row asset = {.name = query_name(&query)};
+        asset.timed = query_int(&query);
+        if (query.status == DQ_OK)
+            query.status = identities_open_late(history, &asset, err);
+    }
+    arena_free(&arena);
+    return sql_finish(history, query_end(&query), err);
+}
+
+static dq_status recognise_late(struct settling *settling, struct incident_list late)
+{
+    DQ_TRY(
+        read_identities(settling, LATE_SQL(settling, "SELECT *" STORED_LATE), &settling->before));
+    DQ_TRY(add_late(settling, late));
+    struct identity_list after = list_of(&settling->after);
+    DQ_TRY(identities_match(settling->arena, list_of(&settling->before), after, true, 0,
+                            settling->err));
+    for (size_t i = 0; i < after.count; i++)
+        late.items[i] = after.items[i].incident;
+    return DQ_OK;
+}
+
+dq_status identities_recognise_late(struct history *history, struct arena *arena,
+                                    struct incident_list late, struct dq_error *err)
+{
+    if (late.count == 0)
+        return DQ_OK;
+    struct settling settling = {.history = history,
+                                .asset = &(struct asset_row){.name = late.items[0].asset},
+                                .err = err,
+                                .arena = arena};
+    dq_status status = recognise_late(&settling, late);
+    settling_free(&settling);
     return status;
 }

@@ -83,6 +83,14 @@ dq_status late_in_range(struct history *history, struct arena *arena,
     return DQ_OK;
 }
 
+static dq_status list_one(struct history *history, struct arena *arena,
+                          const struct label_range *whole, struct incident_list *out,
+                          struct dq_error *err)
+{
+    DQ_TRY(late_in_range(history, arena, whole, out, err));
+    return identities_recognise_late(history, arena, *out, err);
+}
+
 static dq_status list_all(struct history *history, struct arena *arena, struct incident_list *out,
                           struct dq_error *err)
 {
@@ -95,7 +103,7 @@ static dq_status list_all(struct history *history, struct arena *arena, struct i
         struct incident_list own = {0};
         struct label_range whole = {.asset = query_name(&query)};
         if (query.status == DQ_OK)
-            query.status = late_in_range(history, arena, &whole, &own, err);
+            query.status = list_one(history, arena, &whole, &own, err);
         for (size_t i = 0; i < own.count; i++)
             query_add(&query, &own.items[i], sizeof *own.items);
     }
@@ -112,7 +120,7 @@ dq_status late_list(struct history *history, struct arena *arena, const char *as
         return dq_no_memory(err);
     DQ_TRY(sql_begin_reading(history, err));
     return sql_finish(history,
-                      asset ? late_in_range(history, arena, &whole, out, err)
+                      asset ? list_one(history, arena, &whole, out, err)
                             : list_all(history, arena, out, err),
                       err);
 }

@@ -1,4 +1,4 @@
-/* Lateness. It is judged by the clock when it is asked for, so nothing of it is stored. */
+/* Lateness. It is judged by the clock when it is asked for, so only its ids are stored. */
 #pragma once
 
 #include "db/queries.h"

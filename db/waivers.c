@@ -109,6 +109,8 @@ static dq_status waive(struct history *history, struct arena *arena, struct waiv
     struct place_range places;
     const struct incident *only = NULL;
     DQ_TRY(asset_find(history, waiver->asset, &asset, err));
+    if (takes_in(waiver, INCIDENT_LATE))
+        DQ_TRY(identities_open_late(history, &asset, err));
     if (waiver->incident)
         DQ_TRY(aim_waiver(history, arena, waiver, &only, err));
     struct label_range range = {.first = waiver->first, .last = waiver->last};

@@ -99,6 +99,7 @@ dq_status notify(struct history *history, struct arena *arena, const struct noti
         return dq_fail(err, "the webhook's URL must start with https:// or http://");
     if (request->webhook)
         DQ_TRY(curl_load(&sender.curl, err));
+    DQ_TRY(history_look_for_late(history, err));
     DQ_TRY(history_destination(history, request->webhook ? request->webhook : request->command,
                                &sender.destination, err));
     int fd = open(history_path(history), O_WRONLY | O_CLOEXEC);

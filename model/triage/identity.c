@@ -56,6 +56,9 @@ static dq_status put_in_order(struct arena *arena, struct identity_list list, bo
         bool is_turned = bytes_compare(first, last) > 0; /* the asset's order has changed */
         identity->low = is_turned ? last : first;
         identity->high = is_turned ? first : last;
+        /* Lateness grows with the clock, past the end that it was last seen to have. */
+        if (identity->incident.kind == INCIDENT_LATE && waiver_of(identity) == 0)
+            identity->high = bytes_of("\xff");
     }
     if (list.count > 1)
         qsort(list.items, list.count, sizeof *list.items, compare_starts);
@@ -119,7 +122,7 @@ static void inherit(struct identity *now, uint64_t salt)
     const struct identity *from = now->same ? now->same : parent_of(now);
     if (now->same)
         incident->id = now->same->incident.id;
-    else if (incident->id == 0)
+    else if (incident->id == 0 || (from && incident->id == from->incident.id))
         incident->id = incident_new_id(incident, salt);
     incident->origin = from ? from->incident.origin : incident->id;
     incident->opened = from ? from->incident.opened : incident->opened;

@@ -1,8 +1,11 @@
 /* Which incident keeps its id, which events that makes, and which of them are news. */
 #include "db/destinations.h"
+#include "db/late.h"
 #include "db/prune.h"
+#include "db/schedules.h"
 #include "db/sql.h"
 #include "db/waivers.h"
+#include "model/triage/label.h"
 #include "tests/support/histories.h"
 
 static struct dq_error err;
@@ -206,6 +209,106 @@ static void pruning_and_a_new_order_change_no_id(void)
     assert_int_equal(first_incident().opened, before.opened);
 }
 
+/* NULL drops it. */
+static void set_schedule(const char *json)
+{
+    struct declaration declaration = {.asset = "a", .schedule = json ? test_json(json) : NULL};
+    assert_ok(history_declare(history, declaration, &(bool){false}, &err));
+}
+
+#define HOURLY "{'every': '1h', 'within': '10m'}"
+
+/* At half past. */
+static void set_hour(int hour)
+{
+    int64_t seconds = 0;
+    assert_true(label_time(test_hour(hour), &seconds));
+    history_set_clock(history, seconds + 1800);
+}
+
+static void look_at(int hour)
+{
+    set_hour(hour);
+    assert_ok(history_look_for_late(history, &err));
+}
+
+static void start_feed(const char *name)
+{
+    start(name);
+    set_hour(3);
+    record(0, "...");
+    set_schedule(HOURLY);
+    look_at(3);
+    assert_happened("", "");
+}
+
+static void lateness_is_one_incident_until_the_feed_has_caught_up(void)
+{
+    start_feed("late.db");
+    set_hour(4);
+    assert_int_equal(letter_of(first_incident().id), 'A');
+    assert_happened("", "");
+    look_at(4);
+    assert_happened("opened A", "opened A");
+    int64_t opened = first_incident().opened;
+    set_hour(7);
+    record(3, ".");
+    look_at(8);
+    assert_ok(history_prune(history, &(struct prune_request){.rebuild = true},
+                            &(struct prune_outcome){0}, &err));
+    assert_int_equal(letter_of(first_incident().id), 'A');
+    assert_int_equal(first_incident().opened, opened);
+    assert_happened("", "");
+    record(4, "....");
+    assert_happened("closed A x4", "closed A x4");
+    look_at(9);
+    assert_happened("opened B", "opened B");
+}
+
+static void lateness_that_becomes_a_gap_is_no_news(void)
+{
+    start_feed("skipped.db");
+    look_at(8);
+    assert_happened("opened A x5", "opened A x5");
+    record(5, ".");
+    assert_happened("opened B<A x2", "");
+    record(7, ".");
+    look_at(8);
+    assert_happened("", "");
+    assert_int_equal(first_incident().kind, INCIDENT_MISSING);
+    record(3, ".. .");
+    assert_happened("closed A, closed B x5", "closed A x5");
+}
+
+static void waived_lateness_opens_again_with_the_next_partition(void)
+{
+    start_feed("excused.db");
+    set_hour(6);
+    test_waive(history, test_hour(3), test_hour(3), NULL);
+    assert_happened("opened A x3, waived B<A", "opened A x2, waived B<A");
+    test_waive(history, NULL, NULL, "late");
+    look_at(6);
+    assert_happened("waived A x2", "waived A x2");
+    look_at(7);
+    assert_happened("opened C", "opened C");
+    set_schedule(NULL);
+    assert_happened("closed B, closed A x2, closed C", "closed C");
+}
+
+static void an_asset_without_partitions_or_runs_can_be_late(void)
+{
+    start("never.db");
+    set_hour(0);
+    set_schedule(HOURLY);
+    look_at(2);
+    assert_happened("opened A", "opened A");
+    test_waive(history, NULL, NULL, NULL);
+    look_at(4);
+    assert_happened("waived A, opened B", "opened B, waived A");
+    set_schedule(NULL);
+    assert_string_equal(take_news(), "closed B");
+}
+
 static void events_go_with_their_transaction(void)
 {
     start("undone.db");
@@ -219,4 +322,7 @@ static void events_go_with_their_transaction(void)
 TESTS(TEST(forty_hours_are_one_opening_and_one_closing), TEST(a_split_and_a_join_are_no_news),
       TEST(a_recurrence_is_a_new_incident), TEST(a_gap_keeps_its_id_while_it_fills),
       TEST(waivers_end_an_incident_or_a_part_of_it), TEST(pruning_and_a_new_order_change_no_id),
-      TEST(events_go_with_their_transaction))
+      TEST(lateness_is_one_incident_until_the_feed_has_caught_up),
+      TEST(lateness_that_becomes_a_gap_is_no_news),
+      TEST(waived_lateness_opens_again_with_the_next_partition),
+      TEST(an_asset_without_partitions_or_runs_can_be_late), TEST(events_go_with_their_transaction))

@@ -304,6 +304,20 @@ static void a_sensitive_value_is_in_no_message(void)
     assert_lacks(message, "-31,337");
 }
 
+static void a_stopped_feed_is_found_and_told(void)
+{
+    start("stopped");
+    deliver("2020-03-01", "1,1");
+    assert_tells("");
+    assert_int_equal(dqview("schedule orders --every 1d --until 2020-03-03").code, 0);
+    assert_int_equal(dqview("notify").code, 0);
+    assert_contains(text_at(take_messages(), 0, "text"), "Opened: late, 2020-03-02 to 2020-03-03");
+    deliver("2020-03-02", "2,1");
+    assert_tells("");
+    deliver("2020-03-03", "3,1");
+    assert_tells("orders: closed late");
+}
+
 /* Each reading upgrades a copy of its own. */
 static void an_older_history_gets_ids_and_no_events(void)
 {
@@ -327,4 +341,5 @@ TESTS(TEST(the_first_call_tells_the_present_and_the_second_nothing),
       TEST(a_call_that_is_killed_loses_nothing), TEST(certificates_are_checked),
       TEST(a_command_gets_each_message_as_its_input), TEST(a_wrong_request_is_refused),
       TEST(an_incident_is_waived_by_its_id), TEST(an_anomaly_is_told_once),
-      TEST(a_sensitive_value_is_in_no_message), TEST(an_older_history_gets_ids_and_no_events))
+      TEST(a_sensitive_value_is_in_no_message), TEST(a_stopped_feed_is_found_and_told),
+      TEST(an_older_history_gets_ids_and_no_events))
