@@ -14,5 +14,5 @@ DQ_CHECKED dq_status stored_measures_read(struct history *history, struct arena 
 /* --- db/baseline.c */
 
 /* Holds a run that is about to be recorded against the partitions before it: sets its `anomalies`,
- * and the standings of its measures. */
+ * and the ratings of its measures. */
 DQ_CHECKED dq_status baseline_judge(struct history *history, struct run *run, struct dq_error *err);

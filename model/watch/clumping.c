@@ -46,9 +46,9 @@ static double distance(const struct column_measures *a, const struct column_meas
 
 static bool was_reported(const struct column_measures *column)
 {
-    for (size_t i = 0; i < STANDINGS; i++) {
-        if (column->standings[i].state == STANDING_REPORTED ||
-            column->standings[i].state == STANDING_FAILED)
+    for (size_t i = 0; i < RATINGS; i++) {
+        if (column->ratings[i].state == RATING_REPORTED ||
+            column->ratings[i].state == RATING_FAILED)
             return true;
     }
     return false;

@@ -4,7 +4,7 @@
 
 #include "model/watch/baseline.h"
 
-/* How many independent values the column's sample is worth. `earlier` is as in struct series. */
+/* How many independent values the column's sample is worth. `earlier` is as in struct track. */
 double clumping_discount(const struct baseline *baseline,
                          const struct column_measures *const *earlier,
                          const struct column_measures *column);

@@ -13,40 +13,40 @@ enum { LOW_DECILE = 3, HIGH_DECILE = QUANTILES - 1 - LOW_DECILE };
 static const size_t held[] = {MEDIAN, 6, 16, LOW_DECILE, HIGH_DECILE, 2, 20, 1, 21};
 
 struct scale {
-    const struct series *series;
+    const struct track *track;
     double knee;  /* numbers count by their ratios above this, and by differences below */
     double least; /* as in struct probe */
 };
 
-static const double *quantiles_of(const struct series *series, size_t position)
+static const double *quantiles_of(const struct track *track, size_t position)
 {
-    const struct column_measures *column = series->columns[position];
-    return column && column->has_quantiles && column->kind == series->column->kind
+    const struct column_measures *column = track->columns[position];
+    return column && column->has_quantiles && column->kind == track->column->kind
                ? column->quantiles
                : NULL;
 }
 
-static double origin_of(const struct series *series, const struct observation *observation)
+static double origin_of(const struct track *track, const struct observation *observation)
 {
-    return series->column->kind == VALUES_TIME ? (double)observation->origin : 0;
+    return track->column->kind == VALUES_TIME ? (double)observation->origin : 0;
 }
 
 static double on_scale(const struct scale *scale, const struct observation *observation,
                        double value)
 {
-    value -= origin_of(scale->series, observation);
+    value -= origin_of(scale->track, observation);
     return scale->knee > 0 ? asinh(value / scale->knee) : value;
 }
 
 /* The median, over the usual partitions, of the distance between two quantiles. */
 static double usual_width(const struct scale *scale, size_t low, size_t high)
 {
-    const struct series *series = scale->series;
+    const struct track *track = scale->track;
     double widths[BASELINE_LIMIT];
     size_t count = 0;
-    for (size_t i = 0; i < series->n_usual; i++) {
-        const struct observation *earlier = &series->baseline->earlier[series->usual[i]];
-        const double *quantiles = quantiles_of(series, series->usual[i]);
+    for (size_t i = 0; i < track->n_usual; i++) {
+        const struct observation *earlier = &track->baseline->earlier[track->usual[i]];
+        const double *quantiles = quantiles_of(track, track->usual[i]);
         if (quantiles)
             widths[count++] = on_scale(scale, earlier, quantiles[high]) -
                               on_scale(scale, earlier, quantiles[low]);
@@ -55,12 +55,12 @@ static double usual_width(const struct scale *scale, size_t low, size_t high)
 }
 
 /* The size of a usual value; for a column that is mostly zero, of its largest. */
-static double find_knee(const struct series *series)
+static double find_knee(const struct track *track)
 {
     double sizes[BASELINE_LIMIT], largest = 0;
     size_t count = 0;
-    for (size_t i = 0; i < series->n_usual; i++) {
-        const double *quantiles = quantiles_of(series, series->usual[i]);
+    for (size_t i = 0; i < track->n_usual; i++) {
+        const double *quantiles = quantiles_of(track, track->usual[i]);
         if (!quantiles)
             continue;
         sizes[count++] = quantiles[LOW_DECILE] > 0 && quantiles[2] > 0
@@ -76,11 +76,11 @@ static double find_knee(const struct series *series)
  * for a column that is no such counter. */
 static double counter_span(const struct scale *scale)
 {
-    const struct series *series = scale->series;
+    const struct track *track = scale->track;
     double first = NAN, last = NAN;
-    for (size_t i = 0; i < series->n_usual; i++) {
-        const struct observation *earlier = &series->baseline->earlier[series->usual[i]];
-        const double *quantiles = quantiles_of(series, series->usual[i]);
+    for (size_t i = 0; i < track->n_usual; i++) {
+        const struct observation *earlier = &track->baseline->earlier[track->usual[i]];
+        const double *quantiles = quantiles_of(track, track->usual[i]);
         if (!quantiles)
             continue;
         if (on_scale(scale, earlier, quantiles[LOW_DECILE]) <= last)
@@ -91,14 +91,14 @@ static double counter_span(const struct scale *scale)
     return isnan(first) ? 0 : last - first;
 }
 
-static struct scale find_scale(const struct series *series)
+static struct scale find_scale(const struct track *track)
 {
     enum { SLACK_SECONDS = 600, SUMMER_TIME = 5400 };
-    enum value_kind kind = series->column->kind;
-    struct scale scale = {.series = series, .knee = kind == VALUES_TIME ? 0 : find_knee(series)};
+    enum value_kind kind = track->column->kind;
+    struct scale scale = {.track = track, .knee = kind == VALUES_TIME ? 0 : find_knee(track)};
     double width = usual_width(&scale, LOW_DECILE, HIGH_DECILE);
     double least = kind == VALUES_TIME     ? fmax(SLACK_SECONDS, fmin(width / 5, SUMMER_TIME))
-                   : kind == VALUES_NUMBER ? 0.03 + 1.0 / series->column->sampled
+                   : kind == VALUES_NUMBER ? 0.03 + fmin(1.0 / track->column->sampled, 0.25)
                                            : 0.15;
     scale.least = fmax(fmax(least, 0.08 * width), counter_span(&scale));
     return scale;
@@ -116,55 +116,55 @@ static size_t beside(size_t position, int side, double sampled)
 
 static struct surprise hold_quantile(const struct scale *scale, size_t position)
 {
-    const struct series *series = scale->series;
-    const struct column_measures *column = series->column;
-    size_t below = beside(position, -1, series->independent),
-           above = beside(position, 1, series->independent);
+    const struct track *track = scale->track;
+    const struct column_measures *column = track->column;
+    size_t below = beside(position, -1, track->independent),
+           above = beside(position, 1, track->independent);
     struct probe probe = {
-        .now = exactly(on_scale(scale, &series->baseline->now, column->quantiles[position])),
+        .now = exactly(on_scale(scale, &track->baseline->now, column->quantiles[position])),
         .least = scale->least,
         .allows_seen = true};
-    for (size_t i = 0; i < series->baseline->count; i++) {
-        const struct observation *earlier = &series->baseline->earlier[i];
-        const double *quantiles = quantiles_of(series, i);
+    for (size_t i = 0; i < track->baseline->count; i++) {
+        const struct observation *earlier = &track->baseline->earlier[i];
+        const double *quantiles = quantiles_of(track, i);
         probe.earlier[i] = quantiles ? (struct reading){on_scale(scale, earlier, quantiles[below]),
                                                         on_scale(scale, earlier, quantiles[above])}
                                      : exactly(NAN);
     }
-    return series_probe(series, &probe);
+    return track_probe(track, &probe);
 }
 
 /* Whether usual partitions have had a good share of their values out there. */
-static bool is_within_usual(const struct series *series, double value)
+static bool is_within_usual(const struct track *track, double value)
 {
     bool is_above_some = false, is_below_some = false;
-    for (size_t i = 0; i < series->n_usual; i++) {
-        const double *quantiles = quantiles_of(series, series->usual[i]);
-        double origin = origin_of(series, &series->baseline->earlier[series->usual[i]]);
+    for (size_t i = 0; i < track->n_usual; i++) {
+        const double *quantiles = quantiles_of(track, track->usual[i]);
+        double origin = origin_of(track, &track->baseline->earlier[track->usual[i]]);
         is_above_some |= quantiles && value >= quantiles[2] - origin;
         is_below_some |= quantiles && value <= quantiles[QUANTILES - 3] - origin;
     }
     return is_above_some && is_below_some;
 }
 
-static void describe(const struct series *series, size_t position, struct detection *out)
+static void describe(const struct track *track, size_t position, struct detection *out)
 {
-    const struct baseline *baseline = series->baseline;
-    enum value_kind kind = series->column->kind;
+    const struct baseline *baseline = track->baseline;
+    enum value_kind kind = track->column->kind;
     enum unit unit = kind != VALUES_TIME         ? UNIT_OF_NUMBER
                      : baseline->now.origin != 0 ? UNIT_OF_OFFSET
                                                  : UNIT_OF_MOMENT;
-    double value = series->column->quantiles[position] - origin_of(series, &baseline->now);
+    double value = track->column->quantiles[position] - origin_of(track, &baseline->now);
     double earlier[BASELINE_LIMIT];
     for (size_t i = 0; i < baseline->count; i++) {
-        const double *quantiles = quantiles_of(series, i);
+        const double *quantiles = quantiles_of(track, i);
         earlier[i] =
-            quantiles ? quantiles[position] - origin_of(series, &baseline->earlier[i]) : NAN;
+            quantiles ? quantiles[position] - origin_of(track, &baseline->earlier[i]) : NAN;
     }
     double rank = quantile_rank(position);
     const char *of = kind >= VALUES_TEXT ? " length" : kind == VALUES_TIME ? " time" : "";
     const char *from = unit == UNIT_OF_OFFSET ? " from the label" : "";
-    struct reading usual = series_range(series, earlier);
+    struct reading usual = track_range(track, earlier);
     out->measure = kind >= VALUES_TEXT ? "length" : kind == VALUES_TIME ? "time" : "distribution";
     if (position == MEDIAN)
         detection_describe(out, unit, value, usual, "", "the median%s is %s%s", of,
@@ -185,20 +185,20 @@ static double doubt_of(size_t position, double deviation, double sampled)
     return moved < 0.03 || moved > 0.97 ? 1.5 : 1;
 }
 
-void detect_distribution(const struct series *series, struct detection *out)
+void detect_distribution(const struct track *track, struct detection *out)
 {
-    const struct column_measures *column = series->column;
+    const struct column_measures *column = track->column;
     struct surprise surprises[DQ_COUNT(held)] = {0};
     bool is_mix = true;
     if (!column->has_quantiles)
         return;
-    struct scale scale = find_scale(series);
+    struct scale scale = find_scale(track);
     for (size_t i = 0; i < DQ_COUNT(held); i++) {
         surprises[i] = hold_quantile(&scale, held[i]);
         surprises[i].strength /= doubt_of(held[i], surprises[i].deviation, column->sampled);
         is_mix &= surprises[i].strength <= 1 ||
-                  is_within_usual(series, column->quantiles[held[i]] -
-                                              origin_of(series, &series->baseline->now));
+                  is_within_usual(track, column->quantiles[held[i]] -
+                                             origin_of(track, &track->baseline->now));
     }
     /* Usual values in other proportions are more often a bad day than a fault. */
     for (size_t i = 0; i < DQ_COUNT(held); i++) {
@@ -212,7 +212,7 @@ void detect_distribution(const struct series *series, struct detection *out)
     while (surprises[told].is_news != out->surprise.is_news ||
            surprises[told].strength < fmax(1, out->surprise.strength / 3))
         told++;
-    describe(series, held[told], out);
+    describe(track, held[told], out);
     out->reach =
         held[told] == MEDIAN ? 1 : fmin(quantile_rank(held[told]), 1 - quantile_rank(held[told]));
     out->mix = is_mix ? MIX_EFFECT : MIX_NONE;

@@ -4,7 +4,7 @@
 #include "model/watch/detectors.h"
 
 struct search {
-    const struct series *series;
+    const struct track *track;
     bool of_shapes;
     struct detection *out;
     const struct common_value *arrival; /* the commonest value that no usual partition had */
@@ -13,9 +13,9 @@ struct search {
 /* NULL where the column was not measured, or held another kind of value. */
 static const struct column_measures *earlier_column(const struct search *search, size_t position)
 {
-    const struct column_measures *column = search->series->columns[position];
-    return column && column->sampled > 0 && column->kind == search->series->column->kind ? column
-                                                                                         : NULL;
+    const struct column_measures *column = search->track->columns[position];
+    return column && column->sampled > 0 && column->kind == search->track->column->kind ? column
+                                                                                        : NULL;
 }
 
 static const struct common_list *list_of(const struct search *search,
@@ -46,17 +46,17 @@ static struct reading scaled(struct reading share)
 static struct surprise probe_absence(const struct search *search, const struct probe *probe,
                                      const double *shares)
 {
-    const struct series *series = search->series;
+    const struct track *track = search->track;
     enum { FEW_NUMBERS = 12 };
     double roots[BASELINE_LIMIT], sum = 0, squares = 0;
     size_t count = 0, absent = 0;
     bool are_categories = true; /* and not the commonest of many numbers */
-    for (size_t i = 0; i < series->n_usual; i++) {
-        const struct column_measures *column = earlier_column(search, series->usual[i]);
+    for (size_t i = 0; i < track->n_usual; i++) {
+        const struct column_measures *column = earlier_column(search, track->usual[i]);
         are_categories &=
             !column || column->kind != VALUES_NUMBER || column->distinct <= FEW_NUMBERS;
-        if (!isnan(shares[series->usual[i]]))
-            roots[count++] = sqrt(shares[series->usual[i]] * series->independent);
+        if (!isnan(shares[track->usual[i]]))
+            roots[count++] = sqrt(shares[track->usual[i]] * track->independent);
     }
     for (size_t i = 0; i < count; i++) {
         absent += roots[i] == 0;
@@ -69,11 +69,11 @@ static struct surprise probe_absence(const struct search *search, const struct p
            spread = sqrt(fmax(squares / (double)count - mean * mean, 0));
     double allowed = (5 + 10 / (double)count) * fmax(spread, 0.33);
     /* Of values as rare as this there are many, and each has its quiet days. */
-    allowed = fmax(allowed, sqrt(fmax(4, 0.005 * series->independent)));
+    allowed = fmax(allowed, sqrt(fmax(4, 0.005 * track->independent)));
     size_t gone_before = 0;
-    for (size_t i = 0; i < series->n_streak; i++)
-        gone_before += probe->earlier[series->streak[i]].high == 0;
-    return (struct surprise){.deviation = -share_scaled(mean * mean / series->independent),
+    for (size_t i = 0; i < track->n_streak; i++)
+        gone_before += probe->earlier[track->streak[i]].high == 0;
+    return (struct surprise){.deviation = -share_scaled(mean * mean / track->independent),
                              .strength = mean / allowed,
                              .allowed = probe->least,
                              .is_news = mean > allowed && gone_before < STEP_AFTER};
@@ -83,7 +83,7 @@ static const char *spell(const struct search *search, const struct common_value 
 {
     struct buffer text = {0};
     buffer_puts(&text, search->of_shapes ? "the shape " : "");
-    if (search->series->column->kind == VALUES_TEXT)
+    if (search->track->column->kind == VALUES_TEXT)
         buffer_put_quoted(&text, value->text, '\'');
     else
         buffer_append(&text, value->text.data, value->text.size);
@@ -94,7 +94,7 @@ static const char *spell(const struct search *search, const struct common_value 
 static void describe(const struct search *search, const struct common_value *value,
                      struct reading now, struct reading usual)
 {
-    const struct column_measures *column = search->series->column;
+    const struct column_measures *column = search->track->column;
     struct detection *out = search->out;
     const char *whole = column->nulls > 0 ? " of values" : " of rows", *name = spell(search, value);
     out->measure = search->of_shapes ? "shapes" : "values";
@@ -114,24 +114,24 @@ static void describe(const struct search *search, const struct common_value *val
 
 static void hold_value(struct search *search, const struct common_value *value)
 {
-    const struct series *series = search->series;
-    struct reading now = share_in(search, series->column, value->hash);
-    struct probe probe = share_probe(now.low, now.high, series->independent);
+    const struct track *track = search->track;
+    struct reading now = share_in(search, track->column, value->hash);
+    struct probe probe = share_probe(now.low, now.high, track->independent);
     probe.allows_seen = true;
     double shares[BASELINE_LIMIT];
-    for (size_t i = 0; i < series->baseline->count; i++) {
+    for (size_t i = 0; i < track->baseline->count; i++) {
         struct reading share = share_in(search, earlier_column(search, i), value->hash);
         probe.earlier[i] = scaled(share);
         shares[i] = share.low;
     }
-    struct surprise surprise = series_probe(series, &probe);
+    struct surprise surprise = track_probe(track, &probe);
     struct surprise absence = probe_absence(search, &probe, shares);
     surprise = absence.strength > surprise.strength ? absence : surprise;
     if (surprise.strength <= 1) {
         detection_offer(search->out, surprise);
         return;
     }
-    struct reading usual = series_range(series, shares);
+    struct reading usual = track_range(track, shares);
     if (usual.high == 0 && surprise.is_news && !search->arrival)
         search->arrival = value;
     /* When one value goes, the rest gain its share; the greatest loss is the thing to tell. */
@@ -141,17 +141,17 @@ static void hold_value(struct search *search, const struct common_value *value)
         describe(search, value, now, usual);
 }
 
-static void search_list(const struct series *series, bool of_shapes, struct detection *out)
+static void search_list(const struct track *track, bool of_shapes, struct detection *out)
 {
-    struct search search = {.series = series, .of_shapes = of_shapes, .out = out};
-    const struct common_list *now = list_of(&search, series->column);
+    struct search search = {.track = track, .of_shapes = of_shapes, .out = out};
+    const struct common_list *now = list_of(&search, track->column);
     const struct column_measures *last = NULL;
-    if (series->column->sampled == 0)
+    if (track->column->sampled == 0)
         return;
     for (size_t i = 0; i < now->count; i++)
         hold_value(&search, &now->items[i]);
-    for (size_t i = series->n_usual; !last && i-- > 0;)
-        last = earlier_column(&search, series->usual[i]);
+    for (size_t i = track->n_usual; !last && i-- > 0;)
+        last = earlier_column(&search, track->usual[i]);
     for (size_t i = 0; last && i < list_of(&search, last)->count; i++) {
         if (!common_find(now, list_of(&search, last)->items[i].hash))
             hold_value(&search, &list_of(&search, last)->items[i]);
@@ -163,12 +163,12 @@ static void search_list(const struct series *series, bool of_shapes, struct dete
         arena_printf(out->arena, "%s, and %s is new", out->words, spell(&search, search.arrival));
 }
 
-void detect_values(const struct series *series, struct detection *out)
+void detect_values(const struct track *track, struct detection *out)
 {
-    search_list(series, false, out);
+    search_list(track, false, out);
 }
 
-void detect_shapes(const struct series *series, struct detection *out)
+void detect_shapes(const struct track *track, struct detection *out)
 {
-    search_list(series, true, out);
+    search_list(track, true, out);
 }

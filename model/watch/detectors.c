@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-static const struct measures *earlier_measures(const struct series *series, size_t position)
+static const struct measures *earlier_measures(const struct track *track, size_t position)
 {
-    return series->baseline->earlier[position].measures;
+    return track->baseline->earlier[position].measures;
 }
 
 static double share_of(int64_t count, int64_t whole)
@@ -14,17 +14,17 @@ static double share_of(int64_t count, int64_t whole)
 }
 
 /* Holds a share against `earlier`. True if it must be described. */
-static bool offer_share(const struct series *series, double share, double out_of, bool is_chief,
+static bool offer_share(const struct track *track, double share, double out_of, bool is_chief,
                         const double *earlier, struct detection *out)
 {
     struct probe probe = share_probe(share, share, out_of);
     probe.allows_seen = !is_chief;
     probe.is_chief = is_chief;
-    for (size_t i = 0; i < series->baseline->count; i++)
+    for (size_t i = 0; i < track->baseline->count; i++)
         probe.earlier[i] = exactly(isnan(earlier[i]) ? NAN : share_scaled(earlier[i]));
-    if (isnan(share) || !detection_offer(out, series_probe(series, &probe)))
+    if (isnan(share) || !detection_offer(out, track_probe(track, &probe)))
         return false;
-    struct reading usual = series_range(series, earlier);
+    struct reading usual = track_range(track, earlier);
     out->reach = fabs(share - (usual.low + usual.high) / 2);
     /* Losing other rows can double a share, or end it, but not make it from nothing. */
     out->mix = share < 2 * usual.high && usual.low < 1 ? MIX_EFFECT : MIX_NONE;
@@ -34,15 +34,15 @@ static bool offer_share(const struct series *series, double share, double out_of
 static const struct surprise certain = {.deviation = 1, .strength = INFINITY, .is_news = true};
 
 /* A table that is often the same as before, such as a list of countries, may be so again. */
-static void detect_repeat(const struct series *series, struct detection *out)
+static void detect_repeat(const struct track *track, struct detection *out)
 {
     enum { FEWEST_DIFFERENT = 5 };
-    const struct baseline *baseline = series->baseline;
+    const struct baseline *baseline = track->baseline;
     const struct observation *same = NULL;
     size_t different = 0;
     for (size_t i = 0; i < baseline->count; i++) {
-        const struct measures *earlier = earlier_measures(series, i);
-        if (earlier->is_repeat && series_standing(series, i)->state == STANDING_USUAL)
+        const struct measures *earlier = earlier_measures(track, i);
+        if (earlier->is_repeat && track_rating(track, i)->state == RATING_USUAL)
             return;
         different += earlier->digest != 0;
         if (earlier->digest == baseline->now.measures->digest && (!same || !earlier->is_repeat))
@@ -57,16 +57,16 @@ static void detect_repeat(const struct series *series, struct detection *out)
     out->words = arena_printf(out->arena, "the same rows as %s, delivered again", same->label);
 }
 
-static void read_rows(const struct series *series, double *out)
+static void read_rows(const struct track *track, double *out)
 {
-    for (size_t i = 0; i < series->baseline->count; i++)
-        out[i] = (double)earlier_measures(series, i)->rows;
+    for (size_t i = 0; i < track->baseline->count; i++)
+        out[i] = (double)earlier_measures(track, i)->rows;
 }
 
 /* The history has decided, since this is an incident too. */
-static void detect_thin(const struct series *series, struct detection *out)
+static void detect_thin(const struct track *track, struct detection *out)
 {
-    const struct baseline *baseline = series->baseline;
+    const struct baseline *baseline = track->baseline;
     double rows = (double)baseline->now.measures->rows;
     if (baseline->thin_against == 0)
         return;
@@ -77,11 +77,11 @@ static void detect_thin(const struct series *series, struct detection *out)
 }
 
 /* A first night, or a first weekend, may be quiet. */
-static bool has_seen_its_like(const struct series *series)
+static bool has_seen_its_like(const struct track *track)
 {
-    const struct baseline *baseline = series->baseline;
-    for (size_t i = 0; i < series->n_usual; i++) {
-        const struct observation *earlier = &baseline->earlier[series->usual[i]];
+    const struct baseline *baseline = track->baseline;
+    for (size_t i = 0; i < track->n_usual; i++) {
+        const struct observation *earlier = &baseline->earlier[track->usual[i]];
         if (earlier->is_peer && (earlier->weekday == baseline->now.weekday ||
                                  (earlier->weekday < 6 && baseline->now.weekday < 6)))
             return true;
@@ -89,16 +89,16 @@ static bool has_seen_its_like(const struct series *series)
     return false;
 }
 
-static void detect_rows(const struct series *series, struct detection *out)
+static void detect_rows(const struct track *track, struct detection *out)
 {
-    double rows = (double)series->baseline->now.measures->rows, earlier[BASELINE_LIMIT];
+    double rows = (double)track->baseline->now.measures->rows, earlier[BASELINE_LIMIT];
     struct probe probe = {.now = exactly(log1p(rows)), .least = 0.2, .is_chief = true};
-    read_rows(series, earlier);
-    for (size_t i = 0; i < series->baseline->count; i++)
+    read_rows(track, earlier);
+    for (size_t i = 0; i < track->baseline->count; i++)
         probe.earlier[i] = exactly(log1p(earlier[i]));
-    struct reading usual = series_range(series, earlier);
+    struct reading usual = track_range(track, earlier);
     probe.noise = 0.6 / sqrt(fmax(usual.low, 1));
-    if (!has_seen_its_like(series) || !detection_offer(out, series_probe(series, &probe)))
+    if (!has_seen_its_like(track) || !detection_offer(out, track_probe(track, &probe)))
         return;
     out->measure = "rows";
     out->mix = MIX_SIZE;
@@ -107,61 +107,61 @@ static void detect_rows(const struct series *series, struct detection *out)
                        figure_of(UNIT_OF_COUNT, rows).text, rows == 1 ? "" : "s");
 }
 
-static void detect_repeated_rows(const struct series *series, struct detection *out)
+static void detect_repeated_rows(const struct track *track, struct detection *out)
 {
     enum { ROWS_KEPT = 2048 }; /* at least, by the sketch */
-    const struct measures *now = series->baseline->now.measures;
+    const struct measures *now = track->baseline->now.measures;
     double share = share_of(now->repeated_rows, now->rows), earlier[BASELINE_LIMIT];
-    for (size_t i = 0; i < series->baseline->count; i++)
+    for (size_t i = 0; i < track->baseline->count; i++)
         earlier[i] =
-            share_of(earlier_measures(series, i)->repeated_rows, earlier_measures(series, i)->rows);
+            share_of(earlier_measures(track, i)->repeated_rows, earlier_measures(track, i)->rows);
     /* Rows that differ do not become copies by chance. */
-    bool is_exact = series_range(series, earlier).high == 0;
+    bool is_exact = track_range(track, earlier).high == 0;
     double out_of = (double)DQ_MIN(now->rows, ROWS_KEPT) * (is_exact ? 4 : 1);
-    if (!offer_share(series, share, out_of, true, earlier, out))
+    if (!offer_share(track, share, out_of, true, earlier, out))
         return;
     out->measure = "repeated_rows";
     out->mix = out->mix == MIX_NONE ? MIX_COPIES : MIX_EFFECT;
-    detection_describe(out, UNIT_OF_SHARE, share, series_range(series, earlier), "",
+    detection_describe(out, UNIT_OF_SHARE, share, track_range(track, earlier), "",
                        "%s of rows are copies of another", figure_of(UNIT_OF_SHARE, share).text);
 }
 
-static void detect_nulls(const struct series *series, struct detection *out)
+static void detect_nulls(const struct track *track, struct detection *out)
 {
-    int64_t rows = series->baseline->now.measures->rows;
-    double share = share_of(series->column->nulls, rows), earlier[BASELINE_LIMIT];
-    for (size_t i = 0; i < series->baseline->count; i++)
-        earlier[i] = share_of(series->columns[i] ? series->columns[i]->nulls : COUNT_UNKNOWN,
-                              earlier_measures(series, i)->rows);
-    if (!offer_share(series, share, (double)rows, true, earlier, out))
+    int64_t rows = track->baseline->now.measures->rows;
+    double share = share_of(track->column->nulls, rows), earlier[BASELINE_LIMIT];
+    for (size_t i = 0; i < track->baseline->count; i++)
+        earlier[i] = share_of(track->columns[i] ? track->columns[i]->nulls : COUNT_UNKNOWN,
+                              earlier_measures(track, i)->rows);
+    if (!offer_share(track, share, (double)rows, true, earlier, out))
         return;
     out->measure = "null_share";
-    detection_describe(out, UNIT_OF_SHARE, share, series_range(series, earlier), "", "%s null",
+    detection_describe(out, UNIT_OF_SHARE, share, track_range(track, earlier), "", "%s null",
                        figure_of(UNIT_OF_SHARE, share).text);
 }
 
-static void detect_traits(const struct series *series, struct detection *out)
+static void detect_traits(const struct track *track, struct detection *out)
 {
-    const struct column_measures *now = series->column;
+    const struct column_measures *now = track->column;
     for (size_t trait = 0; trait < TRAIT_COUNT; trait++) {
         double share = share_of(now->traits[trait], now->sampled), earlier[BASELINE_LIMIT];
         if (trait_rows[trait].kind != now->kind)
             continue;
-        for (size_t i = 0; i < series->baseline->count; i++) {
-            const struct column_measures *column = series->columns[i];
+        for (size_t i = 0; i < track->baseline->count; i++) {
+            const struct column_measures *column = track->columns[i];
             earlier[i] = column && column->kind == now->kind
                              ? share_of(column->traits[trait], column->sampled)
                              : NAN;
         }
         /* A cold day makes every number negative, but nothing natural makes many exactly zero. */
         bool is_natural = trait != TRAIT_ZERO && trait != TRAIT_NOT_FINITE;
-        if (!offer_share(series, share, is_natural ? series->independent : now->sampled, false,
+        if (!offer_share(track, share, is_natural ? track->independent : now->sampled, false,
                          earlier, out))
             continue;
         out->measure = trait_rows[trait].measure;
         /* A number in another unit gains fractions too, which is not the thing to say of it. */
         out->reach *= now->kind == VALUES_NUMBER ? 0.4 : 1;
-        detection_describe(out, UNIT_OF_SHARE, share, series_range(series, earlier), "",
+        detection_describe(out, UNIT_OF_SHARE, share, track_range(track, earlier), "",
                            "%s of values %s", figure_of(UNIT_OF_SHARE, share).text,
                            trait_rows[trait].words);
     }
@@ -169,30 +169,30 @@ static void detect_traits(const struct series *series, struct detection *out)
 
 /* Categories keep their number whatever the rows, and keys their share of the rows. A change is
  * unusual only if it is so both ways. */
-static void detect_distinct(const struct series *series, struct detection *out)
+static void detect_distinct(const struct track *track, struct detection *out)
 {
-    const struct column_measures *now = series->column;
+    const struct column_measures *now = track->column;
     double distinct = (double)now->distinct, earlier[BASELINE_LIMIT];
-    double values = (double)(series->baseline->now.measures->rows - now->nulls);
+    double values = (double)(track->baseline->now.measures->rows - now->nulls);
     if (now->distinct <= 0)
         return;
     struct probe count = {.now = exactly(log(distinct)), .least = 0.2}, share;
-    for (size_t i = 0; i < series->baseline->count; i++) {
-        const struct column_measures *column = series->columns[i];
+    for (size_t i = 0; i < track->baseline->count; i++) {
+        const struct column_measures *column = track->columns[i];
         earlier[i] = column && column->distinct > 0 ? (double)column->distinct : NAN;
         count.earlier[i] = exactly(log(earlier[i]));
         share.earlier[i] = exactly(
-            column ? log(earlier[i] / (double)(earlier_measures(series, i)->rows - column->nulls))
+            column ? log(earlier[i] / (double)(earlier_measures(track, i)->rows - column->nulls))
                    : NAN);
     }
-    struct reading usual = series_range(series, earlier);
+    struct reading usual = track_range(track, earlier);
     count.noise = 0.6 / sqrt(fmax(fmin(usual.low, distinct), usual.low / 4));
     share.now = exactly(log(distinct / values));
     share.least = count.least;
     share.noise = count.noise;
     share.allows_seen = count.allows_seen = true;
-    struct surprise by_count = series_probe(series, &count);
-    struct surprise by_share = by_count.strength > 0 ? series_probe(series, &share) : by_count;
+    struct surprise by_count = track_probe(track, &count);
+    struct surprise by_share = by_count.strength > 0 ? track_probe(track, &share) : by_count;
     by_count.strength = fmin(by_count.strength, by_share.strength);
     by_count.is_news &= by_share.is_news;
     if (by_count.deviation * by_share.deviation <= 0 || !detection_offer(out, by_count))
@@ -206,7 +206,7 @@ static void detect_distinct(const struct series *series, struct detection *out)
 
 const struct detector table_detectors[] = {
     {.detect = detect_thin, .is_exact = true, .ends_judgement = true},
-    [STANDING_OF_REPEAT] = {.detect = detect_repeat, .is_exact = true, .ends_judgement = true},
+    [RATING_OF_REPEAT] = {.detect = detect_repeat, .is_exact = true, .ends_judgement = true},
     {.detect = detect_repeated_rows},
     {.detect = detect_rows},
 };
@@ -223,5 +223,5 @@ const struct detector column_detectors[] = {
 const size_t n_table_detectors = DQ_COUNT(table_detectors);
 const size_t n_column_detectors = DQ_COUNT(column_detectors);
 
-_Static_assert(DQ_COUNT(table_detectors) <= STANDING_OF_LAYOUT, "each has a standing");
-_Static_assert(DQ_COUNT(column_detectors) <= STANDINGS, "each has a standing");
+_Static_assert(DQ_COUNT(table_detectors) <= RATING_OF_LAYOUT, "each has a rating");
+_Static_assert(DQ_COUNT(column_detectors) <= RATINGS, "each has a rating");

@@ -1,7 +1,7 @@
 /* The tables of detectors. Each looks at one kind of measure, of the table or of a column. */
 #pragma once
 
-#include "model/watch/series.h"
+#include "model/watch/track.h"
 
 /* What a detector found. `arena` holds its texts and JSON; one that is NULL ran out of memory. */
 struct detection {
@@ -18,21 +18,21 @@ struct detection {
 };
 
 struct detector {
-    void (*detect)(const struct series *series, struct detection *out);
+    void (*detect)(const struct track *track, struct detection *out);
     /* Of a column's detections, the one with the greatest reach times weight is reported. */
     double weight;
-    bool is_exact;       /* it needs no warm-up from series_prepare, and never becomes a step */
+    bool is_exact;       /* it needs no warm-up from track_prepare, and never becomes a step */
     bool reads_values;   /* it has nothing to say of a column that repeats the label */
     bool names_values;   /* two steps of one size may be of different values */
     bool ends_judgement; /* nothing else is worth saying of such a partition */
 };
 
-/* Positions are stored, as those of `standings`: add rows at the end. */
+/* Positions are stored, as those of `ratings`: add rows at the end. */
 extern const struct detector table_detectors[], column_detectors[];
 extern const size_t n_table_detectors, n_column_detectors;
 
-/* A table's standings: of a repeated delivery, and after every row, of its set of columns. */
-enum { STANDING_OF_REPEAT = 1, STANDING_OF_LAYOUT = STANDINGS - 1 };
+/* A table's ratings: of a repeated delivery, and after every row, of its set of columns. */
+enum { RATING_OF_REPEAT = 1, RATING_OF_LAYOUT = RATINGS - 1 };
 
 /* Takes `surprise` if it outranks what the detection holds. True if it must then be described. */
 bool detection_offer(struct detection *detection, struct surprise surprise);
@@ -56,6 +56,6 @@ struct probe share_probe(double low, double high, double out_of);
 
 /* --- model/watch/detect_values.c and detect_distribution.c */
 
-void detect_values(const struct series *series, struct detection *out);
-void detect_shapes(const struct series *series, struct detection *out);
-void detect_distribution(const struct series *series, struct detection *out);
+void detect_values(const struct track *track, struct detection *out);
+void detect_shapes(const struct track *track, struct detection *out);
+void detect_distribution(const struct track *track, struct detection *out);

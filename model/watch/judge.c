@@ -17,8 +17,8 @@ struct suspect {
     bool has_lasting_loss;
     struct suspect *cause; /* whose entry tells of this too */
     const char *swapped_with;
-    struct standing *standings; /* of its detectors */
-    size_t n_standings;
+    struct rating *ratings; /* of its detectors */
+    size_t n_ratings;
     const char *rule; /* a failed rule that is about the same rows */
 };
 
@@ -35,42 +35,40 @@ struct judgement {
 static const double weak = 2;
 
 /* Sets `out->words` only for what is to be reported. */
-static dq_status run_detector(const struct detector *detector, struct series *series,
-                              struct standing *standing, struct detection *out,
-                              struct dq_error *err)
+static dq_status run_detector(const struct detector *detector, struct track *track,
+                              struct rating *rating, struct detection *out, struct dq_error *err)
 {
-    *standing = (struct standing){0};
-    if (!series_prepare(series) && !detector->is_exact)
+    *rating = (struct rating){0};
+    if (!track_prepare(track) && !detector->is_exact)
         return DQ_OK;
-    detector->detect(series, out);
+    detector->detect(track, out);
     struct surprise surprise = out->surprise;
     if (surprise.strength > 1 && !(out->words && out->value && out->usual))
         return dq_no_memory(err);
     /* Another hour of the day may have another mix of rows. */
-    if (!detector->is_exact && series->n_peers == 0 && out->mix != MIX_NONE &&
+    if (!detector->is_exact && track->n_peers == 0 && out->mix != MIX_NONE &&
         out->mix != MIX_COPIES)
         surprise = (struct surprise){0};
     /* A step near the limit would otherwise come and go. */
     bool goes_on = !detector->is_exact && surprise.strength > 0.5 &&
                    !(detector->names_values && surprise.is_news) &&
-                   series_count_alike(series, surprise) >= STEP_AFTER;
+                   track_count_alike(track, surprise) >= STEP_AFTER;
     if (surprise.strength > 1 || goes_on)
-        *standing =
-            (struct standing){surprise.is_news && !goes_on ? STANDING_REPORTED : STANDING_LASTING,
-                              (float)surprise.deviation};
-    out->words = standing->state == STANDING_REPORTED ? out->words : NULL;
+        *rating = (struct rating){surprise.is_news && !goes_on ? RATING_REPORTED : RATING_LASTING,
+                                  (float)surprise.deviation};
+    out->words = rating->state == RATING_REPORTED ? out->words : NULL;
     return DQ_OK;
 }
 
-static void note_detection(struct suspect *suspect, const struct series *series,
-                           struct standing standing, const struct detection *detection)
+static void note_detection(struct suspect *suspect, const struct track *track, struct rating rating,
+                           const struct detection *detection)
 {
-    suspect->has_lasting |= standing.state == STANDING_LASTING;
-    suspect->has_lasting_loss |= standing.state == STANDING_LASTING && detection->mix >= MIX_SIZE;
+    suspect->has_lasting |= rating.state == RATING_LASTING;
+    suspect->has_lasting_loss |= rating.state == RATING_LASTING && detection->mix >= MIX_SIZE;
     if (!detection->words)
         return;
     suspect->detection = *detection;
-    suspect->is_step = series_count_alike(series, detection->surprise) == STEP_AFTER - 1;
+    suspect->is_step = track_count_alike(track, detection->surprise) == STEP_AFTER - 1;
 }
 
 /* Holds `column` against the earlier columns that are named `name`. */
@@ -83,27 +81,27 @@ static dq_status judge_column(struct arena *arena, const struct baseline *baseli
     double best = 0;
     for (size_t i = 0; i < baseline->count; i++) {
         const struct measures *measures = baseline->earlier[i].measures;
-        bool is_unjudged = measures->is_repeat && measures->standings[STANDING_OF_REPEAT].state;
+        bool is_unjudged = measures->is_repeat && measures->ratings[RATING_OF_REPEAT].state;
         earlier[i] = is_unjudged ? NULL : measures_column(measures, name, suspect->position);
         was_calendar |= earlier[i] && earlier[i]->is_calendar;
     }
     double independent = clumping_discount(baseline, earlier, column);
     for (size_t i = 0; i < n_column_detectors && column->nulls != COUNT_UNKNOWN; i++) {
         const struct detector *detector = &column_detectors[i];
-        struct series series = {.baseline = baseline,
-                                .detector = i,
-                                .columns = earlier,
-                                .column = column,
-                                .independent = independent};
+        struct track track = {.baseline = baseline,
+                              .detector = i,
+                              .columns = earlier,
+                              .column = column,
+                              .independent = independent};
         struct detection detection = {.arena = arena, .is_pair = baseline->is_pair};
         if (detector->reads_values && column->is_calendar && was_calendar)
             continue;
-        DQ_TRY(run_detector(detector, &series, &column->standings[i], &detection, err));
+        DQ_TRY(run_detector(detector, &track, &column->ratings[i], &detection, err));
         double score =
             detection.reach * detector->weight * (detection.mix == MIX_EFFECT ? 0.25 : 1);
         detection.words = score >= best ? detection.words : NULL;
         best = detection.words ? score : best;
-        note_detection(suspect, &series, column->standings[i], &detection);
+        note_detection(suspect, &track, column->ratings[i], &detection);
     }
     return DQ_OK;
 }
@@ -219,9 +217,9 @@ static void find_rule(const struct run *run, struct suspect *suspect)
             (double)rule->failed >= suspect->detection.reach / 4 * (double)run->rows)
             suspect->rule = rule->id;
     }
-    for (size_t i = 0; suspect->rule && i < suspect->n_standings; i++) {
-        if (suspect->standings[i].state != STANDING_USUAL)
-            suspect->standings[i].state = STANDING_FAILED;
+    for (size_t i = 0; suspect->rule && i < suspect->n_ratings; i++) {
+        if (suspect->ratings[i].state != RATING_USUAL)
+            suspect->ratings[i].state = RATING_FAILED;
     }
 }
 
@@ -275,13 +273,13 @@ static dq_status tell(struct judgement *judgement, const struct suspect *suspect
 static dq_status judge_table(struct judgement *judgement, bool *is_ended)
 {
     for (size_t i = 0; i < n_table_detectors && !*is_ended; i++) {
-        struct standing *standing = &judgement->measures->standings[i];
-        struct series series = {.baseline = judgement->baseline, .detector = i};
+        struct rating *rating = &judgement->measures->ratings[i];
+        struct track track = {.baseline = judgement->baseline, .detector = i};
         struct detection detection = {.arena = judgement->arena};
-        DQ_TRY(run_detector(&table_detectors[i], &series, standing, &detection, judgement->err));
+        DQ_TRY(run_detector(&table_detectors[i], &track, rating, &detection, judgement->err));
         struct suspect *suspect = &judgement->suspects[judgement->count++];
-        *suspect = (struct suspect){.standings = standing, .n_standings = 1};
-        note_detection(suspect, &series, *standing, &detection);
+        *suspect = (struct suspect){.ratings = rating, .n_ratings = 1};
+        note_detection(suspect, &track, *rating, &detection);
         *is_ended = detection.words && table_detectors[i].ends_judgement;
     }
     return DQ_OK;
@@ -299,14 +297,14 @@ static bool names_column(const json_t *anomalies, const char *name)
 static dq_status judge_columns(struct judgement *judgement, json_t *anomalies)
 {
     struct measures *measures = judgement->measures;
-    DQ_TRY(layout_judge(judgement->baseline, &measures->standings[STANDING_OF_LAYOUT], anomalies,
+    DQ_TRY(layout_judge(judgement->baseline, &measures->ratings[RATING_OF_LAYOUT], anomalies,
                         judgement->err));
     for (size_t i = 0; i < measures->n_columns; i++) {
         struct suspect *suspect = &judgement->suspects[judgement->count++];
         *suspect = (struct suspect){.column = &measures->columns[i],
                                     .position = i,
-                                    .standings = measures->columns[i].standings,
-                                    .n_standings = n_column_detectors};
+                                    .ratings = measures->columns[i].ratings,
+                                    .n_ratings = n_column_detectors};
         DQ_TRY(judge_column(judgement->arena, judgement->baseline, suspect->column->name, suspect,
                             judgement->err));
         if (suspect->detection.words && names_column(anomalies, suspect->column->name))

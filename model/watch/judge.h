@@ -3,7 +3,7 @@
 
 #include "model/watch/baseline.h"
 
-/* `measures` are those of `baseline->now`; this sets their standings. `*anomalies` is an array in
+/* `measures` are those of `baseline->now`; this sets their ratings. `*anomalies` is an array in
  * `arena`. */
 DQ_CHECKED dq_status anomalies_find(struct arena *arena, const struct baseline *baseline,
                                     struct measures *measures, json_t **anomalies,

@@ -63,8 +63,8 @@ static dq_status report_changes(const struct measures *was, const struct measure
     return DQ_OK;
 }
 
-dq_status layout_judge(const struct baseline *baseline, struct standing *standing,
-                       json_t *anomalies, struct dq_error *err)
+dq_status layout_judge(const struct baseline *baseline, struct rating *rating, json_t *anomalies,
+                       struct dq_error *err)
 {
     enum { FEWEST_KNOWN = 3 };
     const struct measures *now = baseline->now.measures, *last = NULL;
@@ -74,7 +74,7 @@ dq_status layout_judge(const struct baseline *baseline, struct standing *standin
         if (!earlier->is_whole)
             continue;
         known++;
-        if (earlier->standings[STANDING_OF_LAYOUT].state == STANDING_REPORTED)
+        if (earlier->ratings[RATING_OF_LAYOUT].state == RATING_REPORTED)
             alike += !last && has_layout_of(earlier, now);
         else if (!last)
             last = earlier;
@@ -82,7 +82,7 @@ dq_status layout_judge(const struct baseline *baseline, struct standing *standin
     if (!last || known < FEWEST_KNOWN || has_layout_of(last, now))
         return DQ_OK;
     size_t before = json_array_size(anomalies);
-    standing->state = alike >= STEP_AFTER ? STANDING_LASTING : STANDING_REPORTED;
+    rating->state = alike >= STEP_AFTER ? RATING_LASTING : RATING_REPORTED;
     if (alike < STEP_AFTER)
         DQ_TRY(report_changes(last, now, anomalies, err));
     for (size_t i = before; alike == STEP_AFTER - 1 && i < json_array_size(anomalies); i++)

@@ -3,6 +3,6 @@
 
 #include "model/watch/baseline.h"
 
-/* Appends an anomaly for each to `anomalies`, and sets the standing of the run's layout. */
-DQ_CHECKED dq_status layout_judge(const struct baseline *baseline, struct standing *standing,
+/* Appends an anomaly for each to `anomalies`, and sets the rating of the run's layout. */
+DQ_CHECKED dq_status layout_judge(const struct baseline *baseline, struct rating *rating,
                                   json_t *anomalies, struct dq_error *err);

@@ -11,7 +11,7 @@ enum {
     QUANTILES = 23,    /* the least, 1%, 5%, 10% and so on to 95%, 99%, and the greatest */
     MEDIAN = 11,       /* its position */
     COMMON_LIMIT = 32, /* values in a list */
-    STANDINGS = 8      /* at least as many as there are detectors of a column, or of a table */
+    RATINGS = 8        /* at least as many as there are detectors of a column, or of a table */
 };
 
 /* What the quantiles are of: a number, seconds since 1970, or the length of a text or list. */
@@ -54,12 +54,12 @@ struct common_list {
 };
 
 /* How a detector found a partition when it was recorded. */
-struct standing {
+struct rating {
     enum {
-        STANDING_USUAL,    /* or not judged */
-        STANDING_REPORTED, /* it never enters a baseline */
-        STANDING_LASTING,  /* unusual, but as the partitions just before it were */
-        STANDING_FAILED    /* unusual, and a rule says why: no length of time makes that usual */
+        RATING_USUAL,    /* or not judged */
+        RATING_REPORTED, /* it never enters a baseline */
+        RATING_LASTING,  /* unusual, but as the partitions just before it were */
+        RATING_FAILED    /* unusual, and a rule says why: no length of time makes that usual */
     } state;
     float deviation; /* from what was expected, in the detector's scale */
 };
@@ -77,7 +77,7 @@ struct column_measures {
     double quantiles[QUANTILES];
     struct common_list values;
     struct common_list shapes; /* of texts, with each run of letters or digits as one: "A-9" */
-    struct standing standings[STANDINGS];
+    struct rating ratings[RATINGS];
 };
 
 struct measures {
@@ -92,7 +92,7 @@ struct measures {
     bool is_whole;
     struct column_measures *columns; /* the source's */
     size_t n_columns;
-    struct standing standings[STANDINGS];
+    struct rating ratings[RATINGS];
 };
 
 /* The share of values up to a quantile. */

@@ -21,14 +21,14 @@ static void put_count(struct buffer *out, int64_t count)
 }
 
 /* Those that are not usual, each after its position from 1; then 0. */
-static void put_standings(struct buffer *out, const struct standing *standings)
+static void put_ratings(struct buffer *out, const struct rating *ratings)
 {
-    for (size_t i = 0; i < STANDINGS; i++) {
-        if (standings[i].state == STANDING_USUAL)
+    for (size_t i = 0; i < RATINGS; i++) {
+        if (ratings[i].state == RATING_USUAL)
             continue;
         put_number(out, i + 1);
-        put_number(out, standings[i].state);
-        buffer_append(out, &standings[i].deviation, sizeof(float));
+        put_number(out, ratings[i].state);
+        buffer_append(out, &ratings[i].deviation, sizeof(float));
     }
     put_number(out, 0);
 }
@@ -72,7 +72,7 @@ static void put_column(struct buffer *out, const struct column_measures *column)
         put_quantiles(out, column->quantiles);
     put_list(out, &column->values);
     put_list(out, &column->shapes);
-    put_standings(out, column->standings);
+    put_ratings(out, column->ratings);
 }
 
 void measures_pack(struct buffer *out, const struct measures *measures)
@@ -81,7 +81,7 @@ void measures_pack(struct buffer *out, const struct measures *measures)
     put_count(out, measures->repeated_rows);
     buffer_append(out, &measures->digest, sizeof measures->digest);
     put_number(out, measures->is_repeat);
-    put_standings(out, measures->standings);
+    put_ratings(out, measures->ratings);
     put_number(out, measures->n_columns);
     for (size_t i = 0; i < measures->n_columns; i++)
         put_column(out, &measures->columns[i]);
@@ -121,11 +121,11 @@ static const char *take_name(struct unpacking *from)
     return from->is_damaged ? "" : name;
 }
 
-static void take_standings(struct unpacking *from, struct standing *standings)
+static void take_ratings(struct unpacking *from, struct rating *ratings)
 {
-    for (size_t at = take_number(from, STANDINGS); at > 0; at = take_number(from, STANDINGS)) {
-        standings[at - 1].state = take_number(from, STANDING_FAILED);
-        take_bytes(from, &standings[at - 1].deviation, sizeof(float));
+    for (size_t at = take_number(from, RATINGS); at > 0; at = take_number(from, RATINGS)) {
+        ratings[at - 1].state = take_number(from, RATING_FAILED);
+        take_bytes(from, &ratings[at - 1].deviation, sizeof(float));
     }
 }
 
@@ -174,7 +174,7 @@ static void take_column(struct unpacking *from, int64_t rows, struct column_meas
         take_quantiles(from, column->quantiles);
     take_list(from, column->sampled, &column->values);
     take_list(from, column->sampled, &column->shapes);
-    take_standings(from, column->standings);
+    take_ratings(from, column->ratings);
 }
 
 dq_status measures_unpack(struct arena *arena, struct bytes packed, struct measures *out,
@@ -186,7 +186,7 @@ dq_status measures_unpack(struct arena *arena, struct bytes packed, struct measu
     out->repeated_rows = take_count(&from, out->rows);
     take_bytes(&from, &out->digest, sizeof out->digest);
     out->is_repeat = take_number(&from, 1);
-    take_standings(&from, out->standings);
+    take_ratings(&from, out->ratings);
     size_t count = take_number(&from, from.rest.size / SMALLEST_COLUMN);
     if (!(out->columns = ARENA_NEW(arena, struct column_measures, count)))
         return dq_no_memory(err);

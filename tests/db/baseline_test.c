@@ -79,6 +79,16 @@ static void a_thin_feed_never_becomes_usual(void)
     assert_string_equal(feed_anomalies(85), "");
 }
 
+static void a_daily_total_and_long_texts_are_watched(void)
+{
+    feed_start(false);
+    feed_write(0, 21, "1",
+               "origin = \"EWR\"; fare = p == 20 ? 1e5 : 1000 + 50 * random(); tail = sprintf(p == "
+               "21 ? \"%010d\" : \"%02000d\", p)");
+    feed_validate();
+    assert_string_equal(feed_unusual(), "20 21");
+}
+
 static void weekends_are_held_against_weekends(void)
 {
     feed_start(false);
@@ -180,7 +190,8 @@ static void a_label_with_a_region_is_held_against_that_region(void)
     assert_contains(test_shell("dqview status").out, "2026-01-17|r5");
 }
 
-TESTS(TEST(what_a_rule_names_is_no_second_incident_and_its_repair_is_quiet),
+TESTS(TEST(a_daily_total_and_long_texts_are_watched),
+      TEST(what_a_rule_names_is_no_second_incident_and_its_repair_is_quiet),
       TEST(the_rows_and_nulls_of_a_first_version_history_are_a_baseline),
       TEST(a_one_off_never_becomes_usual), TEST(a_superseded_run_is_not_in_the_baseline),
       TEST(slow_drift_is_followed_and_a_fault_on_it_is_seen),

@@ -19,11 +19,11 @@ struct column_shape {
     size_t candidates; /* how many terms on it could have been picked */
     bool has_ranges;
     double edges[BINS - 1];
-    uint8_t *bins; /* of the baseline's rows; BINS where there is no number */
+    uint8_t *bins; /* of the background's rows; BINS where there is no number */
 };
 
 struct cause_search {
-    const struct row_table *baseline;
+    const struct row_table *background;
     int64_t rows;
     struct column_shape *shapes;
 };
@@ -84,12 +84,13 @@ static int compare_doubles(const void *a, const void *b)
 }
 
 /* The sample is in random order, so its first rows are enough for the quantiles. */
-static void find_edges(struct column_shape *shape, const struct row_table *baseline, size_t column)
+static void find_edges(struct column_shape *shape, const struct row_table *background,
+                       size_t column)
 {
     double numbers[512];
     size_t count = 0, distinct = 0;
-    for (size_t row = 0; row < baseline->rows && count < DQ_COUNT(numbers); row++) {
-        numbers[count] = number_at(baseline, column, row);
+    for (size_t row = 0; row < background->rows && count < DQ_COUNT(numbers); row++) {
+        numbers[count] = number_at(background, column, row);
         count += !isnan(numbers[count]);
     }
     qsort(numbers, count, sizeof *numbers, compare_doubles);
@@ -101,39 +102,40 @@ static void find_edges(struct column_shape *shape, const struct row_table *basel
 }
 
 /* The values seen MIN_ROWS times, counted by hash: a collision only makes the test stricter. */
-static size_t count_frequent_values(const struct row_table *baseline, size_t column)
+static size_t count_frequent_values(const struct row_table *background, size_t column)
 {
     uint8_t seen[1 << 15] = {0};
     size_t frequent = 0;
-    for (size_t row = 0; row < baseline->rows; row++) {
-        uint8_t *times = &seen[baseline->columns[column].identities[row] % sizeof seen];
+    for (size_t row = 0; row < background->rows; row++) {
+        uint8_t *times = &seen[background->columns[column].identities[row] % sizeof seen];
         frequent += *times == MIN_ROWS - 1;
         *times += *times < MIN_ROWS;
     }
     return frequent;
 }
 
-dq_status cause_search_new(struct arena *arena, const struct row_table *baseline, int64_t rows,
+dq_status cause_search_new(struct arena *arena, const struct row_table *background, int64_t rows,
                            struct cause_search **out, struct dq_error *err)
 {
-    struct column_shape *shapes = ARENA_NEW(arena, struct column_shape, baseline->plan->n_columns);
+    struct column_shape *shapes =
+        ARENA_NEW(arena, struct column_shape, background->plan->n_columns);
     *out = ARENA_NEW(arena, struct cause_search, 1);
     if (!shapes || !*out)
         return dq_no_memory(err);
-    **out = (struct cause_search){baseline, rows, shapes};
-    for (size_t column = 0; column < baseline->plan->n_columns; column++) {
+    **out = (struct cause_search){background, rows, shapes};
+    for (size_t column = 0; column < background->plan->n_columns; column++) {
         struct column_shape *shape = &shapes[column];
-        if (!baseline->columns[column].identities)
+        if (!background->columns[column].identities)
             continue;
-        find_edges(shape, baseline, column);
-        shape->candidates = DQ_MAX(count_frequent_values(baseline, column), 1);
+        find_edges(shape, background, column);
+        shape->candidates = DQ_MAX(count_frequent_values(background, column), 1);
         if (!shape->has_ranges)
             continue;
         shape->candidates += BINS * (BINS + 1) / 2;
-        if (!(shape->bins = ARENA_RAW(arena, uint8_t, baseline->rows)))
+        if (!(shape->bins = ARENA_RAW(arena, uint8_t, background->rows)))
             return dq_no_memory(err);
-        for (size_t row = 0; row < baseline->rows; row++)
-            shape->bins[row] = (uint8_t)bin_of(shape, number_at(baseline, column, row));
+        for (size_t row = 0; row < background->rows; row++)
+            shape->bins[row] = (uint8_t)bin_of(shape, number_at(background, column, row));
     }
     return DQ_OK;
 }
@@ -247,7 +249,7 @@ static bool find_term(const struct cause_search *search, const struct segment *s
                       const bool *open, double coverage, struct term *out)
 {
     struct contest contest = {.segment = segment, .coverage = coverage};
-    for (size_t column = 0; column < search->baseline->plan->n_columns; column++) {
+    for (size_t column = 0; column < search->background->plan->n_columns; column++) {
         if (!open[column])
             continue;
         contest.candidates += search->shapes[column].candidates;
@@ -298,12 +300,12 @@ static json_t *term_to_json(const struct term *term, const struct row_table *fai
                      row_table_cell_json(failing, term->column, term->last_row));
 }
 
-static void open_columns(const struct row_table *baseline, const struct rule_result *rule,
+static void open_columns(const struct row_table *background, const struct rule_result *rule,
                          bool *open)
 {
-    for (size_t i = 0; i < baseline->plan->n_columns; i++)
-        open[i] =
-            baseline->columns[i].identities && !rule_reads(rule, baseline->plan->columns[i].name);
+    for (size_t i = 0; i < background->plan->n_columns; i++)
+        open[i] = background->columns[i].identities &&
+                  !rule_reads(rule, background->plan->columns[i].name);
 }
 
 /* Narrows `segment` term by term. `*out` stays NULL if nothing stands out. */
@@ -360,17 +362,17 @@ dq_status cause_find(const struct cause_search *search, struct arena *scratch,
                      const struct row_table *failing, size_t rule, struct run *run,
                      struct dq_error *err)
 {
-    const struct row_table *baseline = search->baseline;
+    const struct row_table *background = search->background;
     struct rule_result *result = &run->rules[rule];
     struct segment all = {
         .failing = {failing, ARENA_RAW(scratch, uint32_t, failing->rows), 0, 0},
-        .passing = {baseline, ARENA_RAW(scratch, uint32_t, baseline->rows), 0, 0}};
-    bool *open = ARENA_NEW(scratch, bool, baseline->plan->n_columns);
+        .passing = {background, ARENA_RAW(scratch, uint32_t, background->rows), 0, 0}};
+    bool *open = ARENA_NEW(scratch, bool, background->plan->n_columns);
     if (!all.failing.rows || !all.passing.rows || !open)
         return dq_no_memory(err);
-    list_failing(&all.failing, &baseline->plan->rules[rule]);
-    for (size_t row = 0; row < baseline->rows; row++) {
-        if (!row_table_fails(baseline, row, rule))
+    list_failing(&all.failing, &background->plan->rules[rule]);
+    for (size_t row = 0; row < background->rows; row++) {
+        if (!row_table_fails(background, row, rule))
             all.passing.rows[all.passing.count++] = (uint32_t)row;
     }
     if (all.failing.count < MIN_ROWS || all.passing.count == 0)
@@ -379,7 +381,7 @@ dq_status cause_find(const struct cause_search *search, struct arena *scratch,
     all.passing.weight = (double)(search->rows - result->failed) / (double)all.passing.count;
 
     struct segment found = all;
-    open_columns(baseline, result, open);
+    open_columns(background, result, open);
     DQ_TRY(find_cause(search, &found, open, &run->arena, &result->cause, err));
     if (!result->cause)
         return DQ_OK;
@@ -389,6 +391,6 @@ dq_status cause_find(const struct cause_search *search, struct arena *scratch,
                                   (double)search->rows;
     struct segment rest = {rest_of(all.failing, found.failing),
                            rest_of(all.passing, found.passing)};
-    open_columns(baseline, result, open);
+    open_columns(background, result, open);
     return find_cause(search, &rest, open, &run->arena, &result->second_cause, err);
 }

@@ -6,7 +6,7 @@
 
 struct cause_search; /* what is worked out once about the sample of all rows */
 
-DQ_CHECKED dq_status cause_search_new(struct arena *arena, const struct row_table *baseline,
+DQ_CHECKED dq_status cause_search_new(struct arena *arena, const struct row_table *background,
                                       int64_t rows, struct cause_search **out,
                                       struct dq_error *err);
 

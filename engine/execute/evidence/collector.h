@@ -18,7 +18,7 @@ struct evidence {
     size_t n_kept;
     struct extent *extents;     /* for each of the plan's columns */
     struct rule_samples *rules; /* for each of its rules */
-    struct sample baseline;     /* of all rows */
+    struct sample background;   /* of all rows */
     struct sketch sketch;
     struct watch_list watched;  /* `keys` is NULL if none are */
     const struct run *previous; /* whose keys are followed, or NULL */

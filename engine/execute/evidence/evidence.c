@@ -7,8 +7,8 @@
 
 enum {
     FAILING_ROWS = 256, /* the two sizes that the search for a cause was tuned on */
-    BASELINE_ROWS = 4096,
-    SAMPLED_CELLS = 500000, /* in the baseline, and again in all the rules' samples together */
+    BACKGROUND_ROWS = 4096,
+    SAMPLED_CELLS = 500000, /* in the background, and again in all the rules' samples together */
     SAMPLED_KEYS = 600000,  /* in all the rules' samples together */
     FEW_KEYS = 1000,        /* a rule always keeps this many */
 };
@@ -33,15 +33,16 @@ void evidence_limit_samples(struct evidence *evidence)
     }
 }
 
-/* With the row count known, rows that cannot stay in the baseline are never packed. The margin is
+/* With the row count known, rows that cannot stay in the background are never packed. The margin is
  * over ten standard deviations. */
-static struct sample new_baseline(size_t columns, int64_t rows)
+static struct sample new_background(size_t columns, int64_t rows)
 {
-    struct sample baseline = SAMPLE_OF(clamp(SAMPLED_CELLS / DQ_MAX(columns, 1), 1, BASELINE_ROWS));
-    uint64_t ample = baseline.limit + baseline.limit / 8 + 400;
+    struct sample background =
+        SAMPLE_OF(clamp(SAMPLED_CELLS / DQ_MAX(columns, 1), 1, BACKGROUND_ROWS));
+    uint64_t ample = background.limit + background.limit / 8 + 400;
     if (rows > (int64_t)ample)
-        baseline.ceiling = UINT64_MAX / (uint64_t)rows * ample;
-    return baseline;
+        background.ceiling = UINT64_MAX / (uint64_t)rows * ample;
+    return background;
 }
 
 static dq_status set_up(struct evidence *evidence, const struct key_set *watched, int64_t rows,
@@ -58,7 +59,7 @@ static dq_status set_up(struct evidence *evidence, const struct key_set *watched
     for (size_t i = 0; i < plan->n_rules; i++)
         evidence->rules[i] = (struct rule_samples){.rows = SAMPLE_OF(FAILING_ROWS),
                                                    .keys = SAMPLE_OF(KEYS_KEPT_LIMIT)};
-    evidence->baseline = new_baseline(evidence->n_kept, rows);
+    evidence->background = new_background(evidence->n_kept, rows);
     DQ_TRY(sketch_init(&evidence->sketch, plan, err));
     if (!watched || !row_keys_are_kept(plan))
         return DQ_OK;
@@ -90,7 +91,7 @@ void evidence_free(struct evidence *evidence)
         sample_free(&evidence->rules[i].rows);
         sample_free(&evidence->rules[i].keys);
     }
-    sample_free(&evidence->baseline);
+    sample_free(&evidence->background);
     sketch_free(&evidence->sketch);
     arena_free(&evidence->arena);
     free(evidence);
@@ -161,8 +162,8 @@ dq_status evidence_observe(struct evidence *evidence, const struct judged_batch 
     uint64_t first = hash_mix(judged->piece + 1) + (uint64_t)judged->first_row;
     for (size_t row = 0; row < batch->rows; row++) {
         evidence->priorities[row] = hash_mix(first + row);
-        if (sample_wants(&evidence->baseline, evidence->priorities[row]))
-            DQ_TRY(keep_row(evidence, &evidence->baseline, judged, row, err));
+        if (sample_wants(&evidence->background, evidence->priorities[row]))
+            DQ_TRY(keep_row(evidence, &evidence->background, judged, row, err));
     }
     for (size_t i = 0; i < evidence->n_failing_rules; i++)
         DQ_TRY(observe_rule(evidence, judged, evidence->failing_rules[i], err));
@@ -198,7 +199,7 @@ dq_status evidence_merge(struct evidence *into, struct evidence *from, struct dq
     merge_seen(into, from->watched.seen);
     for (size_t i = 0; from->watched.nulls && i < watched_count(into); i++)
         into->watched.nulls[i] |= from->watched.nulls[i];
-    return sample_merge(&into->baseline, &from->baseline, err);
+    return sample_merge(&into->background, &from->background, err);
 }
 
 void evidence_save(struct buffer *out, struct evidence *evidence)
@@ -213,7 +214,7 @@ void evidence_save(struct buffer *out, struct evidence *evidence)
         sample_save(out, &evidence->rules[i].rows);
         sample_save(out, &evidence->rules[i].keys);
     }
-    sample_save(out, &evidence->baseline);
+    sample_save(out, &evidence->background);
     sketch_save(out, &evidence->sketch);
     buffer_append(out, evidence->watched.seen, watched_count(evidence));
 }
@@ -231,7 +232,7 @@ dq_status evidence_merge_saved(struct evidence *into, struct bytes *saved, struc
         DQ_TRY(sample_merge_saved(&into->rules[i].rows, saved, err));
         DQ_TRY(sample_merge_saved(&into->rules[i].keys, saved, err));
     }
-    DQ_TRY(sample_merge_saved(&into->baseline, saved, err));
+    DQ_TRY(sample_merge_saved(&into->background, saved, err));
     DQ_TRY(sketch_merge_saved(&into->sketch, saved, err));
     const uint8_t *seen = (const uint8_t *)saved->data;
     if (!bytes_skip(saved, watched_count(into)))

@@ -14,7 +14,7 @@ struct keeping {
     struct evidence *evidence;
     struct run *run;
     struct arena arena, scratch; /* `scratch` lasts for one rule */
-    struct row_table baseline;
+    struct row_table background;
     struct cause_search *search;
     size_t rows_share, keys_share; /* of the budgets, for each rule */
 };
@@ -187,7 +187,7 @@ static dq_status prepare_search(struct keeping *findings, struct dq_error *err)
 {
     if (findings->search)
         return DQ_OK;
-    return cause_search_new(&findings->arena, &findings->baseline, findings->run->rows,
+    return cause_search_new(&findings->arena, &findings->background, findings->run->rows,
                             &findings->search, err);
 }
 
@@ -216,12 +216,12 @@ static dq_status explain_rule(struct keeping *findings, size_t rule, struct dq_e
 static dq_status measure(struct keeping *findings, struct dq_error *err)
 {
     struct evidence *evidence = findings->evidence;
-    DQ_TRY(sample_settle(&evidence->baseline, err));
-    DQ_TRY(row_table_unpack(&findings->arena, evidence->plan, &evidence->baseline,
-                            &findings->baseline, err));
+    DQ_TRY(sample_settle(&evidence->background, err));
+    DQ_TRY(row_table_unpack(&findings->arena, evidence->plan, &evidence->background,
+                            &findings->background, err));
     if (!evidence->plan->source)
         return DQ_OK;
-    return measure_run(&findings->baseline, &evidence->sketch, evidence->extents, findings->run,
+    return measure_run(&findings->background, &evidence->sketch, evidence->extents, findings->run,
                        err);
 }
 

@@ -197,22 +197,47 @@ static bool repeats_label(const struct column_measures *column, const char *labe
     return false;
 }
 
+static bool was_cut(const struct sampled_column *cells, size_t row)
+{
+    return cells->stand_ins[row].data && !cells->unreadable[row];
+}
+
+/* A value that was too long to be sampled is null in the sample. A text's start stands in for it.
+ */
+static dq_status restore_texts(struct measuring *measuring, const struct sampled_column *cells,
+                               struct vector *out)
+{
+    struct bytes *texts = ARENA_RAW(&measuring->scratch, struct bytes, out->length);
+    uint8_t *valid = ARENA_RAW(&measuring->scratch, uint8_t, out->length);
+    if (!texts || !valid)
+        return dq_no_memory(measuring->err);
+    for (size_t row = 0; row < out->length; row++) {
+        texts[row] = was_cut(cells, row) ? cells->stand_ins[row] : out->texts[row];
+        valid[row] = was_cut(cells, row) || !vector_is_null(out, row);
+    }
+    out->texts = texts;
+    out->valid = valid;
+    return DQ_OK;
+}
+
 static dq_status measure_values(struct measuring *measuring, const struct sampled_column *cells,
                                 struct column_measures *column)
 {
-    const struct vector *vector = &cells->values;
+    struct vector whole = cells->values, *vector = &whole;
     struct clusters values;
-    size_t rows = measuring->sample->rows, unseen = 0;
+    size_t rows = measuring->sample->rows, cut = 0;
+    for (size_t row = 0; row < rows; row++)
+        cut += was_cut(cells, row);
+    if (cut > 0 && column->kind == VALUES_TEXT)
+        DQ_TRY(restore_texts(measuring, cells, &whole));
     DQ_TRY(clusters_init(measuring, rows, &values));
     for (uint32_t row = 0; row < rows; row++) {
         if (!vector_is_null(vector, row))
             clusters_add(&values, cells->identities[row], row, 1);
-        else if (cells->stand_ins[row].data && !cells->unreadable[row])
-            unseen++; /* too long to be sampled */
     }
     for (size_t i = 0; i < values.count; i++)
         count_traits(column, value_traits(vector, values.items[i].row), values.items[i].count);
-    bool is_exact = unseen == 0 && (int64_t)rows == measuring->run->rows;
+    bool is_exact = cut == 0 && (int64_t)rows == measuring->run->rows;
     if (is_exact || (int64_t)values.count > column->distinct)
         column->distinct = (int64_t)values.count;
     if (column->kind == VALUES_TEXT)

@@ -1,4 +1,4 @@
-#include "model/watch/series.h"
+#include "model/watch/track.h"
 
 #include <math.h>
 
@@ -8,40 +8,39 @@ enum { ADOPT_AFTER = 7 }; /* lasting partitions, which are then the baseline */
  * hundreds of numbers in a partition, and real data's long tails, less gives alarms daily. */
 static const double scatters = 3, chief_scatters = 2.5, noises = 3.5, beyond_seen = 1.3;
 
-const struct standing *series_standing(const struct series *series, size_t position)
+const struct rating *track_rating(const struct track *track, size_t position)
 {
-    const struct measures *measures = series->baseline->earlier[position].measures;
-    const struct standing *standings = measures->standings;
-    if (series->column)
-        standings = series->columns[position] ? series->columns[position]->standings : NULL;
-    return standings && standings[series->detector].state != STANDING_FAILED
-               ? &standings[series->detector]
-               : NULL;
+    const struct measures *measures = track->baseline->earlier[position].measures;
+    const struct rating *ratings = measures->ratings;
+    if (track->column)
+        ratings = track->columns[position] ? track->columns[position]->ratings : NULL;
+    return ratings && ratings[track->detector].state != RATING_FAILED ? &ratings[track->detector]
+                                                                      : NULL;
 }
 
 enum lane { LANE_RECENT, LANE_PEERS, LANE_WEEKDAY, LANE_COUNT };
 
-static bool is_in_lane(const struct series *series, size_t position, enum lane lane)
+static bool is_in_lane(const struct track *track, size_t position, enum lane lane)
 {
-    const struct observation *earlier = &series->baseline->earlier[position];
-    if (!series_standing(series, position))
+    const struct observation *earlier = &track->baseline->earlier[position];
+    if (!track_rating(track, position))
         return false;
     if (lane == LANE_RECENT)
         return earlier->is_recent;
     return earlier->is_peer &&
-           (lane == LANE_PEERS || earlier->weekday == series->baseline->now.weekday);
+           (lane == LANE_PEERS || earlier->weekday == track->baseline->now.weekday);
 }
 
 /* Where the newest step that has lasted begins in a lane, and where it ends; 0 if there is none. */
-static size_t find_adopted(const struct series *series, enum lane lane, size_t *end)
+static size_t find_adopted(const struct track *track, enum lane lane, size_t *end)
 {
     size_t lasting = 0, start = 0;
-    *end = series->baseline->count;
+    *end = track->baseline->count;
     for (size_t at = *end; at-- > 0;) {
-        if (!is_in_lane(series, at, lane))
+        if (!is_in_lane(track, at, lane))
             continue;
-        if (series_standing(series, at)->state != STANDING_USUAL) {
-            lasting += series_standing(series, at)->state == STANDING_LASTING;
+        if (track_rating(track, at)->state != RATING_USUAL) {
+            lasting += track_rating(track, at)->state == RATING_LASTING;
             start = at;
         } else if (lasting < ADOPT_AFTER) {
             lasting = 0;
@@ -55,18 +54,18 @@ static size_t find_adopted(const struct series *series, enum lane lane, size_t *
 }
 
 /* Marks the usual partitions in a lane, and counts them. */
-static size_t mark_usual(const struct series *series, enum lane lane, bool *usual)
+static size_t mark_usual(const struct track *track, enum lane lane, bool *usual)
 {
-    size_t step_end = 0, start = find_adopted(series, lane, &step_end), reported = 0, count = 0;
-    for (size_t at = start; at < series->baseline->count; at++)
+    size_t step_end = 0, start = find_adopted(track, lane, &step_end), reported = 0, count = 0;
+    for (size_t at = start; at < track->baseline->count; at++)
         reported +=
-            is_in_lane(series, at, lane) && series_standing(series, at)->state == STANDING_REPORTED;
-    for (size_t at = start; at < series->baseline->count; at++) {
-        if (!is_in_lane(series, at, lane))
+            is_in_lane(track, at, lane) && track_rating(track, at)->state == RATING_REPORTED;
+    for (size_t at = start; at < track->baseline->count; at++) {
+        if (!is_in_lane(track, at, lane))
             continue;
-        int state = series_standing(series, at)->state;
-        usual[at] = state == STANDING_USUAL || reported >= GIVE_IN_AFTER ||
-                    (state == STANDING_LASTING && at < step_end);
+        int state = track_rating(track, at)->state;
+        usual[at] = state == RATING_USUAL || reported >= GIVE_IN_AFTER ||
+                    (state == RATING_LASTING && at < step_end);
         count += usual[at];
     }
     return count;
@@ -74,19 +73,19 @@ static size_t mark_usual(const struct series *series, enum lane lane, bool *usua
 
 /* A change may hold for every partition, for one hour of each day, or for one day of each week. A
  * step outlasts a few quiet hours that have too few rows to show it. */
-static void mark_streak(const struct series *series, const bool *usual, bool *streak)
+static void mark_streak(const struct track *track, const bool *usual, bool *streak)
 {
     enum { QUIET_HOURS = 8 };
     for (int lane = 0; lane < LANE_COUNT; lane++) {
         size_t quiet = 0;
-        for (size_t at = series->baseline->count; at-- > 0;) {
-            if (!is_in_lane(series, at, lane))
+        for (size_t at = track->baseline->count; at-- > 0;) {
+            if (!is_in_lane(track, at, lane))
                 continue;
-            int state = series_standing(series, at)->state;
-            if (state == STANDING_USUAL && !series->baseline->earlier[at].is_peer &&
+            int state = track_rating(track, at)->state;
+            if (state == RATING_USUAL && !track->baseline->earlier[at].is_peer &&
                 ++quiet <= QUIET_HOURS)
                 continue;
-            if (usual[at] || state == STANDING_USUAL || (quiet > 0 && state != STANDING_LASTING))
+            if (usual[at] || state == RATING_USUAL || (quiet > 0 && state != RATING_LASTING))
                 break;
             quiet = 0;
             streak[at] = true;
@@ -94,28 +93,28 @@ static void mark_streak(const struct series *series, const bool *usual, bool *st
     }
 }
 
-bool series_prepare(struct series *series)
+bool track_prepare(struct track *track)
 {
-    const struct baseline *baseline = series->baseline;
+    const struct baseline *baseline = track->baseline;
     bool usual[BASELINE_LIMIT] = {0}, streak[BASELINE_LIMIT] = {0};
     if (baseline->is_pair) {
         usual[0] = true;
-    } else if (mark_usual(series, LANE_PEERS, usual) < WARM_UP) {
+    } else if (mark_usual(track, LANE_PEERS, usual) < WARM_UP) {
         bool recent[BASELINE_LIMIT] = {0};
-        mark_usual(series, LANE_RECENT, recent);
+        mark_usual(track, LANE_RECENT, recent);
         for (size_t i = 0; i < baseline->count; i++)
             usual[i] |= recent[i];
     }
-    mark_streak(series, usual, streak);
-    series->n_usual = series->n_streak = series->n_peers = 0;
+    mark_streak(track, usual, streak);
+    track->n_usual = track->n_streak = track->n_peers = 0;
     for (size_t i = 0; i < baseline->count; i++) {
         if (usual[i])
-            series->usual[series->n_usual++] = (uint8_t)i;
-        series->n_peers += usual[i] && baseline->earlier[i].is_peer;
+            track->usual[track->n_usual++] = (uint8_t)i;
+        track->n_peers += usual[i] && baseline->earlier[i].is_peer;
         if (streak[i])
-            series->streak[series->n_streak++] = (uint8_t)i;
+            track->streak[track->n_streak++] = (uint8_t)i;
     }
-    return baseline->is_pair || series->n_usual >= WARM_UP;
+    return baseline->is_pair || track->n_usual >= WARM_UP;
 }
 
 static struct point point_of(const struct observation *observation, double value)
@@ -131,13 +130,13 @@ static double distance(struct reading a, struct reading b)
 
 /* Nearly every probe ends here, and is spared the fit: it is close to the last usual partition,
  * and to the last of its weekday. */
-static bool is_plainly_usual(const struct series *series, const struct probe *probe)
+static bool is_plainly_usual(const struct track *track, const struct probe *probe)
 {
-    const struct baseline *baseline = series->baseline;
-    for (size_t i = series->n_usual; i-- > 0;) {
-        size_t at = series->usual[i];
+    const struct baseline *baseline = track->baseline;
+    for (size_t i = track->n_usual; i-- > 0;) {
+        size_t at = track->usual[i];
         bool is_of_weekday = baseline->earlier[at].weekday == baseline->now.weekday;
-        if ((is_of_weekday || i + 1 == series->n_usual) &&
+        if ((is_of_weekday || i + 1 == track->n_usual) &&
             fabs(distance(probe->now, probe->earlier[at])) > (probe->least + probe->noise) / 2)
             return false;
         if (is_of_weekday)
@@ -158,18 +157,17 @@ static double furthest_seen(const struct point *points, size_t count, int weekda
 }
 
 /* On one side: `sign` is 1 for above, and -1 for below. */
-static struct surprise probe_side(const struct series *series, const struct probe *probe,
-                                  double sign)
+static struct surprise probe_side(const struct track *track, const struct probe *probe, double sign)
 {
-    const struct baseline *baseline = series->baseline;
+    const struct baseline *baseline = track->baseline;
     struct point points[BASELINE_LIMIT];
     double now = sign > 0 ? probe->now.low : -probe->now.high, nearest = INFINITY;
     size_t count = 0;
-    for (size_t i = 0; i < series->n_usual; i++) {
-        struct reading earlier = probe->earlier[series->usual[i]];
+    for (size_t i = 0; i < track->n_usual; i++) {
+        struct reading earlier = probe->earlier[track->usual[i]];
         double value = sign > 0 ? earlier.high : -earlier.low;
         if (!isnan(value))
-            points[count++] = point_of(&baseline->earlier[series->usual[i]], value);
+            points[count++] = point_of(&baseline->earlier[track->usual[i]], value);
         nearest = fmin(nearest, value);
     }
     if (count < (baseline->is_pair ? 1 : WARM_UP) || !(now > nearest + probe->least / 2))
@@ -180,7 +178,7 @@ static struct surprise probe_side(const struct series *series, const struct prob
                                          noises * probe->noise);
     /* A number that has stopped falling has not risen. */
     double centre = fmax(band.centre, nearest);
-    if (probe->allows_seen || series->n_peers < DQ_MIN(series->n_usual, (size_t)WARM_UP)) {
+    if (probe->allows_seen || track->n_peers < DQ_MIN(track->n_usual, (size_t)WARM_UP)) {
         double seen =
             furthest_seen(points, count, band.is_weekly ? baseline->now.weekday : NO_WEEKDAY);
         allowed = fmax(allowed, probe->least + beyond_seen * (seen - centre));
@@ -192,44 +190,44 @@ static struct surprise probe_side(const struct series *series, const struct prob
                              .allowed = allowed};
 }
 
-struct surprise series_probe(const struct series *series, const struct probe *probe)
+struct surprise track_probe(const struct track *track, const struct probe *probe)
 {
-    if (is_plainly_usual(series, probe))
+    if (is_plainly_usual(track, probe))
         return (struct surprise){0};
-    struct surprise above = probe_side(series, probe, 1), below = probe_side(series, probe, -1);
+    struct surprise above = probe_side(track, probe, 1), below = probe_side(track, probe, -1);
     struct surprise surprise = above.strength > below.strength ? above : below;
     /* Where little is allowed, a step may still be as uneven as it is large. */
     double alike = fmax(surprise.allowed, fabs(surprise.deviation) / 5);
     size_t count = 0;
-    for (size_t i = 0; i < series->n_streak; i++) {
-        struct reading earlier = probe->earlier[series->streak[i]];
+    for (size_t i = 0; i < track->n_streak; i++) {
+        struct reading earlier = probe->earlier[track->streak[i]];
         count += !isnan(earlier.low) && fabs(distance(probe->now, earlier)) <= alike;
     }
     surprise.is_news = surprise.strength > 1 && count < STEP_AFTER;
     return surprise;
 }
 
-size_t series_count_alike(const struct series *series, struct surprise surprise)
+size_t track_count_alike(const struct track *track, struct surprise surprise)
 {
     size_t count = 0;
-    for (size_t i = 0; i < series->n_streak; i++) {
-        double earlier = series_standing(series, series->streak[i])->deviation;
+    for (size_t i = 0; i < track->n_streak; i++) {
+        double earlier = track_rating(track, track->streak[i])->deviation;
         count += fabs(surprise.deviation - earlier) <= fmin(surprise.allowed, fabs(earlier) / 2);
     }
     return count;
 }
 
-struct reading series_range(const struct series *series, const double *values)
+struct reading track_range(const struct track *track, const double *values)
 {
-    const struct baseline *baseline = series->baseline;
+    const struct baseline *baseline = track->baseline;
     struct point points[BASELINE_LIMIT];
     struct reading seen = {INFINITY, -INFINITY};
     size_t count = 0;
-    for (size_t i = 0; i < series->n_usual; i++) {
-        double value = values[series->usual[i]];
+    for (size_t i = 0; i < track->n_usual; i++) {
+        double value = values[track->usual[i]];
         if (isnan(value))
             continue;
-        points[count++] = point_of(&baseline->earlier[series->usual[i]], value);
+        points[count++] = point_of(&baseline->earlier[track->usual[i]], value);
         seen = (struct reading){fmin(seen.low, value), fmax(seen.high, value)};
     }
     if (count == 0)

@@ -7,15 +7,15 @@
 /* After this many unusual partitions that are alike, the next such is not reported. */
 enum { STEP_AFTER = 3 };
 
-struct series {
+struct track {
     const struct baseline *baseline;
-    size_t detector; /* its position in `standings` */
+    size_t detector; /* its position in `ratings` */
     /* For each earlier partition; NULL for the table, and where it lacks the column. */
     const struct column_measures *const *columns;
     const struct column_measures *column; /* the run's */
     double independent; /* its sampled values are worth as many independent ones: clumping.h */
 
-    /* Set by series_prepare. Positions in the baseline, oldest first. */
+    /* Set by track_prepare. Positions in the baseline, oldest first. */
     uint8_t usual[BASELINE_LIMIT];
     uint8_t streak[BASELINE_LIMIT]; /* the unusual ones that lead up to the run */
     size_t n_usual, n_streak;
@@ -23,10 +23,10 @@ struct series {
 };
 
 /* False if too few are usual to judge by. */
-bool series_prepare(struct series *series);
+bool track_prepare(struct track *track);
 
 /* How the detector found an earlier partition; NULL if that says nothing to it. */
-const struct standing *series_standing(const struct series *series, size_t position);
+const struct rating *track_rating(const struct track *track, size_t position);
 
 /* A number that is known only to lie between two. NaN if it is not known at all. */
 struct reading {
@@ -55,10 +55,10 @@ struct surprise {
     bool is_news; /* unusual, and unlike the streak */
 };
 
-struct surprise series_probe(const struct series *series, const struct probe *probe);
+struct surprise track_probe(const struct track *track, const struct probe *probe);
 
 /* How many of the streak were about this far from what was expected of them. */
-size_t series_count_alike(const struct series *series, struct surprise surprise);
+size_t track_count_alike(const struct track *track, struct surprise surprise);
 
 /* The range that a message gives as usual. `values` are by position in the baseline. */
-struct reading series_range(const struct series *series, const double *values);
+struct reading track_range(const struct track *track, const double *values);
