@@ -101,10 +101,11 @@ DQ_CHECKED dq_status schedules_infer(struct history *history, struct arena *aren
 
 /* --- db/quiet.c */
 
-/* After partitions from the time `earliest` on were added or got other row counts; INT64_MIN after
- * any other change. If `*changed`, every partition needs a rescan. */
+/* After partitions from the time `resized.first` to `resized.last` were added or got other row
+ * counts; ALL_TIMES after any other change. If `*changed`, every partition needs a rescan. */
+#define ALL_TIMES ((struct time_span){INT64_MIN, INT64_MAX, INT64_MAX})
 DQ_CHECKED dq_status quiet_update(struct history *history, const struct asset_row *asset,
-                                  int64_t earliest, bool *changed, struct dq_error *err);
+                                  struct time_span resized, bool *changed, struct dq_error *err);
 
 DQ_CHECKED dq_status quiet_load(struct history *history, const char *asset, struct quiet_week *out,
                                 struct dq_error *err);

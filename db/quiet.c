@@ -8,8 +8,8 @@
 enum {
     /* Finer partitions would be too many to read. */
     SHORTEST_STEP = 60,
-    /* Between the end of the first weeks and the partition that marks it; and a label's offset. */
-    MARGIN = 8 * 86400,
+    /* Between the end of the first weeks and the partition that marks it. */
+    MARGIN = 7 * 86400,
 };
 
 static int64_t wall_of(const struct schedule *schedule, const char *label, int64_t time)
@@ -33,8 +33,8 @@ double quiet_share_of(const struct quiet_week *week, const struct schedule *sche
 /* What the asset's row holds. */
 struct lesson {
     struct quiet_week week;
-    int64_t end;   /* of the days that it is from */
-    bool is_final; /* later partitions do not move that */
+    int64_t start, end; /* of the days that it is from */
+    bool is_final;      /* later partitions do not move that */
     int64_t partitions;
 };
 
@@ -45,13 +45,15 @@ static dq_status read_lesson(struct history *history, const char *asset, struct 
     *out = (struct lesson){0};
     struct query query = query_start(
         history, &arena,
-        SQL("SELECT coalesce(quiet, x''), quiet_end, quiet_is_final, partitions FROM assets"
+        SQL("SELECT coalesce(quiet, x''), quiet_start, quiet_end, quiet_is_final, partitions"
+            " FROM assets"
             " WHERE name = ?",
             sql_text(asset)),
         err);
     if (query_next(&query)) {
         struct bytes depths = query_blob(&query);
         bytes_take(&depths, out->week.depths, sizeof out->week.depths);
+        out->start = query_time(&query);
         out->end = query_time(&query);
         out->is_final = query_int(&query);
         out->partitions = query_int(&query);
@@ -70,32 +72,46 @@ dq_status quiet_load(struct history *history, const char *asset, struct quiet_we
     return DQ_OK;
 }
 
-/* The first weeks end on the Monday before the partition that follows QUIET_DAYS' worth of them.
- * Until there is one, they end with the last whole day. Either way that seldom moves. */
-static dq_status find_end(struct history *history, struct arena *arena,
-                          const struct asset_row *asset, int64_t partitions, struct lesson *out,
-                          struct dq_error *err)
+/* The day since 1970 of the time `later` after that of the first label that `sql` gives; 0 if there
+ * is none. */
+static dq_status find_day(struct history *history, struct arena *arena, struct sql sql,
+                          int64_t later, int64_t *day, struct dq_error *err)
 {
-    int64_t step = asset_schedule(asset).step, time = 0;
-    struct label_list found = {0};
-    struct sql sql = SQL("SELECT label FROM partitions WHERE asset = ?1 AND place > ?2"
-                         " ORDER BY place LIMIT 1 OFFSET ?3",
-                         sql_text(asset->name), sql_blob(PLACE_BEFORE_TIMES),
-                         sql_int(QUIET_DAYS * SECONDS_PER_DAY / step));
-    if (partitions > QUIET_DAYS * SECONDS_PER_DAY / step)
-        DQ_TRY(labels_read(history, arena, sql, &found, err));
-    if (found.count > 0 && label_time(found.items[0], &time)) {
-        int64_t day = floor_divide(time, SECONDS_PER_DAY);
-        out->is_final = true;
-        out->end = (day - (iso_weekday(day) - 1)) * SECONDS_PER_DAY;
-        return DQ_OK;
-    }
-    sql.text = "SELECT label FROM partitions WHERE asset = ?1 AND place > ?2"
-               " ORDER BY place DESC LIMIT 1";
-    sql.n_values = 2;
+    struct label_list found;
+    int64_t time = 0;
     DQ_TRY(labels_read(history, arena, sql, &found, err));
-    if (found.count > 0 && label_time(found.items[0], &time))
-        out->end = floor_divide(time + step, SECONDS_PER_DAY) * SECONDS_PER_DAY;
+    bool is_time = found.count > 0 && label_time(found.items[0], &time);
+    *day = is_time ? floor_divide(time + later, SECONDS_PER_DAY) : 0;
+    return DQ_OK;
+}
+
+#define TIMED_LABELS "SELECT label FROM partitions WHERE asset = ?1 AND place > ?2 ORDER BY place"
+
+/* The first whole weeks, once there are enough partitions to be sure of them, and until then the
+ * latest whole days. So a backlog moves them seldom, in whichever order it is loaded. */
+static dq_status choose_days(struct history *history, struct arena *arena,
+                             const struct asset_row *asset, int64_t partitions, struct lesson *out,
+                             struct dq_error *err)
+{
+    int64_t step = asset_schedule(asset).step, first = 0, end = 0;
+    int64_t enough = (QUIET_DAYS + DAYS_PER_WEEK) * SECONDS_PER_DAY / step;
+    struct sql_value name = sql_text(asset->name), times = sql_blob(PLACE_BEFORE_TIMES);
+    if (partitions >= enough)
+        DQ_TRY(find_day(history, arena,
+                        SQL(TIMED_LABELS " LIMIT 1 OFFSET ?3", name, times, sql_int(enough - 1)), 0,
+                        &end, err));
+    out->is_final = end != 0;
+    if (out->is_final) {
+        end -= iso_weekday(end) - 1;
+        first = end - QUIET_DAYS;
+    } else {
+        DQ_TRY(find_day(history, arena, SQL(TIMED_LABELS " LIMIT 1", name, times),
+                        SECONDS_PER_DAY - step, &first, err));
+        DQ_TRY(find_day(history, arena, SQL(TIMED_LABELS " DESC LIMIT 1", name, times), step, &end,
+                        err));
+    }
+    out->start = DQ_MAX(first, end - QUIET_DAYS) * SECONDS_PER_DAY;
+    out->end = end * SECONDS_PER_DAY;
     return DQ_OK;
 }
 
@@ -109,8 +125,7 @@ static dq_status learn(struct history *history, struct arena *arena, const struc
         return dq_no_memory(err);
     sample->first_day = lesson->end / SECONDS_PER_DAY - QUIET_DAYS;
     sample->is_daily = schedule.step == SECONDS_PER_DAY;
-    DQ_TRY(places_of_times(arena, (sample->first_day - 1) * SECONDS_PER_DAY, lesson->end - 1,
-                           &places, err));
+    DQ_TRY(places_of_times(arena, lesson->start, lesson->end - 1, &places, err));
     struct query query =
         query_start(history, arena,
                     SQL("SELECT label, iif(is_shared, own_rows, rows) AS own FROM partitions"
@@ -129,36 +144,38 @@ static dq_status learn(struct history *history, struct arena *arena, const struc
 }
 
 static dq_status update(struct history *history, struct arena *arena, const struct asset_row *asset,
-                        int64_t earliest, bool *changed, struct dq_error *err)
+                        struct time_span resized, bool *changed, struct dq_error *err)
 {
     struct lesson was, now = {0};
     int64_t step = asset_schedule(asset).step;
     DQ_TRY(read_lesson(history, asset->name, &was, err));
     if (step_is_within_day(step) && step >= SHORTEST_STEP) {
-        if (was.is_final && earliest > was.end + MARGIN)
+        if (was.is_final && resized.first > was.end + MARGIN)
             return DQ_OK;
-        DQ_TRY(find_end(history, arena, asset, was.partitions, &now, err));
+        DQ_TRY(choose_days(history, arena, asset, was.partitions, &now, err));
         now.week = was.week;
-        if (now.end != was.end || earliest < now.end)
+        if (now.start != was.start || now.end != was.end ||
+            (resized.first < now.end && resized.last >= now.start))
             DQ_TRY(learn(history, arena, asset, &now, err));
     }
     *changed = memcmp(&was.week, &now.week, sizeof now.week) != 0;
-    if (!*changed && now.end == was.end && now.is_final == was.is_final)
+    if (!*changed && now.start == was.start && now.end == was.end && now.is_final == was.is_final)
         return DQ_OK;
-    return sql_run(history,
-                   SQL("UPDATE assets SET quiet = ?, quiet_end = ?, quiet_is_final = ?"
-                       " WHERE name = ?",
-                       sql_blob((struct bytes){(const char *)now.week.depths, sizeof now.week}),
-                       sql_int(now.end), sql_int(now.is_final), sql_text(asset->name)),
-                   err);
+    return sql_run(
+        history,
+        SQL("UPDATE assets SET quiet = ?, quiet_start = ?, quiet_end = ?, quiet_is_final = ?"
+            " WHERE name = ?",
+            sql_blob((struct bytes){(const char *)now.week.depths, sizeof now.week}),
+            sql_int(now.start), sql_int(now.end), sql_int(now.is_final), sql_text(asset->name)),
+        err);
 }
 
-dq_status quiet_update(struct history *history, const struct asset_row *asset, int64_t earliest,
-                       bool *changed, struct dq_error *err)
+dq_status quiet_update(struct history *history, const struct asset_row *asset,
+                       struct time_span resized, bool *changed, struct dq_error *err)
 {
     struct arena arena = {0};
     *changed = false;
-    dq_status status = update(history, &arena, asset, earliest, changed, err);
+    dq_status status = update(history, &arena, asset, resized, changed, err);
     arena_free(&arena);
     return status;
 }

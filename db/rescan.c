@@ -331,7 +331,7 @@ dq_status rescan_asset(struct history *history, const struct asset_row *asset, s
         SQL("SELECT series, head, waiver FROM identities WHERE asset = ? AND kind != ?",
             sql_text(asset->name), sql_int(INCIDENT_LATE)),
         err));
-    DQ_TRY(quiet_update(history, asset, INT64_MIN, &(bool){false}, err));
+    DQ_TRY(quiet_update(history, asset, ALL_TIMES, &(bool){false}, err));
     return rescan_range(history, asset, PLACES_ALL, err);
 }
 

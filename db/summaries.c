@@ -11,9 +11,9 @@ struct intake {
     struct dq_error *err;
     struct arena arena;
     struct asset_row asset;
-    int64_t dropped;   /* runs */
-    int64_t resized;   /* the earliest time of a partition that is new or has other rows now */
-    bool is_reordered; /* the asset's partitions got new places */
+    int64_t dropped;          /* runs */
+    struct time_span resized; /* around the partitions that are new or have other rows now */
+    bool is_reordered;        /* the asset's partitions got new places */
     bool has_noted_losses;
 };
 
@@ -108,8 +108,10 @@ static dq_status add_to_partition(struct intake *intake, const char *label)
         DQ_TRY(state_load(history, &intake->arena, state, &partition, err));
     int64_t rows = own_rows(&partition), time = 0;
     DQ_TRY(update_state(intake, &state, &partition));
-    if ((is_new || own_rows(&partition) != rows) && label_time(label, &time))
-        intake->resized = DQ_MIN(intake->resized, time);
+    if ((is_new || own_rows(&partition) != rows) && label_time(label, &time)) {
+        intake->resized.first = DQ_MIN(intake->resized.first, time);
+        intake->resized.last = DQ_MAX(intake->resized.last, time);
+    }
     if (intake->replace)
         DQ_TRY(drop_earlier_runs(intake, &partition, &dropped));
     if (is_new) {
@@ -173,7 +175,7 @@ static dq_status add_run(struct intake *intake, struct label_list labels)
     struct schedule now = asset_rhythm(&intake->asset);
     bool has_moved =
         intake->is_reordered || now.step != rhythm.step || now.days_off != rhythm.days_off;
-    if (!has_moved && intake->resized != INT64_MAX)
+    if (!has_moved && intake->resized.first != INT64_MAX)
         DQ_TRY(quiet_update(history, &intake->asset, intake->resized, &has_moved, intake->err));
     if (has_moved)
         return rescan_asset(history, &intake->asset, intake->err);
@@ -187,7 +189,7 @@ dq_status summaries_add_run(struct history *history, struct run *run, struct lab
                             .run = run,
                             .schema = schema,
                             .replace = replace,
-                            .resized = INT64_MAX,
+                            .resized = {INT64_MAX, INT64_MIN},
                             .err = err};
     dq_status status = add_run(&intake, labels);
     if (status == DQ_OK)

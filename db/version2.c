@@ -108,6 +108,7 @@ static const char summaries[] =
     "ALTER TABLE assets ADD COLUMN last_time INTEGER;"
     /* See db/quiet.c. */
     "ALTER TABLE assets ADD COLUMN quiet BLOB;"
+    "ALTER TABLE assets ADD COLUMN quiet_start INTEGER;"
     "ALTER TABLE assets ADD COLUMN quiet_end INTEGER;"
     "ALTER TABLE assets ADD COLUMN quiet_is_final INTEGER;"
     "ALTER TABLE partitions ADD COLUMN quiet INTEGER NOT NULL DEFAULT 0;"

@@ -3,6 +3,7 @@
 
 #include "db/bookkeeping.h"
 #include "db/prune.h"
+#include "db/schedules.h"
 #include "db/sql.h"
 #include "tests/support/histories.h"
 
@@ -27,6 +28,7 @@ static const char *dump(struct history *history)
     struct buffer text = {0};
     dump_rows(history, "SELECT * FROM assets", &text);
     dump_rows(history, "SELECT * FROM steps", &text);
+    dump_rows(history, "SELECT * FROM weekdays WHERE kept OR skipped", &text);
     dump_rows(history, "SELECT * FROM findings ORDER BY series, place", &text);
     dump_rows(history, "SELECT * FROM incidents ORDER BY series, head, waiver", &text);
     dump_rows(history,
@@ -37,7 +39,8 @@ static const char *dump(struct history *history)
     dump_rows(history,
               "SELECT label, runs, mark, usual_rows, baseline_rows, overtaken, streaks, run, "
               "status, error_since, rows, is_shared, own_rows,"
-              " schema_since, schema_replaced FROM partitions JOIN states ON id = state"
+              " schema_since, schema_replaced, quiet, arrived, named_arrival"
+              " FROM partitions JOIN states ON id = state"
               " ORDER BY place",
               &text);
     return arena_take_text(test_arena(), &text);
@@ -228,6 +231,49 @@ static void the_rhythm_is_the_shortest_common_distance(void)
     }
 }
 
-TESTS(TEST(the_rhythm_is_the_shortest_common_distance),
+/* Sundays are mostly off, and Saturdays and mornings quiet. */
+static void deliver_at_random(struct history *history, int per_day, int slot, uint64_t *seed)
+{
+    const int64_t monday = 1577664000;
+    int64_t time = monday + slot * SECONDS_PER_DAY / per_day;
+    int weekday = slot / per_day % 7;
+    if (weekday == 6 && test_random(seed) % 16)
+        return;
+    int64_t rows = weekday == 5 || slot % per_day == 1 ? 100 : 1000;
+    struct run *run = test_made_run(label_spell(test_arena(), "2020-01-01T00", time),
+                                    rows * (int64_t)(test_random(seed) % 12) / 8, "min=0");
+    run->time = time + (int64_t)(test_random(seed) % 200000);
+    test_record_run(history, run, test_random(seed) % 4 == 0);
+}
+
+static void weeks_in_any_order_give_the_same_schedule(void)
+{
+    static const char *const schedules[] = {
+        NULL, NULL, "'1d'", "{'every': '12h', 'days': 'mon-fri', 'zone': 'Asia/Tokyo'}"};
+    struct dq_error err;
+    for (uint64_t round = 0; round < 2 * rounds(); round++) {
+        uint64_t seed = round + 1;
+        int per_day = 1 + (int)(round % 2), slots = 60 * per_day;
+        struct history *history = test_history(test_printf("weeks%d.db", (int)round));
+        assert_ok(sql_script(history, "PRAGMA synchronous = OFF", &err));
+        for (int step = 0; step < slots + 20; step++) {
+            int slot = round % 3 == 0   ? step
+                       : round % 3 == 1 ? slots - 1 - step
+                                        : step * 37 % slots;
+            deliver_at_random(history, per_day, step < slots ? slot : step * 7 % slots, &seed);
+            if (step % 25 == 24) {
+                const char *json = schedules[test_random(&seed) % DQ_COUNT(schedules)];
+                struct declaration own = {.asset = "a", .schedule = json ? test_json(json) : NULL};
+                assert_ok(history_declare(history, own, &(bool){false}, &err));
+            }
+            if (step % 6 == 5)
+                assert_equal_to_rebuild(history);
+        }
+        history_close(history);
+    }
+}
+
+TESTS(TEST(weeks_in_any_order_give_the_same_schedule),
+      TEST(the_rhythm_is_the_shortest_common_distance),
       TEST(backfills_in_any_order_give_the_same_tables),
       TEST(long_incidents_add_up_after_every_run))
