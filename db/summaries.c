@@ -189,7 +189,7 @@ dq_status summaries_add_run(struct history *history, struct run *run, struct lab
                             .run = run,
                             .schema = schema,
                             .replace = replace,
-                            .resized = {INT64_MAX, INT64_MIN},
+                            .resized = {.first = INT64_MAX, .last = INT64_MIN},
                             .err = err};
     dq_status status = add_run(&intake, labels);
     if (status == DQ_OK)
