@@ -290,7 +290,7 @@ static dq_status recognise_late(struct settling *settling, struct incident_list 
     struct identity_list after = list_of(&settling->after);
     DQ_TRY(identities_match(settling->arena, list_of(&settling->before), after, true, 0,
                             settling->err));
-    for (size_t i = 0; i < after.count; i++)
+    for (size_t i = 0; after.items && i < after.count; i++)
         late.items[i] = after.items[i].incident;
     return DQ_OK;
 }
