@@ -11,8 +11,8 @@ static double rank_distance(const double *a, const double *b)
             below++;
         while (above + 1 < QUANTILES && b[above] <= a[i])
             above++;
-        greatest = fmax(greatest, fmax(quantile_rank(below) - quantile_rank(i),
-                                       quantile_rank(i) - quantile_rank(above)));
+        greatest = DQ_MAX(greatest, quantile_rank(below) - quantile_rank(i));
+        greatest = DQ_MAX(greatest, quantile_rank(i) - quantile_rank(above));
     }
     return greatest;
 }
@@ -39,9 +39,7 @@ static double distance(const struct column_measures *a, const struct column_meas
     double by_share = fmax(share_distance(a, b), share_distance(b, a)) / 1.15;
     if (a->kind != VALUES_NUMBER || !a->has_quantiles || !b->has_quantiles)
         return by_share;
-    return fmax(by_share, fmax(rank_distance(a->quantiles, b->quantiles),
-                               rank_distance(b->quantiles, a->quantiles)) /
-                              1.7);
+    return fmax(by_share, rank_distance(a->quantiles, b->quantiles) / 1.7);
 }
 
 static bool was_reported(const struct column_measures *column)

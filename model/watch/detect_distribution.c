@@ -12,12 +12,6 @@ enum { LOW_DECILE = 3, HIGH_DECILE = QUANTILES - 1 - LOW_DECILE };
 /* From the middle outwards, which is from the most rows to the fewest. */
 static const size_t held[] = {MEDIAN, 6, 16, LOW_DECILE, HIGH_DECILE, 2, 20, 1, 21};
 
-struct scale {
-    const struct track *track;
-    double knee;  /* numbers count by their ratios above this, and by differences below */
-    double least; /* as in struct probe */
-};
-
 static const double *quantiles_of(const struct track *track, size_t position)
 {
     const struct column_measures *column = track->columns[position];
@@ -31,77 +25,66 @@ static double origin_of(const struct track *track, const struct observation *obs
     return track->column->kind == VALUES_TIME ? (double)observation->origin : 0;
 }
 
-static double on_scale(const struct scale *scale, const struct observation *observation,
-                       double value)
+/* Counted from its partition's label, if it is a time. NaN if that has none. */
+static double earlier_quantile(const struct track *track, size_t position, size_t quantile)
 {
-    value -= origin_of(scale->track, observation);
-    return scale->knee > 0 ? asinh(value / scale->knee) : value;
+    const double *quantiles = quantiles_of(track, position);
+    return quantiles ? quantiles[quantile] - origin_of(track, &track->baseline->earlier[position])
+                     : NAN;
 }
 
-/* The median, over the usual partitions, of the distance between two quantiles. */
-static double usual_width(const struct scale *scale, size_t low, size_t high)
+/* The median of a quantile over the last week of usual partitions. */
+static double usual_quantile(const struct track *track, size_t quantile)
 {
-    const struct track *track = scale->track;
-    double widths[BASELINE_LIMIT];
+    double values[WARM_UP];
     size_t count = 0;
-    for (size_t i = 0; i < track->n_usual; i++) {
-        const struct observation *earlier = &track->baseline->earlier[track->usual[i]];
-        const double *quantiles = quantiles_of(track, track->usual[i]);
-        if (quantiles)
-            widths[count++] = on_scale(scale, earlier, quantiles[high]) -
-                              on_scale(scale, earlier, quantiles[low]);
+    for (size_t i = track->n_usual; i-- > 0 && count < WARM_UP;) {
+        values[count] = earlier_quantile(track, track->usual[i], quantile);
+        count += !isnan(values[count]);
     }
-    return count > 0 ? values_rank(widths, count, 0.5) : 0;
+    return values_rank(values, count, 0.5);
 }
 
-/* The size of a usual value; for a column that is mostly zero, of its largest. */
+/* The size of a small usual value; for a column that is mostly zero, of its largest. */
 static double find_knee(const struct track *track)
 {
-    double sizes[BASELINE_LIMIT], largest = 0;
-    size_t count = 0;
-    for (size_t i = 0; i < track->n_usual; i++) {
-        const double *quantiles = quantiles_of(track, track->usual[i]);
-        if (!quantiles)
-            continue;
-        sizes[count++] = quantiles[LOW_DECILE] > 0 && quantiles[2] > 0
-                             ? quantiles[6] / 2
-                             : (quantiles[HIGH_DECILE] - quantiles[LOW_DECILE]) / 2;
-        largest = fmax(largest, fmax(-quantiles[0], quantiles[QUANTILES - 1]));
-    }
-    double size = values_rank(sizes, count, 0.5);
+    double largest = 0;
+    double size = usual_quantile(track, 2) > 0 ? usual_quantile(track, 6) / 2
+                                               : usual_quantile(track, HIGH_DECILE) / 2 -
+                                                     usual_quantile(track, LOW_DECILE) / 2;
+    for (size_t i = 0; !(size > 0) && i < track->n_usual; i++)
+        largest = fmax(largest, fmax(-earlier_quantile(track, track->usual[i], 0),
+                                     earlier_quantile(track, track->usual[i], QUANTILES - 1)));
     return size > 0 ? size : largest > 0 ? largest : 1;
 }
 
 /* An id or a clock rises by uneven steps. Gives how far it has risen over the usual partitions; 0
  * for a column that is no such counter. */
-static double counter_span(const struct scale *scale)
+static double counter_span(const struct track *track, struct scale scale)
 {
-    const struct track *track = scale->track;
     double first = NAN, last = NAN;
     for (size_t i = 0; i < track->n_usual; i++) {
-        const struct observation *earlier = &track->baseline->earlier[track->usual[i]];
-        const double *quantiles = quantiles_of(track, track->usual[i]);
-        if (!quantiles)
-            continue;
-        if (on_scale(scale, earlier, quantiles[LOW_DECILE]) <= last)
+        if (earlier_quantile(track, track->usual[i], LOW_DECILE) <= last)
             return 0;
-        last = on_scale(scale, earlier, quantiles[MEDIAN]);
-        first = isnan(first) ? last : first;
+        last = fmax(last, earlier_quantile(track, track->usual[i], MEDIAN));
+        first = fmin(first, last);
     }
-    return isnan(first) ? 0 : last - first;
+    return isnan(first) ? 0 : scale_apply(scale, last) - scale_apply(scale, first);
 }
 
-static struct scale find_scale(const struct track *track)
+/* Sets all but the readings. */
+static void prepare_probe(const struct track *track, struct probe *probe)
 {
     enum { SLACK_SECONDS = 600, SUMMER_TIME = 5400 };
     enum value_kind kind = track->column->kind;
-    struct scale scale = {.track = track, .knee = kind == VALUES_TIME ? 0 : find_knee(track)};
-    double width = usual_width(&scale, LOW_DECILE, HIGH_DECILE);
+    struct scale scale = {.knee = kind == VALUES_TIME ? 0 : find_knee(track)};
+    double width = scale_apply(scale, usual_quantile(track, HIGH_DECILE)) -
+                   scale_apply(scale, usual_quantile(track, LOW_DECILE));
     double least = kind == VALUES_TIME     ? fmax(SLACK_SECONDS, fmin(width / 5, SUMMER_TIME))
                    : kind == VALUES_NUMBER ? 0.03 + fmin(1.0 / track->column->sampled, 0.25)
                                            : 0.15;
-    scale.least = fmax(fmax(least, 0.08 * width), counter_span(&scale));
-    return scale;
+    *probe = (struct probe){.scale = scale,
+                            .least = fmax(fmax(least, 0.08 * width), counter_span(track, scale))};
 }
 
 /* The quantile as far to one side as chance may move the rank of this one in a sample. */
@@ -114,24 +97,15 @@ static size_t beside(size_t position, int side, double sampled)
     return at;
 }
 
-static struct surprise hold_quantile(const struct scale *scale, size_t position)
+/* Reads a quantile of the run, and of each earlier partition the two given. */
+static void read_quantiles(const struct track *track, size_t position, size_t below, size_t above,
+                           struct probe *probe)
 {
-    const struct track *track = scale->track;
-    const struct column_measures *column = track->column;
-    size_t below = beside(position, -1, track->independent),
-           above = beside(position, 1, track->independent);
-    struct probe probe = {
-        .now = exactly(on_scale(scale, &track->baseline->now, column->quantiles[position])),
-        .least = scale->least,
-        .allows_seen = true};
-    for (size_t i = 0; i < track->baseline->count; i++) {
-        const struct observation *earlier = &track->baseline->earlier[i];
-        const double *quantiles = quantiles_of(track, i);
-        probe.earlier[i] = quantiles ? (struct reading){on_scale(scale, earlier, quantiles[below]),
-                                                        on_scale(scale, earlier, quantiles[above])}
-                                     : exactly(NAN);
-    }
-    return track_probe(track, &probe);
+    probe->now =
+        exactly(track->column->quantiles[position] - origin_of(track, &track->baseline->now));
+    for (size_t i = 0; i < track->baseline->count; i++)
+        probe->earlier[i] =
+            (struct reading){earlier_quantile(track, i, below), earlier_quantile(track, i, above)};
 }
 
 /* Whether usual partitions have had a good share of their values out there. */
@@ -139,10 +113,8 @@ static bool is_within_usual(const struct track *track, double value)
 {
     bool is_above_some = false, is_below_some = false;
     for (size_t i = 0; i < track->n_usual; i++) {
-        const double *quantiles = quantiles_of(track, track->usual[i]);
-        double origin = origin_of(track, &track->baseline->earlier[track->usual[i]]);
-        is_above_some |= quantiles && value >= quantiles[2] - origin;
-        is_below_some |= quantiles && value <= quantiles[QUANTILES - 3] - origin;
+        is_above_some |= value >= earlier_quantile(track, track->usual[i], 2);
+        is_below_some |= value <= earlier_quantile(track, track->usual[i], QUANTILES - 3);
     }
     return is_above_some && is_below_some;
 }
@@ -154,17 +126,12 @@ static void describe(const struct track *track, size_t position, struct detectio
     enum unit unit = kind != VALUES_TIME         ? UNIT_OF_NUMBER
                      : baseline->now.origin != 0 ? UNIT_OF_OFFSET
                                                  : UNIT_OF_MOMENT;
-    double value = track->column->quantiles[position] - origin_of(track, &baseline->now);
-    double earlier[BASELINE_LIMIT];
-    for (size_t i = 0; i < baseline->count; i++) {
-        const double *quantiles = quantiles_of(track, i);
-        earlier[i] =
-            quantiles ? quantiles[position] - origin_of(track, &baseline->earlier[i]) : NAN;
-    }
-    double rank = quantile_rank(position);
+    struct probe probe;
+    read_quantiles(track, position, position, position, &probe);
+    double value = probe.now.low, rank = quantile_rank(position);
     const char *of = kind >= VALUES_TEXT ? " length" : kind == VALUES_TIME ? " time" : "";
     const char *from = unit == UNIT_OF_OFFSET ? " from the label" : "";
-    struct reading usual = track_range(track, earlier);
+    struct reading usual = track_range(track, &probe);
     out->measure = kind >= VALUES_TEXT ? "length" : kind == VALUES_TIME ? "time" : "distribution";
     if (position == MEDIAN)
         detection_describe(out, unit, value, usual, "", "the median%s is %s%s", of,
@@ -192,13 +159,14 @@ void detect_distribution(const struct track *track, struct detection *out)
     bool is_mix = true;
     if (!column->has_quantiles)
         return;
-    struct scale scale = find_scale(track);
+    struct probe probe;
+    prepare_probe(track, &probe);
     for (size_t i = 0; i < DQ_COUNT(held); i++) {
-        surprises[i] = hold_quantile(&scale, held[i]);
+        read_quantiles(track, held[i], beside(held[i], -1, track->independent),
+                       beside(held[i], 1, track->independent), &probe);
+        surprises[i] = track_probe(track, &probe);
         surprises[i].strength /= doubt_of(held[i], surprises[i].deviation, column->sampled);
-        is_mix &= surprises[i].strength <= 1 ||
-                  is_within_usual(track, column->quantiles[held[i]] -
-                                             origin_of(track, &track->baseline->now));
+        is_mix &= surprises[i].strength <= 1 || is_within_usual(track, probe.now.low);
     }
     /* Usual values in other proportions are more often a bad day than a fault. */
     for (size_t i = 0; i < DQ_COUNT(held); i++) {

@@ -36,34 +36,25 @@ static struct reading share_in(const struct search *search, const struct column_
                  : (struct reading){0, (double)list->cutoff / column->sampled};
 }
 
-static struct reading scaled(struct reading share)
-{
-    return isnan(share.low) ? share
-                            : (struct reading){share_scaled(share.low), share_scaled(share.high)};
-}
-
 /* A value that every usual partition had cannot be missing by chance, once it is common enough. */
-static struct surprise probe_absence(const struct search *search, const struct probe *probe,
-                                     const double *shares)
+static struct surprise probe_absence(const struct search *search, const struct probe *probe)
 {
+    enum { FEW_NUMBERS = 12 }; /* more are no categories, and their commonest come and go */
     const struct track *track = search->track;
-    enum { FEW_NUMBERS = 12 };
-    double roots[BASELINE_LIMIT], sum = 0, squares = 0;
-    size_t count = 0, absent = 0;
-    bool are_categories = true; /* and not the commonest of many numbers */
-    for (size_t i = 0; i < track->n_usual; i++) {
+    double sum = 0, squares = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < track->n_usual && probe->now.high == 0; i++) {
         const struct column_measures *column = earlier_column(search, track->usual[i]);
-        are_categories &=
-            !column || column->kind != VALUES_NUMBER || column->distinct <= FEW_NUMBERS;
-        if (!isnan(shares[track->usual[i]]))
-            roots[count++] = sqrt(shares[track->usual[i]] * track->independent);
+        double expected = probe->earlier[track->usual[i]].low * track->independent;
+        if (!column)
+            continue;
+        if (expected == 0 || (column->kind == VALUES_NUMBER && column->distinct > FEW_NUMBERS))
+            return (struct surprise){0};
+        sum += sqrt(expected);
+        squares += expected;
+        count++;
     }
-    for (size_t i = 0; i < count; i++) {
-        absent += roots[i] == 0;
-        sum += roots[i];
-        squares += roots[i] * roots[i];
-    }
-    if (count == 0 || absent > 0 || probe->now.high > 0 || !are_categories)
+    if (count == 0)
         return (struct surprise){0};
     double mean = sum / (double)count,
            spread = sqrt(fmax(squares / (double)count - mean * mean, 0));
@@ -73,7 +64,8 @@ static struct surprise probe_absence(const struct search *search, const struct p
     size_t gone_before = 0;
     for (size_t i = 0; i < track->n_streak; i++)
         gone_before += probe->earlier[track->streak[i]].high == 0;
-    return (struct surprise){.deviation = -share_scaled(mean * mean / track->independent),
+    return (struct surprise){.deviation =
+                                 -scale_apply(probe->scale, mean * mean / track->independent),
                              .strength = mean / allowed,
                              .allowed = probe->least,
                              .is_news = mean > allowed && gone_before < STEP_AFTER};
@@ -116,22 +108,18 @@ static void hold_value(struct search *search, const struct common_value *value)
 {
     const struct track *track = search->track;
     struct reading now = share_in(search, track->column, value->hash);
-    struct probe probe = share_probe(now.low, now.high, track->independent);
-    probe.allows_seen = true;
-    double shares[BASELINE_LIMIT];
-    for (size_t i = 0; i < track->baseline->count; i++) {
-        struct reading share = share_in(search, earlier_column(search, i), value->hash);
-        probe.earlier[i] = scaled(share);
-        shares[i] = share.low;
-    }
+    struct probe probe;
+    share_probe_init(&probe, now, track->independent);
+    for (size_t i = 0; i < track->baseline->count; i++)
+        probe.earlier[i] = share_in(search, earlier_column(search, i), value->hash);
     struct surprise surprise = track_probe(track, &probe);
-    struct surprise absence = probe_absence(search, &probe, shares);
+    struct surprise absence = probe_absence(search, &probe);
     surprise = absence.strength > surprise.strength ? absence : surprise;
     if (surprise.strength <= 1) {
         detection_offer(search->out, surprise);
         return;
     }
-    struct reading usual = track_range(track, shares);
+    struct reading usual = track_range(track, &probe);
     if (usual.high == 0 && surprise.is_news && !search->arrival)
         search->arrival = value;
     /* When one value goes, the rest gain its share; the greatest loss is the thing to tell. */

@@ -15,16 +15,11 @@ bool detection_offer(struct detection *detection, struct surprise surprise)
     return surprise.strength > 1;
 }
 
-double share_scaled(double share)
-{
-    return asin(sqrt(fmin(share, 1)));
-}
-
 /* The least change is from none to 1%, or from 50% to 60%. */
-struct probe share_probe(double low, double high, double out_of)
+void share_probe_init(struct probe *probe, struct reading share, double out_of)
 {
-    return (struct probe){
-        .now = {share_scaled(low), share_scaled(high)}, .noise = 0.5 / sqrt(out_of), .least = 0.1};
+    *probe = (struct probe){
+        .scale.is_of_shares = true, .now = share, .noise = 0.5 / sqrt(out_of), .least = 0.1};
 }
 
 static void write_offset(struct figure *out, double seconds)

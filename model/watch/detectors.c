@@ -8,28 +8,30 @@ static const struct measures *earlier_measures(const struct track *track, size_t
     return track->baseline->earlier[position].measures;
 }
 
-static double share_of(int64_t count, int64_t whole)
+static struct reading share_of(int64_t count, int64_t whole)
 {
-    return count == COUNT_UNKNOWN || whole <= 0 ? NAN : (double)count / (double)whole;
+    return exactly(count == COUNT_UNKNOWN || whole <= 0 ? NAN : (double)count / (double)whole);
 }
 
-/* Holds a share against `earlier`. True if it must be described. */
-static bool offer_share(const struct track *track, double share, double out_of, bool is_chief,
-                        const double *earlier, struct detection *out)
+/* Holds a share against the earlier ones. `words` follow it. True if the detection is now of it. */
+static bool offer_share(const struct track *track, const struct probe *probe, const char *measure,
+                        const char *words, struct detection *out)
 {
-    struct probe probe = share_probe(share, share, out_of);
-    probe.allows_seen = !is_chief;
-    probe.is_chief = is_chief;
-    for (size_t i = 0; i < track->baseline->count; i++)
-        probe.earlier[i] = exactly(isnan(earlier[i]) ? NAN : share_scaled(earlier[i]));
-    if (isnan(share) || !detection_offer(out, track_probe(track, &probe)))
+    double share = probe->now.low;
+    if (isnan(share) || !detection_offer(out, track_probe(track, probe)))
         return false;
-    struct reading usual = track_range(track, earlier);
+    struct reading usual = track_range(track, probe);
+    out->measure = measure;
     out->reach = fabs(share - (usual.low + usual.high) / 2);
     /* Losing other rows can double a share, or end it, but not make it from nothing. */
     out->mix = share < 2 * usual.high && usual.low < 1 ? MIX_EFFECT : MIX_NONE;
+    detection_describe(out, UNIT_OF_SHARE, share, usual, "", "%s %s",
+                       figure_of(UNIT_OF_SHARE, share).text, words);
     return true;
 }
+
+/* Counts go by their ratios. */
+static const struct scale of_counts = {.knee = 1}, of_ratios = {.knee = 1e-15};
 
 static const struct surprise certain = {.deviation = 1, .strength = INFINITY, .is_news = true};
 
@@ -55,12 +57,6 @@ static void detect_repeat(const struct track *track, struct detection *out)
     out->value = arena_keep(out->arena, dq_json_from_text(same->label));
     out->usual = json_null();
     out->words = arena_printf(out->arena, "the same rows as %s, delivered again", same->label);
-}
-
-static void read_rows(const struct track *track, double *out)
-{
-    for (size_t i = 0; i < track->baseline->count; i++)
-        out[i] = (double)earlier_measures(track, i)->rows;
 }
 
 /* The history has decided, since this is an incident too. */
@@ -91,12 +87,11 @@ static bool has_seen_its_like(const struct track *track)
 
 static void detect_rows(const struct track *track, struct detection *out)
 {
-    double rows = (double)track->baseline->now.measures->rows, earlier[BASELINE_LIMIT];
-    struct probe probe = {.now = exactly(log1p(rows)), .least = 0.2, .is_chief = true};
-    read_rows(track, earlier);
+    double rows = (double)track->baseline->now.measures->rows;
+    struct probe probe = {.scale = of_counts, .now = exactly(rows), .least = 0.2, .is_chief = true};
     for (size_t i = 0; i < track->baseline->count; i++)
-        probe.earlier[i] = exactly(log1p(earlier[i]));
-    struct reading usual = track_range(track, earlier);
+        probe.earlier[i] = exactly((double)earlier_measures(track, i)->rows);
+    struct reading usual = track_range(track, &probe);
     probe.noise = 0.6 / sqrt(fmax(usual.low, 1));
     if (!has_seen_its_like(track) || !detection_offer(out, track_probe(track, &probe)))
         return;
@@ -111,59 +106,51 @@ static void detect_repeated_rows(const struct track *track, struct detection *ou
 {
     enum { ROWS_KEPT = 2048 }; /* at least, by the sketch */
     const struct measures *now = track->baseline->now.measures;
-    double share = share_of(now->repeated_rows, now->rows), earlier[BASELINE_LIMIT];
+    struct probe probe;
+    share_probe_init(&probe, share_of(now->repeated_rows, now->rows),
+                     (double)DQ_MIN(now->rows, ROWS_KEPT));
+    probe.is_chief = true;
     for (size_t i = 0; i < track->baseline->count; i++)
-        earlier[i] =
+        probe.earlier[i] =
             share_of(earlier_measures(track, i)->repeated_rows, earlier_measures(track, i)->rows);
     /* Rows that differ do not become copies by chance. */
-    bool is_exact = track_range(track, earlier).high == 0;
-    double out_of = (double)DQ_MIN(now->rows, ROWS_KEPT) * (is_exact ? 4 : 1);
-    if (!offer_share(track, share, out_of, true, earlier, out))
-        return;
-    out->measure = "repeated_rows";
-    out->mix = out->mix == MIX_NONE ? MIX_COPIES : MIX_EFFECT;
-    detection_describe(out, UNIT_OF_SHARE, share, track_range(track, earlier), "",
-                       "%s of rows are copies of another", figure_of(UNIT_OF_SHARE, share).text);
+    probe.noise /= probe.now.low > 0 && track_range(track, &probe).high == 0 ? 2 : 1;
+    if (offer_share(track, &probe, "repeated_rows", "of rows are copies of another", out))
+        out->mix = out->mix == MIX_NONE ? MIX_COPIES : MIX_EFFECT;
 }
 
 static void detect_nulls(const struct track *track, struct detection *out)
 {
     int64_t rows = track->baseline->now.measures->rows;
-    double share = share_of(track->column->nulls, rows), earlier[BASELINE_LIMIT];
+    struct probe probe;
+    share_probe_init(&probe, share_of(track->column->nulls, rows), (double)rows);
+    probe.is_chief = true;
     for (size_t i = 0; i < track->baseline->count; i++)
-        earlier[i] = share_of(track->columns[i] ? track->columns[i]->nulls : COUNT_UNKNOWN,
-                              earlier_measures(track, i)->rows);
-    if (!offer_share(track, share, (double)rows, true, earlier, out))
-        return;
-    out->measure = "null_share";
-    detection_describe(out, UNIT_OF_SHARE, share, track_range(track, earlier), "", "%s null",
-                       figure_of(UNIT_OF_SHARE, share).text);
+        probe.earlier[i] = share_of(track->columns[i] ? track->columns[i]->nulls : COUNT_UNKNOWN,
+                                    earlier_measures(track, i)->rows);
+    offer_share(track, &probe, "null_share", "null", out);
 }
 
 static void detect_traits(const struct track *track, struct detection *out)
 {
     const struct column_measures *now = track->column;
     for (size_t trait = 0; trait < TRAIT_COUNT; trait++) {
-        double share = share_of(now->traits[trait], now->sampled), earlier[BASELINE_LIMIT];
-        if (trait_rows[trait].kind != now->kind)
-            continue;
-        for (size_t i = 0; i < track->baseline->count; i++) {
-            const struct column_measures *column = track->columns[i];
-            earlier[i] = column && column->kind == now->kind
-                             ? share_of(column->traits[trait], column->sampled)
-                             : NAN;
-        }
         /* A cold day makes every number negative, but nothing natural makes many exactly zero. */
         bool is_natural = trait != TRAIT_ZERO && trait != TRAIT_NOT_FINITE;
-        if (!offer_share(track, share, is_natural ? track->independent : now->sampled, false,
-                         earlier, out))
+        struct probe probe;
+        if (trait_rows[trait].kind != now->kind)
             continue;
-        out->measure = trait_rows[trait].measure;
+        share_probe_init(&probe, share_of(now->traits[trait], now->sampled),
+                         is_natural ? track->independent : now->sampled);
+        for (size_t i = 0; i < track->baseline->count; i++) {
+            const struct column_measures *column = track->columns[i];
+            probe.earlier[i] = column && column->kind == now->kind
+                                   ? share_of(column->traits[trait], column->sampled)
+                                   : exactly(NAN);
+        }
         /* A number in another unit gains fractions too, which is not the thing to say of it. */
-        out->reach *= now->kind == VALUES_NUMBER ? 0.4 : 1;
-        detection_describe(out, UNIT_OF_SHARE, share, track_range(track, earlier), "",
-                           "%s of values %s", figure_of(UNIT_OF_SHARE, share).text,
-                           trait_rows[trait].words);
+        if (offer_share(track, &probe, trait_rows[trait].measure, trait_rows[trait].words, out))
+            out->reach *= now->kind == VALUES_NUMBER ? 0.4 : 1;
     }
 }
 
@@ -172,27 +159,25 @@ static void detect_traits(const struct track *track, struct detection *out)
 static void detect_distinct(const struct track *track, struct detection *out)
 {
     const struct column_measures *now = track->column;
-    double distinct = (double)now->distinct, earlier[BASELINE_LIMIT];
-    double values = (double)(track->baseline->now.measures->rows - now->nulls);
-    if (now->distinct <= 0)
-        return;
-    struct probe count = {.now = exactly(log(distinct)), .least = 0.2}, share;
+    double distinct = (double)now->distinct;
+    struct probe count = {.scale = of_ratios, .now = exactly(distinct), .least = 0.2};
     for (size_t i = 0; i < track->baseline->count; i++) {
         const struct column_measures *column = track->columns[i];
-        earlier[i] = column && column->distinct > 0 ? (double)column->distinct : NAN;
-        count.earlier[i] = exactly(log(earlier[i]));
-        share.earlier[i] = exactly(
-            column ? log(earlier[i] / (double)(earlier_measures(track, i)->rows - column->nulls))
-                   : NAN);
+        count.earlier[i] = exactly(column && column->distinct > 0 ? (double)column->distinct : NAN);
     }
-    struct reading usual = track_range(track, earlier);
+    if (now->distinct <= 0 || track_probe(track, &count).strength == 0)
+        return;
+    struct reading usual = track_range(track, &count);
     count.noise = 0.6 / sqrt(fmax(fmin(usual.low, distinct), usual.low / 4));
-    share.now = exactly(log(distinct / values));
-    share.least = count.least;
-    share.noise = count.noise;
-    share.allows_seen = count.allows_seen = true;
-    struct surprise by_count = track_probe(track, &count);
-    struct surprise by_share = by_count.strength > 0 ? track_probe(track, &share) : by_count;
+    struct probe share = count;
+    share.now = share_of(now->distinct, track->baseline->now.measures->rows - now->nulls);
+    for (size_t i = 0; i < track->baseline->count; i++) {
+        if (!isnan(count.earlier[i].low))
+            share.earlier[i] =
+                share_of(track->columns[i]->distinct,
+                         earlier_measures(track, i)->rows - track->columns[i]->nulls);
+    }
+    struct surprise by_count = track_probe(track, &count), by_share = track_probe(track, &share);
     by_count.strength = fmin(by_count.strength, by_share.strength);
     by_count.is_news &= by_share.is_news;
     if (by_count.deviation * by_share.deviation <= 0 || !detection_offer(out, by_count))

@@ -50,9 +50,8 @@ struct figure {
 };
 struct figure figure_of(enum unit unit, double value);
 
-/* A share on the scale where chance moves it equally, by 0.5 / sqrt(n), whatever it is. */
-double share_scaled(double share);
-struct probe share_probe(double low, double high, double out_of);
+/* Of a share of `out_of` independent values. The caller adds the earlier ones. */
+void share_probe_init(struct probe *probe, struct reading share, double out_of);
 
 /* --- model/watch/detect_values.c and detect_distribution.c */
 

@@ -4,24 +4,17 @@
 #include <stdio.h>
 
 const struct trait_row trait_rows[TRAIT_COUNT] = {
-    [TRAIT_ZERO] = {"zero_share", "are zero", VALUES_NUMBER},
-    [TRAIT_NEGATIVE] = {"negative_share", "are negative", VALUES_NUMBER},
-    [TRAIT_FRACTION] = {"fraction_share", "have a fraction", VALUES_NUMBER},
-    [TRAIT_NOT_FINITE] = {"nan_share", "are NaN or infinite", VALUES_NUMBER},
-    [TRAIT_EMPTY] = {"empty_share", "are empty", VALUES_TEXT},
-    [TRAIT_PADDED] = {"padded_share", "start or end with a space", VALUES_TEXT},
-    [TRAIT_UPPER] = {"upper_share", "have capital letters", VALUES_TEXT},
-    [TRAIT_LOWER] = {"lower_share", "have small letters", VALUES_TEXT},
-    [TRAIT_DIGIT] = {"digit_share", "have digits", VALUES_TEXT},
-    [TRAIT_NOT_ASCII] = {"non_ascii_share", "have characters beyond ASCII", VALUES_TEXT},
+    [TRAIT_ZERO] = {"zero_share", "of values are zero", VALUES_NUMBER},
+    [TRAIT_NEGATIVE] = {"negative_share", "of values are negative", VALUES_NUMBER},
+    [TRAIT_FRACTION] = {"fraction_share", "of values have a fraction", VALUES_NUMBER},
+    [TRAIT_NOT_FINITE] = {"nan_share", "of values are NaN or infinite", VALUES_NUMBER},
+    [TRAIT_EMPTY] = {"empty_share", "of values are empty", VALUES_TEXT},
+    [TRAIT_PADDED] = {"padded_share", "of values start or end with a space", VALUES_TEXT},
+    [TRAIT_UPPER] = {"upper_share", "of values have capital letters", VALUES_TEXT},
+    [TRAIT_LOWER] = {"lower_share", "of values have small letters", VALUES_TEXT},
+    [TRAIT_DIGIT] = {"digit_share", "of values have digits", VALUES_TEXT},
+    [TRAIT_NOT_ASCII] = {"non_ascii_share", "of values have characters beyond ASCII", VALUES_TEXT},
 };
-
-double quantile_rank(size_t position)
-{
-    if (position > MEDIAN)
-        return 1 - quantile_rank(QUANTILES - 1 - position);
-    return position < 2 ? (double)position / 100 : (double)(position - 1) / 20;
-}
 
 const struct column_measures *measures_column(const struct measures *measures, const char *name,
                                               size_t hint)

@@ -34,7 +34,7 @@ enum trait {
 
 struct trait_row {
     const char *measure;
-    const char *words; /* after "40% of values" */
+    const char *words; /* after "40%" */
     enum value_kind kind;
 };
 
@@ -96,7 +96,13 @@ struct measures {
 };
 
 /* The share of values up to a quantile. */
-double quantile_rank(size_t position);
+static inline double quantile_rank(size_t position)
+{
+    static const double ranks[QUANTILES] = {0,    0.01, 0.05, 0.1, 0.15, 0.2,  0.25, 0.3,
+                                            0.35, 0.4,  0.45, 0.5, 0.55, 0.6,  0.65, 0.7,
+                                            0.75, 0.8,  0.85, 0.9, 0.95, 0.99, 1};
+    return ranks[position];
+}
 
 /* `hint` is the position to try first. NULL if there is none. */
 const struct column_measures *measures_column(const struct measures *measures, const char *name,

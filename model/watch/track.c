@@ -122,27 +122,48 @@ static struct point point_of(const struct observation *observation, double value
     return (struct point){observation->at, observation->weekday, value};
 }
 
-/* How far `a` is above `b`; negative if it is below, and 0 if they overlap. */
+/* How far `a` is above `b`; negative if it is below, and 0 if they overlap or one is unknown. */
 static double distance(struct reading a, struct reading b)
 {
     return a.low > b.high ? a.low - b.high : a.high < b.low ? a.high - b.low : 0;
 }
 
-/* Nearly every probe ends here, and is spared the fit: it is close to the last usual partition,
- * and to the last of its weekday. */
-static bool is_plainly_usual(const struct track *track, const struct probe *probe)
+double scale_apply(struct scale scale, double value)
+{
+    if (scale.is_of_shares)
+        return asin(sqrt(value > 1 ? 1 : value));
+    return scale.knee > 0 ? asinh(value / scale.knee) : value;
+}
+
+static struct reading on_scale(const struct probe *probe, struct reading reading)
+{
+    double low = scale_apply(probe->scale, reading.low);
+    return (struct reading){
+        low, reading.high == reading.low ? low : scale_apply(probe->scale, reading.high)};
+}
+
+/* Nearly every probe ends here, and is spared the fit. It is within what its weekday has seen,
+ * where that is allowed; or close to the last usual partition and to the last of its weekday. */
+static bool is_plainly_usual(const struct track *track, const struct probe *probe,
+                             struct reading now)
 {
     const struct baseline *baseline = track->baseline;
-    for (size_t i = track->n_usual; i-- > 0;) {
-        size_t at = track->usual[i];
-        bool is_of_weekday = baseline->earlier[at].weekday == baseline->now.weekday;
-        if ((is_of_weekday || i + 1 == track->n_usual) &&
-            fabs(distance(probe->now, probe->earlier[at])) > (probe->least + probe->noise) / 2)
-            return false;
-        if (is_of_weekday)
-            break;
+    struct reading seen = {INFINITY, -INFINITY};
+    size_t last = track->usual[track->n_usual - 1], last_of_weekday = last;
+    for (size_t i = 0; i < track->n_usual; i++) {
+        struct reading earlier = probe->earlier[track->usual[i]];
+        if (baseline->earlier[track->usual[i]].weekday != baseline->now.weekday ||
+            isnan(earlier.low))
+            continue;
+        seen = (struct reading){DQ_MIN(seen.low, earlier.low), DQ_MAX(seen.high, earlier.high)};
+        last_of_weekday = track->usual[i];
     }
-    return true;
+    if (!probe->is_chief && track->n_streak == 0 && seen.low <= seen.high &&
+        fabs(distance(now, on_scale(probe, seen))) <= probe->least)
+        return true;
+    double close = (probe->least + probe->noise) / 2;
+    return fabs(distance(now, on_scale(probe, probe->earlier[last]))) <= close &&
+           fabs(distance(now, on_scale(probe, probe->earlier[last_of_weekday]))) <= close;
 }
 
 /* The greatest value, or with a weekly pattern the greatest of the run's weekday. */
@@ -156,19 +177,21 @@ static double furthest_seen(const struct point *points, size_t count, int weekda
     return furthest;
 }
 
-/* On one side: `sign` is 1 for above, and -1 for below. */
-static struct surprise probe_side(const struct track *track, const struct probe *probe, double sign)
+/* On one side: `sign` is 1 for above, and -1 for below. `now` is on the scale, times the sign. */
+static struct surprise probe_side(const struct track *track, const struct probe *probe, double sign,
+                                  double now)
 {
     const struct baseline *baseline = track->baseline;
     struct point points[BASELINE_LIMIT];
-    double now = sign > 0 ? probe->now.low : -probe->now.high, nearest = INFINITY;
+    double nearest = INFINITY;
     size_t count = 0;
     for (size_t i = 0; i < track->n_usual; i++) {
         struct reading earlier = probe->earlier[track->usual[i]];
-        double value = sign > 0 ? earlier.high : -earlier.low;
-        if (!isnan(value))
-            points[count++] = point_of(&baseline->earlier[track->usual[i]], value);
-        nearest = fmin(nearest, value);
+        double value = sign * scale_apply(probe->scale, sign > 0 ? earlier.high : earlier.low);
+        if (!isfinite(value))
+            continue;
+        points[count++] = point_of(&baseline->earlier[track->usual[i]], value);
+        nearest = DQ_MIN(nearest, value);
     }
     if (count < (baseline->is_pair ? 1 : WARM_UP) || !(now > nearest + probe->least / 2))
         return (struct surprise){0};
@@ -178,7 +201,7 @@ static struct surprise probe_side(const struct track *track, const struct probe 
                                          noises * probe->noise);
     /* A number that has stopped falling has not risen. */
     double centre = fmax(band.centre, nearest);
-    if (probe->allows_seen || track->n_peers < DQ_MIN(track->n_usual, (size_t)WARM_UP)) {
+    if (!probe->is_chief || track->n_peers < DQ_MIN(track->n_usual, (size_t)WARM_UP)) {
         double seen =
             furthest_seen(points, count, band.is_weekly ? baseline->now.weekday : NO_WEEKDAY);
         allowed = fmax(allowed, probe->least + beyond_seen * (seen - centre));
@@ -192,16 +215,18 @@ static struct surprise probe_side(const struct track *track, const struct probe 
 
 struct surprise track_probe(const struct track *track, const struct probe *probe)
 {
-    if (is_plainly_usual(track, probe))
+    struct reading now = on_scale(probe, probe->now);
+    if (track->n_usual == 0 || is_plainly_usual(track, probe, now))
         return (struct surprise){0};
-    struct surprise above = probe_side(track, probe, 1), below = probe_side(track, probe, -1);
+    struct surprise above = probe_side(track, probe, 1, now.low),
+                    below = probe_side(track, probe, -1, -now.high);
     struct surprise surprise = above.strength > below.strength ? above : below;
     /* Where little is allowed, a step may still be as uneven as it is large. */
     double alike = fmax(surprise.allowed, fabs(surprise.deviation) / 5);
     size_t count = 0;
     for (size_t i = 0; i < track->n_streak; i++) {
-        struct reading earlier = probe->earlier[track->streak[i]];
-        count += !isnan(earlier.low) && fabs(distance(probe->now, earlier)) <= alike;
+        struct reading earlier = on_scale(probe, probe->earlier[track->streak[i]]);
+        count += !isnan(earlier.low) && fabs(distance(now, earlier)) <= alike;
     }
     surprise.is_news = surprise.strength > 1 && count < STEP_AFTER;
     return surprise;
@@ -217,14 +242,14 @@ size_t track_count_alike(const struct track *track, struct surprise surprise)
     return count;
 }
 
-struct reading track_range(const struct track *track, const double *values)
+struct reading track_range(const struct track *track, const struct probe *probe)
 {
     const struct baseline *baseline = track->baseline;
     struct point points[BASELINE_LIMIT];
     struct reading seen = {INFINITY, -INFINITY};
     size_t count = 0;
     for (size_t i = 0; i < track->n_usual; i++) {
-        double value = values[track->usual[i]];
+        double value = probe->earlier[track->usual[i]].low;
         if (isnan(value))
             continue;
         points[count++] = point_of(&baseline->earlier[track->usual[i]], value);

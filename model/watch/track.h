@@ -38,14 +38,26 @@ static inline struct reading exactly(double value)
     return (struct reading){value, value};
 }
 
+/* Where equal distances are equally surprising. On the scale of shares, chance moves any share by
+ * 0.5 / sqrt(n). Sizes count by their ratios above `knee`, and by differences below; with no knee,
+ * by differences alone. */
+struct scale {
+    bool is_of_shares;
+    double knee;
+};
+
+double scale_apply(struct scale scale, double value);
+
+/* The readings are as they were measured; `noise` and `least` are on the scale. */
 struct probe {
+    struct scale scale;
     struct reading now;
-    struct reading earlier[BASELINE_LIMIT];
+    struct reading earlier[BASELINE_LIMIT]; /* by position in the baseline */
     double noise; /* the standard deviation that chance alone gives `now` */
     double least; /* a change that is not worth telling */
-    /* No value is unusual that a usual partition has had, whatever the trend. */
-    bool allows_seen;
-    bool is_chief; /* one of the few numbers, such as the rows, that are held more tightly */
+    /* One of the few numbers, such as the rows, that are held more tightly. Of the others, no value
+     * is unusual that a usual partition has had, whatever the trend. */
+    bool is_chief;
 };
 
 struct surprise {
@@ -60,5 +72,5 @@ struct surprise track_probe(const struct track *track, const struct probe *probe
 /* How many of the streak were about this far from what was expected of them. */
 size_t track_count_alike(const struct track *track, struct surprise surprise);
 
-/* The range that a message gives as usual. `values` are by position in the baseline. */
-struct reading track_range(const struct track *track, const double *values);
+/* The range that a message gives as usual, from the low ends of the probe's readings. */
+struct reading track_range(const struct track *track, const struct probe *probe);

@@ -10,7 +10,7 @@ static const char program[] =
     "function random() { seed = seed * 16807 %% 2147483647; return seed / 2147483647 }"
     "BEGIN { OFS = \",\"; count = split(labels, label, \" \");"
     " for (p = first; p < first + count; p++) {"
-    "  seed = 1 + (p + 1) * 7919 * 7919 %% 2147483000; random(); random();"
+    "  seed = p + 1; random(); random(); random(); seed = 1 + (seed %% 46337) ^ 2;"
     "  weekday = int(p * step / 86400) %% 7; hour = int(p * step / 3600) %% 24;"
     "  file = \"feed/\" label[p - first + 1] \".csv\"; rows = int(%s);"
     "  print \"id,origin,temp,fare,tail,email,at\" > file;"
