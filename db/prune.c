@@ -14,7 +14,6 @@
 #define DROPPABLE                                                                                  \
     CHOSEN " EXCEPT SELECT run FROM states WHERE id" CURRENT                                       \
            " EXCEPT SELECT error_run FROM states WHERE id" CURRENT                                 \
-           " EXCEPT SELECT measured FROM states WHERE id" CURRENT                                  \
            " EXCEPT SELECT run FROM verdicts WHERE state" CURRENT                                  \
            " EXCEPT SELECT max(id) FROM runs WHERE stored GROUP BY asset, label"
 

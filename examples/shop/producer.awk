@@ -128,6 +128,7 @@ BEGIN {
     for (hour = 0; hour < 72; hour++)
         if (hour != MISSING)
             write_hour(hour)
+    seed = 20261113 # the same payments at any scale
     for (day = -17; day <= 3; day++)
         write_payments(day)
 }

@@ -45,8 +45,7 @@ static double distance(const struct column_measures *a, const struct column_meas
 static bool was_reported(const struct column_measures *column)
 {
     for (size_t i = 0; i < RATINGS; i++) {
-        if (column->ratings[i].state == RATING_REPORTED ||
-            column->ratings[i].state == RATING_FAILED)
+        if (column->ratings[i].state == RATING_REPORTED)
             return true;
     }
     return false;

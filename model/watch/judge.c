@@ -17,9 +17,6 @@ struct suspect {
     bool has_lasting_loss;
     struct suspect *cause; /* whose entry tells of this too */
     const char *swapped_with;
-    struct rating *ratings; /* of its detectors */
-    size_t n_ratings;
-    const char *rule; /* a failed rule that is about the same rows */
 };
 
 struct judgement {
@@ -81,8 +78,12 @@ static dq_status judge_column(struct arena *arena, const struct baseline *baseli
     double best = 0;
     for (size_t i = 0; i < baseline->count; i++) {
         const struct measures *measures = baseline->earlier[i].measures;
-        bool is_unjudged = measures->is_repeat && measures->ratings[RATING_OF_REPEAT].state;
+        bool is_unjudged =
+            !baseline->is_pair && measures->ratings[RATING_OF_REPEAT].state != RATING_USUAL;
         earlier[i] = is_unjudged ? NULL : measures_column(measures, name, suspect->position);
+        /* However long a rule has failed, its repair is no anomaly. */
+        if (earlier[i] && earlier[i]->is_failing && !column->is_failing && !baseline->is_pair)
+            earlier[i] = NULL;
         was_calendar |= earlier[i] && earlier[i]->is_calendar;
     }
     double independent = clumping_discount(baseline, earlier, column);
@@ -205,22 +206,24 @@ static void join_mixes(struct judgement *judgement)
     }
 }
 
-/* A rule explains an anomaly if it fails a good part of the rows that the anomaly is about. */
-static void find_rule(const struct run *run, struct suspect *suspect)
+static bool fails_share(const struct run *run, const struct rule_result *rule, double share)
 {
-    for (size_t i = 0; run && i < run->n_rules && !suspect->rule; i++) {
+    return rule->status == RULE_FAILED && rule->failed > 0 &&
+           (double)rule->failed >= share * (double)run->rows;
+}
+
+/* A rule explains an anomaly if it fails a good part of the rows that the anomaly is about. */
+static const char *explaining_rule(const struct run *run, const struct suspect *suspect)
+{
+    for (size_t i = 0; run && i < run->n_rules; i++) {
         const struct rule_result *rule = &run->rules[i];
-        bool is_about = suspect->column ? rule_reads(rule, suspect->column->name)
-                                        : suspect->detection.mix == MIX_COPIES &&
-                                              strcmp(rule->id, "primary_key") == 0;
-        if (is_about && rule->status == RULE_FAILED &&
-            (double)rule->failed >= suspect->detection.reach / 4 * (double)run->rows)
-            suspect->rule = rule->id;
+        if (fails_share(run, rule, suspect->detection.reach / 4) &&
+            (suspect->column
+                 ? rule_reads(rule, suspect->column->name)
+                 : suspect->detection.mix == MIX_COPIES && strcmp(rule->id, "primary_key") == 0))
+            return rule->id;
     }
-    for (size_t i = 0; suspect->rule && i < suspect->n_ratings; i++) {
-        if (suspect->ratings[i].state != RATING_USUAL)
-            suspect->ratings[i].state = RATING_FAILED;
-    }
+    return NULL;
 }
 
 /* The columns whose changes this one's entry stands for. */
@@ -265,8 +268,9 @@ static dq_status tell(struct judgement *judgement, const struct suspect *suspect
     DQ_TRY(dq_json_push(anomalies, anomaly, judgement->err));
     if (count > 0)
         DQ_TRY(dq_json_put(anomaly, "also", json_incref(also), judgement->err));
-    if (suspect->rule)
-        return dq_json_put(anomaly, "rule", dq_json_from_text(suspect->rule), judgement->err);
+    const char *rule = explaining_rule(judgement->baseline->run, suspect);
+    if (rule)
+        return dq_json_put(anomaly, "rule", dq_json_from_text(rule), judgement->err);
     return suspect->is_step ? dq_json_put(anomaly, "lasting", json_true(), judgement->err) : DQ_OK;
 }
 
@@ -278,7 +282,6 @@ static dq_status judge_table(struct judgement *judgement, bool *is_ended)
         struct detection detection = {.arena = judgement->arena};
         DQ_TRY(run_detector(&table_detectors[i], &track, rating, &detection, judgement->err));
         struct suspect *suspect = &judgement->suspects[judgement->count++];
-        *suspect = (struct suspect){.ratings = rating, .n_ratings = 1};
         note_detection(suspect, &track, *rating, &detection);
         *is_ended = detection.words && table_detectors[i].ends_judgement;
     }
@@ -294,17 +297,35 @@ static bool names_column(const json_t *anomalies, const char *name)
     return false;
 }
 
+static dq_status mark_failing(const struct run *run, struct measures *measures,
+                              struct dq_error *err)
+{
+    json_t *failing = json_object();
+    int failed = !failing;
+    for (size_t i = 0; run && i < run->n_rules; i++) {
+        const struct rule_result *rule = &run->rules[i];
+        if (!fails_share(run, rule, 0.01))
+            continue;
+        failed |= rule->column && json_object_set_new(failing, rule->column, json_true());
+        for (size_t j = 0; j < json_array_size(rule->columns); j++)
+            failed |= json_object_set_new(failing, dq_json_text(json_array_get(rule->columns, j)),
+                                          json_true());
+    }
+    for (size_t i = 0; i < measures->n_columns; i++)
+        measures->columns[i].is_failing = json_object_get(failing, measures->columns[i].name);
+    json_decref(failing);
+    return failed ? dq_no_memory(err) : DQ_OK;
+}
+
 static dq_status judge_columns(struct judgement *judgement, json_t *anomalies)
 {
     struct measures *measures = judgement->measures;
+    DQ_TRY(mark_failing(judgement->baseline->run, measures, judgement->err));
     DQ_TRY(layout_judge(judgement->baseline, &measures->ratings[RATING_OF_LAYOUT], anomalies,
                         judgement->err));
     for (size_t i = 0; i < measures->n_columns; i++) {
         struct suspect *suspect = &judgement->suspects[judgement->count++];
-        *suspect = (struct suspect){.column = &measures->columns[i],
-                                    .position = i,
-                                    .ratings = measures->columns[i].ratings,
-                                    .n_ratings = n_column_detectors};
+        *suspect = (struct suspect){.column = &measures->columns[i], .position = i};
         DQ_TRY(judge_column(judgement->arena, judgement->baseline, suspect->column->name, suspect,
                             judgement->err));
         if (suspect->detection.words && names_column(anomalies, suspect->column->name))
@@ -335,10 +356,8 @@ dq_status anomalies_find(struct arena *arena, const struct baseline *baseline,
     join_copies(&judgement);
     join_mixes(&judgement);
     for (size_t i = 0; i < judgement.count; i++) {
-        if (!is_told(&judgement.suspects[i]))
-            continue;
-        find_rule(baseline->run, &judgement.suspects[i]);
-        DQ_TRY(tell(&judgement, &judgement.suspects[i], *anomalies));
+        if (is_told(&judgement.suspects[i]))
+            DQ_TRY(tell(&judgement, &judgement.suspects[i], *anomalies));
     }
     return DQ_OK;
 }

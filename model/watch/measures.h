@@ -58,8 +58,7 @@ struct rating {
     enum {
         RATING_USUAL,    /* or not judged */
         RATING_REPORTED, /* it never enters a baseline */
-        RATING_LASTING,  /* unusual, but as the partitions just before it were */
-        RATING_FAILED    /* unusual, and a rule says why: no length of time makes that usual */
+        RATING_LASTING   /* unusual, but as the partitions just before it were */
     } state;
     float deviation; /* from what was expected, in the detector's scale */
 };
@@ -70,6 +69,7 @@ struct column_measures {
     enum value_kind kind;
     bool is_guessed;         /* the source has no types of its own */
     bool is_calendar;        /* it repeats a part of the label, such as its month */
+    bool is_failing;         /* a rule that reads it failed on 1% of the rows or more */
     bool has_quantiles;      /* a sensitive column has none, and no lists */
     int64_t nulls, distinct; /* COUNT_UNKNOWN for a column that was not read */
     uint16_t sampled;        /* values that are not null */

@@ -5,7 +5,7 @@
 
 #include "model/watch/measures.h"
 
-enum { FLAG_GUESSED = 1, FLAG_CALENDAR = 2, FLAG_QUANTILES = 4, KIND_SHIFT = 3 };
+enum { FLAG_GUESSED = 1, FLAG_CALENDAR = 2, FLAG_QUANTILES = 4, FLAG_FAILING = 8, KIND_SHIFT = 4 };
 enum { SMALLEST_COLUMN = 18 }; /* bytes */
 
 static void put_number(struct buffer *out, uint64_t number)
@@ -61,7 +61,7 @@ static void put_column(struct buffer *out, const struct column_measures *column)
     buffer_append(out, column->name, strlen(column->name) + 1);
     buffer_append(out, column->type, strlen(column->type) + 1);
     put_number(out, column->kind << KIND_SHIFT | column->is_guessed * FLAG_GUESSED |
-                        column->is_calendar * FLAG_CALENDAR |
+                        column->is_calendar * FLAG_CALENDAR | column->is_failing * FLAG_FAILING |
                         column->has_quantiles * FLAG_QUANTILES);
     put_count(out, column->nulls);
     put_count(out, column->distinct);
@@ -124,7 +124,7 @@ static const char *take_name(struct unpacking *from)
 static void take_ratings(struct unpacking *from, struct rating *ratings)
 {
     for (size_t at = take_number(from, RATINGS); at > 0; at = take_number(from, RATINGS)) {
-        ratings[at - 1].state = take_number(from, RATING_FAILED);
+        ratings[at - 1].state = take_number(from, RATING_LASTING);
         take_bytes(from, &ratings[at - 1].deviation, sizeof(float));
     }
 }
@@ -164,6 +164,7 @@ static void take_column(struct unpacking *from, int64_t rows, struct column_meas
     column->kind = flags >> KIND_SHIFT;
     column->is_guessed = flags & FLAG_GUESSED;
     column->is_calendar = flags & FLAG_CALENDAR;
+    column->is_failing = flags & FLAG_FAILING;
     column->has_quantiles = flags & FLAG_QUANTILES;
     column->nulls = take_count(from, rows);
     column->distinct = take_count(from, rows);

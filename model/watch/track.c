@@ -14,8 +14,7 @@ const struct rating *track_rating(const struct track *track, size_t position)
     const struct rating *ratings = measures->ratings;
     if (track->column)
         ratings = track->columns[position] ? track->columns[position]->ratings : NULL;
-    return ratings && ratings[track->detector].state != RATING_FAILED ? &ratings[track->detector]
-                                                                      : NULL;
+    return ratings ? &ratings[track->detector] : NULL;
 }
 
 enum lane { LANE_RECENT, LANE_PEERS, LANE_WEEKDAY, LANE_COUNT };

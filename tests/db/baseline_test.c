@@ -137,8 +137,7 @@ static void what_a_rule_names_is_no_second_incident_and_its_repair_is_quiet(void
                "fare * 100 : -1");
     assert_int_equal(
         test_shell("dqview validate 'feed/{partition}.csv' --schema flights.json").code, 1);
-    assert_contains(feed_anomalies(34), "fare: ");
-    assert_string_equal(feed_anomalies(35), "");
+    assert_string_equal(feed_unusual(), "15 16 17 36");
     assert_int_equal(json_array_size(open_anomalies()), 1);
     assert_json(dq_json_member(json_array_get(open_anomalies(), 0), "first"), "'2026-02-10'");
 }

@@ -65,7 +65,16 @@ def named_columns(dqview: str, stream: list[Delivery]) -> dict[str, set[str | No
             delivery.frame.write_parquet(Path(folder, f"{delivery.label}.parquet"))
         validate = [dqview, "validate", "{partition}.parquet", "--schema", "schema.json"]
         subprocess.run([*validate, "--history", "h.db"], cwd=folder, capture_output=True)
-        runs = [dqview, "runs", "--history", "h.db", "--limit", str(len(stream)), "--format", "json"]
+        runs = [
+            dqview,
+            "runs",
+            "--history",
+            "h.db",
+            "--limit",
+            str(len(stream)),
+            "--format",
+            "json",
+        ]
         listed = json.loads(subprocess.check_output(runs, cwd=folder))
     return {
         run["partition"]: {anomaly["column"] for anomaly in run["anomalies"]}
@@ -107,7 +116,9 @@ def main() -> None:
             table = make()
             counts: Counter[str] = Counter()
             for seed in options.seeds:
-                counts += score(str(options.dqview.resolve()), list(deliveries(table, faults, seed)))
+                counts += score(
+                    str(options.dqview.resolve()), list(deliveries(table, faults, seed))
+                )
             print_row(name, counts)
             total += counts
         print_row(f"**{trial}**", total)

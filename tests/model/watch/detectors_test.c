@@ -22,7 +22,7 @@ static void each_fault_is_one_anomaly_in_words(void)
         {"if (random() < 0.76) tail = \"\"", "% null (usually none)"},
         {"if (random() < 0.4) tail = fare = \"\"", "% null (usually none); also in tail"},
         {"temp = (temp - 32) / 1.8", "temp: the median is 2"},
-        {"if (random() < 0.1) temp = -999", "temp: -999.0 is "},
+        {"if (random() < 0.2) temp = -999", "temp: -999.0 is "},
         {"if (random() < 0.3) fare = 0", "fare: 0.0 is "},
         {"if (origin == \"LGA\") fare *= 100", "fare: the 75th percentile is "},
         {"luck = temp; temp = fare; fare = luck", "it looks swapped with fare"},
