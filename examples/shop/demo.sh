@@ -29,6 +29,13 @@ judge validate landing/customers.csv --schema customers.json
 for file in landing/events/*.jsonl; do
     judge validate "$file" --schema events.json --partition "$(basename "$file" .jsonl)"
 done
+for file in landing/orders/*.csv; do
+    hour=$(basename "$file" .csv)
+    judge validate "$file" --schema orders.json --partition "$hour"
+    if [ "$hour" = 2026-12-01T11 ]; then loosen_quantity; fi
+done
+
+# From 2 December one payment provider sends cents, and no rule fails.
 judge validate 'landing/payments/{partition}.csv' --schema payments.json
 
 # The warehouse sent its stock every day, until it stopped eleven days ago.
@@ -37,12 +44,6 @@ for ago in 17 16 15 14 13 12 11; do
 done
 judge validate 'landing/stock/{partition}.csv' --schema stock.json
 judge schedule stock --every 1d
-
-for file in landing/orders/*.csv; do
-    hour=$(basename "$file" .csv)
-    judge validate "$file" --schema orders.json --partition "$hour"
-    if [ "$hour" = 2026-12-01T11 ]; then loosen_quantity; fi
-done
 
 # The producer overwrites the last twelve hours. Nobody has validated them again: press v.
 mv backfill/*.csv landing/orders/

@@ -45,7 +45,6 @@ static bool has_outlier(const struct column_profile *a, const struct column_prof
            fmax(max[0] - min[0], max[1] - min[1]) > 4 * narrow;
 }
 
-/* Leaves `change->rank` negative for a column that has not changed. */
 static dq_status weigh(struct arena *arena, const struct comparison *all, size_t position,
                        struct column_change *change, struct dq_error *err)
 {
@@ -66,8 +65,26 @@ static dq_status weigh(struct arena *arena, const struct comparison *all, size_t
         (!are_measured || comparison_has_same_rows(all) || is_under_repair(all, change->name) ||
          (!shift.words && has_outlier(change->before, change->after)));
     change->shift = shift.words;
-    change->rank = shift.words ? shift.rank : change->shows_bounds ? 0 : -1;
+    change->rank = shift.words ? shift.rank : 0;
     return DQ_OK;
+}
+
+/* Where a partition has no shift at all, it was edited here and there, and each edit is of
+ * interest. */
+static void drop_unchanged(struct comparison *all)
+{
+    bool is_edit = all->same_partition;
+    size_t count = 0;
+    for (size_t i = 0; i < all->n_columns; i++)
+        is_edit &= !all->columns[i].shift;
+    for (size_t i = 0; i < all->n_columns; i++) {
+        struct column_change change = all->columns[i];
+        change.shows_bounds =
+            change.shows_bounds || (is_edit && !same_profile(change.before, change.after));
+        if (change.shift || change.shows_bounds)
+            all->columns[count++] = change;
+    }
+    all->n_columns = count;
 }
 
 static int compare_ranks(const void *a, const void *b)
@@ -98,8 +115,9 @@ dq_status comparison_find_columns(struct arena *arena, struct comparison *all, s
                                          .after = now,
                                          .position = i};
         DQ_TRY(weigh(arena, all, i, change, err));
-        all->n_columns += change->rank >= 0;
+        all->n_columns++;
     }
+    drop_unchanged(all);
     for (size_t i = 0; i < before->n_columns; i++) {
         const struct column_profile *was = &before->columns[i];
         if (!run_find_column(after, was->name))

@@ -1,6 +1,7 @@
 #include "engine/execute/share.h"
 
 #include "model/base/hash.h"
+#include "model/watch/measures.h"
 #include "tests/support/frame.h"
 
 static const struct execute_options options = {.threads = 2};
@@ -46,16 +47,27 @@ static dq_status merge(struct frame *frame, const struct bytes *tallies, size_t 
     return rc;
 }
 
+static struct bytes packed_measures(const struct run *run)
+{
+    struct buffer out = {0};
+    measures_pack(&out, run->measures);
+    size_t size = out.size;
+    return (struct bytes){arena_take_text(test_arena(), &out), size};
+}
+
 static void merged_shares_equal_one_process(void)
 {
     struct dq_error err;
     struct frame *frame = orders();
+    frame->plan.source = &frame->source;
     struct run *whole = frame_run(frame, options), *merged = NULL;
     struct bytes tallies[] = {tally_of(frame, 0, 0, 3), tally_of(frame, 1, 3, 3),
                               tally_of(frame, 2, 3, 8)};
     assert_ok(merge(frame, tallies, DQ_COUNT(tallies), &merged, &err));
     assert_int_equal(merged->failed_rows, 2);
     assert_non_null(merged->rules[3].reason);
+    assert_int_equal(merged->measures->columns[1].distinct, 5);
+    assert_true(bytes_equal(packed_measures(merged), packed_measures(whole)));
     assert_same_runs(merged, whole);
     frame_free(frame);
 }

@@ -26,7 +26,7 @@ static void each_fault_is_one_anomaly_in_words(void)
         {"if (random() < 0.3) fare = 0", "fare: 0.0 is "},
         {"if (origin == \"LGA\") fare *= 100", "fare: the 75th percentile is "},
         {"luck = temp; temp = fare; fare = luck", "it looks swapped with fare"},
-        {"if (random() < 0.4) origin = tolower(origin)", "% of values have small letters"},
+        {"if (random() < 0.4) origin = tolower(origin)", " letters (usually "},
         {"if (random() < 0.4) tail = \"\\\"\" tail \" \\\"\"", "start or end with a space"},
         {"tail = substr(tail, 1, 4) \"-AA\"", "tail: the "},
         {"at += 5 * 3600", "from the label"},

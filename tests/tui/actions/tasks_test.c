@@ -68,7 +68,7 @@ static void one_key_gives_the_verdict_on_a_fix(void)
         " ─ notes and columns ──────────────────────────────────────────────────────────\n"
         " !  3 rows that failed before are no longer in the data.\n"
         " !  rows that failed amount|min are gone or null: a rows_lost incident\n"
-        "    amount  min -66 → -54, nulls 0 → 0\n"
+        "    amount  3.5% of values are negative (was 25%); min -66 → -54, nulls 0 → 0\n"
         "\n"
         " Enter open  l counts  v re-validate  e export  s schema  ? help  q back\n");
     screen_press("llllll<Enter>");

@@ -78,7 +78,7 @@ static void a_long_heat_map_follows_the_cursor(void)
     assert_contains(screen_press("<Enter>"), "03-01 ");
     assert_contains(screen_line("status"), "▽✗✗✗·");
     assert_lacks(screen_press("g"), "03-01 ");
-    assert_contains(screen_line("status"), "··✓");
+    assert_contains(screen_line("status"), "··◆"); /* the first hour's rows again */
     assert_contains(screen_text(), "▲");
 }
 
