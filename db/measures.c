@@ -27,7 +27,7 @@ static dq_status read_nulls(struct history *history, struct arena *arena, int64_
 {
     struct query query = query_start(
         history, arena,
-        SQL("SELECT name, nulls FROM profiles WHERE run = ? ORDER BY position", sql_int(run)), err);
+        SQL("SELECT name, nulls FROM profiles WHERE run = ? ORDER BY name", sql_int(run)), err);
     while (query_next(&query)) {
         struct column_measures column = {.name = query_name(&query), .type = ""};
         column.nulls = query_count(&query);

@@ -153,6 +153,14 @@ void run_start_clock(struct run *run);
 struct rule_result *run_find_rule(const struct run *run, const char *id);
 const struct column_profile *run_find_column(const struct run *run, const char *name);
 
+/* Whether it failed, and on at least this share of the run's rows. */
+static inline bool rule_fails_share(const struct run *run, const struct rule_result *rule,
+                                    double share)
+{
+    return rule->status == RULE_FAILED && rule->failed > 0 &&
+           (double)rule->failed >= share * (double)run->rows;
+}
+
 bool rule_reads(const struct rule_result *rule, const char *column);
 
 /* Sets `status` and `partial` from the rules. */

@@ -45,7 +45,7 @@ static bool has_outlier(const struct column_profile *a, const struct column_prof
            fmax(max[0] - min[0], max[1] - min[1]) > 4 * narrow;
 }
 
-static dq_status weigh(struct arena *arena, const struct comparison *all, size_t position,
+static dq_status weigh(struct arena *arena, const struct comparison *all,
                        struct column_change *change, struct dq_error *err)
 {
     struct column_shift shift = {0};
@@ -57,7 +57,7 @@ static dq_status weigh(struct arena *arena, const struct comparison *all, size_t
     if (are_measured && !comparison_has_same_rows(all)) {
         struct observation before = observe_label(all->before->partition, all->before->measures);
         struct observation after = observe_label(all->after->partition, all->after->measures);
-        DQ_TRY(column_shift_find(arena, &before, &after, change->name, position, &shift, err));
+        DQ_TRY(column_shift_find(arena, &before, &after, change->name, &shift, err));
     }
     /* Extremes and counts of nulls differ by chance between any two sets of rows. */
     change->shows_bounds =
@@ -114,7 +114,7 @@ dq_status comparison_find_columns(struct arena *arena, struct comparison *all, s
                                          .before = run_find_column(before, now->name),
                                          .after = now,
                                          .position = i};
-        DQ_TRY(weigh(arena, all, i, change, err));
+        DQ_TRY(weigh(arena, all, change, err));
         all->n_columns++;
     }
     drop_unchanged(all);

@@ -18,4 +18,4 @@ struct column_shift {
 /* Both observations have the column. */
 DQ_CHECKED dq_status column_shift_find(struct arena *arena, const struct observation *before,
                                        const struct observation *after, const char *column,
-                                       size_t hint, struct column_shift *out, struct dq_error *err);
+                                       struct column_shift *out, struct dq_error *err);

@@ -16,7 +16,7 @@ static bool is_retyped(const struct column_measures *was, const struct column_me
 static bool has_layout_of(const struct measures *was, const struct measures *now)
 {
     for (size_t i = 0; i < now->n_columns; i++) {
-        const struct column_measures *column = measures_column(was, now->columns[i].name, i);
+        const struct column_measures *column = measures_column(was, now->columns[i].name);
         if (!column || is_retyped(column, &now->columns[i]))
             return false;
     }
@@ -48,26 +48,27 @@ static dq_status report(const struct column_measures *was, const struct column_m
     return failed ? dq_no_memory(err) : DQ_OK;
 }
 
-static dq_status report_changes(const struct measures *was, const struct measures *now,
-                                json_t *anomalies, struct dq_error *err)
+static dq_status report_changes(const struct measures *was, struct measures *now, json_t *anomalies,
+                                struct dq_error *err)
 {
     for (size_t i = 0; i < was->n_columns; i++) {
-        if (!measures_column(now, was->columns[i].name, i))
+        if (!measures_column(now, was->columns[i].name))
             DQ_TRY(report(&was->columns[i], NULL, anomalies, err));
     }
     for (size_t i = 0; i < now->n_columns; i++) {
-        const struct column_measures *column = measures_column(was, now->columns[i].name, i);
-        if (!column || is_retyped(column, &now->columns[i]))
+        const struct column_measures *column = measures_column(was, now->columns[i].name);
+        now->columns[i].is_retyped = column && is_retyped(column, &now->columns[i]);
+        if (!column || now->columns[i].is_retyped)
             DQ_TRY(report(column, &now->columns[i], anomalies, err));
     }
     return DQ_OK;
 }
 
-dq_status layout_judge(const struct baseline *baseline, struct rating *rating, json_t *anomalies,
+dq_status layout_judge(const struct baseline *baseline, struct measures *now, json_t *anomalies,
                        struct dq_error *err)
 {
     enum { FEWEST_KNOWN = 3 };
-    const struct measures *now = baseline->now.measures, *last = NULL;
+    const struct measures *last = NULL;
     size_t known = 0, alike = 0;
     for (size_t i = baseline->count; i-- > 0;) {
         const struct measures *earlier = baseline->earlier[i].measures;
@@ -82,7 +83,7 @@ dq_status layout_judge(const struct baseline *baseline, struct rating *rating, j
     if (!last || known < FEWEST_KNOWN || has_layout_of(last, now))
         return DQ_OK;
     size_t before = json_array_size(anomalies);
-    rating->state = alike >= STEP_AFTER ? RATING_LASTING : RATING_REPORTED;
+    now->ratings[RATING_OF_LAYOUT].state = alike >= STEP_AFTER ? RATING_LASTING : RATING_REPORTED;
     if (alike < STEP_AFTER)
         DQ_TRY(report_changes(last, now, anomalies, err));
     for (size_t i = before; alike == STEP_AFTER - 1 && i < json_array_size(anomalies); i++)

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 const struct trait_row trait_rows[TRAIT_COUNT] = {
     [TRAIT_ZERO] = {"zero_share", "of values are zero", VALUES_NUMBER},
@@ -16,19 +17,18 @@ const struct trait_row trait_rows[TRAIT_COUNT] = {
     [TRAIT_NOT_ASCII] = {"non_ascii_share", "of values have characters beyond ASCII", VALUES_TEXT},
 };
 
-const struct column_measures *measures_column(const struct measures *measures, const char *name,
-                                              size_t hint)
+_Static_assert(offsetof(struct column_measures, name) == 0, "text_order compares columns");
+
+const struct column_measures *measures_column(const struct measures *measures, const char *name)
 {
-    /* Outwards from the hint, since a column that was added or lost moves the rest by one. */
-    for (size_t away = 0; away <= DQ_MAX(hint, measures->n_columns); away++) {
-        size_t places[] = {hint + away, hint - away};
-        for (size_t i = 0; i < DQ_COUNT(places); i++) {
-            if (places[i] < measures->n_columns &&
-                strcmp(measures->columns[places[i]].name, name) == 0)
-                return &measures->columns[places[i]];
-        }
-    }
-    return NULL;
+    return measures->n_columns == 0 ? NULL
+                                    : bsearch(&name, measures->columns, measures->n_columns,
+                                              sizeof *measures->columns, text_order);
+}
+
+void measures_sort(struct measures *measures)
+{
+    qsort(measures->columns, measures->n_columns, sizeof *measures->columns, text_order);
 }
 
 const struct common_value *common_find(const struct common_list *list, uint32_t hash)

@@ -70,6 +70,7 @@ struct column_measures {
     bool is_guessed;         /* the source has no types of its own */
     bool is_calendar;        /* it repeats a part of the label, such as its month */
     bool is_failing;         /* a rule that reads it failed on 1% of the rows or more */
+    bool is_retyped;         /* and reported as that. Not stored */
     bool has_quantiles;      /* a sensitive column has none, and no lists */
     int64_t nulls, distinct; /* COUNT_UNKNOWN for a column that was not read */
     uint16_t sampled;        /* values that are not null */
@@ -90,7 +91,7 @@ struct measures {
     /* False for a run that knows only its rows and the nulls of some columns: one that was
      * imported, or recorded in a history of version 1. */
     bool is_whole;
-    struct column_measures *columns; /* the source's */
+    struct column_measures *columns; /* the source's, in the order of their names' bytes */
     size_t n_columns;
     struct rating ratings[RATINGS];
 };
@@ -104,9 +105,11 @@ static inline double quantile_rank(size_t position)
     return ranks[position];
 }
 
-/* `hint` is the position to try first. NULL if there is none. */
-const struct column_measures *measures_column(const struct measures *measures, const char *name,
-                                              size_t hint);
+/* NULL if there is none. */
+const struct column_measures *measures_column(const struct measures *measures, const char *name);
+
+/* Puts the columns in their order. */
+void measures_sort(struct measures *measures);
 
 const struct common_value *common_find(const struct common_list *list, uint32_t hash);
 

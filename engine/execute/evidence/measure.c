@@ -322,6 +322,7 @@ static dq_status measure_columns(struct measuring *measuring, const struct sketc
         digest += hash_mix(sketch->columns[i].sum ^ hash_bytes(bytes_of(column->name)));
         is_telling |= column->distinct >= TELLING_VALUES;
     }
+    measures_sort(out);
     out->digest = is_telling ? digest : 0;
     return DQ_OK;
 }

@@ -25,7 +25,7 @@ static void each_fault_is_one_anomaly_in_words(void)
         {"if (random() < 0.2) temp = -999", "temp: -999.0 is "},
         {"if (random() < 0.3) fare = 0", "fare: 0.0 is "},
         {"if (origin == \"LGA\") fare *= 100", "fare: the 75th percentile is "},
-        {"luck = temp; temp = fare; fare = luck", "it looks swapped with fare"},
+        {"luck = temp; temp = fare; fare = luck", "it looks swapped with temp"},
         {"if (random() < 0.4) origin = tolower(origin)", " letters (usually "},
         {"if (random() < 0.4) tail = \"\\\"\" tail \" \\\"\"", "start or end with a space"},
         {"tail = substr(tail, 1, 4) \"-AA\"", "tail: the "},
@@ -99,6 +99,17 @@ static void a_column_that_no_schema_names_comes_and_goes(void)
     assert_string_equal(feed_unusual(), "21 22 23 29 30");
 }
 
+static void a_wide_table_has_a_bounded_report(void)
+{
+    feed_start(false);
+    test_write_json("flights.json", "{'name': 'flights', 'columns': []}");
+    test_shell("for day in 5 6 7 8; do { seq -s, -f \"c$((day / 8))_%%g\" 80; seq -s, 80; } > "
+               "feed/2026-01-0$day.csv; done");
+    feed_validate();
+    assert_contains(feed_anomalies(3), "c0_1: the column is gone");
+    assert_contains(feed_anomalies(3), "\n60 more columns are unusual");
+}
+
 static void a_retyped_column_is_one_anomaly(void)
 {
     feed_start(false);
@@ -159,7 +170,8 @@ static void chance_alone_changes_no_column(void)
         assert_string_equal(changed_columns(run, run + 1), "");
 }
 
-TESTS(TEST(copies_that_an_emptied_column_makes_are_no_second_anomaly),
+TESTS(TEST(a_wide_table_has_a_bounded_report),
+      TEST(copies_that_an_emptied_column_makes_are_no_second_anomaly),
       TEST(each_fault_is_one_anomaly_in_words), TEST(two_faults_are_two_anomalies),
       TEST(a_delivery_is_known_again_in_any_order), TEST(a_table_that_seldom_changes_may_repeat),
       TEST(a_column_that_no_schema_names_comes_and_goes), TEST(a_retyped_column_is_one_anomaly),

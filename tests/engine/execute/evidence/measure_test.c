@@ -35,7 +35,7 @@ static struct bytes packed(const struct run *run)
 
 static void a_large_table_is_measured_closely_on_any_threads(void)
 {
-    const char *path = write_table("id,tenth,step,word,third", 400000,
+    const char *path = write_table("a_id,b_tenth,c_step,d_word,e_third", 400000,
                                    "j = i < 360000 ? i : i - 360000; print j, j % 10, j % 5000 * "
                                    "1024 \".5\", \"w\" j % 30000, j % 3 ? \"\" : \"x\"");
     struct run *one = test_validate(path, SCHEMA, 1), *three = test_validate(path, SCHEMA, 3);
