@@ -1,6 +1,7 @@
 #include "db/prune.h"
 
 #include "db/bookkeeping.h"
+#include "db/late.h"
 #include "db/states.h"
 #include "model/triage/findings.h"
 
@@ -59,9 +60,10 @@ static dq_status checkpoint_losers(struct history *history, struct sql chosen, s
 #define OF_CLASS " WHERE asset = ?1 AND place >= ?2 AND substr(place, 1, 1) = ?2"
 
 /* The first place that must stay: that of a run from ?3 on, or of the ?4 row counts that the first
- * open incident may have been judged against. */
+ * open incident may have been judged against. If ?5, one is open after the last place. */
 #define FIRST_KEPT                                                                                 \
-    "WITH open (at) AS (SELECT min(place) FROM findings" OF_CLASS " AND waiver = 0)"               \
+    "WITH open (at) AS (SELECT coalesce(min(place), iif(?5, x'ff', NULL)) FROM findings" OF_CLASS  \
+    " AND waiver = 0)"                                                                             \
     " SELECT coalesce(min(place), x'ff') FROM (SELECT at AS place FROM open"                       \
     " UNION SELECT min(place) FROM partitions JOIN states ON id = state" OF_CLASS                  \
     " AND time >= ?3"                                                                              \
@@ -102,11 +104,16 @@ static dq_status drop_class(struct history *history, struct query *classes, int6
 {
     const char *asset = query_name(classes);
     struct bytes class = query_blob(classes), kept = PLACE_LOWEST;
+    struct incident_list late;
+    bool is_late = false;
     DQ_TRY(classes->status);
-    struct query query = query_start(
-        history, classes->arena,
-        SQL(FIRST_KEPT, sql_text(asset), sql_blob(class), sql_int(before), sql_int(THIN_WINDOW)),
-        classes->err);
+    DQ_TRY(late_list(history, classes->arena, asset, &late, classes->err));
+    for (size_t i = 0; i < late.count; i++)
+        is_late |= late.items[i].waiver.id == 0;
+    struct query query = query_start(history, classes->arena,
+                                     SQL(FIRST_KEPT, sql_text(asset), sql_blob(class),
+                                         sql_int(before), sql_int(THIN_WINDOW), sql_int(is_late)),
+                                     classes->err);
     if (query_next(&query))
         kept = query_blob(&query);
     DQ_TRY(query_end(&query));

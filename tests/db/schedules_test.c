@@ -238,6 +238,19 @@ static void a_live_feed_that_stops_is_late(void)
     assert_late_from(MONDAY + 23 * DAY, "late 2020-01-20");
 }
 
+static void forgetting_partitions_does_not_close_lateness(void)
+{
+    struct dq_error err;
+    struct prune_outcome pruned;
+    start();
+    for (int i = 0; i < 30; i++)
+        arrive(day(i), MONDAY + (i + 1) * DAY, 100);
+    assert_string_equal(incidents_at(MONDAY + 32 * DAY), "late 2020-01-29");
+    assert_ok(history_prune(history, &(struct prune_request){.before = INT64_MAX}, &pruned, &err));
+    assert_int_equal(pruned.runs, 6);
+    assert_string_equal(test_incidents(history), "late 2020-01-29");
+}
+
 static void an_archive_is_never_late(void)
 {
     start();
@@ -373,8 +386,9 @@ TESTS(TEST(a_partition_is_late_within_the_end_of_its_period),
       TEST(a_declared_schedule_says_what_is_a_gap),
       TEST(a_waiver_accepts_what_is_late_now_and_no_more),
       TEST(without_times_the_last_run_is_what_is_late), TEST(a_live_feed_that_stops_is_late),
-      TEST(an_archive_is_never_late), TEST(the_usual_lag_is_allowed_for),
-      TEST(runs_at_even_intervals_are_a_schedule), TEST(days_off_are_no_gaps_once_they_are_learned),
+      TEST(forgetting_partitions_does_not_close_lateness), TEST(an_archive_is_never_late),
+      TEST(the_usual_lag_is_allowed_for), TEST(runs_at_even_intervals_are_a_schedule),
+      TEST(days_off_are_no_gaps_once_they_are_learned),
       TEST(neither_an_outage_nor_a_lost_weekend_is_a_habit),
       TEST(quiet_weekends_are_thin_only_against_their_own_kind),
       TEST(quiet_nights_are_learned_within_days), TEST(a_feed_that_thins_out_never_becomes_usual))
