@@ -1,7 +1,6 @@
 #include "engine/execute/evidence/measure.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "engine/execute/evidence/traits.h"
 #include "model/base/hash.h"
@@ -19,7 +18,6 @@ enum {
 /* The sampled rows that have one value, or one shape. */
 struct cluster {
     uint64_t identity;
-    double magnitude;
     uint32_t row, count;
 };
 
@@ -149,38 +147,65 @@ static dq_status list_shapes(struct measuring *measuring, const struct clusters 
     return list_common(measuring, &shapes, vector, true, column);
 }
 
-static int compare_magnitudes(const void *a, const void *b)
+/* A magnitude, as bits that sort as it does. */
+struct ranked {
+    uint64_t bits;
+    uint32_t row, count;
+};
+
+static uint64_t ordered_bits(double number)
 {
-    double x = ((const struct cluster *)a)->magnitude, y = ((const struct cluster *)b)->magnitude;
-    return (x > y) - (x < y);
+    uint64_t bits = 0;
+    memcpy(&bits, &number, sizeof bits);
+    return bits >> 63 ? ~bits : bits | UINT64_C(1) << 63;
 }
 
-/* Texts have few lengths, so equal magnitudes are gathered before they are sorted. */
+/* A byte at a time, between two arrays; gives the one that ends up sorted. With qsort, this was a
+ * twentieth of a run of 100,000 rows. */
+static struct ranked *sort_ranked(struct ranked *items, struct ranked *spare, size_t count)
+{
+    uint64_t varying = 0;
+    for (size_t i = 0; i < count; i++)
+        varying |= items[i].bits ^ items[0].bits;
+    for (int shift = 0; shift < 64; shift += 8) {
+        if ((uint8_t)(varying >> shift) == 0)
+            continue;
+        uint16_t starts[UINT8_MAX + 2] = {0};
+        for (size_t i = 0; i < count; i++)
+            starts[(uint8_t)(items[i].bits >> shift) + 1]++;
+        for (size_t i = 1; i <= UINT8_MAX; i++)
+            starts[i] += starts[i - 1];
+        for (size_t i = 0; i < count; i++)
+            spare[starts[(uint8_t)(items[i].bits >> shift)]++] = items[i];
+        struct ranked *sorted = spare;
+        spare = items;
+        items = sorted;
+    }
+    return items;
+}
+
 static dq_status find_quantiles(struct measuring *measuring, const struct clusters *values,
                                 const struct vector *vector, struct column_measures *column)
 {
-    struct clusters sorted;
+    struct ranked *items = ARENA_RAW(&measuring->scratch, struct ranked, 2 * values->count);
     double total = 0, passed = 0;
-    DQ_TRY(clusters_init(measuring, values->count, &sorted));
-    for (size_t i = 0; i < values->count; i++) {
-        const struct cluster *value = &values->items[i];
+    size_t count = 0;
+    if (!items)
+        return dq_no_memory(measuring->err);
+    for (const struct cluster *value = values->items; value < values->items + values->count;
+         value++) {
         double magnitude = value_magnitude(vector, value->row);
-        uint64_t bits = 0;
-        size_t before = sorted.count;
         if (!isfinite(magnitude))
             continue;
-        memcpy(&bits, &magnitude, sizeof bits);
-        clusters_add(&sorted, hash_mix(bits), value->row, value->count);
-        if (sorted.count > before)
-            sorted.items[before].magnitude = magnitude;
+        items[count++] = (struct ranked){ordered_bits(magnitude), value->row, value->count};
         total += value->count;
     }
-    qsort(sorted.items, sorted.count, sizeof *sorted.items, compare_magnitudes);
-    column->has_quantiles = total > 0;
-    for (size_t position = 0, at = 0; total > 0 && position < QUANTILES; position++) {
-        while (passed + sorted.items[at].count <= round(quantile_rank(position) * (total - 1)))
-            passed += sorted.items[at++].count;
-        column->quantiles[position] = sorted.items[at].magnitude;
+    items = sort_ranked(items, items + count, count);
+    column->has_quantiles = count > 0;
+    for (size_t position = 0; count > 0 && position < QUANTILES; position++) {
+        while (passed + items->count <= round(quantile_rank(position) * (total - 1)))
+            passed += items++->count;
+        column->quantiles[position] = value_magnitude(vector, items->row);
     }
     return DQ_OK;
 }

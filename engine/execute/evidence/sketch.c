@@ -2,24 +2,12 @@
 
 #include <math.h>
 
+#include "engine/expr/evaluate.h"
 #include "model/base/hash.h"
 
 enum { ROW_SLOTS = 8192, ROWS_KEPT = ROW_SLOTS / 2, LAST_LEVEL = 50 };
 
 static const uint64_t odd = 0x9E3779B97F4A7C15, null_hash = 0x5851F42D4C957F2D;
-
-/* This runs for every value of a run, so it is one multiplication whose halves are folded. */
-static inline uint64_t fold(uint64_t a, uint64_t b)
-{
-    wide_uint product = (wide_uint)(a ^ 0xA0761D6478BD642F) * (b ^ 0xE7037ED1A0B428DB);
-    return (uint64_t)(product >> 64) ^ (uint64_t)product;
-}
-
-/* Consecutive integers would fold to a lattice, which fills the buckets too evenly. */
-static inline uint64_t hash_word(uint64_t word)
-{
-    return fold(word, __builtin_bswap64(word));
-}
 
 static dq_status hash_values(struct arena *arena, const struct vector *vector, uint64_t **out,
                              struct dq_error *err);
@@ -35,48 +23,72 @@ static dq_status hash_nested(struct arena *arena, const struct vector *vector, u
         for (size_t i = 0; i < vector->length; i++) {
             size_t end = is_list ? (size_t)vector->offsets[i + 1] : i + 1;
             for (size_t at = is_list ? (size_t)vector->offsets[i] : i; at < end; at++)
-                hashes[i] = fold(hashes[i], parts[at]);
+                hashes[i] = hash_mix(hashes[i] + parts[at]);
         }
     }
     return DQ_OK;
 }
 
 /* Integers and floats, by their bits. */
-static inline uint64_t word_at(const struct vector *vector, size_t row)
+WIDE_REGISTERS static void hash_words(const char *restrict words, size_t count,
+                                      uint64_t *restrict hashes)
 {
-    uint64_t word = 0;
-    memcpy(&word, (const char *)vector->values + row * sizeof word, sizeof word);
-    return word;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t word = 0;
+        memcpy(&word, words + i * sizeof word, sizeof word);
+        hashes[i] = hash_mix(word + odd);
+    }
 }
 
-static inline uint64_t hash_scalar(const struct vector *vector, enum storage storage, size_t row)
+WIDE_REGISTERS static void hash_nulls(const uint8_t *restrict valid, size_t count,
+                                      uint64_t *restrict hashes)
 {
-    if (storage == STORAGE_BYTES)
-        return hash_bytes(vector->texts[row]);
-    if (storage == STORAGE_WIDE)
-        return hash_word((uint64_t)vector->wides[row] +
-                         odd * (uint64_t)((wide_uint)vector->wides[row] >> 64));
-    if (storage == STORAGE_NONE)
-        return null_hash;
-    return hash_word(storage == STORAGE_BOOLEAN ? vector->booleans[row] : word_at(vector, row));
+    for (size_t i = 0; i < count; i++)
+        hashes[i] = valid[i] ? hashes[i] : null_hash;
+}
+
+static dq_status hash_texts(struct arena *arena, const struct vector *vector,
+                            uint64_t *restrict hashes, struct dq_error *err)
+{
+    const struct vector *dictionary = vector->dictionary;
+    const uint32_t *codes = vector->codes;
+    const struct bytes *texts = vector->texts;
+    size_t count = vector->length;
+    uint64_t *entries = NULL;
+    if (!dictionary || dictionary->length == 0 || dictionary->length > count / 2) {
+        for (size_t i = 0; i < count; i++)
+            hashes[i] = hash_bytes(texts[i]);
+        return DQ_OK;
+    }
+    DQ_TRY(hash_values(arena, dictionary, &entries, err));
+    for (size_t i = 0; i < count; i++)
+        hashes[i] = entries[codes[i]];
+    return DQ_OK;
 }
 
 static dq_status hash_values(struct arena *arena, const struct vector *vector, uint64_t **out,
                              struct dq_error *err)
 {
     enum storage storage = type_storage(vector->type);
-    bool is_nested = storage == STORAGE_LIST || storage == STORAGE_STRUCT;
     uint64_t *hashes = *out = ARENA_RAW(arena, uint64_t, vector->length);
     if (!hashes)
         return dq_no_memory(err);
-    if (is_nested)
+    if (storage == STORAGE_INT || storage == STORAGE_REAL) {
+        hash_words(vector->values, vector->length, hashes);
+    } else if (storage == STORAGE_BYTES) {
+        DQ_TRY(hash_texts(arena, vector, hashes, err));
+    } else if (storage == STORAGE_LIST || storage == STORAGE_STRUCT) {
         DQ_TRY(hash_nested(arena, vector, hashes, err));
-    for (size_t i = 0; i < vector->length; i++) {
-        if (vector_is_null(vector, i))
-            hashes[i] = null_hash;
-        else if (!is_nested)
-            hashes[i] = hash_scalar(vector, storage, i);
+    } else {
+        for (size_t i = 0; i < vector->length; i++) {
+            wide_uint value = storage == STORAGE_WIDE
+                                  ? (wide_uint)vector->wides[i]
+                                  : storage == STORAGE_BOOLEAN && vector->booleans[i];
+            hashes[i] = hash_mix((uint64_t)value + odd * (1 + (uint64_t)(value >> 64)));
+        }
     }
+    if (vector->valid)
+        hash_nulls(vector->valid, vector->length, hashes);
     return DQ_OK;
 }
 
@@ -132,50 +144,41 @@ static void raise_level(struct sketch *sketch, int level)
         count_row(sketch, staying[i]);
 }
 
-/* Where add_column takes a value's hash from. */
-enum hashing { FROM_WORDS, FROM_TEXTS, FROM_ENTRIES, FROM_HASHES };
-
-/* Inlined for each way of hashing, so that the commonest columns take one loop with no choice in
- * it.
- */
-static inline __attribute__((always_inline)) void
-add_values(struct value_sketch *restrict column, struct vector vector, enum hashing hashing,
-           const uint64_t *restrict hashes, uint64_t *restrict rows)
+/* Adds the hashes to the column's sum and to their rows' hashes. Gives the greatest of their last
+ * halves. */
+static inline uint32_t add_hashes(const uint64_t *restrict hashes, size_t count,
+                                  uint64_t *restrict sum, uint64_t *restrict rows)
 {
-    uint64_t sum = 0;
-    for (size_t i = 0; i < vector.length; i++) {
-        uint64_t hash = vector_is_null(&vector, i) ? null_hash
-                        : hashing == FROM_WORDS    ? hash_word(word_at(&vector, i))
-                        : hashing == FROM_TEXTS
-                            ? hash_bytes(vector.texts[i])
-                            : hashes[hashing == FROM_ENTRIES ? vector.codes[i] : i];
-        uint32_t *greatest = &column->greatest[hash >> (64 - BUCKET_BITS)];
-        if (__builtin_expect((uint32_t)hash > *greatest, 0))
-            *greatest = (uint32_t)hash;
-        sum += hash;
-        rows[i] = rows[i] * 5 + hash;
+    uint32_t greatest = 0;
+    for (size_t i = 0; i < count; i++) {
+        *sum += hashes[i];
+        rows[i] = rows[i] * 5 + hashes[i];
+        greatest = DQ_MAX(greatest, (uint32_t)hashes[i]);
     }
-    column->sum += sum;
+    return greatest;
 }
 
-static dq_status add_column(struct sketch *sketch, struct value_sketch *column,
-                            const struct vector *vector, uint64_t *rows, struct dq_error *err)
+/* Once a column has many values, most stretches of it hold none that could raise a bucket. */
+WIDE_REGISTERS static void add_column(struct value_sketch *restrict column,
+                                      const uint64_t *restrict hashes, size_t count,
+                                      uint64_t *restrict rows)
 {
-    enum storage storage = type_storage(vector->type);
-    uint64_t *hashes = NULL;
-    arena_reset(&sketch->scratch);
-    if (storage == STORAGE_INT || storage == STORAGE_REAL) {
-        add_values(column, *vector, FROM_WORDS, NULL, rows);
-    } else if (storage != STORAGE_BYTES) {
-        DQ_TRY(hash_values(&sketch->scratch, vector, &hashes, err));
-        add_values(column, *vector, FROM_HASHES, hashes, rows);
-    } else if (vector->dictionary && vector->dictionary->length <= vector->length / 2) {
-        DQ_TRY(hash_values(&sketch->scratch, vector->dictionary, &hashes, err));
-        add_values(column, *vector, FROM_ENTRIES, hashes, rows);
-    } else {
-        add_values(column, *vector, FROM_TEXTS, NULL, rows);
+    enum { STRETCH = 64 };
+    uint32_t lowest = UINT32_MAX;
+    uint64_t sum = 0;
+    for (size_t i = 0; i < BUCKETS; i++)
+        lowest = DQ_MIN(lowest, column->greatest[i]);
+    for (size_t start = 0; start < count; start += STRETCH) {
+        size_t end = DQ_MIN(start + STRETCH, count);
+        if (add_hashes(hashes + start, end - start, &sum, rows + start) <= lowest)
+            continue;
+        for (size_t i = start; i < end; i++) {
+            uint32_t *greatest = &column->greatest[hashes[i] >> (64 - BUCKET_BITS)];
+            if (__builtin_expect((uint32_t)hashes[i] > *greatest, 0))
+                *greatest = (uint32_t)hashes[i];
+        }
     }
-    return DQ_OK;
+    column->sum += sum;
 }
 
 dq_status sketch_add(struct sketch *sketch, const struct batch *batch, struct dq_error *err)
@@ -183,8 +186,12 @@ dq_status sketch_add(struct sketch *sketch, const struct batch *batch, struct dq
     uint64_t rows[BATCH_ROWS];
     memset(rows, 0, batch->rows * sizeof *rows);
     for (size_t i = 0; i < sketch->plan->n_columns; i++) {
-        if (sketch->plan->columns[i].kept)
-            DQ_TRY(add_column(sketch, &sketch->columns[i], &batch->columns[i], rows, err));
+        uint64_t *hashes = NULL;
+        if (!sketch->plan->columns[i].kept)
+            continue;
+        arena_reset(&sketch->scratch);
+        DQ_TRY(hash_values(&sketch->scratch, &batch->columns[i], &hashes, err));
+        add_column(&sketch->columns[i], hashes, batch->rows, rows);
     }
     for (size_t i = 0; i < batch->rows; i++) {
         if (rows[i] <= UINT64_MAX >> sketch->level)

@@ -61,6 +61,16 @@ static void one_row_with_most_of_the_copies_is_counted(void)
     run_free(run);
 }
 
+static void quantiles_of_a_small_table_are_exact(void)
+{
+    struct run *run =
+        test_validate(write_table("a", 101, "print (i * 37 % 101 - 50) / 4"), SCHEMA, 1);
+    for (size_t i = 0; i < QUANTILES; i++)
+        assert_true(run->measures->columns->quantiles[i] ==
+                    (round(100 * quantile_rank(i)) - 50) / 4);
+    run_free(run);
+}
+
 static uint64_t digest_of(const char *row)
 {
     struct run *run = test_validate(write_table("a,b,day", 50, row), SCHEMA, 1);
@@ -153,7 +163,8 @@ static void v_metrics_has_a_row_for_each_measure(void)
                     metrics[i].value, 1e-9);
 }
 
-TESTS(TEST(a_large_table_is_measured_closely_on_any_threads),
+TESTS(TEST(quantiles_of_a_small_table_are_exact),
+      TEST(a_large_table_is_measured_closely_on_any_threads),
       TEST(one_row_with_most_of_the_copies_is_counted),
       TEST(the_digest_ignores_order_and_constant_columns),
       TEST(every_type_survives_packing_and_no_cut_is_accepted),
