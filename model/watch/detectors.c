@@ -172,7 +172,7 @@ static void detect_distinct(const struct track *track, struct detection *out)
     struct probe share = count;
     share.now = share_of(now->distinct, track->baseline->now.measures->rows - now->nulls);
     for (size_t i = 0; i < track->baseline->count; i++) {
-        if (!isnan(count.earlier[i].low))
+        if (track->columns[i] && track->columns[i]->distinct > 0)
             share.earlier[i] =
                 share_of(track->columns[i]->distinct,
                          earlier_measures(track, i)->rows - track->columns[i]->nulls);
