@@ -92,7 +92,8 @@ def call(
 
     def work() -> int:
         if capsule is None:
-            return int(function(handle, text, *more))
+            # A function that takes a frame must be given NULL, or it reads whatever is there.
+            return int(function(handle, text, *(more or [None])))
         stream = ctypes.c_void_p(_capsule_pointer(capsule, STREAM_CAPSULE))
         return int(function(handle, text, stream, *more))
 
