@@ -8,7 +8,7 @@
 #include "model/watch/judge.h"
 #include "model/watch/thin.h"
 
-enum { SECONDS_PER_HOUR = 3600, MOST_COLUMNS_LOADED = 200000 };
+enum { MOST_COLUMNS_LOADED = 200000 };
 
 struct choice {
     struct history *history;
@@ -90,17 +90,6 @@ static dq_status add_same_hours(struct choice *choice)
     return DQ_OK;
 }
 
-/* The run's label with another date in it; NULL if memory runs out. */
-static const char *label_on(struct choice *choice, struct label_date date, int64_t seconds)
-{
-    const char *label = choice->run->partition;
-    const char *example = arena_copy(&choice->arena, date.text.data, date.text.size);
-    const char *spelled = example ? label_spell(&choice->arena, example, seconds) : NULL;
-    return spelled ? arena_printf(&choice->arena, "%.*s%s%s", (int)(date.text.data - label), label,
-                                  spelled, date.text.data + date.text.size)
-                   : NULL;
-}
-
 /* "2026-12-01|eu" is held against the days of "eu" alone. */
 static dq_status keep_own_kind(struct choice *choice, struct label_date date)
 {
@@ -108,7 +97,8 @@ static dq_status keep_own_kind(struct choice *choice, struct label_date date)
     size_t all = baseline->count;
     baseline->count = 0;
     for (size_t i = 0; i < all; i++) {
-        const char *own = label_on(choice, date, baseline->earlier[i].origin);
+        const char *own =
+            label_redate(&choice->arena, choice->run->partition, date, baseline->earlier[i].origin);
         if (!own)
             return dq_no_memory(choice->err);
         if (!text_equal(own, baseline->earlier[i].label))
@@ -120,7 +110,8 @@ static dq_status keep_own_kind(struct choice *choice, struct label_date date)
     for (size_t days = 0; all == BASELINE_LIMIT && baseline->count < all && days < BASELINE_LIMIT;
          days++) {
         struct bytes place;
-        const char *label = label_on(choice, date, time -= SECONDS_PER_DAY);
+        const char *label =
+            label_redate(&choice->arena, choice->run->partition, date, time -= SECONDS_PER_DAY);
         if (!label)
             return dq_no_memory(choice->err);
         DQ_TRY(asset_place(&choice->arena, &choice->asset, label, &place, choice->err));

@@ -2,6 +2,12 @@
 
 enum { DAYS_PER_400_YEARS = 146097, DAYS_FROM_YEAR_1_TO_1970 = 719162 };
 
+const char *const month_names[] = {"january",   "february", "march",    "april",
+                                   "may",       "june",     "july",     "august",
+                                   "september", "october",  "november", "december"};
+const char *const weekday_names[] = {"monday", "tuesday",  "wednesday", "thursday",
+                                     "friday", "saturday", "sunday"};
+
 int64_t ticks_per_second(enum time_unit unit)
 {
     static const int64_t ticks[] = {[UNIT_ANY] = 1000000,

@@ -5,7 +5,11 @@
 
 enum time_unit { UNIT_ANY, UNIT_SECOND, UNIT_MILLI, UNIT_MICRO, UNIT_NANO };
 
-enum { DAYS_PER_WEEK = 7 };
+enum { SECONDS_PER_HOUR = 3600, DAYS_PER_WEEK = 7, MONTHS_PER_YEAR = 12 };
+
+/* In English and lower case, from January and from Monday. */
+extern const char *const month_names[MONTHS_PER_YEAR];
+extern const char *const weekday_names[DAYS_PER_WEEK];
 
 #define SECONDS_PER_DAY INT64_C(86400)
 #define NANOS_PER_SECOND INT64_C(1000000000)

@@ -13,6 +13,15 @@ size_t utf8_decode(struct bytes text, uint32_t *code_point);
 /* How many bytes from the start are well-formed: `text.size` if all are. */
 size_t utf8_valid_prefix(struct bytes text);
 
+/* The longest start of `text` that has at most `most` bytes and ends between two characters. */
+static inline size_t utf8_cut(struct bytes text, size_t most)
+{
+    size_t size = DQ_MIN(text.size, most);
+    while (size < text.size && size > 0 && (text.data[size] & 0xC0) == 0x80)
+        size--;
+    return size;
+}
+
 void utf8_append(struct buffer *out, uint32_t code_point);
 
 /* Decodes the byte that starts `text`, and returns its length there: 3 for %3A, else 1. A % that

@@ -176,17 +176,6 @@ dq_status holes_find(struct arena *arena, const struct hole_search *search, stru
 
 /* --- Labels that only hold a date */
 
-/* The label with another day for its date; NULL if memory runs out. */
-static const char *redate(struct arena *arena, const char *label, struct label_date date,
-                          int64_t day)
-{
-    const char *example = arena_copy(arena, date.text.data, date.text.size);
-    const char *text = example ? label_spell(arena, example, day) : NULL;
-    return text ? arena_printf(arena, "%.*s%s%s", (int)(date.text.data - label), label, text,
-                               date.text.data + date.text.size)
-                : NULL;
-}
-
 /* True also if memory runs out, which asks for more. */
 static bool is_between_ends(const struct hole_search *search, const char *label)
 {
@@ -224,7 +213,7 @@ dq_status holes_find_none_among_dates(struct arena *arena, const struct hole_sea
         if (!label_find_date(label, &date))
             continue;
         int64_t day = date.seconds + (i % 2 ? SECONDS_PER_DAY : -SECONDS_PER_DAY);
-        const char *due = redate(arena, label, date, day);
+        const char *due = label_redate(arena, label, date, day);
         if (!due)
             return dq_no_memory(err);
         *out = !holds_hour(date) && (day < from.seconds || day > to.seconds ||

@@ -8,9 +8,8 @@
  */
 static uint64_t family_of(const struct identity *identity)
 {
-    enum incident_kind kind = identity->incident.kind;
-    return kind == INCIDENT_MISSING || kind == INCIDENT_LATE ? incident_series(INCIDENT_LATE, 0)
-                                                             : identity->incident.series;
+    return incident_is_absence(&identity->incident) ? incident_series(INCIDENT_LATE, 0)
+                                                    : identity->incident.series;
 }
 
 static int64_t waiver_of(const struct identity *identity)
@@ -126,9 +125,10 @@ static void inherit(struct identity *now, uint64_t salt)
         incident->id = incident_new_id(incident, salt);
     incident->origin = from ? from->incident.origin : incident->id;
     incident->opened = from ? from->incident.opened : incident->opened;
-    now->widest = from && from->widest.partitions > incident->partitions
-                      ? from->widest
-                      : (struct extent){incident->first, incident->last, incident->partitions};
+    now->widest =
+        from && from->widest.partitions > incident->partitions
+            ? from->widest
+            : (struct incident_extent){incident->first, incident->last, incident->partitions};
 }
 
 dq_status identities_match(struct arena *arena, struct identity_list before,

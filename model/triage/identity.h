@@ -4,15 +4,15 @@
 
 #include "model/triage/event.h"
 
-struct extent {
+struct incident_extent {
     const char *first, *last;
     int64_t partitions;
 };
 
 struct identity {
-    struct incident incident; /* as in struct event */
-    struct extent widest;     /* that it, or what it split from, has had */
-    struct bytes head;        /* with the series and the waiver, the key of its row */
+    struct incident incident;      /* as in struct event */
+    struct incident_extent widest; /* that it, or what it split from, has had */
+    struct bytes head;             /* with the series and the waiver, the key of its row */
 
     /* Set by identities_match: */
     struct bytes low, high;      /* the places of its ends */

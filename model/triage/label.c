@@ -301,6 +301,16 @@ const char *label_spell(struct arena *arena, const char *example, int64_t second
     return arena_take_text(arena, &out);
 }
 
+const char *label_redate(struct arena *arena, const char *label, struct label_date date,
+                         int64_t seconds)
+{
+    const char *example = arena_copy(arena, date.text.data, date.text.size);
+    const char *text = example ? label_spell(arena, example, seconds) : NULL;
+    return text ? arena_printf(arena, "%.*s%s%s", (int)(date.text.data - label), label, text,
+                               date.text.data + date.text.size)
+                : NULL;
+}
+
 /* --- Order */
 
 static void put_big_endian(struct buffer *out, uint64_t value, int bytes)

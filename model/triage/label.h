@@ -52,6 +52,11 @@ bool label_is_earlier(const char *label, const char *other);
  * out. */
 const char *label_spell(struct arena *arena, const char *example, int64_t seconds);
 
+/* The label with the time `seconds` in place of `date`, which was found in it. NULL if memory runs
+ * out. */
+const char *label_redate(struct arena *arena, const char *label, struct label_date date,
+                         int64_t seconds);
+
 /* The first byte of a place. Each class is a sequence of its own, with no neighbour in another. */
 enum place_class { PLACE_UNNAMED, PLACE_NATURAL, PLACE_TIMED };
 

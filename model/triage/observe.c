@@ -33,7 +33,7 @@ static bool number_names_time(int64_t number, int64_t seconds)
                              weekday % 7 + 1,
                              year_month,
                              year_month * 100 + date.day,
-                             (seconds - days * SECONDS_PER_DAY) / 3600};
+                             (seconds - days * SECONDS_PER_DAY) / SECONDS_PER_HOUR};
     for (size_t i = 0; i < DQ_COUNT(parts); i++) {
         if (number == parts[i])
             return true;
@@ -43,11 +43,6 @@ static bool number_names_time(int64_t number, int64_t seconds)
 
 bool text_names_time(struct bytes text, int64_t seconds)
 {
-    static const char *const months[] = {"january",   "february", "march",    "april",
-                                         "may",       "june",     "july",     "august",
-                                         "september", "october",  "november", "december"};
-    static const char *const weekdays[] = {"monday", "tuesday",  "wednesday", "thursday",
-                                           "friday", "saturday", "sunday"};
     int64_t days = floor_divide(seconds, SECONDS_PER_DAY), number = 0;
     char spelled[48];
     struct time_span span;
@@ -55,7 +50,7 @@ bool text_names_time(struct bytes text, int64_t seconds)
         return number_names_time(number, seconds);
     snprintf(spelled, sizeof spelled, "%.*s", (int)text.size, text.data);
     return (text.size >= 3 &&
-            (strncasecmp(spelled, months[civil_from_days(days).month - 1], text.size) == 0 ||
-             strncasecmp(spelled, weekdays[iso_weekday(days) - 1], text.size) == 0)) ||
+            (strncasecmp(spelled, month_names[civil_from_days(days).month - 1], text.size) == 0 ||
+             strncasecmp(spelled, weekday_names[iso_weekday(days) - 1], text.size) == 0)) ||
            (label_span(spelled, &span) && span.first <= seconds && seconds <= span.end);
 }

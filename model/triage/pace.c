@@ -6,7 +6,6 @@
 
 enum {
     MINUTE = 60,
-    HOUR = 3600,
     FEWEST_PARTITIONS = 3,
     FEWEST_INTERVALS = 4,
     /* No feed runs further behind than this many days, and as many of its periods. */
@@ -15,14 +14,14 @@ enum {
 };
 
 /* The partitions that came in one sitting. A lag is from the end of a period to its first run. */
-struct delivery {
+struct timing {
     struct arrival latest;
     int64_t lag, longest_lag; /* of the latest, and of the earliest */
 };
 
 /* A partition that came well after a later one was a backfill, and is left out. */
 static size_t list_deliveries(const struct arrival *arrivals, size_t count, int64_t step,
-                              struct delivery *out)
+                              struct timing *out)
 {
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
@@ -30,7 +29,7 @@ static size_t list_deliveries(const struct arrival *arrivals, size_t count, int6
         int64_t lag = own.time - step_forward(own.start, step, 1);
         int64_t sooner = found > 0 ? 2 * (out[found - 1].latest.time - own.time) : INT64_MAX;
         if (sooner >= step_length(step))
-            out[found++] = (struct delivery){own, lag, lag};
+            out[found++] = (struct timing){own, lag, lag};
         else if (-sooner < step_length(step))
             out[found - 1].longest_lag = DQ_MAX(out[found - 1].longest_lag, lag);
     }
@@ -39,12 +38,12 @@ static size_t list_deliveries(const struct arrival *arrivals, size_t count, int6
 
 /* The earliest delivery may be a backlog. After it, one that is prompt is enough; a feed that runs
  * behind must keep its distance twice. */
-static bool is_live(const struct delivery *deliveries, size_t count, int64_t length)
+static bool is_live(const struct timing *deliveries, size_t count, int64_t length)
 {
     int64_t longest = LONGEST_LAG_DAYS * SECONDS_PER_DAY + LONGEST_LAG_STEPS * length;
     int steady = 0;
     for (size_t i = 0; i + 1 < count; i++) {
-        const struct delivery *own = &deliveries[i], *before = own + 1;
+        const struct timing *own = &deliveries[i], *before = own + 1;
         int64_t advance = own->latest.start - before->latest.start;
         if (own->lag <= length)
             return true;
@@ -60,7 +59,7 @@ static int compare_downwards(const void *a, const void *b)
 }
 
 /* The longest lag but for the worst eighth, so that catching up after an outage sets no habit. */
-static int64_t usual_lag(const struct delivery *deliveries, size_t count)
+static int64_t usual_lag(const struct timing *deliveries, size_t count)
 {
     int64_t lags[PACE_WINDOW] = {0};
     for (size_t i = 0; i < count; i++)
@@ -71,7 +70,7 @@ static int64_t usual_lag(const struct delivery *deliveries, size_t count)
 
 void pace_of_partitions(const struct arrival *arrivals, size_t count, struct schedule *schedule)
 {
-    struct delivery deliveries[PACE_WINDOW];
+    struct timing deliveries[PACE_WINDOW];
     int64_t step = schedule->step, length = step_length(step);
     schedule->within = step;
     schedule->is_live = false;
@@ -91,7 +90,7 @@ void pace_of_partitions(const struct arrival *arrivals, size_t count, struct sch
 /* Whole days, hours or minutes, where it is near enough. */
 static int64_t round_interval(int64_t interval)
 {
-    static const int64_t units[] = {SECONDS_PER_DAY, HOUR, MINUTE};
+    static const int64_t units[] = {SECONDS_PER_DAY, SECONDS_PER_HOUR, MINUTE};
     for (size_t i = 0; i < DQ_COUNT(units); i++) {
         int64_t rounded = (interval + units[i] / 2) / units[i] * units[i];
         if (10 * llabs(rounded - interval) <= interval)

@@ -20,9 +20,6 @@ static const struct member members[] = {
     {0},
 };
 
-static const char *const day_names[DAYS_PER_WEEK] = {"monday", "tuesday",  "wednesday", "thursday",
-                                                     "friday", "saturday", "sunday"};
-
 /* --- Reading */
 
 /* Moves past a day's name, or three letters or more of it. */
@@ -31,7 +28,7 @@ static bool take_day(const char **text, int *day)
     *text += strspn(*text, " ");
     size_t size = strcspn(*text, " ,-");
     for (*day = 0; size >= 3 && *day < DAYS_PER_WEEK; ++*day) {
-        if (strncasecmp(*text, day_names[*day], size) == 0) {
+        if (strncasecmp(*text, weekday_names[*day], size) == 0) {
             *text += size + strspn(*text + size, " ");
             return true;
         }
@@ -137,9 +134,9 @@ static void describe_days(struct buffer *out, unsigned days_off)
             continue;
         while (day + 1 < DAYS_PER_WEEK && !(days_off >> (day + 1) & 1))
             day++;
-        buffer_printf(out, "%s%.3s", comma, day_names[first]);
+        buffer_printf(out, "%s%.3s", comma, weekday_names[first]);
         if (day > first)
-            buffer_printf(out, "-%.3s", day_names[day]);
+            buffer_printf(out, "-%.3s", weekday_names[day]);
         comma = ",";
     }
 }

@@ -2,10 +2,9 @@
 
 #include "model/base/period.h"
 
-enum { HOUR = 3600 };
-
 /* No change first. Lord Howe Island moves by half an hour. */
-static const int64_t clock_changes[] = {0, HOUR, -HOUR, HOUR / 2, -HOUR / 2};
+static const int64_t clock_changes[] = {0, SECONDS_PER_HOUR, -SECONDS_PER_HOUR,
+                                        SECONDS_PER_HOUR / 2, -SECONDS_PER_HOUR / 2};
 
 static struct civil_date date_of(int64_t time)
 {
@@ -72,7 +71,7 @@ int64_t steps_within(int64_t earlier, int64_t later, int64_t step)
 
 int64_t step_slack(int64_t step)
 {
-    return step < 0 || step % SECONDS_PER_DAY == 0 ? HOUR : 0;
+    return step < 0 || step % SECONDS_PER_DAY == 0 ? SECONDS_PER_HOUR : 0;
 }
 
 bool steps_keep_beat(int64_t earlier, int64_t later, int64_t step)
@@ -136,7 +135,7 @@ void step_describe(struct buffer *out, int64_t step)
         const char *name;
     } units[] = {{DAYS_PER_WEEK * SECONDS_PER_DAY, "w"},
                  {SECONDS_PER_DAY, "d"},
-                 {HOUR, "h"},
+                 {SECONDS_PER_HOUR, "h"},
                  {60, "m"},
                  {1, "s"}};
     size_t unit = step == 0 ? DQ_COUNT(units) - 1 : 0;

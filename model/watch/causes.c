@@ -132,16 +132,16 @@ static dq_status tell(struct judgement *judgement, const struct suspect *suspect
     const struct detection *detection = &suspect->detection;
     json_t *also = arena_keep(judgement->arena, list_effects(judgement, suspect));
     size_t count = json_array_size(also);
+    size_t others = suspect->swapped_with || detection->mix != MIX_NONE ? 0 : count;
     struct buffer text = {0};
     buffer_puts(&text, detection->words);
     if (suspect->swapped_with)
         buffer_printf(&text, "; it looks swapped with %s", suspect->swapped_with);
-    for (size_t i = 0;
-         i < DQ_MIN(count, MOST_NAMED) && !suspect->swapped_with && detection->mix == MIX_NONE; i++)
+    for (size_t i = 0; i < DQ_MIN(others, MOST_NAMED); i++)
         buffer_printf(&text, "%s%s", i == 0 ? "; also in " : ", ",
                       dq_json_text(json_array_get(also, i)));
-    if (count > MOST_NAMED && !suspect->swapped_with && detection->mix == MIX_NONE)
-        buffer_printf(&text, " and %zu more", count - MOST_NAMED);
+    if (others > MOST_NAMED)
+        buffer_printf(&text, " and %zu more", others - MOST_NAMED);
     const char *words = arena_take_text(judgement->arena, &text);
     if (!also || !words)
         return dq_no_memory(judgement->err);

@@ -59,11 +59,10 @@ double clumping_discount(const struct baseline *baseline,
 {
     const struct column_measures *peers[BASELINE_LIMIT], *before = NULL;
     double distances[BASELINE_LIMIT];
-    size_t n_peers = 0, count = 0, reported = 0;
+    size_t n_peers = 0, count = 0, reported = 0, in_season = 0;
     for (size_t i = 0; i < baseline->count; i++)
-        count += baseline->earlier[i].is_peer;
-    bool has_peers = count >= WARM_UP;
-    count = 0;
+        in_season += baseline->earlier[i].is_peer;
+    bool has_peers = in_season >= WARM_UP;
     for (size_t i = 0; i < baseline->count; i++) {
         if ((baseline->earlier[i].is_peer || !has_peers) && earlier[i] && earlier[i]->sampled > 0) {
             peers[n_peers++] = earlier[i];

@@ -49,6 +49,8 @@ static dq_status judge_column(struct arena *arena, const struct baseline *baseli
     const struct column_measures *earlier[BASELINE_LIMIT];
     bool was_calendar = false;
     double best = 0;
+    if (column->nulls == COUNT_UNKNOWN)
+        return DQ_OK;
     for (size_t i = 0; i < baseline->count; i++) {
         const struct measures *measures = baseline->earlier[i].measures;
         bool is_unjudged =
@@ -60,7 +62,7 @@ static dq_status judge_column(struct arena *arena, const struct baseline *baseli
         was_calendar |= earlier[i] && earlier[i]->is_calendar;
     }
     double independent = clumping_discount(baseline, earlier, column);
-    for (size_t i = 0; i < n_column_detectors && column->nulls != COUNT_UNKNOWN; i++) {
+    for (size_t i = 0; i < n_column_detectors; i++) {
         const struct detector *detector = &column_detectors[i];
         struct track track = {.baseline = baseline,
                               .detector = i,

@@ -1,4 +1,4 @@
-/* From the detectors' findings to a run's anomalies, one for each cause. */
+/* Runs the detectors: on a run against its baseline, and on a column against its earlier self. */
 #pragma once
 
 #include "model/watch/baseline.h"

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 enum {
-    SECONDS_PER_HOUR = 3600,
     DEPTH_PER_HALVING = 4,
     DAYS_AROUND = 3,  /* on each side */
     DAYS_TO_LEARN = 3 /* for an hour of the day, before there are weeks to go by */

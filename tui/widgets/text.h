@@ -63,8 +63,8 @@ struct phrase {
 };
 
 /* "just now", "4m ago", "2h ago", "3d ago". Both times are in seconds. */
-struct phrase text_age(int64_t then, int64_t now); /* "3h" */
 struct phrase text_ago(int64_t then, int64_t now);
+struct phrase text_age(int64_t then, int64_t now); /* the same in short: "3h" */
 
 /* "17.9%"; never "0.0%" or "100%" unless it is exactly that; "" if a count is unknown. */
 struct phrase text_percent(int64_t part, int64_t whole);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "engine/execute/evidence/traits.h"
+#include "model/base/encodings.h"
 #include "model/base/hash.h"
 #include "model/triage/observe.h"
 
@@ -86,9 +87,8 @@ static size_t find_commonest(const struct clusters *clusters, size_t most, struc
 
 static struct bytes keep_cut(struct arena *arena, struct buffer *text, size_t longest)
 {
-    if (text->size > longest) {
-        for (text->size = longest; (text->data[text->size] & 0xC0) == 0x80 && text->size > 0;)
-            text->size--;
+    if (text->data && text->size > longest) {
+        text->size = utf8_cut(buffer_bytes(text), longest);
         buffer_puts(text, "…");
     }
     size_t size = text->size;

@@ -4,15 +4,14 @@
 #include "engine/execute/evidence/packed_rows.h"
 
 #include "engine/execute/evidence/traits.h"
+#include "model/base/encodings.h"
 #include "model/base/hash.h"
 
 enum packed_kind { CELL_WHOLE, CELL_SHORTENED, CELL_UNREADABLE };
 
 static void append_shortened(struct buffer *out, struct bytes text)
 {
-    size_t size = DQ_MIN(text.size, (size_t)LONGEST_KEPT_VALUE);
-    while (size < text.size && size > 0 && (text.data[size] & 0xC0) == 0x80)
-        size--;
+    size_t size = utf8_cut(text, LONGEST_KEPT_VALUE);
     buffer_append(out, text.data, size);
     buffer_puts(out, size < text.size ? "…" : "");
 }

@@ -1,12 +1,6 @@
 /* Dates, times and durations. */
 #include "engine/formats/cells/spelling.h"
 
-static const char *const months[] = {"january",   "february", "march",    "april",
-                                     "may",       "june",     "july",     "august",
-                                     "september", "october",  "november", "december"};
-static const char *const weekdays[] = {"monday", "tuesday",  "wednesday", "thursday",
-                                       "friday", "saturday", "sunday"};
-
 static bool take_one_of(struct bytes *text, const char *characters)
 {
     return text->size > 0 && *text->data && strchr(characters, *text->data) && bytes_skip(text, 1);
@@ -156,7 +150,7 @@ static bool take_date_part(struct bytes *text, struct digits *part)
 {
     *part = take_digits(text, 4);
     if (part->count == 0)
-        return (part->value = take_name(text, months, DQ_COUNT(months))) > 0;
+        return (part->value = take_name(text, month_names, MONTHS_PER_YEAR)) > 0;
     if (part->count <= 2 && !take_word(text, "st") && !take_word(text, "nd") &&
         !take_word(text, "rd"))
         take_word(text, "th");
@@ -210,7 +204,7 @@ static bool take_written_date(struct bytes *text, enum convention convention,
 static bool take_date(struct bytes *text, enum convention convention, struct spelled_moment *out)
 {
     enum { FIRST_SHORT_YEAR = 1969 }; /* as in POSIX */
-    if (take_name(text, weekdays, DQ_COUNT(weekdays)))
+    if (take_name(text, weekday_names, DAYS_PER_WEEK))
         take_date_mark(text);
     struct written_date written;
     if (!take_written_date(text, convention, &written) || written.year.count < 2 ||
