@@ -161,6 +161,12 @@ DQ_CHECKED dq_status history_failing_partitions(struct history *history, struct 
                                                 const char *asset, struct label_list *out,
                                                 struct dq_error *err);
 
+/* Those that an asset's summary counts as failing. If there are none, those where a rule was
+ * changed or lost its rows without a waiver. */
+DQ_CHECKED dq_status history_troubled_partitions(struct history *history, struct arena *arena,
+                                                 const char *asset, struct label_list *out,
+                                                 struct dq_error *err);
+
 /* MARK_MISSING if it never ran. The asset need not be known. */
 DQ_CHECKED dq_status history_partition_mark(struct history *history, const char *asset,
                                             const char *partition, enum mark *out,

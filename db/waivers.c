@@ -6,10 +6,9 @@
 #include "db/bookkeeping.h"
 #include "db/waivers.h"
 
-/* `rule` may also name a kind. A range A..B is accepted whole or not at all. `only` may be NULL. */
+/* `rule` may also name a kind. A range A..B is accepted whole or not at all. */
 static dq_status accept_findings(struct history *history, const struct waiver *waiver,
-                                 struct place_range places, const struct incident *only,
-                                 struct dq_error *err)
+                                 struct place_range places, struct dq_error *err)
 {
     int named = -1;
     for (int kind = INCIDENT_ERROR; waiver->rule && kind <= INCIDENT_ANOMALY; kind++)
@@ -20,12 +19,12 @@ static dq_status accept_findings(struct history *history, const struct waiver *w
                    SQL("INSERT INTO waived_findings SELECT asset, first_label, ?1, series,"
                        " fingerprint FROM findings JOIN partitions USING (asset, place)"
                        " WHERE asset = ?2 AND place BETWEEN ?3 AND ?4 AND (reach > ?8) IS NOT TRUE"
-                       " AND waiver = 0 AND kind != ?5 AND (?6 IS NULL OR rule = ?6 OR kind = ?7)"
-                       " AND series = coalesce(?9, series)",
+                       " AND waiver = 0 AND kind != ?5 AND"
+                       " coalesce(series = ?9, ?6 IS NULL OR rule = ?6 OR kind = ?7)",
                        sql_int(waiver->id), sql_text(waiver->asset), sql_blob(places.low),
                        sql_blob(places.high), sql_int(INCIDENT_MISSING), sql_text(waiver->rule),
                        sql_int(named), sql_int(to.end),
-                       only ? sql_hash(only->series) : sql_text(NULL)),
+                       waiver->series ? sql_hash(waiver->series) : sql_text(NULL)),
                    err);
 }
 
@@ -83,7 +82,7 @@ static dq_status sign_waiver(struct arena *arena, struct waiver *waiver, struct 
 
 /* Narrows the waiver to the open incident that it names. */
 static dq_status aim_waiver(struct history *history, struct arena *arena, struct waiver *waiver,
-                            const struct incident **out, struct dq_error *err)
+                            struct dq_error *err)
 {
     struct incident_list open;
     struct incident_filter filter = {.asset = waiver->asset, .with_anomalies = true};
@@ -95,7 +94,7 @@ static dq_status aim_waiver(struct history *history, struct arena *arena, struct
         waiver->first = incident->first;
         waiver->last = incident->last;
         waiver->rule = incident_title(incident);
-        *out = incident;
+        waiver->series = incident->series;
         return DQ_OK;
     }
     return dq_fail(err, "%s: %s has no open incident '%s'; `dqview status` lists them",
@@ -107,20 +106,19 @@ static dq_status waive(struct history *history, struct arena *arena, struct waiv
 {
     struct asset_row asset;
     struct place_range places;
-    const struct incident *only = NULL;
     DQ_TRY(asset_find(history, waiver->asset, &asset, err));
     if (takes_in(waiver, INCIDENT_LATE))
         DQ_TRY(identities_open_late(history, &asset, err));
     if (waiver->incident)
-        DQ_TRY(aim_waiver(history, arena, waiver, &only, err));
+        DQ_TRY(aim_waiver(history, arena, waiver, err));
     struct label_range range = {.first = waiver->first, .last = waiver->last};
     DQ_TRY(asset_range(history, arena, &asset, &range, &places, err));
-    if (only && !only->first) /* the unnamed partition, and no open end */
+    if (waiver->series && !waiver->last) /* the unnamed partition, and no open end */
         DQ_TRY(asset_place(arena, &asset, NULL, &places.high, err));
     DQ_TRY(sql_number(history, PLAIN_SQL("SELECT coalesce(max(id), 0) + 1 FROM waivers"),
                       &waiver->id, err));
     int64_t changes = sqlite3_total_changes64(history->db);
-    DQ_TRY(accept_findings(history, waiver, places, only, err));
+    DQ_TRY(accept_findings(history, waiver, places, err));
     DQ_TRY(accept_gaps(history, arena, &asset, waiver, err));
     if (sqlite3_total_changes64(history->db) == changes) {
         waiver->id = 0;

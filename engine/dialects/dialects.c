@@ -75,31 +75,41 @@ dq_status schema_from_json(const json_t *document, const char *dialect, const ch
     return rc;
 }
 
+bool schema_is_native(const json_t *document, const char *dialect)
+{
+    return dialect ? strcmp(dialect, native_dialect.name) == 0
+                   : recognise(&document) == &native_dialect;
+}
+
 /* The name decides; without a telling one, JSON is what starts with a bracket. */
-static bool is_yaml(const char *path, const char *text)
+static bool is_yaml(const char *path, struct bytes text)
 {
     const char *ending = strrchr(path, '.');
     if (ending && (strcasecmp(ending, ".yaml") == 0 || strcasecmp(ending, ".yml") == 0))
         return true;
-    char first = text[strspn(text, "\xef\xbb\xbf \t\r\n")];
-    return !(ending && strcasecmp(ending, ".json") == 0) && first != '{' && first != '[';
+    while (text.size > 0 && *text.data && strchr("\xef\xbb\xbf \t\r\n", *text.data))
+        bytes_skip(&text, 1);
+    return !(ending && strcasecmp(ending, ".json") == 0) && !bytes_take_char(&text, '{') &&
+           !bytes_take_char(&text, '[');
 }
 
-static dq_status load_text(const char *path, struct buffer *text, const char *dialect,
-                           struct schema **out, struct dq_error *err)
+dq_status schema_parse(const char *path, struct bytes text, const char *dialect,
+                       struct schema **out, struct dq_error *err)
 {
     struct arena arena = {0};
     json_t *document = NULL;
-    const char *folder = NULL;
-    dq_status rc = is_yaml(path, buffer_text(text))
-                       ? yaml_parse(buffer_bytes(text), &document, err)
-                       : dq_json_parse(buffer_bytes(text), &document, err);
+    const char *whole = NULL, *folder = NULL;
+    *out = NULL;
+    dq_status rc = is_yaml(path, text) ? yaml_parse(text, &document, err)
+                                       : dq_json_parse(text, &document, err);
     if (rc == DQ_OK)
-        rc = path_absolute(&arena, NULL, path, &path, err);
-    if (rc == DQ_OK && !(folder = path_folder(&arena, path)))
+        rc = path_absolute(&arena, NULL, path, &whole, err);
+    if (rc == DQ_OK && !(folder = path_folder(&arena, whole)))
         rc = dq_no_memory(err);
     if (rc == DQ_OK)
         rc = schema_from_json(document, dialect, folder, out, err);
+    if (rc != DQ_OK)
+        dq_error_prefix(err, "%s", path);
     json_decref(document);
     arena_free(&arena);
     return rc;
@@ -111,8 +121,8 @@ dq_status schema_load(const char *path, const char *dialect, struct schema **out
     struct buffer text = {0};
     *out = NULL;
     dq_status rc = file_read(path, SCHEMA_SIZE_LIMIT, &text, err);
-    if (rc == DQ_OK && (rc = load_text(path, &text, dialect, out, err)) != DQ_OK)
-        dq_error_prefix(err, "%s", path);
+    if (rc == DQ_OK)
+        rc = schema_parse(path, (struct bytes){buffer_text(&text), text.size}, dialect, out, err);
     buffer_free(&text);
     return rc;
 }

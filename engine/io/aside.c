@@ -134,6 +134,42 @@ dq_status file_replace(const char *path, struct bytes contents, struct dq_error 
     return rc;
 }
 
+/* The lock holds off another dqview; against other writers, little time is left before the rename.
+ */
+static dq_status commit_unchanged(struct staged_file *file, struct bytes expected, bool *is_stale,
+                                  struct dq_error *err)
+{
+    int held = open(file->path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+    if (held < 0)
+        return dq_fail_errno(err, "cannot write %s", file->path);
+    struct buffer found = {0};
+    struct stat status;
+    fsync(file->fd);
+    flock(held, LOCK_EX);
+    *is_stale = stat(file->path, &status) != 0 || (size_t)status.st_size != expected.size;
+    dq_status rc = *is_stale ? DQ_OK : file_read(file->path, expected.size, &found, err);
+    *is_stale |= rc == DQ_OK && !bytes_equal(buffer_bytes(&found), expected);
+    if (rc == DQ_OK && !*is_stale)
+        rc = staged_file_commit(file, err);
+    buffer_free(&found);
+    close(held);
+    return rc;
+}
+
+dq_status file_replace_unchanged(const char *path, struct bytes expected, struct bytes contents,
+                                 bool *is_stale, struct dq_error *err)
+{
+    struct staged_file file;
+    *is_stale = false;
+    dq_status rc = staged_file_open(&file, path, (struct audience){0}, err);
+    if (rc == DQ_OK)
+        rc = file_write_all(file.fd, path, contents.data, contents.size, err);
+    if (rc == DQ_OK)
+        rc = commit_unchanged(&file, expected, is_stale, err);
+    staged_file_close(&file);
+    return rc;
+}
+
 static void remove_asides(const char *folder)
 {
     DIR *listing = opendir(folder);

@@ -23,6 +23,12 @@ void staged_file_close(struct staged_file *file);
  * or a device is written to directly. */
 DQ_CHECKED dq_status file_replace(const char *path, struct bytes contents, struct dq_error *err);
 
+/* The same for a file that still holds `expected`. Otherwise it is left alone, and `*is_stale`. A
+ * file that its user may not write is an error. */
+DQ_CHECKED dq_status file_replace_unchanged(const char *path, struct bytes expected,
+                                            struct bytes contents, bool *is_stale,
+                                            struct dq_error *err);
+
 /* Creates the folder in which `path` would be staged, and unless someone is writing there removes
  * the half-written Parquet files of writers that were killed. The caller closes `*claim` once its
  * own file is in place: until then no one removes any. */

@@ -63,10 +63,31 @@ dq_status file_write_all(int fd, const char *path, const void *data, size_t size
     return DQ_OK;
 }
 
-dq_status file_open_scratch(int *fd, struct dq_error *err)
+static const char *temporary_folder(void)
 {
     const char *folder = getenv("TMPDIR");
-    folder = folder && *folder ? folder : "/tmp";
+    return folder && *folder ? folder : "/tmp";
+}
+
+dq_status file_write_private(struct arena *arena, const char *name, struct bytes contents,
+                             const char **path, struct dq_error *err)
+{
+    char *folder = arena_printf(arena, "%s/dqview-XXXXXX", temporary_folder());
+    if (folder && !mkdtemp(folder))
+        return dq_fail_errno(err, "cannot create a temporary folder in %s", temporary_folder());
+    if (!folder || !(*path = arena_printf(arena, "%s/%s", folder, name)))
+        return dq_no_memory(err);
+    int fd = open(*path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return dq_fail_errno(err, "cannot write %s", *path);
+    dq_status rc = file_write_all(fd, *path, contents.data, contents.size, err);
+    close(fd);
+    return rc;
+}
+
+dq_status file_open_scratch(int *fd, struct dq_error *err)
+{
+    const char *folder = temporary_folder();
     char name[PATH_MAX];
     snprintf(name, sizeof name, "%s/dqview-XXXXXX", folder);
     *fd = mkostemp(name, O_CLOEXEC);

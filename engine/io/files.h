@@ -21,6 +21,12 @@ DQ_CHECKED dq_status file_write_all(int fd, const char *path, const void *data, 
 /* A file in $TMPDIR that has no name, so that nothing is left behind however the process ends. */
 DQ_CHECKED dq_status file_open_scratch(int *fd, struct dq_error *err);
 
+/* A file with this name in a new folder of $TMPDIR, which only this user can enter. `*path` is set
+ * once that folder is there. */
+DQ_CHECKED dq_status file_write_private(struct arena *arena, const char *name,
+                                        struct bytes contents, const char **path,
+                                        struct dq_error *err);
+
 /* `path` made absolute against `folder` (NULL: the current one). It need not exist, and links are
  * not followed: a `latest` link must mean its new target on the next run. */
 DQ_CHECKED dq_status path_absolute(struct arena *arena, const char *folder, const char *path,

@@ -14,3 +14,7 @@ struct shell_call {
 /* Succeeds if it exits 0. An error does not repeat the command. */
 DQ_CHECKED dq_status shell_run(const struct shell_call *call, bool *has_stalled,
                                struct dq_error *err);
+
+/* The same on this process's terminal, for as long as it takes. It gets two texts as $1 and $2. */
+DQ_CHECKED dq_status shell_run_attached(const char *command, const char *first, const char *second,
+                                        struct dq_error *err);

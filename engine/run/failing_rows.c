@@ -1,7 +1,6 @@
 /* Reading every failing row of a recorded run again. */
 #include "engine/execute/evidence/packed_rows.h"
-#include "engine/run/quarantine.h"
-#include "engine/run/repeat.h"
+#include "engine/run/rerun.h"
 
 struct row_search {
     const struct plan *plan;
@@ -25,25 +24,6 @@ static dq_status visit_batch(void *context, const struct judged_batch *judged, s
     return DQ_OK;
 }
 
-/* `*copy` stays NULL if the source itself is unchanged. */
-static dq_status find_same_data(const struct run *run, struct progress *progress, const char **copy,
-                                struct dq_error *err)
-{
-    enum source_state state = SOURCE_NONE;
-    DQ_TRY(source_check(&run->source, progress, &state, err));
-    const char *path = dq_json_text(json_array_get(run->source.paths, 0));
-    if (state == SOURCE_NONE || !run->schema)
-        return dq_fail(err, "run %lld has no source to read again", (long long)run->id);
-    if (state != SOURCE_UNCHANGED && (*copy = quarantine_path(run)))
-        return DQ_OK;
-    if (state == SOURCE_UNREACHABLE)
-        return dq_fail(err, "%s cannot be read here, so only the stored rows are known", path);
-    if (state == SOURCE_CHANGED)
-        return dq_fail(err, "%s %s changed since run %lld, so only the stored rows are known", path,
-                       run->source.hash ? "has" : "may have", (long long)run->id);
-    return DQ_OK;
-}
-
 static dq_status find_rule(struct row_search *search, const char *id, struct dq_error *err)
 {
     for (search->rule = 0; search->rule < search->plan->n_rules; search->rule++) {
@@ -60,25 +40,27 @@ dq_status replay_failing_rows(const struct run *run, const char *rule_id, const 
                               struct progress *progress, row_visitor *visit, void *context,
                               struct dq_error *err)
 {
-    struct replay replay = {.recorded_schema = true,
-                            .context = {.progress = progress, .consulted = history}};
-    DQ_TRY(find_same_data(run, progress, &replay.source, err));
-    struct row_search search = {.visit = visit, .context = context};
-    struct repeat repeat = {
-        &replay, {run->asset, run->partition}, .newest = run, .with_schema = run};
-    struct validation validation = {0};
-    dq_status rc = repeat_prepare(&repeat, err);
-    if (rc == DQ_OK)
-        rc = validation_begin(&validation, &repeat.request, &replay.context, err);
-    validation.execute.visit = visit_batch;
-    validation.execute.context = &search;
-    search.plan = validation.plan;
+    enum source_state state = SOURCE_NONE;
+    const char *copy = NULL;
+    DQ_TRY(rerun_find_data(run, progress, &state, &copy, err));
+    if (state != SOURCE_UNCHANGED) {
+        struct dq_error why;
+        rerun_explain(run, state, &why);
+        return dq_fail(err, "%s%s", why.message,
+                       state == SOURCE_NONE ? "" : ", so only the stored rows are known");
+    }
+    struct rerun rerun;
+    struct run_context consulting = {.progress = progress, .consulted = history};
+    dq_status rc = rerun_begin(&rerun, run, copy, &(struct request){0}, &consulting, err);
+    struct row_search search = {.plan = rerun.validation.plan, .visit = visit, .context = context};
+    rerun.validation.execute.visit = visit_batch;
+    rerun.validation.execute.context = &search;
     if (rc == DQ_OK)
         rc = find_rule(&search, rule_id, err);
     if (rc == DQ_OK)
-        rc = validation_execute(&validation, err);
+        rc = validation_execute(&rerun.validation, err);
     struct run *again = NULL;
-    rc = validation_end(&validation, rc, &again, err);
+    rc = rerun_end(&rerun, rc, &again, err);
     /* The same data can fail other rows if a table that the rule looks up has changed. */
     const struct rule_result *then = run_find_rule(run, rule_id);
     const struct rule_result *now = rc == DQ_OK ? run_find_rule(again, rule_id) : NULL;
@@ -88,6 +70,5 @@ dq_status replay_failing_rows(const struct run *run, const char *rule_id, const 
         rc = dq_fail(err, "%s now fails for %lld rows, not the %lld of run %lld", rule_id,
                      (long long)now->failed, (long long)then->failed, (long long)run->id);
     run_free(again);
-    arena_free(&repeat.arena);
     return rc;
 }

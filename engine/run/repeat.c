@@ -89,7 +89,7 @@ static dq_status choose_schema(struct repeat *repeat, struct dq_error *err)
     struct request *request = &repeat->request;
     if (asked->changes.schema_path) {
         request->schema_path = asked->changes.schema_path;
-        request->dialect = NULL;
+        request->dialect = asked->changes.dialect;
         return DQ_OK;
     }
     if (request->schema_path && !asked->recorded_schema && !is_gone(request->schema_path) &&
@@ -99,6 +99,8 @@ static dq_status choose_schema(struct repeat *repeat, struct dq_error *err)
         return dq_fail(err, "no schema was recorded, so name one with the option 'schema'");
     request->schema = repeat->with_schema->schema;
     request->metadata = repeat->with_schema->metadata;
+    request->schema_origin =
+        dq_json_text(dq_json_member(repeat->with_schema->extra, "schema_origin"));
     request->dialect = "native";
     return DQ_OK;
 }

@@ -25,16 +25,23 @@ static dq_status choose_only(struct history *history, struct arena *arena, const
     return DQ_OK;
 }
 
+dq_status survey_some(struct history *history, struct arena *arena, const struct label_range *range,
+                      struct range_survey *out, struct dq_error *err)
+{
+    DQ_TRY(history_survey(history, arena, range, out, err));
+    if (out->partitions.count > 0)
+        return DQ_OK;
+    return dq_fail(err, "no partition of %s ran from %s to %s", range->asset,
+                   range->first ? range->first : "its first",
+                   range->last ? range->last : "its last");
+}
+
 static dq_status choose_range(struct history *history, struct arena *arena,
                               const struct label_range *range, struct label_list *out,
                               struct dq_error *err)
 {
     struct range_survey survey;
-    DQ_TRY(history_survey(history, arena, range, &survey, err));
-    if (survey.partitions.count == 0)
-        return dq_fail(err, "no partition of %s ran from %s to %s", range->asset,
-                       range->first ? range->first : "its first",
-                       range->last ? range->last : "its last");
+    DQ_TRY(survey_some(history, arena, range, &survey, err));
     *out = (struct label_list){ARENA_NEW(arena, const char *, survey.partitions.count),
                                survey.partitions.count};
     if (!out->items)

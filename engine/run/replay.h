@@ -10,7 +10,7 @@
  * asset's newest run. */
 struct replay {
     const char *source;     /* one partition's data, or a pattern with {partition} */
-    struct request changes; /* only its schema_path, allow_skipped, labels and resources count */
+    struct request changes; /* only its schema file, allow_skipped, labels and resources count */
     bool recorded_schema;   /* the stored schema, even if its file is still there */
     bool unrecorded;
     struct run_context context; /* needs a history */
@@ -34,6 +34,11 @@ struct replay_choice {
     bool all;
     bool failing; /* only those that fail now, which may be none */
 };
+
+/* As history_survey, but a range in which nothing ran is an error. */
+DQ_CHECKED dq_status survey_some(struct history *history, struct arena *arena,
+                                 const struct label_range *range, struct range_survey *out,
+                                 struct dq_error *err);
 
 DQ_CHECKED dq_status replay_choose(struct history *history, struct arena *arena,
                                    const struct replay_choice *choice, struct replay_targets *out,

@@ -20,19 +20,19 @@ static dq_status check_once(struct standing_cache *cache, const char *key, struc
     return dq_json_put(cache->parents, key, json_integer(parent->state), err);
 }
 
-/* The data is read only if its version cannot tell. */
-static dq_status check_source(struct run *run, struct progress *progress, enum source_state *out,
-                              struct dq_error *err)
+dq_status run_check_source(const struct run *run, struct progress *progress, enum source_state *out,
+                           struct dq_error *err)
 {
+    struct arena arena = {0};
     struct location location;
     struct location_version version;
-    *out = SOURCE_UNCHANGED;
-    if (run->source.version &&
-        location_of_record(&run->arena, &run->source, &location, err) == DQ_OK &&
+    bool is_untouched =
+        run->source.version && location_of_record(&arena, &run->source, &location, err) == DQ_OK &&
         location_version(&location, &version, err) == DQ_OK &&
-        text_equal(run->source.version, location_version_text(&run->arena, &version, time(NULL))))
-        return DQ_OK;
-    return source_check(&run->source, progress, out, err);
+        text_equal(run->source.version, location_version_text(&arena, &version, time(NULL)));
+    arena_free(&arena);
+    *out = SOURCE_UNCHANGED;
+    return is_untouched ? DQ_OK : source_check(&run->source, progress, out, err);
 }
 
 /* `*out` is [the name of the data of the run `id`, the state of its source]. */
@@ -47,7 +47,7 @@ static dq_status know_earlier(struct standing_cache *cache, struct history *hist
         return DQ_OK;
     if (id)
         DQ_TRY(history_load_run(history, id, HISTORY_HEADER, &run, err));
-    dq_status rc = run && run->source.hash ? check_source(run, progress, &state, err) : DQ_OK;
+    dq_status rc = run && run->source.hash ? run_check_source(run, progress, &state, err) : DQ_OK;
     if (rc == DQ_OK)
         rc = dq_json_put(cache->earlier, format_count(id).text,
                          json_pack("[oi]", earlier_data_name(run), (int)state), err);
@@ -206,7 +206,7 @@ static dq_status judge(struct standing_cache *cache, struct run *run, const stru
         DQ_TRY(run_lookups_stand(cache, context->history, run, context->progress, stands, err));
     enum source_state state = SOURCE_CHANGED;
     if (*stands)
-        DQ_TRY(check_source(run, context->progress, &state, err));
+        DQ_TRY(run_check_source(run, context->progress, &state, err));
     *stands = state == SOURCE_UNCHANGED;
     return DQ_OK;
 }

@@ -31,6 +31,10 @@ DQ_CHECKED dq_status run_inputs(struct standing_cache *cache, struct history *hi
                                 struct run *run, struct progress *progress, struct input_list *out,
                                 struct dq_error *err);
 
+/* As source_check of its source, but the data is read only if its version cannot tell. */
+DQ_CHECKED dq_status run_check_source(const struct run *run, struct progress *progress,
+                                      enum source_state *out, struct dq_error *err);
+
 /* Whether the run no longer speaks for it. What was out of reach and still is has not changed. */
 bool input_is_stale(const struct input *input);
 

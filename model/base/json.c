@@ -182,6 +182,14 @@ dq_status dq_json_push(json_t *array, json_t *value, struct dq_error *err)
     return json_array_append_new(array, value) == 0 ? DQ_OK : dq_no_memory(err);
 }
 
+void dq_json_collect(json_t **array, json_t *value)
+{
+    if (json_array_append_new(*array, value) == 0)
+        return;
+    json_decref(*array);
+    *array = NULL;
+}
+
 bool dq_json_put_text(json_t *object, const char *key, const char *text)
 {
     return !text || json_object_set_new(object, key, dq_json_from_text(text)) == 0;

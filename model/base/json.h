@@ -81,6 +81,9 @@ DQ_CHECKED dq_status dq_json_put(json_t *object, const char *key, json_t *value,
                                  struct dq_error *err);
 DQ_CHECKED dq_status dq_json_push(json_t *array, json_t *value, struct dq_error *err);
 
+/* For a list that json_pack will take: if the push fails, frees `*array` and leaves it NULL. */
+void dq_json_collect(json_t **array, json_t *value);
+
 /* Sets nothing if `text` is NULL. False if memory runs out. */
 DQ_CHECKED bool dq_json_put_text(json_t *object, const char *key, const char *text);
 

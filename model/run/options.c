@@ -49,6 +49,7 @@ const struct request_option request_options[] = {
     {"memory", OPTIONS_RESOURCES, OPTION_SIZE, AT(memory), "memory", "SIZE",
      "such as 512M; past it, keys spill to $TMPDIR"},
     {"schema", OPTIONS_DOCUMENTS, OPTION_OBJECT, AT(schema)},
+    {"schema_origin", OPTIONS_DOCUMENTS, OPTION_TEXT, AT(schema_origin)},
     {"metadata", OPTIONS_DOCUMENTS, OPTION_OBJECT, AT(metadata)},
     {"supplied", OPTIONS_DOCUMENTS, OPTION_OBJECT, AT(supplied)},
     {"spool", OPTIONS_DOCUMENTS, OPTION_FLAG, AT(source.spools)},

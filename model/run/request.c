@@ -49,7 +49,8 @@ dq_status request_check(const struct request *request, struct dq_error *err)
 dq_status request_record(const struct request *request, struct run *run, struct dq_error *err)
 {
     run->source.options = arena_keep(&run->arena, json_object());
-    if (!run->source.options)
+    if (!run->source.options ||
+        !dq_json_put_text(run->extra, "schema_origin", request->schema_origin))
         return dq_no_memory(err);
     DQ_TRY(options_write(request, OPTIONS_READER, run->source.options, err));
     return options_write(request, OPTIONS_OF_RUN, run->options, err);

@@ -34,7 +34,8 @@ struct request {
     const char *schema_path;
     const json_t *schema;
     const char *dialect;
-    const char *asset; /* NULL: the schema's name, else its file's stem */
+    const char *schema_origin; /* for people: where a program defines the document */
+    const char *asset;         /* NULL: the schema's name, else its file's stem */
     const char *partition;
     const json_t *partitions; /* in its place, the labels of a backfill: an array of texts */
     struct row_filter filter;

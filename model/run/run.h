@@ -7,6 +7,14 @@
 
 enum { COUNT_UNKNOWN = -1 }; /* null in JSON, never shown as zero */
 
+/* Unknown if either is. */
+static inline int64_t count_add(int64_t a, int64_t b)
+{
+    int64_t sum = 0;
+    bool known = a != COUNT_UNKNOWN && b != COUNT_UNKNOWN && !__builtin_add_overflow(a, b, &sum);
+    return known ? sum : COUNT_UNKNOWN;
+}
+
 /* RUN_INCOMPLETE: nothing failed, but a rule that was asked for could not run. */
 enum run_status { RUN_PASSED, RUN_WARNED, RUN_FAILED, RUN_ERROR, RUN_SKIPPED, RUN_INCOMPLETE };
 enum rule_status { RULE_PASSED, RULE_WARNED, RULE_FAILED, RULE_SKIPPED };
@@ -105,8 +113,8 @@ struct run {
     json_t *notes;       /* array of texts */
     json_t *options;     /* those of OPTIONS_OF_RUN that were given */
     /* Optional facts, each under its own key, shown in the run's JSON as they are: "lookups" (the
-     * tables and partitions that rules read), "dropped_rows", "extra_copies", "stored", "imported".
-     */
+     * tables and partitions that rules read), "dropped_rows", "extra_copies", "stored", "imported",
+     * "schema_origin". */
     json_t *extra;
 
     json_t *schema; /* the native schema as run */
@@ -186,6 +194,9 @@ enum run_detail { RUN_SUMMARY /* without report, rules and columns */, RUN_WHOLE
 
 /* The JSON of docs/json.md, owned by the caller; NULL if memory runs out. */
 json_t *run_to_json(const struct run *run, enum run_detail detail);
+
+/* A row of struct rule_evidence with its values named; NULL if memory runs out. */
+json_t *run_row_to_json(const struct run *run, const json_t *row);
 
 /* A count as JSON: null if it is COUNT_UNKNOWN. */
 json_t *count_to_json(int64_t count);

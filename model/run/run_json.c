@@ -81,3 +81,16 @@ json_t *run_to_json(const struct run *run, enum run_detail detail)
     json_decref(json);
     return NULL;
 }
+
+json_t *run_row_to_json(const struct run *run, const json_t *row)
+{
+    json_t *named = json_copy((json_t *)row), *values = json_object();
+    int failed = 0;
+    for (size_t i = 0; i < run->n_columns; i++)
+        failed |= json_object_set(values, run->columns[i].name,
+                                  json_array_get(dq_json_member(row, "values"), i));
+    if (json_object_set_new(named, "values", values) == 0 && !failed)
+        return named;
+    json_decref(named);
+    return NULL;
+}

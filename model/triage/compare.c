@@ -122,6 +122,15 @@ static enum change judge_change(const struct comparison *all, const struct rule_
     return after < before ? CHANGE_IMPROVED : after > before ? CHANGE_WORSE : CHANGE_UNCHANGED;
 }
 
+static struct rule_presence presence_of(const struct rule_result *rule)
+{
+    return (struct rule_presence){.exists = rule,
+                                  .ran = rule && !was_skipped(rule),
+                                  .is_partial = rule && rule_is_unjudged(rule),
+                                  .failed = rule && rule->status == RULE_FAILED,
+                                  .warned = rule && rule->status == RULE_WARNED};
+}
+
 static dq_status add_rule(struct arena *arena, struct comparison *all, const char *id,
                           const struct rule_result *before, const struct rule_result *after,
                           bool redefined, struct dq_error *err)
@@ -132,7 +141,8 @@ static dq_status add_rule(struct arena *arena, struct comparison *all, const cha
                                  .before = before,
                                  .after = after,
                                  .failed_before = before ? before->failed : COUNT_UNKNOWN,
-                                 .failed_after = after ? after->failed : COUNT_UNKNOWN};
+                                 .failed_after = after ? after->failed : COUNT_UNKNOWN,
+                                 .sides = {presence_of(before), presence_of(after)}};
     if (!run_finished(all->before->status) || !run_finished(all->after->status))
         return DQ_OK;
     bool left_out = (!before && all->before->partial) || (!after && all->after->partial);
@@ -213,13 +223,6 @@ dq_status compare_runs(struct arena *arena, const struct run *before, const stru
     return comparison_annotate(arena, out, err);
 }
 
-static int64_t add_counts(int64_t a, int64_t b)
-{
-    int64_t sum = 0;
-    bool known = a != COUNT_UNKNOWN && b != COUNT_UNKNOWN && !__builtin_add_overflow(a, b, &sum);
-    return known ? sum : COUNT_UNKNOWN;
-}
-
 static enum answer add_answers(enum answer a, enum answer b)
 {
     return a == ANSWER_YES || b == ANSWER_YES ? ANSWER_YES : DQ_MAX(a, b);
@@ -232,7 +235,9 @@ static enum change add_changes(const struct rule_change *sum, const struct rule_
         return sum->quiet ? one->change : sum->change;
     if (sum->change == CHANGE_RULE_CHANGED || one->change == CHANGE_RULE_CHANGED)
         return CHANGE_RULE_CHANGED;
-    if (sum->failed_before == COUNT_UNKNOWN || sum->failed_after == COUNT_UNKNOWN) {
+    if (sum->failed_before == COUNT_UNKNOWN || sum->failed_after == COUNT_UNKNOWN ||
+        sum->sides[0].is_partial || sum->sides[1].is_partial ||
+        DQ_MAX(sum->change, one->change) == CHANGE_NOT_COMPARED) {
         enum change first = DQ_MIN(sum->change, one->change);
         return first == CHANGE_FIXED ? CHANGE_IMPROVED : first == CHANGE_NEW ? CHANGE_WORSE : first;
     }
@@ -241,11 +246,29 @@ static enum change add_changes(const struct rule_change *sum, const struct rule_
     return sum->failed_after < sum->failed_before ? CHANGE_IMPROVED : CHANGE_WORSE;
 }
 
+/* A partition where the rule did not run leaves the others' counts standing. */
+static void add_side(struct rule_presence *sum, int64_t *failed, struct rule_presence one,
+                     int64_t one_failed)
+{
+    *failed = one.ran ? count_add(*failed, one_failed) : *failed;
+    sum->exists |= one.exists;
+    sum->ran |= one.ran;
+    sum->is_partial |= one.is_partial;
+    sum->failed += one.failed;
+    sum->warned += one.warned;
+}
+
 static void add_rule_change(struct rule_change *sum, const struct rule_change *one)
 {
-    sum->failed_before = add_counts(sum->failed_before, one->failed_before);
-    sum->failed_after = add_counts(sum->failed_after, one->failed_after);
-    bool unfollowed = (!one->has_fates && !one->quiet) || (!sum->has_fates && !sum->quiet);
+    add_side(&sum->sides[0], &sum->failed_before, one->sides[0], one->failed_before);
+    add_side(&sum->sides[1], &sum->failed_after, one->sides[1], one->failed_after);
+    bool is_compared = one->change != CHANGE_NOT_COMPARED;
+    /* It passes now, and is not known to have failed; a note names the partition. */
+    if (!is_compared && one->sides[1].ran && !breaks(one->before) && !breaks(one->after))
+        return;
+    bool unfollowed =
+        is_compared && ((!one->has_fates && !one->quiet) ||
+                        (!sum->has_fates && !sum->quiet && sum->change != CHANGE_NOT_COMPARED));
     for (int fate = 0; fate < FATE_COUNT; fate++) {
         sum->fates[fate].count += one->fates[fate].count;
         sum->fates[fate].open_ended |= one->fates[fate].open_ended || unfollowed;
@@ -298,8 +321,8 @@ dq_status comparison_add(struct arena *arena, struct comparison *summary,
     summary->filter_changed |= one->filter_changed;
     summary->lookups_changed |= one->lookups_changed;
     summary->schema_changed = add_answers(summary->schema_changed, one->schema_changed);
-    summary->rows_before = add_counts(summary->rows_before, one->rows_before);
-    summary->rows_after = add_counts(summary->rows_after, one->rows_after);
+    summary->rows_before = count_add(summary->rows_before, one->rows_before);
+    summary->rows_after = count_add(summary->rows_after, one->rows_after);
     summary->losses.gone += one->losses.gone;
     summary->losses.nulled += one->losses.nulled;
     DQ_TRY(add_rule_changes(arena, summary, one, err));

@@ -25,11 +25,19 @@ struct fate_count {
     struct key_set keys; /* empty in a summary */
 };
 
+/* What a rule was on one side, also in a summary. */
+struct rule_presence {
+    bool exists, ran;
+    bool is_partial;        /* it did not run in some partitions, so its count is a lower bound */
+    int64_t failed, warned; /* partitions */
+};
+
 struct rule_change {
     const char *id;
     enum change change;
     const struct rule_result *before, *after; /* NULL if that run lacks it, and in a summary */
     int64_t failed_before, failed_after;      /* or COUNT_UNKNOWN */
+    struct rule_presence sides[2];            /* before, after */
     bool quiet;                               /* the same rule, and it passed in both */
     bool has_fates;                           /* keys could be followed */
     struct fate_count fates[FATE_COUNT];
@@ -63,7 +71,11 @@ struct comparison {
     /* Sentences, as texts: rows that are gone, values that became null, rules that changed, and
      * what cannot be known and why. Show them all. */
     json_t *notes;
-    size_t n_loss_notes; /* the first notes, which tell of `losses` */
+    size_t n_own_notes; /* the first, of `losses` and partial runs: a summary words those anew */
+    struct {
+        size_t count;
+        const char *named; /* the first few */
+    } partial;             /* of a summary: the partitions with such a run on either side */
     struct {
         int64_t gone;   /* distinct keys that failed before and are no longer in the data */
         int64_t nulled; /* more nulls in the columns of the rules that got better */
@@ -100,6 +112,13 @@ void comparison_describe(struct buffer *out, const struct comparison *comparison
 /* "'LGA' is gone (was 31% of rows)", "min -912.00 -> -44.10, nulls 10 -> 562" */
 void column_change_describe(struct buffer *out, const struct column_change *column,
                             const char *arrow);
+
+/* As change_name for people, but "rule added" and "rule removed" are told from "rule changed". */
+const char *change_words(const struct rule_change *rule);
+
+/* Before (0) or after (1): "495", "495+", "-" if there is no such rule; and of one that counts no
+ * rows or did not run, "passed", "failed", "3 failed" or "skipped". */
+void rule_change_describe_side(struct buffer *out, const struct rule_change *rule, size_t side);
 
 /* "495", "495+" if there may be more, "?" if nothing is known, "-" if keys were not followed. */
 void fate_describe(struct buffer *out, const struct rule_change *rule, enum fate fate);

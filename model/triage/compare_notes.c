@@ -1,4 +1,4 @@
-/* Only the notes on losses hold counts, so that a summary can list each other note once. */
+/* Only the first notes hold counts and names, so that a summary can list each other note once. */
 #include "model/triage/fates.h"
 
 #include <stdarg.h>
@@ -81,7 +81,6 @@ static void note_losses(struct notes *notes, struct comparison *all)
     if (fewer > gone)
         note(notes, "The data has %s %s fewer.", format_count(fewer).text,
              fewer == 1 ? "row" : "rows");
-    all->n_loss_notes = json_array_size(notes->texts);
 }
 
 static void note_edit(struct notes *notes, const struct rule_change *rule)
@@ -156,8 +155,31 @@ static void note_run(struct notes *notes, const struct run *run, const char *sid
     if (!run_finished(run->status))
         note(notes, "The run %s judged no rule: %s", side,
              run->error ? run->error : "it was skipped");
-    else if (run->partial)
+}
+
+static void note_partial(struct notes *notes, const struct run *run, const char *side)
+{
+    if (run_finished(run->status) && run->partial)
         note(notes, "The run %s was partial: the rules that it skipped are not compared.", side);
+}
+
+static void name_partial(struct arena *arena, struct notes *notes, struct comparison *summary,
+                         const struct comparison *one)
+{
+    enum { MOST_NAMED = 3 };
+    const struct run *run = one->after->partial ? one->after : one->before;
+    const char *named = summary->partial.named;
+    if (run->partial && summary->partial.count++ < MOST_NAMED) {
+        named = summary->partial.named =
+            arena_printf(arena, "%s%s%s (run %lld)", named ? named : "", named ? ", " : "",
+                         run->partition ? run->partition : run->asset, (long long)run->id);
+        notes->failed |= !named;
+    }
+    size_t more = summary->partial.count - DQ_MIN(summary->partial.count, (size_t)MOST_NAMED);
+    if (named)
+        note(notes, "Partial: %s%s%s%s. The rules skipped there are not compared.", named,
+             more ? " and " : "", more ? format_count((int64_t)more).text : "",
+             more ? " more" : "");
 }
 
 dq_status comparison_annotate(struct arena *arena, struct comparison *comparison,
@@ -168,6 +190,9 @@ dq_status comparison_annotate(struct arena *arena, struct comparison *comparison
     for (size_t i = 0; i < comparison->n_columns; i++)
         comparison->losses.nulled += suspect_nulls(comparison, &comparison->columns[i]);
     note_losses(&notes, comparison);
+    note_partial(&notes, comparison->before, "before");
+    note_partial(&notes, comparison->after, "after");
+    comparison->n_own_notes = json_array_size(notes.texts);
     if (!comparison->same_partition)
         note(&notes, "These are different partitions, so rates are compared, not rows.");
     note_run(&notes, comparison->before, "before");
@@ -188,10 +213,12 @@ dq_status comparison_annotate_sum(struct arena *arena, struct comparison *summar
                                   const struct comparison *one, struct dq_error *err)
 {
     struct notes notes = {.texts = arena_keep(arena, json_array())};
-    size_t outdated = summary->n_loss_notes;
+    size_t outdated = summary->n_own_notes;
     note_losses(&notes, summary);
+    name_partial(arena, &notes, summary, one);
+    summary->n_own_notes = json_array_size(notes.texts);
     copy_notes(&notes, summary->notes, outdated);
-    copy_notes(&notes, one->notes, one->n_loss_notes);
+    copy_notes(&notes, one->notes, one->n_own_notes);
     summary->notes = notes.texts;
     return notes.texts && !notes.failed ? DQ_OK : dq_no_memory(err);
 }

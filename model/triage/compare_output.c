@@ -8,6 +8,34 @@ const char *change_name(enum change change)
     return names[change];
 }
 
+const char *change_words(const struct rule_change *rule)
+{
+    if (rule->change == CHANGE_NOT_COMPARED)
+        return "not compared";
+    if (rule->change != CHANGE_RULE_CHANGED)
+        return change_name(rule->change);
+    return !rule->sides[0].exists   ? "rule added"
+           : !rule->sides[1].exists ? "rule removed"
+                                    : "rule changed";
+}
+
+void rule_change_describe_side(struct buffer *out, const struct rule_change *rule, size_t side)
+{
+    const struct rule_presence *presence = &rule->sides[side];
+    int64_t rows = side ? rule->failed_after : rule->failed_before;
+    int64_t broken = presence->failed ? presence->failed : presence->warned;
+    if (!presence->ran)
+        buffer_puts(out, presence->exists ? "skipped" : "-");
+    else if (rows != COUNT_UNKNOWN)
+        buffer_printf(out, "%s%s", format_count(rows).text, presence->is_partial ? "+" : "");
+    else if (broken == 0)
+        buffer_puts(out, "passed");
+    else
+        buffer_printf(out, "%s%s%s", rule->before || rule->after ? "" : format_count(broken).text,
+                      rule->before || rule->after ? "" : " ",
+                      presence->failed ? "failed" : "warned");
+}
+
 const char *fate_name(enum fate fate)
 {
     static const char *const names[] = {"fixed", "still_failing", "fails_another_rule", "gone",

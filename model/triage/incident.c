@@ -61,6 +61,15 @@ const char *incident_title(const struct incident *incident)
     return incident->rule ? incident->rule : incident_kind_name(incident->kind);
 }
 
+struct waiver waiver_of_incident(const struct incident *incident)
+{
+    return (struct waiver){.asset = incident->asset,
+                           .first = incident->first,
+                           .last = incident->last,
+                           .rule = incident_title(incident),
+                           .series = incident->series};
+}
+
 void incident_describe_span(struct buffer *out, const struct incident *incident)
 {
     if (!incident->first)

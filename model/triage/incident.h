@@ -21,6 +21,7 @@ struct waiver {
     const char *first, *last; /* labels, both included; NULL leaves that end open */
     const char *rule;         /* NULL: every incident in the range */
     const char *incident; /* not kept: the id of the one to accept, which sets the three above */
+    uint64_t series;      /* not kept: unless it is 0, only incidents of this series */
     const char *reason, *who;
     int64_t time;
 };
@@ -48,6 +49,10 @@ struct incident {
     int64_t rows, usual_rows; /* for INCIDENT_THIN */
     json_t *anomaly; /* for INCIDENT_ANOMALY: its run's entry, whose description is `detail` */
     int64_t step;    /* from one missing partition to the next (step.h) */
+
+    /* Of incidents_group: those that it stands for, the latest first. */
+    const struct incident *members;
+    size_t n_members;
 
     uint64_t series;      /* equal for the incidents of one kind and one rule's definition */
     struct waiver waiver; /* its id is 0 while the incident is open */
@@ -79,6 +84,15 @@ struct incident_id_text {
 };
 struct incident_id_text incident_id_text(uint64_t id);
 json_t *incident_id_to_json(uint64_t id); /* null for 0 */
+
+/* The waiver, yet without a reason, that accepts it and nothing else. */
+struct waiver waiver_of_incident(const struct incident *incident);
+
+/* Makes one incident, with no id, of those that share their asset, series and waiver. It spans them
+ * all, has the place of the first in the list, and is as the latest in what is not a sum. Absences
+ * stay apart, since every partition in their span is absent. The list has the latest first. */
+DQ_CHECKED dq_status incidents_group(struct arena *arena, struct incident_list *list,
+                                     struct dq_error *err);
 
 /* The rule's id, or the kind's name if there is no rule. */
 const char *incident_title(const struct incident *incident);

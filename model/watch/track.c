@@ -134,6 +134,11 @@ double scale_apply(struct scale scale, double value)
     return scale.knee > 0 ? asinh(value / scale.knee) : value;
 }
 
+double scale_invert(struct scale scale, double scaled)
+{
+    return scale.knee > 0 ? sinh(scaled) * scale.knee : scaled;
+}
+
 static struct reading on_scale(const struct probe *probe, struct reading reading)
 {
     double low = scale_apply(probe->scale, reading.low);

@@ -47,6 +47,7 @@ struct scale {
 };
 
 double scale_apply(struct scale scale, double value);
+double scale_invert(struct scale scale, double scaled); /* not for shares */
 
 /* The readings are as they were measured; `noise` and `least` are on the scale. */
 struct probe {

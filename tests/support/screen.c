@@ -30,7 +30,11 @@ static void update(void)
 
 static void settle(void)
 {
-    for (update(); screen.browser->jobs.jobs; update()) {
+    for (update(); screen.browser->jobs.jobs || screen.browser->guest; update()) {
+        if (screen.browser->guest) {
+            browser_run_guest(screen.browser);
+            continue;
+        }
         struct pollfd ended = {.fd = screen.browser->jobs.wake[0], .events = POLLIN};
         assert_int_equal(poll(&ended, 1, -1), 1);
     }

@@ -1,10 +1,18 @@
 #include "tui/actions/actions.h"
 
+static const struct binding actions[] = {
+    {.keys = {'v'}, .run = start_revalidate},
+    {.keys = {'V'}, .run = start_revalidate_with},
+    {.keys = {'w'}, .run = start_waive},
+    {.keys = {'e'}, .run = start_export},
+    {.keys = {'E', PRESS_ENTER}, .run = start_edit},
+    {.keys = {':'}, .run = start_try},
+    {.keys = {'A'}, .run = start_adopt},
+    {.run = NULL},
+};
+
 const struct browser_setup history_browser = {
     .lists = {&assets_view, &runs_view, &schemas_view, &failing_view},
     .help = &help_view,
-    .revalidate = start_revalidate,
-    .revalidate_with = start_revalidate_with,
-    .waive = start_waive,
-    .export = start_export,
+    .actions = actions,
 };

@@ -9,3 +9,6 @@ void start_revalidate(struct browser *browser);
 void start_revalidate_with(struct browser *browser);
 void start_waive(struct browser *browser);
 void start_export(struct browser *browser);
+void start_edit(struct browser *browser);
+void start_try(struct browser *browser);
+void start_adopt(struct browser *browser);

@@ -35,7 +35,7 @@ static dq_status plan(struct job *job, struct replay_target target, struct dq_er
                : dq_no_memory(err);
 }
 
-/* An incident stands for its partitions; an asset for those that fail, else for its last. */
+/* An incident stands for its partitions; an asset for those in trouble, else for its last. */
 static dq_status plan_subject(struct job *job, struct history *history,
                               const struct subject *subject, struct dq_error *err)
 {
@@ -44,7 +44,7 @@ static dq_status plan_subject(struct job *job, struct history *history,
     if (subject->incident)
         DQ_TRY(history_incident_partitions(history, &job->arena, subject->incident, &labels, err));
     else if (!subject->has_partition)
-        DQ_TRY(history_failing_partitions(history, &job->arena, subject->asset, &labels, err));
+        DQ_TRY(history_troubled_partitions(history, &job->arena, subject->asset, &labels, err));
     if (labels.count == 0 && !subject->has_partition) {
         struct partition_list last;
         DQ_TRY(history_partitions(history, &job->arena, subject->asset, 1, &last, err));

@@ -13,10 +13,11 @@ struct waiving {
 
 static struct waiver waiver_for(const struct subject *subject)
 {
-    const struct incident *incident = subject->incident;
+    if (subject->incident)
+        return waiver_of_incident(subject->incident);
     return (struct waiver){.asset = subject->asset,
-                           .first = incident ? incident->first : subject->partition,
-                           .last = incident ? incident->last : subject->partition,
+                           .first = subject->partition,
+                           .last = subject->partition,
                            .rule = subject->rule};
 }
 

@@ -7,6 +7,7 @@
 enum {
     ROOMY_HEIGHT = 16, /* below it, blank lines and the banner go, and the pane gives way */
     LEAST_PANE_LINES = 5,
+    BANNER_PERCENT = 40,
     MESSAGE_LINES = 3,
     PROGRESS_BAR_WIDTH = 16,
     SLOW_LOAD_MS = 1000,
@@ -40,6 +41,7 @@ static void write_breadcrumb(const struct browser *browser, struct styled *out)
                       text_sign(SIGN_ARROW));
     if (subject->run)
         styled_printf(out, STYLE_BOLD, "run %" PRId64, subject->run);
+    add_crumb(out, subject->column);
     if (view->below)
         add_crumb(out, view->ops->crumb);
 }
@@ -97,6 +99,17 @@ static struct area text_area(struct area area, int lines)
     return (struct area){area.x + 1, area.y, area.width - 2, DQ_MIN(lines, area.height)};
 }
 
+static void draw_picture(struct view *view, struct canvas *canvas, struct area area)
+{
+    struct styled picture = {0};
+    if (view->pane_table.source.n_rows > 0)
+        area = below(area, table_height(&view->pane_table, area.width, area.height) + 1);
+    area = text_area(area, area.height);
+    view->pane.picture(view, area, &picture);
+    canvas_paragraphs(canvas, area, &picture);
+    styled_free(&picture);
+}
+
 static void draw_pane(struct view *view, struct canvas *canvas, struct area area)
 {
     const struct pane *pane = &view->pane;
@@ -116,6 +129,9 @@ static void draw_pane(struct view *view, struct canvas *canvas, struct area area
     area =
         below(area, canvas_paragraphs(canvas, text_area(area, area.height - wanted), &pane->intro));
     table_draw(&view->pane_table, canvas, area, view->pane_focused ? TABLE_FOCUSED : TABLE_IDLE);
+
+    if (pane->picture)
+        draw_picture(view, canvas, area);
 
     const struct table *table = &view->pane_table;
     if (!view->pane_focused && table->rows_drawn < table->n_shown && end + 16 < area.width)
@@ -150,7 +166,8 @@ static void draw_body(struct browser *browser, struct area area, bool roomy)
                    failed ? view->error.message : "Loading");
         styled_add(&text, STYLE_DIM, failed ? "" : text_sign(SIGN_ELLIPSIS));
     } else if (view->ops->banner && (roomy || view->table.source.n_rows == 0)) {
-        room.height = view->table.source.n_rows > 0 ? area.height * 2 / 5 : area.height;
+        int percent = view->ops->banner_percent ? view->ops->banner_percent : BANNER_PERCENT;
+        room.height = view->table.source.n_rows > 0 ? area.height * percent / 100 : area.height;
         view->ops->banner(view, room, &text);
     }
     int lines = canvas_paragraphs(&browser->canvas, room, &text);

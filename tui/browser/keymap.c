@@ -153,26 +153,6 @@ static void suspend(struct browser *browser)
     browser->suspend = true;
 }
 
-void act_revalidate(struct browser *browser)
-{
-    browser->setup->revalidate(browser);
-}
-
-void act_revalidate_with(struct browser *browser)
-{
-    browser->setup->revalidate_with(browser);
-}
-
-void act_waive(struct browser *browser)
-{
-    browser->setup->waive(browser);
-}
-
-void act_export(struct browser *browser)
-{
-    browser->setup->export(browser);
-}
-
 static const struct binding moving_keys[] = {
     {{'j', PRESS_DOWN}, down, "down", NULL},
     {{'k', PRESS_UP}, up, "up", NULL},
@@ -224,6 +204,11 @@ static const struct binding *find_among(const struct binding *bindings, int key)
         }
     }
     return NULL;
+}
+
+void act_start(struct browser *browser)
+{
+    find_among(browser->setup->actions, browser->key)->run(browser);
 }
 
 const struct binding *keymap_find(const struct view_ops *view, int key)

@@ -19,11 +19,8 @@ void act_switch_pane(struct browser *browser);
 void act_mark(struct browser *browser);
 void act_search(struct browser *browser);
 
-/* These call the actions of the browser's setup. */
-void act_revalidate(struct browser *browser);
-void act_revalidate_with(struct browser *browser);
-void act_waive(struct browser *browser);
-void act_export(struct browser *browser);
+/* Calls the action that the browser's setup has for the key. */
+void act_start(struct browser *browser);
 
 /* Takes over `text` and offers it to the clipboard. */
 void copy_to_clipboard(struct browser *browser, struct buffer *text, const char *what);

@@ -65,6 +65,12 @@ static void interact(struct browser *browser)
             settle(browser, width, height, PATIENCE_MS);
             shown = false;
         }
+        if (browser->guest) {
+            terminal_lend();
+            browser_run_guest(browser);
+            terminal_reclaim();
+            settle(browser, width, height, PATIENCE_MS);
+        }
         if (key != PRESS_NONE)
             continue;
         if (!shown || terminal_was_disturbed())

@@ -57,6 +57,7 @@ void browser_close(struct browser *browser)
         view_free(browser->lists[i]);
     sources_forget(&browser->sources);
     job_pool_close(&browser->jobs);
+    job_free(browser->guest);
     dialog_free(browser->dialog);
     styled_free(&browser->message);
     canvas_free(&browser->canvas);
@@ -89,6 +90,8 @@ void browser_update(struct browser *browser, int64_t now_ms, int width, int heig
     browser->history_stamp = stamp;
     if (!browser->task || !browser->view->page)
         view_refresh(browser->view);
+    if (browser->view->page && browser->view->ops->advance)
+        browser->view->ops->advance(browser->view);
     browser_draw(browser, width, height);
     sources_advance(browser);
     browser->failed |= browser->canvas.failed;
@@ -121,6 +124,16 @@ void browser_pop(struct browser *browser)
     struct view *view = browser->view;
     browser->view = view->below;
     view_free(view);
+}
+
+void browser_replace(struct browser *browser, const struct subject *subject)
+{
+    struct view *old = browser->view;
+    browser_push(browser, subject);
+    if (browser->view == old)
+        return;
+    browser->view->below = old->below;
+    view_free(old);
 }
 
 void browser_show_list(struct browser *browser, size_t number)
@@ -193,6 +206,15 @@ void browser_start_task(struct browser *browser, struct job *job, const char *na
     browser->task = job;
     browser->task_name = name;
     job_start(&browser->jobs, job, browser->now_ms);
+}
+
+void browser_run_guest(struct browser *browser)
+{
+    struct job *job = browser->guest;
+    browser->guest = NULL;
+    job->status = job->ops->work(job, NULL, &job->error);
+    job->ops->finish(job, browser);
+    job_free(job);
 }
 
 bool browser_end_task(struct browser *browser, const struct job *job)

@@ -14,10 +14,7 @@ enum { LIST_COUNT = 4 };
 /* What fills the frame: it names no screen and no action itself. */
 struct browser_setup {
     const struct view_ops *lists[LIST_COUNT], *help;
-    void (*revalidate)(struct browser *browser);
-    void (*revalidate_with)(struct browser *browser);
-    void (*waive)(struct browser *browser);
-    void (*export)(struct browser *browser);
+    const struct binding *actions; /* by key: what act_start calls */
 };
 
 struct browser {
@@ -40,6 +37,7 @@ struct browser {
 
     /* For the terminal to carry out. */
     bool quit, suspend, repaint;
+    struct job *guest; /* it needs the terminal for itself: see browser_run_guest */
     struct buffer clipboard;
     bool failed; /* memory ran out */
 };
@@ -63,6 +61,7 @@ const struct job *browser_awaited(const struct browser *browser);
 /* For views and actions. */
 void browser_push(struct browser *browser, const struct subject *subject);
 void browser_pop(struct browser *browser);
+void browser_replace(struct browser *browser, const struct subject *subject); /* the top one */
 void browser_show_list(struct browser *browser, size_t number);
 void browser_mark_stale(struct browser *browser);
 void browser_say(struct browser *browser, unsigned style, const char *format, ...) DQ_PRINTF(3, 4);
@@ -76,6 +75,9 @@ struct job *browser_new_task(struct browser *browser, const struct job_ops *ops)
 
 /* `filled` is false if filling it ran out of memory. */
 void browser_start_task(struct browser *browser, struct job *job, const char *name, bool filled);
+
+/* Does the work of `guest` on this thread, without a history, and finishes it. */
+void browser_run_guest(struct browser *browser);
 
 /* What a task's `finish` calls first. If it failed, says why and returns false. */
 bool browser_end_task(struct browser *browser, const struct job *job);

@@ -8,7 +8,8 @@ static bool own_incident(struct arena *arena, struct subject *subject)
     if (!to)
         return false;
     *to = *from;
-    to->cause = NULL;
+    to->cause = to->anomaly = NULL;
+    to->members = NULL;
     to->expects = to->detail = NULL;
     to->waiver = (struct waiver){.id = from->waiver.id};
     subject->incident = to;
@@ -34,6 +35,8 @@ bool subject_copy(struct arena *arena, const struct subject *from, struct subjec
     *to = *from;
     return arena_own_text(arena, &to->asset) && arena_own_text(arena, &to->partition) &&
            arena_own_text(arena, &to->rule) && arena_own_text(arena, &to->text) &&
+           arena_own_text(arena, &to->column) &&
+           (!to->draft || (to->draft = draft_copy(arena, to->draft))) &&
            (!to->incident || own_incident(arena, to)) && (!to->attempts || own_attempts(arena, to));
 }
 

@@ -2,7 +2,7 @@
  * subject, so they mean the same on every screen. */
 #pragma once
 
-#include "db/queries.h"
+#include "engine/workflows/backtest/draft.h"
 
 /* One partition's re-validation. */
 struct attempt {
@@ -25,6 +25,8 @@ struct subject {
     const struct incident *incident;
     const struct attempt *attempts;
     size_t n_attempts;
+    const char *column;
+    const struct draft *draft;
     const char *text;             /* that the notes screen shows */
     const struct view_ops *about; /* the screen that help explains */
 };

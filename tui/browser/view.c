@@ -44,10 +44,19 @@ static dq_status load_page(struct job *job, struct history *history, struct dq_e
     return DQ_OK;
 }
 
+void view_update_rows(struct view *view)
+{
+    struct table_source rows =
+        view->ops->rows ? view->ops->rows(view) : facts_source(&view->page->facts);
+    table_set_source(&view->table, &rows);
+    view->browser->failed |= view->table.failed;
+}
+
 static void show_page(struct job *job, struct browser *browser)
 {
     struct page_load *load = job->data;
     struct view *view = load->view;
+    (void)browser;
     view->loading = NULL;
     view->error = job->status == DQ_OK ? (struct dq_error){""} : job->error;
     if (job->status != DQ_OK)
@@ -55,15 +64,12 @@ static void show_page(struct job *job, struct browser *browser)
     struct page *earlier = view->page;
     view->page = load->page;
     load->page = earlier;
-    struct table_source rows =
-        view->ops->rows ? view->ops->rows(view) : facts_source(&view->page->facts);
-    table_set_source(&view->table, &rows);
+    view_update_rows(view);
     if (!earlier) {
         table_select(&view->table, view->page->first_row);
         view->table.column = view->page->first_column;
     }
     view_describe_pane(view);
-    browser->failed |= view->table.failed;
 }
 
 static void release_page(struct job *job)
@@ -143,7 +149,13 @@ void view_describe_pane(struct view *view)
     if (has_row)
         view->ops->pane(view, index, pane);
     struct table_source rows = pane->rows.describe ? pane->rows : facts_source(&pane->facts);
+    bool has_grown = rows.n_rows > view->pane_table.source.n_rows;
     table_set_source(&view->pane_table, &rows);
+    /* What is worst or newest comes first, and must not arrive out of sight. */
+    if (!view->pane_focused)
+        table_move_to(&view->pane_table, 0);
+    if (has_grown)
+        view->pane_table.top = 0;
     view->pane_focused &= rows.n_rows > 0;
     view->browser->failed |= pane->failed;
 }

@@ -13,6 +13,7 @@
 #include "tui/widgets/press.h"
 
 struct browser;
+struct view;
 
 /* Help and the footer are built from these. A table of them ends with one that has no `run`. */
 struct binding {
@@ -42,6 +43,8 @@ struct pane {
     struct styled title, intro;
     struct table_source rows; /* if it is left zeroed, `facts` are shown */
     struct facts facts;
+    /* Optional. It is drawn below the rows, in the room that they leave. */
+    void (*picture)(const struct view *view, struct area room, struct styled *out);
     bool failed; /* memory ran out */
 };
 
@@ -61,6 +64,7 @@ struct view {
     struct pane pane;
     uint64_t pane_identity; /* of the row that the pane describes */
     bool pane_focused;
+    unsigned mode; /* what a key of its own has switched it to; it outlasts the page */
 };
 
 /* Only `load` does I/O. The others are optional, and are called only once there is a page. */
@@ -77,11 +81,15 @@ struct view_ops {
     bool is_offline;             /* `load` needs no history */
     bool shows_sources;          /* it asks source_state about its rows' runs */
 
+    /* Before each drawing, for a page that goes on filling in: it may start a job of its own. */
+    void (*advance)(struct view *view);
+
     void (*status)(const struct view *view, struct styled *out);
     void (*banner)(const struct view *view, struct area room, struct styled *out);
     struct table_source (*rows)(const struct view *view);
     void (*pane)(const struct view *view, size_t index, struct pane *pane);
-    int pane_percent; /* of the lines below the banner, that a long table leaves to the pane */
+    int banner_percent; /* of the lines, that the banner may take; 0: 40 */
+    int pane_percent;   /* of the lines below the banner, that a long table leaves to the pane */
 
     /* What a row stands for, and as its `view` what Enter opens. */
     struct subject (*subject_at)(const struct view *view, size_t index);
@@ -94,6 +102,9 @@ void view_free(struct view *view);
 
 /* Starts a load if the page is stale and none is under way. */
 void view_refresh(struct view *view);
+
+/* After the rows of its page have changed. */
+void view_update_rows(struct view *view);
 
 void view_describe_pane(struct view *view);
 

@@ -3,30 +3,23 @@
 #include "tui/commands/print.h"
 #include "tui/widgets/text.h"
 
-static const struct {
-    const char *words;
-    enum tone tone;
-} looks[] = {
-    [CHANGE_NEW] = {"new", TONE_BAD},
-    [CHANGE_WORSE] = {"worse", TONE_BAD},
-    [CHANGE_RULE_CHANGED] = {"rule changed", TONE_WARN},
-    [CHANGE_IMPROVED] = {"improved", TONE_WARN},
-    [CHANGE_FIXED] = {"fixed", TONE_GOOD},
-    [CHANGE_UNCHANGED] = {"unchanged", TONE_PLAIN},
-    [CHANGE_NOT_COMPARED] = {"not compared", TONE_DIM},
+static const enum tone tones[] = {
+    [CHANGE_NEW] = TONE_BAD,          [CHANGE_WORSE] = TONE_BAD,  [CHANGE_RULE_CHANGED] = TONE_WARN,
+    [CHANGE_IMPROVED] = TONE_WARN,    [CHANGE_FIXED] = TONE_GOOD, [CHANGE_UNCHANGED] = TONE_PLAIN,
+    [CHANGE_NOT_COMPARED] = TONE_DIM,
 };
 
 /* Between partitions the rate decides, so it stands beside the count. */
-static void add_side(struct listing *listing, const struct rule_result *rule, int64_t failed,
+static void add_side(struct listing *listing, const struct rule_change *change, size_t side,
                      bool with_rate)
 {
-    if (rule && (failed == COUNT_UNKNOWN || rule->status == RULE_SKIPPED))
-        listing_cell(listing, TONE_PLAIN, "%s", rule_status_name(rule->status));
-    else if (rule && with_rate && failed > 0 && rule->tested > 0)
-        listing_cell(listing, TONE_PLAIN, "%s (%s)", text_count(failed).text,
-                     text_percent(failed, rule->tested).text);
-    else
-        listing_count(listing, failed);
+    const struct rule_result *rule = side ? change->after : change->before;
+    struct buffer text = {0};
+    rule_change_describe_side(&text, change, side);
+    if (rule && with_rate && rule->failed > 0 && rule->tested > 0)
+        buffer_printf(&text, " (%s)", text_percent(rule->failed, rule->tested).text);
+    listing_cell(listing, TONE_PLAIN, "%s", printable(&text));
+    buffer_free(&text);
 }
 
 static bool follows_keys(const struct comparison *comparison)
@@ -48,9 +41,9 @@ static dq_status print_rules(const struct comparison *comparison, struct dq_erro
     for (size_t i = 0; i < comparison->n_rules - comparison->n_quiet; i++) {
         const struct rule_change *rule = &comparison->rules[i];
         listing_cell(&listing, TONE_PLAIN, "%s", rule->id);
-        listing_cell(&listing, looks[rule->change].tone, "%s", looks[rule->change].words);
-        add_side(&listing, rule->before, rule->failed_before, !comparison->same_partition);
-        add_side(&listing, rule->after, rule->failed_after, !comparison->same_partition);
+        listing_cell(&listing, tones[rule->change], "%s", change_words(rule));
+        add_side(&listing, rule, 0, !comparison->same_partition);
+        add_side(&listing, rule, 1, !comparison->same_partition);
         for (int fate = 0; keyed && fate < FATE_COUNT; fate++) {
             text.size = 0;
             fate_describe(&text, rule, fate);

@@ -12,9 +12,10 @@ static dq_status load(struct page *page, struct history *history, struct dq_erro
 {
     struct assets *assets = page->data;
     DQ_TRY(history_assets(history, &page->arena, RECENT_PARTITIONS, &assets->list, err));
-    return history_incidents(history, &page->arena,
+    DQ_TRY(history_incidents(history, &page->arena,
                              &(struct incident_filter){.with_waived = true, .with_anomalies = true},
-                             &assets->incidents, err);
+                             &assets->incidents, err));
+    return incidents_group(&page->arena, &assets->incidents, err);
 }
 
 static const struct asset_summary *asset_at(const struct view *view, size_t index)
@@ -22,7 +23,8 @@ static const struct asset_summary *asset_at(const struct view *view, size_t inde
     return &((const struct assets *)view_data(view))->list.items[index];
 }
 
-static struct incident_list incidents_of(const struct view *view, size_t index)
+/* The open ones come first. */
+static struct incident_list all_incidents_of(const struct view *view, size_t index)
 {
     struct incident_list all = ((const struct assets *)view_data(view))->incidents, own = {0};
     for (size_t i = all.count; i-- > 0;) {
@@ -30,6 +32,30 @@ static struct incident_list incidents_of(const struct view *view, size_t index)
             own = (struct incident_list){&all.items[i], own.count + 1};
     }
     return own;
+}
+
+static bool shows_waived(const struct view *view)
+{
+    return view->mode;
+}
+
+static struct incident_list incidents_of(const struct view *view, size_t index)
+{
+    struct incident_list list = all_incidents_of(view, index);
+    while (!shows_waived(view) && list.count > 0 && list.items[list.count - 1].waiver.id)
+        list.count--;
+    return list;
+}
+
+static void write_waived(const struct view *view, size_t index, struct styled *out)
+{
+    struct incident_list all = all_incidents_of(view, index);
+    size_t count = 0;
+    for (size_t i = 0; i < all.count; i++)
+        count += all.items[i].waiver.id ? all.items[i].n_members : 0;
+    if (count > 0)
+        styled_printf(out, STYLE_DIM, ", %s waived (W %s)", text_count((int64_t)count).text,
+                      shows_waived(view) ? "hides" : "shows");
 }
 
 static void describe_asset(const void *context, size_t index, struct row *row)
@@ -135,6 +161,7 @@ static void pane(const struct view *view, size_t index, struct pane *pane)
     if (asset->anomalies > 0)
         styled_printf(&pane->title, STYLE_WARN, ", %s",
                       text_counted(asset->anomalies, "anomaly").text);
+    write_waived(view, index, &pane->title);
     if (!asset->run)
         styled_add(&pane->intro, STYLE_DIM, "It has a schedule, and no run yet.");
     else if (incidents->list.count == 0)
@@ -145,15 +172,26 @@ static void pane(const struct view *view, size_t index, struct pane *pane)
                                        .identify = identify_incident};
 }
 
+/* Its run is the one that its sign tells of, which need not be the one made last. */
 static struct subject subject_at(const struct view *view, size_t index)
 {
     const struct asset_summary *asset = asset_at(view, index);
-    return (struct subject){.view = &partitions_view, .asset = asset->name, .run = asset->run};
+    struct incident_list incidents = all_incidents_of(view, index);
+    int64_t run = asset->latest.run;
+    for (size_t i = incidents.count; i-- > 0;)
+        run =
+            incidents.items[i].run && !incidents.items[i].waiver.id ? incidents.items[i].run : run;
+    return (struct subject){.view = &partitions_view, .asset = asset->name, .run = run};
 }
 
 static struct subject pane_subject_at(const struct view *view, size_t index)
 {
     return incident_subject(&incidents_of(view, view_cursor(view)).items[index]);
+}
+
+static void toggle_waived(struct browser *browser)
+{
+    browser->view->mode = !shows_waived(browser->view);
 }
 
 static const struct binding keys[] = {
@@ -162,8 +200,12 @@ static const struct binding keys[] = {
     KEY_REVALIDATE("re-validate the asset's failing partitions, or the incident's"),
     KEY_COMPARE,
     KEY_SCHEMA,
+    KEY_COLUMN,
+    KEY_EDIT,
+    KEY_TRY,
     KEY_TRENDS,
     KEY_WAIVE,
+    {{'W'}, toggle_waived, "show or hide the waived incidents", NULL},
     KEY_EXPORT,
     KEY_MARK,
     {{'a'}, act_attempts, "the asset's runs", NULL},

@@ -7,7 +7,8 @@ const char fate_legend[] =
 
 static const struct column columns[] = {
     {.flags = COLUMN_GRAPHIC},
-    {"RULE", .least = 14},
+    {"RULE", .least = 12},
+    {"CHANGE", .flags = 0},
     [BEFORE_COLUMN] = {"BEFORE", .flags = COLUMN_RIGHT},
     {"AFTER", .flags = COLUMN_RIGHT},
     [FIRST_FATE_COLUMN + FATE_FIXED] = {"FIXED", .flags = COLUMN_RIGHT},
@@ -15,20 +16,16 @@ static const struct column columns[] = {
     [FIRST_FATE_COLUMN + FATE_OTHER] = {"OTHER", .flags = COLUMN_RIGHT},
     [FIRST_FATE_COLUMN + FATE_GONE] = {"GONE", .flags = COLUMN_RIGHT},
     [FIRST_FATE_COLUMN + FATE_NEW] = {"NEW", .flags = COLUMN_RIGHT},
-    {"CHANGE", .flags = COLUMN_EXTRA},
 };
 
-static const struct {
-    enum sign sign;
-    const char *words;
-} changes[] = {
-    [CHANGE_NEW] = {SIGN_WORSE, "new"},
-    [CHANGE_WORSE] = {SIGN_WORSE, "worse"},
-    [CHANGE_RULE_CHANGED] = {SIGN_CHANGED, "rule changed"},
-    [CHANGE_IMPROVED] = {SIGN_BETTER, "improved"},
-    [CHANGE_FIXED] = {SIGN_PASSED, "fixed"},
-    [CHANGE_UNCHANGED] = {SIGN_SAME, "unchanged"},
-    [CHANGE_NOT_COMPARED] = {SIGN_SKIPPED, "not compared"},
+static const enum sign signs[] = {
+    [CHANGE_NEW] = SIGN_WORSE,
+    [CHANGE_WORSE] = SIGN_WORSE,
+    [CHANGE_RULE_CHANGED] = SIGN_CHANGED,
+    [CHANGE_IMPROVED] = SIGN_BETTER,
+    [CHANGE_FIXED] = SIGN_PASSED,
+    [CHANGE_UNCHANGED] = SIGN_SAME,
+    [CHANGE_NOT_COMPARED] = SIGN_SKIPPED,
 };
 
 static void add_fates(struct row *row, const struct rule_change *rule)
@@ -46,13 +43,13 @@ static void add_fates(struct row *row, const struct rule_change *rule)
     }
 }
 
-/* A rule that counts no rows shows its verdict. */
-static void add_side(struct row *row, const struct rule_result *rule, int64_t failed)
+static void add_side(struct row *row, const struct rule_change *rule, size_t side)
 {
-    if (rule && failed == COUNT_UNKNOWN)
-        row_text(row, sign_style(rule_sign(rule->status)), rule_status_name(rule->status));
-    else
-        row_count(row, STYLE_PLAIN, failed);
+    int64_t failed = side ? rule->failed_after : rule->failed_before;
+    unsigned style = failed > 0 ? STYLE_PLAIN : rule->sides[side].failed ? STYLE_BAD : STYLE_DIM;
+    struct buffer text = {0};
+    rule_change_describe_side(&text, rule, side);
+    styled_take(row_ordered_cell(row, (double)failed), style, &text);
 }
 
 static void describe(const void *context, size_t index, struct row *row)
@@ -65,12 +62,14 @@ static void describe(const void *context, size_t index, struct row *row)
         return;
     }
     const struct rule_change *rule = &comparison->rules[index];
-    row_sign(row, changes[rule->change].sign);
+    bool fails_anew = !rule->sides[0].exists && rule->sides[1].failed > 0;
+    enum sign sign = fails_anew ? SIGN_FAILED : signs[rule->change];
+    row_sign(row, sign);
     row_text(row, STYLE_BOLD, rule->id);
-    add_side(row, rule->before, rule->failed_before);
-    add_side(row, rule->after, rule->failed_after);
+    row_text(row, sign_style(sign), change_words(rule));
+    add_side(row, rule, 0);
+    add_side(row, rule, 1);
     add_fates(row, rule);
-    row_text(row, sign_style(changes[rule->change].sign), changes[rule->change].words);
 }
 
 struct table_source changes_source(const struct comparison *comparison)

@@ -3,7 +3,7 @@
 
 #include "tui/views/views.h"
 
-enum { ATTEMPTS_SEARCHED = 50 };
+enum { ATTEMPTS_SEARCHED = 50, LEAST_PICTURE = 3 };
 
 static dq_status find_earlier_attempt(struct page *page, struct history *history,
                                       struct dq_error *err)
@@ -96,6 +96,26 @@ static void add_definitions(struct facts *facts, const struct rule_change *rule)
                   rule->after ? label_text(rule->after->expects) : "no rule");
 }
 
+/* That of the rule under the cursor, else the one that has changed most. */
+static const char *column_in_question(const struct view *view)
+{
+    const struct comparison *comparison = comparison_of(view);
+    const struct rule_change *rule =
+        comparison->n_rules ? &comparison->rules[view_cursor(view)] : NULL;
+    const struct rule_result *result = !rule || rule->quiet ? NULL
+                                       : rule->after        ? rule->after
+                                                            : rule->before;
+    if (result && comparison_can_draw(comparison, result->column))
+        return result->column;
+    return comparison->n_columns > 0 ? comparison->columns[0].name : NULL;
+}
+
+static void picture(const struct view *view, struct area room, struct styled *out)
+{
+    if (room.height >= LEAST_PICTURE)
+        comparison_draw(comparison_of(view), column_in_question(view), room, out);
+}
+
 static void pane(const struct view *view, size_t index, struct pane *pane)
 {
     const struct comparison *comparison = comparison_of(view);
@@ -115,7 +135,8 @@ static void pane(const struct view *view, size_t index, struct pane *pane)
         styled_printf(text, STYLE_BOLD, "%s  ", comparison->columns[i].name);
         styled_take(text, STYLE_PLAIN, &words);
     }
-    if (row_size(&pane->facts.pairs) > 0)
+    pane->picture = comparison_can_draw(comparison, column_in_question(view)) ? picture : NULL;
+    if (row_size(&pane->facts.pairs) > 0 || pane->picture)
         styled_add(&pane->title, STYLE_BOLD, "notes and columns");
 }
 
@@ -137,12 +158,25 @@ static struct subject subject_at(const struct view *view, size_t index)
     return subject;
 }
 
+static void show_columns(struct browser *browser)
+{
+    if (!browser->view->page)
+        return;
+    struct subject subject = *view_subject(browser->view);
+    subject.view = &column_changes_view;
+    subject.column = column_in_question(browser->view);
+    browser_push(browser, &subject);
+}
+
 static const struct binding keys[] = {
     KEY_OPEN("the keys behind the count; on BEFORE or AFTER, that run", "open"),
     {{'l', PRESS_RIGHT}, act_right, "to the counts", "counts"},
     KEY_REVALIDATE("re-validate the partition once more"),
+    {{'C'}, show_columns, "each column's histograms, before and after", "columns"},
     KEY_EXPORT,
     KEY_SCHEMA,
+    KEY_EDIT,
+    KEY_TRY,
     KEY_ATTEMPTS,
     KEY_WAIVE,
     KEY_REVALIDATE_WITH,

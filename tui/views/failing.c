@@ -14,6 +14,7 @@ static dq_status load(struct page *page, struct history *history, struct dq_erro
     struct failing *failing = page->data;
     DQ_TRY(history_incidents(history, &page->arena, &(struct incident_filter){.rules_only = true},
                              &failing->incidents, err));
+    DQ_TRY(incidents_group(&page->arena, &failing->incidents, err));
     const struct incident *incidents = failing->incidents.items;
     failing->trends = ARENA_NEW(&page->arena, struct styled, failing->incidents.count);
     if (!failing->trends)
@@ -88,11 +89,39 @@ static struct table_source rows(const struct view *view)
                                  .empty = "No rule fails without a waiver."};
 }
 
+static void describe_member(const void *context, size_t index, struct row *row)
+{
+    const struct incident *incident = &((const struct incident *)context)->members[index];
+    row_text(row, STYLE_DIM, incident_id_text(incident->id).text);
+    write_incident(row_cell(row), incident, false);
+}
+
+static uint64_t identify_member(const void *context, size_t index)
+{
+    return ((const struct incident *)context)->members[index].id;
+}
+
+static void list_members(const struct incident *group, struct pane *pane)
+{
+    static const struct column columns[] = {{.flags = 0}, {.flags = COLUMN_WRAPS, .least = 44}};
+    styled_printf(&pane->title, STYLE_PLAIN, ": %s",
+                  text_counted((int64_t)group->n_members, "incident").text);
+    if (group->expects)
+        styled_printf(&pane->intro, STYLE_DIM, "Expects %s", group->expects);
+    pane->rows =
+        (struct table_source){COLUMNS(columns), .n_rows = group->n_members, .context = group,
+                              .describe = describe_member, .identify = identify_member};
+}
+
 static void pane(const struct view *view, size_t index, struct pane *pane)
 {
     const struct failing *failing = view_data(view);
     const struct incident *incident = incident_at(view, index);
     styled_printf(&pane->title, STYLE_BOLD, "%s: %s", incident->asset, incident->rule);
+    if (incident->n_members > 1) {
+        list_members(incident, pane);
+        return;
+    }
     facts_text(&pane->facts, "Expects", incident->expects);
     write_incident(facts_add(&pane->facts, "Fails"), incident, false);
     struct styled *opened = facts_add(&pane->facts, "Opened");
@@ -108,12 +137,20 @@ static struct subject subject_at(const struct view *view, size_t index)
     return incident_subject(incident_at(view, index));
 }
 
+static struct subject pane_subject_at(const struct view *view, size_t index)
+{
+    return incident_subject(&incident_at(view, view_cursor(view))->members[index]);
+}
+
 static const struct binding keys[] = {
     KEY_OPEN("the latest run that failed it", "open"),
     KEY_REVALIDATE("re-validate all of its partitions"),
     KEY_WAIVE,
     KEY_COMPARE,
     KEY_SCHEMA,
+    KEY_COLUMN,
+    KEY_EDIT,
+    KEY_TRY,
     KEY_TRENDS,
     KEY_EXPORT,
     KEY_MARK,
@@ -131,4 +168,5 @@ const struct view_ops failing_view = {
     .pane = pane,
     .pane_percent = 40,
     .subject_at = subject_at,
+    .pane_subject_at = pane_subject_at,
 };

@@ -82,6 +82,9 @@ static const struct binding keys[] = {
     {{'y'}, copy_cell, "copy the value, if the terminal allows it", "copy"},
     {{'Y'}, act_copy, "copy the row", NULL},
     KEY_REVALIDATE("re-validate the partition"),
+    KEY_COLUMN,
+    KEY_EDIT,
+    KEY_TRY,
     {.run = NULL},
 };
 

@@ -105,7 +105,7 @@ static void banner(const struct view *view, struct area room, struct styled *out
 }
 
 static const struct binding keys[] = {
-    {{'e'}, act_export, "export the keys as CSV", "export"},
+    {{'e'}, act_start, "export the keys as CSV", "export"},
     {.run = NULL},
 };
 

@@ -1,19 +1,10 @@
 /* An asset's rules over its partitions, a column for each partition. */
 #include <stdio.h>
 
-#include "model/base/calendar.h"
-#include "model/triage/label.h"
 #include "model/watch/anomaly.h"
 #include "tui/views/views.h"
 
-enum { RULE_LIMIT = 64, LEAST_LABEL = 16, MOST_LABEL = 32, MOST_CELL = 3, FIXED_LINES = 4 };
-
-/* The part of the map that is in sight. */
-struct visible_span {
-    struct partition_list shown;
-    size_t first; /* of all partitions */
-    size_t label_width, cell_width, width;
-};
+enum { RULE_LIMIT = 64, FIXED_LINES = 4 };
 
 static bool is_failing(const struct verdict *verdict)
 {
@@ -39,78 +30,14 @@ dq_status heat_map_choose_rules(struct heat_map *map, struct arena *arena, struc
     return DQ_OK;
 }
 
-/* The window moves by half its width, so that the map holds still under a moving cursor. */
-static struct visible_span choose_window(const struct heat_map *map, size_t cursor, size_t width)
-{
-    struct visible_span window = {.label_width = LEAST_LABEL};
-    for (size_t i = 0; i < map->n_rules; i++)
-        window.label_width = DQ_MAX(window.label_width, strlen(map->rules[i]));
-    window.label_width = DQ_MIN(window.label_width, DQ_MIN(width * 3 / 10, MOST_LABEL)) + 1;
-    window.width = width - window.label_width;
-    size_t count = map->partitions.count, shown = DQ_MIN(count, window.width);
-    size_t step = DQ_MAX(shown / 2, 1), from_end = count - 1 - cursor;
-    size_t skipped = (from_end - DQ_MIN(from_end, shown / 4)) / step * step;
-    window.first = count - DQ_MIN(skipped + shown, count);
-    window.shown = (struct partition_list){map->partitions.items + window.first, shown};
-    window.cell_width = DQ_MIN(window.width / shown, MOST_CELL);
-    return window;
-}
-
-static void start_line(struct styled *out, const struct visible_span *window, unsigned style,
-                       const char *label)
-{
-    styled_newline(out);
-    styled_fixed(out, style, label, window->label_width - 1);
-    styled_add(out, STYLE_PLAIN, " ");
-}
-
-/* A time's day, or its month if the map spans years; any other label as it is. */
-static void tick_text(const char *label, bool by_month, struct phrase *tick)
-{
-    int64_t seconds = 0;
-    if (!label_time(label, &seconds)) {
-        snprintf(tick->text, sizeof tick->text, "%s", label_text(label));
-        return;
-    }
-    struct civil_date date = civil_from_days(floor_divide(seconds, SECONDS_PER_DAY));
-    snprintf(tick->text, sizeof tick->text, "%02d-%02d", by_month ? (int)date.year : date.month,
-             by_month ? date.month : date.day);
-}
-
-static void write_axis(struct styled *out, const struct visible_span *window)
-{
-    const struct partition_state *shown = window->shown.items;
-    int64_t start = 0, end = 0;
-    bool by_month = label_time(shown[0].label, &start) &&
-                    label_time(shown[window->shown.count - 1].label, &end) &&
-                    end - start > 300 * SECONDS_PER_DAY;
-    struct phrase tick, earlier = {""};
-    if (window->first > 0)
-        tick_text(shown[-1].label, by_month, &earlier);
-    struct phrase hidden = {""};
-    if (window->first > 0)
-        snprintf(hidden.text, sizeof hidden.text, "%s %zu more", text_sign(SIGN_LEFT),
-                 window->first);
-    start_line(out, window, STYLE_DIM, hidden.text);
-    for (size_t i = 0, x = 0; i < window->shown.count; i++, earlier = tick) {
-        tick_text(shown[i].label, by_month, &tick);
-        size_t at = i * window->cell_width, width = strlen(tick.text);
-        if (at < x || at + width + 1 > window->width || strcmp(tick.text, earlier.text) == 0)
-            continue;
-        styled_repeat(out, STYLE_PLAIN, " ", at - x);
-        styled_fixed(out, STYLE_DIM, tick.text, width + 1);
-        x = at + width + 1;
-    }
-}
-
-static void write_rows(struct styled *out, const struct visible_span *window)
+static void write_rows(struct styled *out, const struct time_axis *axis)
 {
     struct styled trend = {0};
-    write_rows_trend(&trend, window->shown);
-    start_line(out, window, STYLE_DIM, "rows");
+    write_rows_trend(&trend, axis->shown);
+    time_axis_start_line(out, axis, STYLE_DIM, "rows");
     for (struct span rest = span_of(&trend); rest.text.size > 0;) {
         size_t size = text_prefix(rest.text, 1).size;
-        for (size_t i = 0; i < window->cell_width; i++)
+        for (size_t i = 0; i < axis->cell_width; i++)
             styled_span(out, span_slice(rest, 0, size));
         rest = span_slice(rest, size, SIZE_MAX);
     }
@@ -118,25 +45,11 @@ static void write_rows(struct styled *out, const struct visible_span *window)
     styled_free(&trend);
 }
 
-static const char *heat_of(const struct verdict *verdict)
+static void write_rule(struct styled *out, const struct time_axis *axis, const char *rule)
 {
-    static const struct {
-        double below;
-        const char *unicode, *ascii;
-    } levels[] = {{0.01, "░", "."}, {0.1, "▒", ":"}, {0.5, "▓", "*"}, {2, "█", "#"}};
-    bool counted = verdict->failed >= 0 && verdict->tested >= DQ_MAX(verdict->failed, 1);
-    double rate = counted ? (double)verdict->failed / (double)verdict->tested : 1;
-    size_t level = 0;
-    while (rate >= levels[level].below)
-        level++;
-    return text_is_unicode() ? levels[level].unicode : levels[level].ascii;
-}
-
-static void write_rule(struct styled *out, const struct visible_span *window, const char *rule)
-{
-    start_line(out, window, STYLE_PLAIN, rule);
-    for (size_t i = 0; i < window->shown.count; i++) {
-        const struct verdict *verdict = telling_verdict(&window->shown.items[i], rule);
+    time_axis_start_line(out, axis, STYLE_PLAIN, rule);
+    for (size_t i = 0; i < axis->shown.count; i++) {
+        const struct verdict *verdict = telling_verdict(&axis->shown.items[i], rule);
         const char *cell = verdict ? "?" : " ";
         unsigned style = STYLE_DIM;
         if (verdict && verdict->superseded) {
@@ -148,10 +61,10 @@ static void write_rule(struct styled *out, const struct visible_span *window, co
         } else if (verdict && verdict->status == RULE_PASSED) {
             cell = text_sign(SIGN_LINE);
         } else if (verdict && is_failing(verdict)) {
-            cell = heat_of(verdict);
+            cell = heat_of(verdict->failed, verdict->tested);
             style = verdict->status == RULE_FAILED ? STYLE_BAD : STYLE_WARN;
         }
-        styled_repeat(out, style, cell, window->cell_width);
+        styled_repeat(out, style, cell, axis->cell_width);
     }
 }
 
@@ -166,26 +79,25 @@ static bool has_anomaly(const struct partition_state *partition, const char *sub
     return false;
 }
 
-static void write_anomaly(struct styled *out, const struct visible_span *window,
-                          const char *subject)
+static void write_anomaly(struct styled *out, const struct time_axis *axis, const char *subject)
 {
     char label[2 * MOST_LABEL];
     snprintf(label, sizeof label, "%s %s", text_sign(SIGN_ANOMALY), subject);
-    start_line(out, window, STYLE_PLAIN, label);
-    for (size_t i = 0; i < window->shown.count; i++) {
-        bool is_unusual = has_anomaly(&window->shown.items[i], subject);
+    time_axis_start_line(out, axis, STYLE_PLAIN, label);
+    for (size_t i = 0; i < axis->shown.count; i++) {
+        bool is_unusual = has_anomaly(&axis->shown.items[i], subject);
         styled_repeat(out, is_unusual ? sign_style(SIGN_ANOMALY) : STYLE_DIM,
-                      text_sign(is_unusual ? SIGN_ANOMALY : SIGN_LINE), window->cell_width);
+                      text_sign(is_unusual ? SIGN_ANOMALY : SIGN_LINE), axis->cell_width);
     }
 }
 
 /* A line for each subject in sight, the newest first, in the room that the rules leave. */
-static void write_anomalies(struct styled *out, const struct visible_span *window, size_t lines)
+static void write_anomalies(struct styled *out, const struct time_axis *axis, size_t lines)
 {
     const char *shown[RULE_LIMIT];
     size_t count = 0;
-    for (size_t i = window->shown.count; i-- > 0;) {
-        const struct partition_state *partition = &window->shown.items[i];
+    for (size_t i = axis->shown.count; i-- > 0;) {
+        const struct partition_state *partition = &axis->shown.items[i];
         for (size_t j = 0; j < json_array_size(partition->anomalies); j++) {
             const char *subject = anomaly_subject(json_array_get(partition->anomalies, j));
             bool wanted =
@@ -193,20 +105,20 @@ static void write_anomalies(struct styled *out, const struct visible_span *windo
             for (size_t k = 0; wanted && k < count; k++)
                 wanted = strcmp(shown[k], subject) != 0;
             if (wanted)
-                write_anomaly(out, window, shown[count++] = subject);
+                write_anomaly(out, axis, shown[count++] = subject);
         }
     }
 }
 
 /* The status covers the `hidden` rules too, which have no line of their own. */
-static void write_marks(struct styled *out, const struct visible_span *window, size_t hidden)
+static void write_marks(struct styled *out, const struct time_axis *axis, size_t hidden)
 {
     char label[64];
     snprintf(label, sizeof label, "status, +%s", text_counted((int64_t)hidden, "rule").text);
-    start_line(out, window, STYLE_DIM, hidden ? label : "status");
-    for (size_t i = 0; i < window->shown.count; i++) {
-        styled_sign(out, mark_sign(window->shown.items[i].mark));
-        styled_repeat(out, STYLE_PLAIN, " ", window->cell_width - 1);
+    time_axis_start_line(out, axis, STYLE_DIM, hidden ? label : "status");
+    for (size_t i = 0; i < axis->shown.count; i++) {
+        styled_sign(out, mark_sign(axis->shown.items[i].mark));
+        styled_repeat(out, STYLE_PLAIN, " ", axis->cell_width - 1);
     }
 }
 
@@ -222,19 +134,19 @@ static bool schema_changes_at(const struct heat_map *map, size_t at)
 
 /* The cursor, and the partitions whose schema is not that of the one before. */
 static void write_pointers(struct styled *out, const struct heat_map *map,
-                           const struct visible_span *window, size_t cursor)
+                           const struct time_axis *axis, size_t cursor)
 {
     bool changes = false;
-    for (size_t i = 0; i < window->shown.count; i++)
-        changes |= schema_changes_at(map, window->first + i);
-    start_line(out, window, STYLE_DIM, changes ? "schema change" : "");
-    for (size_t at = window->first; at < window->first + window->shown.count; at++) {
+    for (size_t i = 0; i < axis->shown.count; i++)
+        changes |= schema_changes_at(map, axis->first + i);
+    time_axis_start_line(out, axis, STYLE_DIM, changes ? "schema change" : "");
+    for (size_t at = axis->first; at < axis->first + axis->shown.count; at++) {
         bool changed = schema_changes_at(map, at);
         if (at == cursor)
             styled_add(out, changed ? STYLE_CHANGE | STYLE_BOLD : STYLE_BOLD, text_sign(SIGN_UP));
         else
             styled_add(out, STYLE_CHANGE, changed ? text_sign(SIGN_CHANGED) : " ");
-        styled_repeat(out, STYLE_PLAIN, " ", window->cell_width - 1);
+        styled_repeat(out, STYLE_PLAIN, " ", axis->cell_width - 1);
     }
 }
 
@@ -242,9 +154,13 @@ void heat_map_write(const struct heat_map *map, size_t cursor, struct area room,
 {
     if (map->partitions.count < 2 || room.height <= FIXED_LINES || room.width < 2 * LEAST_LABEL)
         return;
-    struct visible_span window = choose_window(map, cursor, room.width);
-    write_axis(out, &window);
-    write_rows(out, &window);
+    size_t longest = 0;
+    for (size_t i = 0; i < map->n_rules; i++)
+        longest = DQ_MAX(longest, strlen(map->rules[i]));
+    struct time_axis axis = time_axis_around(
+        map->partitions, cursor, time_axis_label_width(longest, room.width), room.width, 1);
+    time_axis_write(out, &axis);
+    write_rows(out, &axis);
     /* The rules that fail under the cursor are the last to give way. */
     size_t lines = DQ_MIN(map->n_rules, (size_t)room.height - FIXED_LINES), urgent = 0;
     bool fails_here[RULE_LIMIT];
@@ -257,11 +173,11 @@ void heat_map_write(const struct heat_map *map, size_t cursor, struct area room,
     for (size_t i = 0, left = lines; i < map->n_rules && left > 0; i++) {
         if (!fails_here[i] && left <= urgent)
             continue;
-        write_rule(out, &window, map->rules[i]);
+        write_rule(out, &axis, map->rules[i]);
         urgent -= fails_here[i];
         left--;
     }
-    write_anomalies(out, &window, (size_t)room.height - FIXED_LINES - lines);
-    write_marks(out, &window, map->n_rules - lines);
-    write_pointers(out, map, &window, cursor);
+    write_anomalies(out, &axis, (size_t)room.height - FIXED_LINES - lines);
+    write_marks(out, &axis, map->n_rules - lines);
+    write_pointers(out, map, &axis, cursor);
 }

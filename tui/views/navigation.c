@@ -1,6 +1,13 @@
 /* The keys that lead from one screen to another. */
 #include "tui/views/views.h"
 
+void show_text(struct browser *browser, struct styled *text)
+{
+    browser_push(browser, &(struct subject){.view = &notes_view, .text = buffer_text(&text->text)});
+    browser->failed |= styled_failed(text);
+    styled_free(text);
+}
+
 void open_run_view(struct browser *browser, const struct view_ops *view)
 {
     struct subject at = view_current_subject(browser->view);
@@ -45,6 +52,27 @@ void act_schema(struct browser *browser)
 {
     struct subject at = view_current_subject(browser->view);
     if (at.asset)
-        browser_push(browser,
-                     &(struct subject){.view = &schema_view, .asset = at.asset, .run = at.run});
+        browser_push(browser, &(struct subject){.view = &schema_view,
+                                                .asset = at.asset,
+                                                .run = at.view == &partitions_view ? 0 : at.run});
+}
+
+void act_column(struct browser *browser)
+{
+    struct subject at = view_current_subject(browser->view);
+    if (at.asset)
+        browser_push(browser, &(struct subject){.view = &column_view,
+                                                .asset = at.asset,
+                                                .partition = at.partition,
+                                                .run = at.run,
+                                                .rule = at.rule,
+                                                .column = at.column});
+}
+
+void act_step_in_time(struct browser *browser)
+{
+    struct table *table = &browser->view->table;
+    size_t index = 0;
+    if (table_current(table, &index))
+        table_select(table, browser->key == PRESS_LEFT ? index + 1 : index - 1);
 }

@@ -137,24 +137,6 @@ static struct subject subject_at(const struct view *view, size_t index)
                             .run = partition->run};
 }
 
-static void step_in_time(struct browser *browser, int step)
-{
-    struct table *table = &browser->view->table;
-    size_t index = 0;
-    if (table_current(table, &index))
-        table_select(table, index - step);
-}
-
-static void earlier(struct browser *browser)
-{
-    step_in_time(browser, -1);
-}
-
-static void later(struct browser *browser)
-{
-    step_in_time(browser, 1);
-}
-
 static const struct binding keys[] = {
     KEY_OPEN("the partition's newest run", "open"),
     KEY_REVALIDATE("re-validate the partition, or the marked ones"),
@@ -163,11 +145,13 @@ static const struct binding keys[] = {
     KEY_ATTEMPTS,
     KEY_TRENDS,
     KEY_SCHEMA,
+    KEY_COLUMN,
+    KEY_EDIT,
+    KEY_TRY,
     KEY_WAIVE,
     KEY_EXPORT,
     KEY_REVALIDATE_WITH,
-    {{PRESS_LEFT}, earlier, "one partition earlier on the map", NULL},
-    {{PRESS_RIGHT}, later, "one partition later on the map", NULL},
+    KEYS_THROUGH_TIME,
     {.run = NULL},
 };
 

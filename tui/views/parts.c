@@ -26,7 +26,10 @@ uint64_t text_identity(const char *text, uint64_t seed)
 
 uint64_t incident_identity(const struct incident *incident)
 {
-    return text_identity(incident->asset, text_identity(incident->first, incident->series));
+    const char *first =
+        incident->n_members && !incident_is_absence(incident) ? NULL : incident->first;
+    return text_identity(incident->asset,
+                         text_identity(first, incident->series + (uint64_t)incident->waiver.id));
 }
 
 struct subject incident_subject(const struct incident *incident)
@@ -64,7 +67,10 @@ void write_incident(struct styled *out, const struct incident *incident, bool on
 {
     const struct waiver *waiver = &incident->waiver;
     struct buffer words = {0};
-    if (ongoing && incident->kind == INCIDENT_RULE && incident->partitions > 1) {
+    if (incident->n_members > 1) {
+        buffer_printf(&words, "%s times, ", text_count((int64_t)incident->n_members).text);
+        incident_describe(&words, incident);
+    } else if (ongoing && incident->kind == INCIDENT_RULE && incident->partitions > 1) {
         buffer_printf(&words, "since %s, %s, ", label_text(incident->first),
                       text_counted(incident->partitions, "partition").text);
         incident_describe_finding(&words, incident);
@@ -99,6 +105,24 @@ void write_json(struct styled *out, unsigned style, const json_t *value)
     if (value)
         dq_json_write_plain(&text, value);
     styled_take(out, style, &text);
+}
+
+void write_observed(struct styled *out, unsigned style, const json_t *value)
+{
+    enum { DIGITS = 6, LONGEST_EXACT = 12 };
+    struct buffer exact = {0};
+    double number = dq_json_to_double(value), size = fabs(number);
+    dq_json_write_plain(&exact, value);
+    if (exact.size <= LONGEST_EXACT || !isfinite(number) ||
+        (json_is_integer(value) && size < 1e14)) {
+        styled_take(out, style, &exact);
+        return;
+    }
+    buffer_free(&exact);
+    if (size >= 1e5 && size < 1e12)
+        styled_printf(out, style, "%.1f", number);
+    else
+        styled_printf(out, style, "%#.*g", DIGITS, number);
 }
 
 void write_type(struct styled *out, unsigned style, const char *type)

@@ -44,7 +44,21 @@ static void status(const struct view *view, struct styled *out)
     styled_add(out, STYLE_DIM, text_counted(view->page->run->rows, "row").text);
 }
 
-static const struct binding keys[] = {KEY_COMPARE, KEY_SCHEMA, {.run = NULL}};
+static struct subject subject_at(const struct view *view, size_t index)
+{
+    struct subject subject = subject_of_run(view->page->run);
+    subject.view = &column_view;
+    subject.column = view->page->run->columns[index].name;
+    return subject;
+}
+
+static const struct binding keys[] = {
+    {{PRESS_ENTER, 'C'}, act_open, "the column through time", "through time"},
+    KEY_COMPARE,
+    KEY_SCHEMA,
+    KEY_EDIT,
+    {.run = NULL},
+};
 
 const struct view_ops profile_view = {
     .name = "Profile",
@@ -54,4 +68,5 @@ const struct view_ops profile_view = {
     .is_fixed = true,
     .status = status,
     .rows = rows,
+    .subject_at = subject_at,
 };

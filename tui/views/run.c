@@ -72,7 +72,7 @@ static void describe(const void *context, size_t index, struct row *row)
         styled_take(row_cell(row), color, &bar);
     } else if (rule->observed && !json_is_null(rule->observed)) {
         styled_add(row_spanning_cell(row), STYLE_DIM, "is ");
-        write_json(&row->text, fails ? color : STYLE_DIM, rule->observed);
+        write_observed(&row->text, fails ? color : STYLE_DIM, rule->observed);
     } else if (fails) {
         row_text(row, color, rule_status_name(rule->status));
     }
@@ -229,6 +229,17 @@ static void show_metadata(struct browser *browser)
     open_run_view(browser, &metadata_view);
 }
 
+/* An anomaly has no row, so it goes before a passing rule that the cursor only starts on. */
+static void show_column(struct browser *browser)
+{
+    const struct view *from = browser->view;
+    act_column(browser);
+    if (browser->view != from && from->page && from->page->run->n_rules > 0 &&
+        view_cursor(from) == 0 && rule_at(from, 0)->status == RULE_PASSED &&
+        json_array_size(from->page->run->anomalies) > 0)
+        browser->view->subject.rule = NULL;
+}
+
 static void mark_run(struct browser *browser)
 {
     int64_t run = view_subject(browser->view)->run;
@@ -244,6 +255,9 @@ static const struct binding keys[] = {
     {{'r'}, show_report, "the report, in the words of the schema's library", "report"},
     {{'p'}, show_profile, "the columns' profile", "profile"},
     KEY_SCHEMA,
+    {{'C'}, show_column, "the rule's column through time, or the anomaly's", "column"},
+    KEY_EDIT,
+    KEY_TRY,
     KEY_ATTEMPTS,
     KEY_WAIVE,
     KEY_TRENDS,

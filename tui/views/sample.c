@@ -121,12 +121,16 @@ void write_sample_place(struct styled *out, const struct sample_table *sample, s
     const json_t *row = json_array_get(sample->rows, index);
     const char *unit = dq_json_member(row, "line") ? "line" : "row";
     const char *file = dq_json_text(dq_json_member(row, "file"));
+    const char *partition = dq_json_text(dq_json_member(row, "partition"));
+    if (partition)
+        styled_printf(out, STYLE_DIM, "%s, ", partition);
     if (dq_json_member(row, unit))
         styled_printf(out, STYLE_DIM, "%s %s", unit,
                       text_count(json_integer_value(dq_json_member(row, unit))).text);
     const json_t *paths = sample->run->source.paths;
     const char *only = json_array_size(paths) == 1 ? dq_json_text(json_array_get(paths, 0)) : NULL;
-    if (file && !(only && strcmp(basename(only), basename(file)) == 0))
+    bool is_named_so = partition && file && strstr(basename(file), partition);
+    if (file && !is_named_so && !(only && strcmp(basename(only), basename(file)) == 0))
         styled_printf(out, STYLE_DIM, " of %s", file);
 }
 

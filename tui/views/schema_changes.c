@@ -14,21 +14,26 @@ dq_status load_schema(struct history *history, int64_t number, struct schema **o
     return rc;
 }
 
-static void add_change(struct facts *facts, const struct schema_change *change)
+static const struct {
+    enum sign sign;
+    unsigned style;
+} looks[] = {
+    [STRICTNESS_SAME] = {SIGN_SAME, STYLE_DIM},
+    [STRICTNESS_STRICTER] = {SIGN_CHANGED, STYLE_PLAIN},
+    [STRICTNESS_LOOSER] = {SIGN_WARNED, STYLE_BOLD},
+    [STRICTNESS_UNKNOWN] = {SIGN_WARNED, STYLE_PLAIN},
+};
+
+enum sign schema_change_sign(const struct schema_change *change)
 {
-    static const struct {
-        enum sign sign;
-        unsigned style;
-    } looks[] = {
-        [STRICTNESS_SAME] = {SIGN_SAME, STYLE_DIM},
-        [STRICTNESS_STRICTER] = {SIGN_CHANGED, STYLE_PLAIN},
-        [STRICTNESS_LOOSER] = {SIGN_WARNED, STYLE_BOLD},
-        [STRICTNESS_UNKNOWN] = {SIGN_WARNED, STYLE_PLAIN},
-    };
+    return looks[change->strictness].sign;
+}
+
+void write_schema_change(struct styled *out, const struct schema_change *change)
+{
     struct buffer words = {0};
     schema_change_describe(&words, change, text_sign(SIGN_ARROW));
-    styled_take(facts_add_signed(facts, looks[change->strictness].sign),
-                looks[change->strictness].style, &words);
+    styled_take(out, looks[change->strictness].style, &words);
 }
 
 dq_status add_schema_changes(struct facts *facts, struct history *history, int64_t before,
@@ -42,7 +47,8 @@ dq_status add_schema_changes(struct facts *facts, struct history *history, int64
     if (rc == DQ_OK)
         rc = schema_diff(earlier, later, &diff, err);
     for (size_t i = 0; rc == DQ_OK && i < diff.n_changes; i++)
-        add_change(facts, &diff.changes[i]);
+        write_schema_change(facts_add_signed(facts, schema_change_sign(&diff.changes[i])),
+                            &diff.changes[i]);
     if (rc == DQ_OK && diff.n_changes == 0)
         styled_add(facts_add_signed(facts, SIGN_SAME), STYLE_DIM, "They mean the same.");
     schema_diff_free(&diff);

@@ -178,6 +178,17 @@ static void pane(const struct view *view, size_t index, struct pane *pane)
         add_check(&pane->facts, &column->checks[i]);
 }
 
+static struct subject subject_at(const struct view *view, size_t index)
+{
+    const struct schema *schema = page_of(view)->schema;
+    struct subject subject = {.asset = view_subject(view)->asset};
+    if (index < schema->n_columns)
+        subject.column = schema->columns[index].name;
+    else
+        subject.rule = schema->checks[index - schema->n_columns].id;
+    return subject;
+}
+
 static void compare(struct browser *browser)
 {
     if (!browser->view->page)
@@ -204,6 +215,9 @@ static const struct binding keys[] = {
     {{'c'}, compare, "what changed from the version before", "changes"},
     {{'a'}, show_versions, "all versions", "versions"},
     {{'m'}, show_metadata, "its metadata", "metadata"},
+    KEY_COLUMN,
+    KEY_EDIT,
+    KEY_TRY,
     {.run = NULL},
 };
 
@@ -219,4 +233,5 @@ const struct view_ops schema_view = {
     .rows = rows,
     .pane = pane,
     .pane_percent = 35,
+    .subject_at = subject_at,
 };

@@ -140,6 +140,7 @@ static const struct binding keys[] = {
     {{' '}, act_mark, "mark, for c", "mark"},
     {{'m'}, show_metadata, "its metadata", "metadata"},
     {{'a'}, show_runs, "the runs that used it", "runs"},
+    KEY_EDIT,
     {.run = NULL},
 };
 

@@ -190,9 +190,7 @@ static void show_notes(struct browser *browser)
     if (!browser->view->page)
         return;
     banner(browser->view, (struct area){0}, &notes);
-    browser_push(browser, &(struct subject){.view = &notes_view, .text = buffer_text(&notes.text)});
-    browser->failed |= styled_failed(&notes);
-    styled_free(&notes);
+    show_text(browser, &notes);
 }
 
 static const struct binding keys[] = {

@@ -96,8 +96,8 @@ static void describe(const void *context, size_t index, struct row *row)
     row_text(row, STYLE_PLAIN, latest->rule);
     row_count(row, STYLE_BAD, trend->failures);
     if (latest->observed && !json_is_null(latest->observed))
-        write_json(row_ordered_cell(row, dq_json_to_double(latest->observed)), STYLE_PLAIN,
-                   latest->observed);
+        write_observed(row_ordered_cell(row, dq_json_to_double(latest->observed)), STYLE_PLAIN,
+                       latest->observed);
     else
         row_percent(row, latest->failed, latest->tested);
     write_rule_trend(row_cell(row), trends->partitions, latest->rule);
@@ -160,10 +160,10 @@ static struct subject subject_at(const struct view *view, size_t index)
     const struct trends *trends = view_data(view);
     struct subject subject = {.asset = view_subject(view)->asset};
     const struct trend *trend = index ? &trends->rules[index - 1] : NULL;
+    subject.rule = trend ? trend->latest->rule : NULL;
     if (trend && trend->failed_in) {
         subject.view = &run_view;
         subject.run = trend->latest_failure->run;
-        subject.rule = trend->latest_failure->rule;
     }
     return subject;
 }
@@ -171,6 +171,9 @@ static struct subject subject_at(const struct view *view, size_t index)
 static const struct binding keys[] = {
     KEY_OPEN("the run in which the rule last failed", "last failure"),
     KEY_SCHEMA,
+    KEY_COLUMN,
+    KEY_EDIT,
+    KEY_TRY,
     {.run = NULL},
 };
 

@@ -1,6 +1,7 @@
 /* The screens, and what several of them show alike. */
 #pragma once
 
+#include "engine/workflows/column_series.h"
 #include "model/schema/schema_diff.h"
 #include "tui/browser/keymap.h"
 #include "tui/browser/state.h"
@@ -8,7 +9,7 @@
 extern const struct view_ops assets_view, runs_view, schemas_view, failing_view, partitions_view,
     trends_view, run_view, details_view, report_view, profile_view, rows_view, record_view,
     comparison_view, summary_view, keys_view, schema_view, schema_changes_view, metadata_view,
-    help_view, notes_view;
+    help_view, notes_view, backtest_view, mistake_view, column_view, column_changes_view;
 
 /* Bindings that mean the same wherever a screen lists them. */
 #define KEY_OPEN(help, footer)                                                                     \
@@ -21,11 +22,11 @@ extern const struct view_ops assets_view, runs_view, schemas_view, failing_view,
     }
 #define KEY_REVALIDATE(help)                                                                       \
     {                                                                                              \
-        {'v'}, act_revalidate, help, "re-validate"                                                 \
+        {'v'}, act_start, help, "re-validate"                                                      \
     }
 #define KEY_REVALIDATE_WITH                                                                        \
     {                                                                                              \
-        {'V'}, act_revalidate_with, "validate, asking for the source, partition and schema", NULL  \
+        {'V'}, act_start, "validate, asking for the source, partition and schema", NULL            \
     }
 #define KEY_MARK                                                                                   \
     {                                                                                              \
@@ -53,11 +54,29 @@ extern const struct view_ops assets_view, runs_view, schemas_view, failing_view,
     }
 #define KEY_WAIVE                                                                                  \
     {                                                                                              \
-        {'w'}, act_waive, "waive, with a reason", "waive"                                          \
+        {'w'}, act_start, "waive, with a reason", "waive"                                          \
     }
 #define KEY_EXPORT                                                                                 \
     {                                                                                              \
-        {'e'}, act_export, "export a report or the failing rows to a file", "export"               \
+        {'e'}, act_start, "export a report or the failing rows to a file", "export"                \
+    }
+
+#define KEY_EDIT                                                                                   \
+    {                                                                                              \
+        {'E'}, act_start, "edit the schema, and back-test the change", "edit"                      \
+    }
+#define KEY_TRY                                                                                    \
+    {                                                                                              \
+        {':'}, act_start, "try an expression on the asset's partitions", "try"                     \
+    }
+
+#define KEY_COLUMN                                                                                 \
+    {                                                                                              \
+        {'C'}, act_column, "the column through time", "column"                                     \
+    }
+#define KEYS_THROUGH_TIME                                                                          \
+    {                                                                                              \
+        {PRESS_LEFT, PRESS_RIGHT}, act_step_in_time, "one partition earlier, or later", NULL       \
     }
 
 /* --- navigation.c */
@@ -66,6 +85,11 @@ void act_compare(struct browser *browser);
 void act_attempts(struct browser *browser);
 void act_trends(struct browser *browser);
 void act_schema(struct browser *browser);
+void act_column(struct browser *browser);
+void act_step_in_time(struct browser *browser); /* in a table that has the latest first */
+
+/* Opens a screen of this text, and frees it. */
+void show_text(struct browser *browser, struct styled *text);
 
 /* Opens `view` on the run under the cursor. */
 void open_run_view(struct browser *browser, const struct view_ops *view);
@@ -90,6 +114,9 @@ void write_json(struct styled *out, unsigned style, const json_t *value); /* NUL
 void write_type(struct styled *out, unsigned style, const char *type);    /* "Decimal(10, 2)" */
 void write_run_status(const struct view *view, struct styled *out);
 
+/* A long fraction is rounded to six digits; anything else is as write_json has it. */
+void write_observed(struct styled *out, unsigned style, const json_t *value);
+
 /* Null, empty text, padded text and the word "null" all look different. */
 void write_value(struct styled *out, unsigned style, const json_t *value);
 
@@ -103,6 +130,49 @@ void write_rule_trend(struct styled *out, struct partition_list partitions, cons
 /* Loads the subject's run into the page, and names its asset and partition in the subject. */
 DQ_CHECKED dq_status page_load_run(struct page *page, struct history *history,
                                    enum history_depth depth, struct dq_error *err);
+
+/* --- time_axis.c */
+
+enum { LEAST_LABEL = 16, MOST_LABEL = 32 };
+
+struct time_axis {
+    struct partition_list shown;
+    size_t first; /* of all partitions */
+    size_t label_width, cell_width, width;
+};
+
+/* `partitions` is not empty, and `width` leaves room for a cell beside the labels. */
+struct time_axis time_axis_around(struct partition_list partitions, size_t cursor,
+                                  size_t label_width, size_t width, size_t least_cell);
+size_t time_axis_label_width(size_t longest, size_t width);
+void time_axis_start_line(struct styled *out, const struct time_axis *axis, unsigned style,
+                          const char *label);
+void time_axis_write(struct styled *out, const struct time_axis *axis);
+
+/* The shade for the share of rows that fail. */
+const char *heat_of(int64_t failed, int64_t tested);
+
+/* --- backtest.c and backtest_map.c */
+
+const struct backtest *view_backtest(const struct view *view); /* NULL on any other screen */
+void backtest_map_write(const struct backtest *backtest, const struct tried_rule *first,
+                        struct area room, struct styled *out);
+
+/* --- column_chart.c and histograms.c */
+
+/* `cursor` is a place in the series. */
+void column_chart_write(const struct column_series *series, struct gauge gauge, size_t cursor,
+                        struct area room, struct styled *out);
+
+/* The sides are as for histograms_make. */
+void histograms_write(const struct column_at *then, size_t n_then, struct column_at now,
+                      const char *const names[HISTOGRAMS], struct area room, struct styled *out);
+void write_common_value(struct styled *out, unsigned style, struct bytes text, size_t width);
+
+/* The histograms of a column, which may be NULL, before and after. */
+bool comparison_can_draw(const struct comparison *comparison, const char *name);
+void comparison_draw(const struct comparison *comparison, const char *name, struct area room,
+                     struct styled *out);
 
 /* --- heat_map.c */
 
@@ -146,7 +216,7 @@ void write_findings(struct styled *out, const struct rule_result *rule);
 
 /* --- changes.c: the table of a comparison or a summary. */
 
-enum { BEFORE_COLUMN = 2, FIRST_FATE_COLUMN = 4 };
+enum { BEFORE_COLUMN = 3, FIRST_FATE_COLUMN = 5 };
 
 extern const char fate_legend[];
 
@@ -167,6 +237,9 @@ json_t *key_values(const char *key); /* an array, owned by the caller; NULL if i
 
 DQ_CHECKED dq_status load_schema(struct history *history, int64_t number, struct schema **out,
                                  struct dq_error *err);
+
+enum sign schema_change_sign(const struct schema_change *change);
+void write_schema_change(struct styled *out, const struct schema_change *change);
 
 /* Adds the differences between two schemas, a line each. */
 DQ_CHECKED dq_status add_schema_changes(struct facts *facts, struct history *history,

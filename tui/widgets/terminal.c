@@ -32,6 +32,7 @@ static struct {
     SCREEN *screen;
     bool colored;
     struct sigaction earlier[DQ_COUNT(handlers)];
+    struct sigaction suspending; /* of curses, while the terminal is lent */
     sigset_t mask; /* the caller's: signals are let in only while waiting, so none is missed */
     volatile sig_atomic_t end_signal;
 } terminal;
@@ -231,6 +232,28 @@ void terminal_suspend(void)
 {
     /* To the whole job, as the key would. Curses' own handler leaves and re-enters the screen. */
     kill(0, SIGTSTP);
+}
+
+/* If the guest is suspended, this process stops with it, and curses must not take the screen back.
+ */
+void terminal_lend(void)
+{
+    endwin();
+    sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, &terminal.suspending);
+}
+
+void terminal_reclaim(void)
+{
+    sigset_t typed;
+    sigemptyset(&typed);
+    sigaddset(&typed, SIGINT);
+    sigaddset(&typed, SIGQUIT);
+    while (sigtimedwait(&typed, NULL, &(struct timespec){0}) > 0)
+        continue;
+    sigaction(SIGTSTP, &terminal.suspending, NULL);
+    erase();
+    refresh();
+    terminal_forget();
 }
 
 void terminal_copy(struct bytes text)

@@ -29,5 +29,9 @@ int terminal_end_signal(void);
 /* Stops the program as Ctrl-Z does in a shell, and returns when it is continued. */
 void terminal_suspend(void);
 
+/* Between these two, the terminal and its keys' signals are another program's. */
+void terminal_lend(void);
+void terminal_reclaim(void);
+
 /* Offers `text` to the clipboard with OSC 52. The terminal may ignore it. */
 void terminal_copy(struct bytes text);

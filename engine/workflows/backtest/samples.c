@@ -1,0 +1,104 @@
+/* The rows that an edit lets through or newly fails, gathered from partitions whose columns may
+ * differ. A column that is sensitive under either schema shows no values. */
+#include "engine/workflows/backtest/backtest.h"
+
+/* No one partition crowds out the others. */
+enum { SAMPLES_OF_PARTITION = 20 };
+
+static bool keep_json(struct arena *arena, json_t **to, json_t *from)
+{
+    *to = arena_keep(arena, json_incref(from));
+    return *to || !from;
+}
+
+static dq_status start_table(struct arena *arena, struct tried_effect *sum,
+                             const struct trial_effect *one, const json_t *sensitive,
+                             struct dq_error *err)
+{
+    struct run *table = &sum->table;
+    struct rule_result *rule = &sum->rule;
+    table->columns = ARENA_NEW(arena, struct column_profile, one->run->n_columns);
+    rule->evidence = ARENA_NEW(arena, struct rule_evidence, 1);
+    rule->column = one->rule->column;
+    rule->status = one->rule->status;
+    bool whole = table->columns && rule->evidence && arena_own_text(arena, &rule->column) &&
+                 keep_json(arena, &rule->columns, one->rule->columns) &&
+                 keep_json(arena, &table->key, one->run->key) &&
+                 (rule->evidence->rows = arena_keep(arena, json_array()));
+    for (size_t i = 0; whole && i < one->run->n_columns; i++) {
+        const struct column_profile *from = &one->run->columns[i];
+        struct column_profile *to = &table->columns[table->n_columns++];
+        *to = (struct column_profile){.name = from->name, .type = from->type};
+        whole = arena_own_text(arena, &to->name) && arena_own_text(arena, &to->type) &&
+                (json_object_get(sensitive, from->name) || keep_json(arena, &to->min, from->min));
+    }
+    return whole ? DQ_OK : dq_no_memory(err);
+}
+
+static json_t *value_of(const struct run *run, const json_t *row, size_t guess, const char *name)
+{
+    const struct column_profile *column =
+        guess < run->n_columns && strcmp(run->columns[guess].name, name) == 0
+            ? &run->columns[guess]
+            : run_find_column(run, name);
+    if (!column)
+        return json_pack("{sb}", "unknown", true);
+    json_t *value = json_array_get(dq_json_member(row, "values"), (size_t)(column - run->columns));
+    return value ? json_incref(value) : json_null();
+}
+
+/* A folder such as `email=...` may name a sensitive value. */
+static dq_status add_row(struct tried_effect *sum, const struct run *run, const json_t *row,
+                         const char *partition, const json_t *sensitive, struct dq_error *err)
+{
+    json_t *copy = json_copy((json_t *)row);
+    DQ_TRY(dq_json_push(sum->rule.evidence->rows, copy, err));
+    DQ_TRY(dq_json_put(copy, "partition", dq_json_from_text(partition), err));
+    DQ_TRY(dq_json_put(copy, "values", json_array(), err));
+    const char *file = dq_json_text(dq_json_member(row, "file"));
+    if (file && strchr(file, '=') && json_object_size(sensitive) > 0)
+        DQ_TRY(dq_json_put(copy, "file", json_null(), err));
+    for (size_t i = 0; i < sum->table.n_columns; i++) {
+        const char *name = sum->table.columns[i].name;
+        DQ_TRY(dq_json_push(dq_json_member(copy, "values"),
+                            json_object_get(sensitive, name) ? json_pack("{sb}", "masked", true)
+                                                             : value_of(run, row, i, name),
+                            err));
+    }
+    return DQ_OK;
+}
+
+static bool may_show_cause(const json_t *cause, const json_t *sensitive)
+{
+    for (size_t i = 0; i < json_array_size(cause); i++) {
+        const char *column = dq_json_text(dq_json_member(json_array_get(cause, i), "column"));
+        if (!column || json_object_get(sensitive, column))
+            return false;
+    }
+    return json_array_size(cause) > 0;
+}
+
+dq_status tried_effect_sample(struct arena *arena, struct tried_effect *sum,
+                              const struct trial_effect *one, const char *partition,
+                              const json_t *sensitive, struct dq_error *err)
+{
+    const json_t *rows = one->rule && one->rule->evidence ? one->rule->evidence->rows : NULL;
+    size_t count = json_array_size(rows), taken = DQ_MIN(count, (size_t)SAMPLES_OF_PARTITION);
+    sum->rule.failed = sum->rows;
+    if (count > 0 && !sum->rule.evidence)
+        DQ_TRY(start_table(arena, sum, one, sensitive, err));
+    for (size_t i = 0; i < taken && json_array_size(sum->rule.evidence->rows) < BACKTEST_SAMPLES;
+         i++)
+        DQ_TRY(add_row(sum, one->run, json_array_get(rows, i * count / taken), partition, sensitive,
+                       err));
+    if (!one->rule || one->rows <= sum->cause_rows || !may_show_cause(one->rule->cause, sensitive))
+        return DQ_OK;
+    sum->cause_rows = one->rows;
+    sum->cause_partition = partition;
+    sum->rule.cause_share_of_failures = one->rule->cause_share_of_failures;
+    sum->rule.cause_share_of_rows = one->rule->cause_share_of_rows;
+    return arena_own_text(arena, &sum->cause_partition) &&
+                   keep_json(arena, &sum->rule.cause, one->rule->cause)
+               ? DQ_OK
+               : dq_no_memory(err);
+}

@@ -1,0 +1,75 @@
+#include <math.h>
+
+#include "engine/workflows/column_series.h"
+#include "tui/commands/print.h"
+#include "tui/commands/with_history.h"
+#include "tui/widgets/text.h"
+
+static const struct option_spec options[] = {
+    {.name = "from", .argument = "PARTITION", .help = "show the partitions from this one on"},
+    {.name = "to", .argument = "PARTITION", .help = "show those up to this one"},
+    {0},
+};
+
+static void list_point(struct listing *listing, const struct column_series *series, size_t place)
+{
+    const struct column_point *point = &series->points[place];
+    const struct column_measures *column = point->at.column;
+    const char *label = series->partitions.items[place].label;
+    const char *anomaly = column_point_anomaly(series, place);
+    struct gauge gauge = {.kind = GAUGE_SPREAD};
+    struct gauge_reading spread = gauge_read(series, gauge, place);
+    listing_cell(listing, TONE_PLAIN, "%s", label ? label : "-");
+    listing_count(listing, point->rows);
+    listing_count(listing, column ? column->nulls : COUNT_UNKNOWN);
+    listing_count(listing, column ? column->distinct : COUNT_UNKNOWN);
+    for (size_t i = 0; i < SPREAD_POINTS; i += 2)
+        listing_cell(listing, TONE_PLAIN, "%s",
+                     isnan(spread.values[i])
+                         ? "-"
+                         : figure_of(gauge_unit(series, gauge), spread.values[i]).text);
+    struct buffer common = {0};
+    column_describe_common(&common, column, 2);
+    listing_cell(listing, TONE_PLAIN, "%s", printable(&common));
+    buffer_free(&common);
+    listing_cell(listing, TONE_WARN, "%s", anomaly ? anomaly : "");
+}
+
+static dq_status print_series(struct history_call *context, struct dq_error *err)
+{
+    const struct invocation *call = context->call;
+    struct column_request request = {
+        .range = {call->arguments[0], option_text(call, "from"), option_text(call, "to")},
+        .column = call->arguments[1],
+        .progress = call->progress};
+    struct column_series series;
+    DQ_TRY(column_series_read(context->history, &context->arena, &request, &series, err));
+    if (format_is(call, "json"))
+        return print_json(column_series_to_json(&series), err);
+    struct listing listing = {
+        .headings = (const char *const[]){"PARTITION", ">ROWS", ">NULLS", ">DISTINCT", ">5%",
+                                          ">MEDIAN", ">95%", "COMMONEST", "ANOMALY", NULL}};
+    for (size_t i = series.first; i < series.partitions.count; i++)
+        list_point(&listing, &series, i);
+    if (series.is_sensitive)
+        print_note("%s is sensitive, so its values are not shown.", series.name);
+    else if (strcmp(column_spread_name(&series), "length") == 0)
+        print_note("The percentiles are of its length.");
+    return listing_print(&listing, err);
+}
+
+static dq_status run_column(const struct invocation *call, enum exit_code *code,
+                            struct dq_error *err)
+{
+    return with_history(call, HISTORY_READ, print_series, code, err);
+}
+
+const struct command column_command = {
+    .name = "column",
+    .usage = "ASSET COLUMN",
+    .summary = "Show a column through the partitions: its nulls, spread, values and anomalies.",
+    .min_arguments = 2,
+    .max_arguments = 2,
+    .options = options,
+    .run = run_column,
+};
