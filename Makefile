@@ -9,7 +9,7 @@ PKG_CONFIG ?= pkg-config
 DEBIAN_PACKAGES := gcc libc6-dev make pkg-config tzdata libncurses-dev libsqlite3-dev \
 	libjansson-dev libpcre2-dev libzstd-dev libsnappy-dev liblz4-dev zlib1g-dev libbrotli-dev \
 	libxxhash-dev libyaml-dev libsodium-dev libcurl4-openssl-dev libcmocka-dev clang-format \
-	clang-tidy python3-venv openssl
+	clang-tidy python3-venv openssl vim-tiny
 LIBRARY_MODULES := sqlite3 jansson libpcre2-8 libzstd snappy liblz4 zlib libbrotlidec libxxhash \
 	yaml-0.1 libsodium
 

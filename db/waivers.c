@@ -28,6 +28,19 @@ static dq_status accept_findings(struct history *history, const struct waiver *w
                    err);
 }
 
+/* Findings that an earlier waiver has accepted get it too. */
+static dq_status accept_change(struct history *history, const struct waiver *waiver,
+                               struct place_range places, struct dq_error *err)
+{
+    return sql_run(history,
+                   SQL("INSERT INTO waived_findings SELECT asset, first_label, ?, series, ?"
+                       " FROM findings WHERE asset = ? AND series = ? AND place BETWEEN ? AND ?",
+                       sql_int(waiver->id), sql_hash(FINGERPRINT_OF_ADOPTION),
+                       sql_text(waiver->asset), sql_hash(waiver->series), sql_blob(places.low),
+                       sql_blob(places.high)),
+                   err);
+}
+
 static bool takes_in(const struct waiver *waiver, enum incident_kind kind)
 {
     return !waiver->rule || strcmp(waiver->rule, incident_kind_name(kind)) == 0;
@@ -119,6 +132,8 @@ static dq_status waive(struct history *history, struct arena *arena, struct waiv
                       &waiver->id, err));
     int64_t changes = sqlite3_total_changes64(history->db);
     DQ_TRY(accept_findings(history, waiver, places, err));
+    if (waiver->adopts)
+        DQ_TRY(accept_change(history, waiver, places, err));
     DQ_TRY(accept_gaps(history, arena, &asset, waiver, err));
     if (sqlite3_total_changes64(history->db) == changes) {
         waiver->id = 0;

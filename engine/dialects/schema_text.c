@@ -81,12 +81,8 @@ static bool see_event(struct rule_search *search, const yaml_event_t *event)
 size_t schema_text_find(struct bytes text, const char *rule)
 {
     struct bytes stem = rule_stem(rule);
-    const char *bar = memrchr(stem.data, '|', stem.size);
-    struct rule_search search = {.name = stem};
-    if (bar) {
-        search.column = (struct bytes){rule, (size_t)(bar - rule)};
-        bytes_skip(&search.name, search.column.size + 1);
-    }
+    struct rule_search search = {.column = rule_id_column(rule), .name = stem};
+    bytes_skip(&search.name, search.column.data ? search.column.size + 1 : 0);
     if (rule[stem.size])
         search.repeat = strtoul(rule + stem.size + strlen("__"), NULL, 10);
     yaml_parser_t parser;
@@ -105,7 +101,8 @@ size_t schema_text_find(struct bytes text, const char *rule)
 
 /* --- Adding a check */
 
-/* Where the frame's list of checks opens and closes; without one, where the schema does. */
+/* Where the frame's list of checks opens and closes, or its null is; without either, where the
+ * schema does. */
 struct json_extent {
     size_t open, close;
 };
@@ -124,6 +121,8 @@ static struct json_extent find_checks(struct bytes text)
             last_string = (struct bytes){text.data + start, DQ_MIN(at, text.size) - start};
         } else if (c == '[' && ++depth == 2 && bytes_are(last_string, "checks")) {
             checks.open = at;
+        } else if (c == 'n' && depth == 1 && bytes_are(last_string, "checks")) {
+            return (struct json_extent){at, DQ_MIN(at + strlen("null"), text.size) - 1};
         } else if (c == '{' && ++depth == 1) {
             schema.open = at;
         } else if (c == ']' && --depth == 1 && checks.open) {
@@ -146,6 +145,20 @@ static struct bytes line_break_in(struct bytes text, struct json_extent extent)
     return start ? (struct bytes){start - has_return, size + has_return} : (struct bytes){0};
 }
 
+static void write_check(struct buffer *out, const json_t *check)
+{
+    const char *key = NULL, *before = "{";
+    json_t *value = NULL;
+    json_object_foreach ((json_t *)check, key, value) {
+        buffer_puts(out, before);
+        dq_json_write_string(out, bytes_of(key));
+        buffer_puts(out, ": ");
+        dq_json_write(out, value, DQ_JSON_COMPACT);
+        before = ", ";
+    }
+    buffer_putc(out, '}');
+}
+
 void schema_text_add_check(struct buffer *out, struct bytes text, const json_t *check)
 {
     struct json_extent extent = find_checks(text);
@@ -153,24 +166,17 @@ void schema_text_add_check(struct buffer *out, struct bytes text, const json_t *
         buffer_append(out, text.data, text.size);
         return;
     }
-    bool has_list = text.data[extent.open] == '[';
-    size_t end = extent.close;
-    while (strchr(" \t\r\n", text.data[end - 1]))
+    char opening = text.data[extent.open];
+    size_t end = opening == 'n' ? extent.open : extent.close;
+    while (opening != 'n' && end - 1 > extent.open && strchr(" \t\r\n", text.data[end - 1]))
         end--;
     struct bytes line_break = line_break_in(text, extent);
     buffer_append(out, text.data, end);
-    buffer_puts(out, end - 1 == extent.open ? "" : line_break.size ? "," : ", ");
+    buffer_puts(out, end <= extent.open + 1 ? "" : line_break.size ? "," : ", ");
     buffer_append(out, line_break.data, line_break.size);
-    buffer_puts(out, has_list ? "{" : "\"checks\": [{");
-    const char *key = NULL, *comma = "";
-    json_t *value = NULL;
-    json_object_foreach ((json_t *)check, key, value) {
-        buffer_puts(out, comma);
-        dq_json_write_string(out, bytes_of(key));
-        buffer_puts(out, ": ");
-        dq_json_write(out, value, DQ_JSON_COMPACT);
-        comma = ", ";
-    }
-    buffer_puts(out, has_list ? "}" : "}]");
+    buffer_puts(out, opening == '{' ? "\"checks\": [" : opening == 'n' ? "[" : "");
+    write_check(out, check);
+    buffer_puts(out, opening == '[' ? "" : "]");
+    end = opening == 'n' ? extent.close + 1 : end;
     buffer_append(out, text.data + end, text.size - end);
 }

@@ -116,11 +116,18 @@ struct gauge_reading gauge_read(const struct column_series *series, struct gauge
     size_t usual[USUAL_LIMIT], count = column_usual(series, place, usual);
     for (size_t i = 0; i < SPREAD_POINTS; i++)
         reading.values[i] = gauge_value(series, gauge, place, i);
+    double lows[USUAL_LIMIT], highs[USUAL_LIMIT];
+    size_t known = 0;
     for (size_t i = 0; i < count; i++) {
-        reading.usual.low = fmin(reading.usual.low, gauge_value(series, gauge, usual[i], 0));
-        reading.usual.high =
-            fmax(reading.usual.high, gauge_value(series, gauge, usual[i], SPREAD_POINTS - 1));
+        lows[known] = gauge_value(series, gauge, usual[i], 0);
+        highs[known] = gauge_value(series, gauge, usual[i], SPREAD_POINTS - 1);
+        known += !isnan(lows[known]) && !isnan(highs[known]);
     }
+    /* A tail moves a lot from one partition to the next, and its extremes would fill the chart. */
+    double outside = gauge.kind == GAUGE_SPREAD ? 0.1 : 0;
+    if (known > 0)
+        reading.usual = (struct reading){values_rank(lows, known, outside),
+                                         values_rank(highs, known, 1 - outside)};
     return reading;
 }
 

@@ -4,6 +4,7 @@
 #include "engine/run/replay.h"
 #include "model/base/calendar.h"
 #include "model/base/nearest.h"
+#include "model/run/rule_match.h"
 #include "model/triage/observe.h"
 #include "model/watch/anomaly.h"
 
@@ -16,6 +17,8 @@ struct reading_series {
     const struct column_request *request;
     struct column_series *out;
     struct dq_error *err;
+    struct incident_list findings; /* as in struct range_survey */
+    json_t *failing;               /* the runs in which a rule of the column fails */
 };
 
 /* --- Which partitions */
@@ -67,6 +70,7 @@ static dq_status list_partitions(struct reading_series *reading)
         DQ_TRY(history_survey(reading->history, reading->arena, &so_far, &all, reading->err));
     if (all.partitions.count == 1 && !all.partitions.items[0].label)
         return list_runs(reading);
+    reading->findings = wanted.incidents;
     size_t end = all.partitions.count, first = end - DQ_MIN(wanted.partitions.count, end);
     for (size_t i = first; request->most && request->anchor && i < end; i++) {
         if (text_equal(all.partitions.items[i].label, request->anchor))
@@ -91,14 +95,12 @@ static const char *find_name(const struct column_series *series, struct bytes na
     return NULL;
 }
 
-/* A rule's id, or an anomaly's, starts with its column. */
 static const char *column_of(const struct column_series *series, const struct run *run,
                              const char *id)
 {
     const struct rule_result *rule = id && run ? run_find_rule(run, id) : NULL;
-    const char *bar = id ? strrchr(id, '|') : NULL;
-    if (bar)
-        return find_name(series, (struct bytes){id, (size_t)(bar - id)});
+    if (rule_id_column(id).data)
+        return find_name(series, rule_id_column(id));
     return rule ? find_name(series, dq_json_bytes(json_array_get(rule->columns, 0))) : NULL;
 }
 
@@ -278,8 +280,23 @@ static dq_status read_point(struct reading_series *reading, struct arena *scratc
         return dq_no_memory(reading->err);
     if (column && (!series->model || column->sampled > 0 || series->model->sampled == 0))
         series->model = point->at.column;
+    point->fails = (column && column->is_failing) ||
+                   json_object_get(reading->failing, format_count(point->run).text);
     if (place > 0)
         point->last_usual = is_usual(partition - 1, point - 1) ? place : point[-1].last_usual;
+    return DQ_OK;
+}
+
+static dq_status find_failures(struct reading_series *reading)
+{
+    reading->failing = arena_keep(reading->arena, json_object());
+    for (size_t i = 0; i < reading->findings.count; i++) {
+        const struct incident *finding = &reading->findings.items[i];
+        if (finding->kind == INCIDENT_RULE &&
+            bytes_are(rule_id_column(finding->rule), reading->out->name))
+            DQ_TRY(dq_json_put(reading->failing, format_count(finding->run).text, json_true(),
+                               reading->err));
+    }
     return DQ_OK;
 }
 
@@ -305,10 +322,11 @@ dq_status column_series_read(struct history *history, struct arena *arena,
                              const struct column_request *request, struct column_series *out,
                              struct dq_error *err)
 {
-    struct reading_series reading = {history, arena, request, out, err};
+    struct reading_series reading = {history, arena, request, out, .err = err};
     *out = (struct column_series){.asset = request->range.asset};
     DQ_TRY(list_partitions(&reading));
     DQ_TRY(find_column(&reading));
+    DQ_TRY(find_failures(&reading));
     DQ_TRY(read_points(&reading));
     if (out->model)
         return DQ_OK;

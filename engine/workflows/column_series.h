@@ -11,6 +11,7 @@ struct column_point {
     struct column_at at;
     int64_t run, rows;
     const json_t *anomaly; /* as in struct run: one that is about this column, or NULL */
+    bool fails;            /* a rule of the column does, or one that reads it on 1% of the rows */
     size_t last_usual;     /* 1 + the place of the nearest usual point before it, or 0 */
 };
 
@@ -66,7 +67,7 @@ enum unit gauge_unit(const struct column_series *series, struct gauge gauge);
 enum { SPREAD_POINTS = 5 };
 struct gauge_reading {
     double values[SPREAD_POINTS];
-    struct reading usual; /* from the lowest to the highest of the usual points' */
+    struct reading usual; /* the range of the usual points; of a spread, of nine in ten tails */
 };
 
 struct gauge_reading gauge_read(const struct column_series *series, struct gauge gauge,

@@ -127,6 +127,12 @@ bool run_forbids_extra_columns(const struct run *run)
     return dq_json_is_word(dq_json_member(run->schema, "extra_columns"), "fail");
 }
 
+struct bytes rule_id_column(const char *id)
+{
+    const char *bar = id ? strrchr(id, '|') : NULL;
+    return bar ? (struct bytes){id, (size_t)(bar - id)} : (struct bytes){0};
+}
+
 struct bytes rule_stem(const char *id)
 {
     size_t size = strlen(id), end = size;

@@ -36,5 +36,8 @@ bool rule_is_cast(const char *id);
  * some, and its `observed` has how many each does. */
 bool rule_looks_back(const struct rule_result *rule);
 
+/* The COLUMN of a rule's id or an anomaly's, which may be NULL. No data for one of the frame. */
+struct bytes rule_id_column(const char *id);
+
 /* The id without a repeat's `__1`. */
 struct bytes rule_stem(const char *id);

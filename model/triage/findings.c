@@ -128,6 +128,11 @@ static void find_in_verdict(struct search *search, const struct verdict *verdict
     streak->schema = verdict->schema;
     streak->since = verdict->failing_since;
     streak->until = verdict->failing_until;
+    for (size_t i = 0; i < search->around->n_accepted; i++) {
+        const struct acceptance *accepted = &search->around->accepted[i];
+        if (accepted->series == series && accepted->fingerprint == FINGERPRINT_OF_ADOPTION)
+            streak->until = streak->since;
+    }
 }
 
 static const struct verdict *verdict_on(const struct partition_state *partition,

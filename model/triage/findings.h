@@ -30,6 +30,9 @@ struct streak_list {
     size_t count;
 };
 
+/* In place of a finding's: the waiver also accepts that later partitions have another rule. */
+#define FINGERPRINT_OF_ADOPTION UINT64_C(0x61646f70746564)
+
 /* A finding that a waiver accepted. */
 struct acceptance {
     int64_t waiver;

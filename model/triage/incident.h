@@ -22,6 +22,7 @@ struct waiver {
     const char *rule;         /* NULL: every incident in the range */
     const char *incident; /* not kept: the id of the one to accept, which sets the three above */
     uint64_t series;      /* not kept: unless it is 0, only incidents of this series */
+    bool adopts; /* not kept: it also accepts that the series' rule has been redefined since */
     const char *reason, *who;
     int64_t time;
 };

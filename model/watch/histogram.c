@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { MOST_NUMBERS_LISTED = 8, LOW = 1, HIGH = QUANTILES - 2, UPPER_QUARTILE = 16 };
+enum { MOST_NUMBERS_LISTED = 8, LOW = 1, HIGH = QUANTILES - 2, LOW_DECILE = 3, HIGH_DECILE = 19 };
 
 bool column_has_categories(const struct column_measures *column)
 {
@@ -44,7 +44,8 @@ double column_share(const struct column_measures *column, uint32_t hash)
 struct scale scale_for_sizes(double small, double largest)
 {
     enum { MOST_TIMES = 8 };
-    return (struct scale){.knee = small > 0 && largest > MOST_TIMES * small ? small / 4 : 0};
+    return (struct scale){.knee =
+                              small > 0 && largest > MOST_TIMES * small ? small / MOST_TIMES : 0};
 }
 
 struct sides {
@@ -118,27 +119,28 @@ static void bin_categories(const struct sides *sides, size_t limit, struct histo
 
 /* --- Quantiles */
 
+static double mean_quantile(const struct sides *sides, size_t side, size_t position)
+{
+    double mean = NAN, count = 0;
+    for (size_t i = 0; i < sides->counts[side]; i++) {
+        struct column_at at = sides->items[side][i];
+        if (!takes_part(sides, at, false))
+            continue;
+        count++;
+        mean = (count > 1 ? mean * (1 - 1 / count) : 0) + column_quantile(at, position) / count;
+    }
+    return mean;
+}
+
 static void choose_scale(const struct sides *sides, struct histograms *out)
 {
-    double small = INFINITY;
-    out->low = INFINITY;
-    out->high = -INFINITY;
+    double small = NAN;
+    out->low = out->high = NAN;
     for (size_t side = 0; side < HISTOGRAMS; side++) {
-        double sums[3] = {0}, count = 0;
-        for (size_t i = 0; i < sides->counts[side]; i++) {
-            struct column_at at = sides->items[side][i];
-            if (!takes_part(sides, at, false))
-                continue;
-            sums[0] += column_quantile(at, LOW) / (double)sides->counts[side];
-            sums[1] += column_quantile(at, HIGH) / (double)sides->counts[side];
-            sums[2] += fmax(fabs(column_quantile(at, UPPER_QUARTILE)),
-                            fabs(column_quantile(at, QUANTILES - 1 - UPPER_QUARTILE))) /
-                       (double)sides->counts[side];
-            count += 1 / (double)sides->counts[side];
-        }
-        out->low = fmin(out->low, sums[0] / count);
-        out->high = fmax(out->high, sums[1] / count);
-        small = fmin(small, sums[2] / count);
+        out->low = fmin(out->low, mean_quantile(sides, side, LOW));
+        out->high = fmax(out->high, mean_quantile(sides, side, HIGH));
+        small = fmin(small, fmax(fabs(mean_quantile(sides, side, LOW_DECILE)),
+                                 fabs(mean_quantile(sides, side, HIGH_DECILE))));
     }
     if (out->unit == UNIT_OF_NUMBER)
         out->scale = scale_for_sizes(small, fmax(fabs(out->low), fabs(out->high)));

@@ -25,10 +25,12 @@ static void write_results(struct styled *out, const struct adopting *adopting)
                       text_counted((int64_t)adoption->n_validated, "partition").text,
                       text_counted(adoption->n_waived, "incident").text);
     if (adoption->n_still_failing > 0)
-        styled_printf(out, STYLE_BAD, " Still failing: %s.",
-                      text_count((int64_t)adoption->n_still_failing).text);
+        styled_printf(out, STYLE_BAD, " %s still %s.",
+                      text_counted((int64_t)adoption->n_still_failing, "partition").text,
+                      adoption->n_still_failing == 1 ? "fails" : "fail");
     if (adopting->n_newly_failing > 0)
-        styled_printf(out, STYLE_BOLD, " %s that passed would fail now: v records that.",
+        styled_printf(out, STYLE_BOLD,
+                      " %s that passed would fail it, which only re-validating records.",
                       text_counted((int64_t)adopting->n_newly_failing, "partition").text);
 }
 
@@ -88,13 +90,15 @@ static void ask_for_reason(struct browser *browser)
     struct dialog form = {.questions = {{.label = "Reason: "}}, .accepted = adopt_with_reason};
     if (adoption_plan(&arena, view_backtest(browser->view), &plan, &ignored) != DQ_OK) {
         browser->failed = true;
-    } else if (plan.targets.count == 0) {
+    } else if (!adoption_needs_reason(&plan)) {
         start_adopting(browser, false, NULL);
     } else {
-        styled_printf(&form.heading, STYLE_BOLD,
-                      "Adopt it, re-validate the %s where a changed rule fails, and waive what it "
-                      "lets through.",
-                      text_counted((int64_t)plan.targets.count, "partition").text);
+        styled_add(&form.heading, STYLE_BOLD, "Adopt it, ");
+        if (plan.targets.count > 0)
+            styled_printf(&form.heading, STYLE_BOLD,
+                          "re-validate the %s where a changed rule fails, ",
+                          text_counted((int64_t)plan.targets.count, "partition").text);
+        styled_add(&form.heading, STYLE_BOLD, "and waive what it lets through.");
         dialog_start(browser, &form);
     }
     arena_free(&arena);

@@ -54,8 +54,8 @@ static void describe(const void *context, size_t index, struct row *row)
     const struct column_point *point = &series->points[place];
     const struct column_measures *column = point->at.column;
     struct gauge spread = {.kind = GAUGE_SPREAD};
-    if (point->anomaly || (column && column->is_failing))
-        row_sign(row, column && column->is_failing ? SIGN_FAILED : SIGN_ANOMALY);
+    if (point->fails || point->anomaly)
+        row_sign(row, point->fails ? SIGN_FAILED : SIGN_ANOMALY);
     else
         row_text(row, STYLE_PLAIN, " ");
     styled_add(row_ordered_cell(row, -(double)index), STYLE_PLAIN,

@@ -8,7 +8,7 @@ enum {
     FIXED_LINES = 4,
     LEAST_PLOT = 3,
     LEAST_WIDTH = 32,
-    AXIS_LABEL = 8,
+    AXIS_LABEL = 9,
     MIDDLE = SPREAD_POINTS / 2
 };
 
@@ -23,12 +23,12 @@ struct chart {
     int lines;
 };
 
-static double median_size(struct chart *chart, double *room)
+static double usual_size(struct chart *chart, double *room)
 {
     size_t count = 0;
     for (size_t i = 0; i < chart->axis.shown.count; i++) {
         const double *values = chart->readings[i].values;
-        room[count] = fmax(fabs(values[1]), fabs(values[SPREAD_POINTS - 2]));
+        room[count] = fmax(fabs(values[0]), fabs(values[SPREAD_POINTS - 1]));
         count += room[count] > 0;
     }
     return count > 0 ? values_rank(room, count, 0.25) : 0;
@@ -47,7 +47,7 @@ static bool fit_scale(struct chart *chart, double *room)
     if (unit == UNIT_OF_SHARE || unit == UNIT_OF_COUNT)
         low = isnan(low) ? low : 0;
     if (unit == UNIT_OF_NUMBER)
-        chart->scale = scale_for_sizes(median_size(chart, room), fmax(fabs(low), fabs(high)));
+        chart->scale = scale_for_sizes(usual_size(chart, room), fmax(fabs(low), fabs(high)));
     if (low == high && unit == UNIT_OF_SHARE)
         high = 1;
     chart->low = scale_apply(chart->scale, low);
@@ -145,12 +145,9 @@ static void write_marks(struct styled *out, const struct chart *chart, size_t cu
     start_line(out, chart, "", "└", "+");
     for (size_t at = chart->start; at < chart->start + chart->axis.shown.count; at++) {
         const struct column_point *point = &chart->series->points[at];
-        unsigned style = point_style(point);
-        enum sign sign = style == STYLE_BAD ? SIGN_FAILED
-                         : point->anomaly   ? SIGN_ANOMALY
-                                            : SIGN_LINE;
+        enum sign sign = point->fails ? SIGN_FAILED : point->anomaly ? SIGN_ANOMALY : SIGN_LINE;
         if (at == cursor)
-            styled_add(out, (sign == SIGN_LINE ? 0 : style) | STYLE_BOLD, text_sign(SIGN_UP));
+            styled_add(out, (sign_style(sign) & STYLE_COLOR) | STYLE_BOLD, text_sign(SIGN_UP));
         else
             styled_sign(out, sign);
         styled_repeat(out, STYLE_DIM, text_sign(SIGN_LINE), chart->axis.cell_width - 1);

@@ -104,8 +104,11 @@ static void write_spreads(const struct histograms *histograms, const char *const
     }
     for (size_t side = 0; side < HISTOGRAMS; side++) {
         styled_repeat(out, STYLE_PLAIN, " ", side * GAP);
-        write_foot(histograms, histograms->is_known[side] ? names[side] : "(not known)",
-                   bar * histograms->count, out);
+        char name[96];
+        snprintf(name, sizeof name, "%s%s",
+                 histograms->is_known[side] ? names[side] : "(not known)",
+                 histograms->scale.knee && side == HISTOGRAM_THEN ? " (log)" : "");
+        write_foot(histograms, name, bar * histograms->count, out);
     }
 }
 

@@ -68,7 +68,8 @@ void write_incident(struct styled *out, const struct incident *incident, bool on
     const struct waiver *waiver = &incident->waiver;
     struct buffer words = {0};
     if (incident->n_members > 1) {
-        buffer_printf(&words, "%s times, ", text_count((int64_t)incident->n_members).text);
+        buffer_printf(&words, "%s %s, ", text_count((int64_t)incident->n_members).text,
+                      incident->kind == INCIDENT_ANOMALY ? "times" : "incidents");
         incident_describe(&words, incident);
     } else if (ongoing && incident->kind == INCIDENT_RULE && incident->partitions > 1) {
         buffer_printf(&words, "since %s, %s, ", label_text(incident->first),

@@ -54,10 +54,11 @@ const struct sample_table *sample_new(struct arena *arena, const struct run *run
     limit = DQ_MIN(limit, run->n_columns);
     struct sample_table *sample = ARENA_NEW(arena, struct sample_table, 1);
     size_t *order = ARENA_NEW(arena, size_t, limit);
-    struct column *columns = ARENA_NEW(arena, struct column, limit + 1);
+    struct column *columns = ARENA_NEW(arena, struct column, limit + 2);
     int *scales = ARENA_NEW(arena, int, limit);
     if (!sample || !order || !columns || !scales)
         return NULL;
+    *columns++ = (struct column){.heading = "(partition)"};
     *sample = (struct sample_table){run,
                                     rule,
                                     rule->evidence ? rule->evidence->rows : NULL,
@@ -122,8 +123,6 @@ void write_sample_place(struct styled *out, const struct sample_table *sample, s
     const char *unit = dq_json_member(row, "line") ? "line" : "row";
     const char *file = dq_json_text(dq_json_member(row, "file"));
     const char *partition = dq_json_text(dq_json_member(row, "partition"));
-    if (partition)
-        styled_printf(out, STYLE_DIM, "%s, ", partition);
     if (dq_json_member(row, unit))
         styled_printf(out, STYLE_DIM, "%s %s", unit,
                       text_count(json_integer_value(dq_json_member(row, unit))).text);
@@ -134,9 +133,17 @@ void write_sample_place(struct styled *out, const struct sample_table *sample, s
         styled_printf(out, STYLE_DIM, " of %s", file);
 }
 
+static bool names_partitions(const struct sample_table *sample)
+{
+    return dq_json_member(json_array_get(sample->rows, 0), "partition");
+}
+
 static void describe(const void *context, size_t index, struct row *row)
 {
     const struct sample_table *sample = context;
+    if (names_partitions(sample))
+        write_json(row_cell(row), STYLE_DIM,
+                   dq_json_member(json_array_get(sample->rows, index), "partition"));
     for (size_t i = 0; i < sample->n_shown; i++) {
         const json_t *value = sample_value(sample, index, i);
         write_sample_value(row_ordered_cell(row, dq_json_to_double(value)), sample, index, i);
@@ -146,10 +153,11 @@ static void describe(const void *context, size_t index, struct row *row)
 
 struct table_source sample_source(const struct sample_table *sample)
 {
-    return (struct table_source){.columns = sample->columns,
-                                 .n_columns = sample->n_shown + 1,
+    size_t before = names_partitions(sample);
+    return (struct table_source){.columns = sample->columns - before,
+                                 .n_columns = before + sample->n_shown + 1,
                                  .n_rows = json_array_size(sample->rows),
-                                 .n_frozen = sample->n_key,
+                                 .n_frozen = before + sample->n_key,
                                  .context = sample,
                                  .describe = describe};
 }

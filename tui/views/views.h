@@ -196,8 +196,8 @@ struct sample_table {
     const json_t *rows;
     size_t *order; /* of the run's columns; after them comes the place in the source */
     size_t n_shown, n_key;
-    int *scales; /* of Decimal columns, by position */
-    struct column *columns;
+    int *scales;            /* of Decimal columns, by position */
+    struct column *columns; /* before the first is one for rows that name their partition */
 };
 
 /* At most `limit` of the run's columns. NULL if memory runs out. */

@@ -4,6 +4,7 @@
 #include "engine/io/aside.h"
 #include "engine/io/files.h"
 #include "engine/workflows/backtest/draft.h"
+#include "model/run/rule_match.h"
 
 /* --- Planning */
 
@@ -35,6 +36,22 @@ static dq_status find_rules(const struct backtest *backtest, json_t *rules, stru
     return DQ_OK;
 }
 
+static const char *place_key(struct arena *arena, const char *id, const char *label)
+{
+    struct bytes column = rule_id_column(id);
+    return arena_printf(arena, "%zu %.*s%s", column.size, (int)column.size,
+                        column.data ? column.data : "", label ? label : "");
+}
+
+static dq_status note_same_data(struct arena *arena, struct adoption *adoption, const char *rule,
+                                const char *label, struct dq_error *err)
+{
+    const char *key = place_key(arena, rule, label);
+    if (!rule_id_column(rule).data)
+        return DQ_OK;
+    return key ? dq_json_put(adoption->columns, key, json_true(), err) : dq_no_memory(err);
+}
+
 /* A waived failure that would still fail keeps its waiver for as long as it is left alone. */
 static dq_status plan_targets(struct arena *arena, const struct backtest *backtest,
                               struct adoption *out, struct replay_target *targets,
@@ -50,11 +67,13 @@ static dq_status plan_targets(struct arena *arena, const struct backtest *backte
         while (looser && place + 1 < recorded->partitions.count &&
                !text_equal(recorded->partitions.items[place].label, finding->first))
             place++;
+        if (json_is_true(looser))
+            DQ_TRY(dq_json_put(out->loosened, series_key(finding).text, json_true(), err));
         if (!looser ||
             (finding->waiver.id && tried_partition_effect(&backtest->tried[place]) != LET_THROUGH))
             continue;
-        if (json_is_true(looser))
-            DQ_TRY(dq_json_put(out->loosened, series_key(finding).text, json_true(), err));
+        if (backtest->tried[place].state == TRIAL_TESTED)
+            DQ_TRY(note_same_data(arena, out, finding->rule, finding->first, err));
         if (place == planned)
             continue;
         struct replay_target *target = &targets[out->targets.count++];
@@ -73,8 +92,9 @@ dq_status adoption_plan(struct arena *arena, const struct backtest *backtest, st
         ARENA_NEW(arena, struct replay_target, backtest->recorded.partitions.count);
     *out = (struct adoption){.targets.items = targets,
                              .rules = arena_keep(arena, json_object()),
-                             .loosened = arena_keep(arena, json_object())};
-    if (!targets || !out->rules || !out->loosened)
+                             .loosened = arena_keep(arena, json_object()),
+                             .columns = arena_keep(arena, json_object())};
+    if (!targets || !out->rules || !out->loosened || !out->columns)
         return dq_no_memory(err);
     DQ_TRY(find_rules(backtest, out->rules, err));
     return plan_targets(arena, backtest, out, targets, err);
@@ -135,27 +155,50 @@ static dq_status keep_open(struct adopting *adopting, enum incident_kind kind, i
     return DQ_OK;
 }
 
-/* What is left of a loosened rule's own incidents is on partitions that could not be read. */
+static bool had_failing_rule(struct adopting *adopting, const char *id, const char *label)
+{
+    const char *key = place_key(&adopting->arena, id, label);
+    return key && json_object_get(adopting->adoption->columns, key);
+}
+
+/* What is left of a loosened rule's own incidents is on partitions that could not be read. An
+ * anomaly that the rule used to explain is the same fault under another name. */
+static bool is_accepted(struct adopting *adopting, const struct incident *incident)
+{
+    struct count_text series = series_key(incident);
+    if (!incident->rule || json_object_get(adopting->kept_open, series.text) ||
+        (incident->waiver.id && incident->kind != INCIDENT_RULE))
+        return false;
+    if (incident->kind == INCIDENT_ANOMALY)
+        return had_failing_rule(adopting, incident->rule, incident->first) &&
+               had_failing_rule(adopting, incident->rule, incident->last);
+    if (incident->kind == INCIDENT_RULE_CHANGED)
+        return json_object_get(adopting->adoption->rules, incident->rule);
+    return json_object_get(adopting->adoption->loosened, series.text);
+}
+
 static dq_status waive_incidents(struct adopting *adopting, struct dq_error *err)
 {
     struct adoption *adoption = adopting->adoption;
     struct incident_list open;
-    struct incident_filter filter = {.asset = adopting->draft->asset, .rules_only = true};
+    struct incident_filter filter = {
+        .asset = adopting->draft->asset, .with_waived = true, .with_anomalies = true};
     DQ_TRY(history_incidents(adopting->history, &adopting->arena, &filter, &open, err));
+    size_t count = 0;
+    for (size_t i = 0; i < open.count; i++) {
+        if (is_accepted(adopting, &open.items[i]))
+            open.items[count++] = open.items[i];
+    }
+    open.count = count;
     DQ_TRY(incidents_group(&adopting->arena, &open, err));
     for (size_t i = 0; i < open.count; i++) {
         const struct incident *incident = &open.items[i];
-        struct count_text series = series_key(incident);
-        bool is_accepted = incident->kind == INCIDENT_RULE_CHANGED
-                               ? json_object_get(adoption->rules, incident->rule)
-                               : json_object_get(adoption->loosened, series.text);
-        if (!is_accepted || json_object_get(adopting->kept_open, series.text))
-            continue;
         struct waiver waiver = waiver_of_incident(incident);
         struct incident_list accepted;
         waiver.reason = adoption->reason;
+        waiver.adopts = incident->kind == INCIDENT_RULE;
         DQ_TRY(history_waive(adopting->history, &adopting->arena, &waiver, &accepted, err));
-        adoption->n_waived += (int64_t)accepted.count;
+        adoption->n_waived += incident->kind == INCIDENT_ANOMALY ? 0 : (int64_t)accepted.count;
     }
     return DQ_OK;
 }
@@ -169,6 +212,7 @@ static dq_status settle_incidents(struct adopting *adopting, const struct run_co
                             .listener = {count_run, adopting}};
     adopting->kept_open = arena_keep(&adopting->arena, json_object());
     DQ_TRY(keep_open(adopting, INCIDENT_RULE_CHANGED, 0, err));
+    DQ_TRY(keep_open(adopting, INCIDENT_ANOMALY, 0, err));
     DQ_TRY(replay_run(&replay, adopting->adoption->targets, err));
     DQ_TRY(keep_open(adopting, INCIDENT_RULE, adopting->first_run, err));
     return waive_incidents(adopting, err);
@@ -184,7 +228,7 @@ dq_status draft_adopt(const struct draft *draft, struct adoption *adoption,
     DQ_TRY(draft_load(draft, &schema, err));
     schema_free(schema);
     dq_status rc = replace_file(&adopting, err);
-    if (rc == DQ_OK && adoption->targets.count > 0)
+    if (rc == DQ_OK && adoption_needs_reason(adoption))
         rc = settle_incidents(&adopting, context, err);
     arena_free(&adopting.arena);
     return rc;

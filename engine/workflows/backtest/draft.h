@@ -60,7 +60,8 @@ const char *draft_strip_path(const struct draft *draft, const char *message);
 struct adoption {
     struct replay_targets targets;
     json_t *rules;    /* by the id of each such rule, whether it may be looser */
-    json_t *loosened; /* the series of the open incidents of those that may */
+    json_t *loosened; /* the series of the incidents of those that may */
+    json_t *columns;  /* each column and partition where one fails, if the data is the same */
     const char *reason;
     /* Results. */
     bool is_replaced;
@@ -71,6 +72,12 @@ struct adoption {
 /* Borrows nothing from the back-test, which need not have finished. */
 DQ_CHECKED dq_status adoption_plan(struct arena *arena, const struct backtest *backtest,
                                    struct adoption *out, struct dq_error *err);
+
+/* Else it only replaces the file, and needs no history. */
+static inline bool adoption_needs_reason(const struct adoption *adoption)
+{
+    return adoption->targets.count > 0 || json_object_size(adoption->loosened) > 0;
+}
 
 /* Replaces the file, unless it is no longer the draft's original: the draft is then saved in
  * $TMPDIR. Waives what the change lets through, and leaves open what fails the new schema too. The

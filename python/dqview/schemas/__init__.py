@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -32,6 +33,15 @@ def _library_of(schema: object) -> str | None:
     return next((ours for ours, is_a, *kind in _LIBRARIES if is_a(schema, *kind)), None)
 
 
+def _defined(schema: object) -> Json:
+    """Where to go to change it. Only a class knows its module."""
+    kind = type(schema)
+    if not isinstance(schema, type):
+        return {"schema_origin": f"a {kind.__name__} that the program builds"}
+    file = getattr(sys.modules.get(schema.__module__), "__file__", None)
+    return {"schema_origin": f"{schema.__qualname__} in {file or schema.__module__}"}
+
+
 def is_schema(value: object) -> bool:
     """Whether an item of an `Annotated` hint is meant as a schema. Text and dicts never are."""
     return isinstance(value, Suite | os.PathLike) or _library_of(value) is not None
@@ -44,11 +54,12 @@ def translate(schema: Any, frame: Any = None, *, cast: bool = False) -> Translat
         module = importlib.import_module(f"dqview.schemas.{library}")
         translation: Translation = module.translate(schema, frame, cast)
         translation.options["metadata"] = schema_metadata(library, schema)
+        translation.options |= _defined(schema)
         return translation
     if isinstance(schema, Suite):
-        return Translation(to_native(schema.to_dict()))
+        return Translation(to_native(schema.to_dict()), options=_defined(schema))
     if isinstance(schema, Mapping):
-        return Translation(to_native(schema))
+        return Translation(to_native(schema), options=_defined(schema))
     if isinstance(schema, str | os.PathLike):
         return Translation(_engine.ask("schema", {"schema_path": schema}), path=schema)
     if is_subclass(schema, "dataframely", "Collection"):

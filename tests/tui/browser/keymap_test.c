@@ -1,5 +1,6 @@
 /* Every screen against every key and every size. */
 #include <locale.h>
+#include <stdlib.h>
 
 #include "tests/support/screen.h"
 #include "tests/support/small_shop.h"
@@ -24,11 +25,15 @@ static const struct tour {
     {&rows_view, "4<Enter><Enter>"},
     {&record_view, "2/T08<Enter><Enter><Enter>j<Enter>"},
     {&comparison_view, "c"},
-    {&keys_view, "clll<Enter>"},
+    {&keys_view, "cllll<Enter>"},
     {&summary_view, "v"},
     {&notes_view, "vi"},
     {&schema_view, "3j<Enter>"},
     {&schema_changes_view, "3jc"},
+    {&column_view, "C<Left>"},
+    {&column_changes_view, "cC"},
+    {&backtest_view, ":amount != 11<Enter>"},
+    {&mistake_view, "E"},
     {&help_view, "?"},
 };
 
@@ -43,6 +48,8 @@ static struct browser *take(const struct tour *tour)
         shop_record(shop_write_hour(9, HOUR_MENDED), shop_write_schema(0), "2020-03-01T09", 7);
         recorded = test_read(test_path("history.db"));
     }
+    shop_write_schema(0);
+    assert_int_equal(setenv("VISUAL", "sh -c 'echo oops >> \"$2\"; echo >> \"$2\"' sh", 1), 0);
     struct browser *browser = screen_open(test_write_bytes("history.db", recorded), 80, 24);
     screen_press(tour->keys);
     if (browser->view->ops != tour->view || !browser->view->page)
@@ -126,7 +133,7 @@ static void random_keys_break_nothing(void)
 {
     static const int keys[] = {PRESS_ENTER,  PRESS_ENTER, PRESS_ENTER, PRESS_TAB,
                                PRESS_ESCAPE, PRESS_LEFT,  PRESS_RIGHT, PRESS_PAGE_DOWN};
-    static const char letters[] = "jjkhlgGnNoOyYqq 1234cstairpm[]v?R&/";
+    static const char letters[] = "jjkhlgGnNoOyYqq 1234cstairpm[]v?R&/CCEW:";
     struct browser *browser = take(&tours[0]);
     uint64_t seed = 5;
     for (int i = 0; i < 1500; i++) {

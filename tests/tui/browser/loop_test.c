@@ -201,6 +201,52 @@ static void an_unknown_key_sequence_presses_nothing(void)
     hang_up();
 }
 
+/* vi shows the file's name once it is ready for keys. */
+static void edit_in_vi(const char *keys)
+{
+    type("E");
+    assert_contains(await("orders.json\""), LEAVES_SCREEN);
+    type(keys);
+}
+
+static void a_real_editor_goes_from_a_mistake_to_an_adopted_rule(void)
+{
+    assert_int_equal(unsetenv("VISUAL"), 0);
+    start_on_shop("EDITOR=vi -u NONE -n");
+    edit_in_vi(":s/min=0/mni=-100/\r:wq\r");
+    await("did you mean 'min'?");
+    edit_in_vi(":s/mni/min/\r:wq\r");
+    await("nothing is changed yet");
+    type("\x1b");
+    await("Failing rules");
+    assert_contains(test_read(test_path("orders.json")).data, "min=0");
+
+    /* Ctrl-C and Ctrl-Z are the editor's, and :cq gives up. */
+    edit_in_vi("\x1a");
+    await("[stopped]");
+    assert_int_equal(kill(-session.program, SIGCONT), 0);
+    await("min=0");
+    assert_int_equal(kill(-session.program, SIGINT), 0);
+    await("\x1b[");
+    type(":cq\r");
+    await("Nothing was changed");
+
+    edit_in_vi(":s/min=0/min=-100/\r:wq\r");
+    await("back-test");
+    do
+        type("\x0c");
+    while (!strstr(await("back\x1b"), "9 partitions tested"));
+    type("A");
+    await("Reason:");
+    type("refunds\r");
+    await("Adopted");
+    type("q");
+    assert_restored(await("[ended]"));
+    assert_int_equal(hang_up(), 0);
+    assert_contains(test_read(test_path("orders.json")).data, "min=-100");
+    assert_contains(test_shell("dqview status --waived").out, "refunds");
+}
+
 static void what_cannot_be_browsed_gets_one_line(void)
 {
     start(test_write("notes.txt", "This is some text, and no database at all."), "LANG=");
@@ -217,4 +263,5 @@ TESTS(TEST(quitting_restores_the_terminal),
       TEST(a_closed_terminal_ends_the_program), TEST(suspending_gives_the_terminal_back),
       TEST(a_resize_is_drawn_without_a_key), TEST(no_color_and_an_ascii_locale_are_respected),
       TEST(a_copy_is_sent_as_osc_52), TEST(an_unknown_key_sequence_presses_nothing),
+      TEST(a_real_editor_goes_from_a_mistake_to_an_adopted_rule),
       TEST(what_cannot_be_browsed_gets_one_line))

@@ -1,0 +1,202 @@
+/* E, : and A. The editor is a script, which notes its arguments. */
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "engine/run/validate.h"
+#include "tests/support/screen.h"
+#include "tests/support/small_shop.h"
+
+static void will_edit(const char *script)
+{
+    const char *editor =
+        test_write("editor.sh", test_printf("cd '%s'; echo \"$@\" > arguments; file=$2; %s",
+                                            test_path(""), script));
+    assert_int_equal(setenv("VISUAL", test_printf("sh '%s'", editor), 1), 0);
+    assert_int_equal(setenv("EDITOR", "false", 1), 0);
+}
+
+static void will_replace(const char *old, const char *new)
+{
+    will_edit(test_printf("sed -i 's/%s/%s/' \"$file\"", old, new));
+}
+
+static const char *schema_now(void)
+{
+    return test_read(test_path("orders.json")).data;
+}
+
+static const char *status_now(void)
+{
+    return test_shell("dqview status orders --waived").out;
+}
+
+/* With each check on a line of its own. */
+static struct browser *open_shop(void)
+{
+    shop_create();
+    test_shell("sed -i 's/\"checks/\\n&/' orders.json; rm -rf tmp; mkdir tmp");
+    assert_int_equal(setenv("TMPDIR", test_path("tmp"), 1), 0);
+    return screen_open(test_path("history.db"), 80, 24);
+}
+
+static void an_edit_shows_what_it_would_do_and_esc_leaves_nothing_changed(void)
+{
+    open_shop();
+    const char *schema = schema_now();
+    struct bytes history = test_read(test_path("history.db"));
+    will_replace("min=0", "min=-40");
+    screen_press("<Tab>E");
+    assert_contains(test_read(test_path("arguments")).data, "+2 ");
+    assert_screen("BACKTEST");
+    assert_contains(screen_press("<Esc>"), "4 open incidents");
+    assert_string_equal(schema_now(), schema);
+    assert_true(bytes_equal(test_read(test_path("history.db")), history));
+    assert_string_equal(test_shell("ls -A tmp").out, "");
+}
+
+static void the_map_fills_in_from_the_latest_partition(void)
+{
+    struct browser *browser = open_shop();
+    will_replace("min=0", "min=-100");
+    screen_type("E");
+    while (!strstr(screen_text(), "testing 1/9")) {
+        if (browser->guest)
+            browser_run_guest(browser);
+        else
+            assert_int_equal(poll(&(struct pollfd){browser->jobs.wake[0], POLLIN, 0}, 1, 60000), 1);
+        screen_type("");
+    }
+    assert_string_equal(screen_line("would be"), " would be                                 ✓");
+    assert_contains(screen_type("A"), "The back-test has not finished.");
+    assert_contains(screen_press("n<Enter>"), "9 partitions tested: 3 would no longer fail.");
+    assert_contains(schema_now(), "min=0");
+}
+
+static void a_mistake_is_shown_at_its_line_and_can_be_mended(void)
+{
+    open_shop();
+    will_replace("min=0", "mni=-100");
+    screen_press("E");
+    assert_screen("MISTAKE");
+    will_replace("mni=-100\"", "min=-100");
+    assert_contains(screen_press("<Enter>"), "line 2, column");
+    assert_contains(test_read(test_path("arguments")).data, "+2 ");
+    will_replace("min=-100", "&\"");
+    assert_contains(screen_press("E"), "amount: min 0 → -100, looser");
+    assert_contains(screen_press("q"), "1 Assets");
+}
+
+static void an_editor_that_fails_or_changes_nothing_changes_nothing(void)
+{
+    open_shop();
+    will_edit("echo '{}' > \"$file\"; exit 3");
+    assert_contains(screen_press("E"), "exited with 3");
+    will_edit("rm \"$file\"");
+    assert_contains(screen_press("E"), "Nothing was changed: ");
+    will_edit(":");
+    assert_contains(screen_press("E"), "Nothing was changed.");
+    assert_contains(screen_text(), "1 Assets");
+}
+
+static void adopting_waives_what_is_let_through_and_it_stays_waived(void)
+{
+    open_shop();
+    assert_int_equal(chmod(test_path("orders.json"), 0640), 0);
+    assert_int_equal(unlink(test_path("orders/2020-03-01T09.csv")), 0);
+    will_replace("min=0", "min=-100");
+    assert_contains(screen_press("EA<Enter>"), "nothing was adopted");
+    assert_contains(schema_now(), "min=0");
+    assert_contains(screen_press("Arefunds<Enter>"),
+                    "Adopted orders.json. Re-validated 2 partitions");
+    assert_contains(schema_now(), "\n\"checks\": [\"min=-100\"]");
+    assert_string_equal(test_shell("stat -c %%a orders.json").out, "640\n");
+    assert_contains(screen_text(), "3 open incidents, 2 waived");
+    assert_contains(status_now(), "refunds");
+
+    shop_write_hour(10, HOUR_BROKEN);
+    test_shell("dqview validate 'orders/{partition}.csv' --schema orders.json");
+    assert_lacks(test_shell("dqview status orders").out, "amount|min");
+}
+
+static void what_fails_the_adopted_rule_too_stays_open(void)
+{
+    open_shop();
+    will_replace("min=0", "min=-40");
+    assert_contains(screen_press("EAsmall refunds<Enter>"), "still fail");
+    assert_contains(screen_line("✗ amount|min"), "3 partitions, 21 rows");
+    assert_lacks(screen_text(), "redefined");
+}
+
+static void a_failure_that_was_waived_before_raises_nothing_later(void)
+{
+    open_shop();
+    will_replace("min=0", "min=-40");
+    screen_press("<Tab>wknown<Enter>E");
+    assert_contains(screen_press("Asmall refunds<Enter>"), "Adopted");
+    shop_record(shop_write_hour(10, HOUR_GOOD), test_path("orders.json"), "2020-03-01T10", 0);
+    assert_lacks(test_shell("dqview status orders").out, "amount|min");
+    assert_contains(status_now(), "known");
+}
+
+static void someone_elses_edit_is_never_replaced(void)
+{
+    open_shop();
+    will_edit("sed -i s/min=0/min=-100/ \"$file\"; sed -i s/min=0/min=1/ orders.json");
+    assert_contains(screen_press("EAwhy<Enter>"), "Nothing was adopted");
+    assert_contains(schema_now(), "min=1");
+    assert_contains(test_shell("cat tmp/*/orders.json").out, "min=-100");
+    assert_lacks(status_now(), "why");
+    assert_lacks(test_shell("ls -A").out, ".tmp");
+}
+
+static void an_expression_is_tried_and_can_be_adopted(void)
+{
+    open_shop();
+    assert_contains(screen_press(":amont != 5<Enter>"), "did you mean 'amount'?");
+    assert_contains(screen_line(":amont"), ":amont != 5");
+    screen_type("<Ctrl-U>amount ");
+    screen_press_key('<');
+    screen_press(" 69<Enter>");
+    assert_screen("TRY");
+    assert_contains(screen_press("A"),
+                    "Adopted orders.json. 5 partitions that passed would fail it");
+    assert_contains(schema_now(),
+                    "\"checks\": [{\"name\": \"amount_under_69\", \"expr\": \"amount < 69\"}]");
+}
+
+static void a_schema_from_python_is_only_back_tested(void)
+{
+    struct dq_error err;
+    struct run *run = NULL;
+    struct run_context context = {0};
+    open_shop();
+    const char *data = test_path("orders/2020-03-01T09.csv");
+    struct request request = {.source = {.paths = &data, .n_paths = 1},
+                              .partition = "2020-03-01T09",
+                              .schema =
+                                  test_json("{'name': 'orders', 'columns': [{'name': 'amount', "
+                                            "'type': 'Int64', 'checks': ['min=0']}]}"),
+                              .schema_origin = "Orders in /srv/shop.py"};
+    assert_ok(history_open(test_path("history.db"), HISTORY_WRITE, &context.history, &err));
+    assert_ok(validate(&request, &context, &run, &err));
+    run_free(run);
+    history_close(context.history);
+    assert_int_equal(test_shell("dqview revalidate orders 2020-03-01T09").code, 1);
+    will_replace("min=0", "min=-100");
+    assert_contains(screen_press("E"), "The schema lives in Python: Orders in /srv/shop.py.");
+    assert_contains(screen_press("<Enter>"), "This is a back-test only.");
+    assert_contains(screen_press("A"), "cannot be");
+    assert_contains(schema_now(), "min=0");
+}
+
+TESTS(TEST(an_edit_shows_what_it_would_do_and_esc_leaves_nothing_changed),
+      TEST(the_map_fills_in_from_the_latest_partition),
+      TEST(a_mistake_is_shown_at_its_line_and_can_be_mended),
+      TEST(an_editor_that_fails_or_changes_nothing_changes_nothing),
+      TEST(adopting_waives_what_is_let_through_and_it_stays_waived),
+      TEST(what_fails_the_adopted_rule_too_stays_open),
+      TEST(a_failure_that_was_waived_before_raises_nothing_later),
+      TEST(someone_elses_edit_is_never_replaced), TEST(an_expression_is_tried_and_can_be_adopted),
+      TEST(a_schema_from_python_is_only_back_tested))
