@@ -6,15 +6,16 @@
 
 #include "engine/batch/scan.h"
 #include "engine/execute/evidence/extent.h"
-#include "engine/execute/execute.h"
 #include "engine/execute/key_table.h"
 #include "engine/execute/shuffle.h"
 #include "engine/sources/location.h"
 #include "model/base/hash.h"
 
+enum { LONGEST_CODE = 64 };
+
 struct column_tally {
     struct extent extent;
-    bool has_nan;
+    bool has_nan, has_prose;
 };
 
 struct profile_worker {
@@ -59,13 +60,25 @@ static dq_status add_values(struct key_table *recent, struct lane *lane, uint32_
     return buffer_status(&lane->body, err);
 }
 
-static bool holds_nan(const struct vector *vector)
+bool vector_holds_nan(const struct vector *vector)
 {
     for (size_t row = 0; type_is_float(vector->type) && row < vector->length; row++) {
         if (isnan(vector->reals[row]) && !vector_is_null(vector, row))
             return true;
     }
     return false;
+}
+
+bool vector_holds_prose(const struct vector *vector)
+{
+    bool is_prose = false;
+    for (size_t row = 0; type_is_text(vector->type) && !is_prose && row < vector->length; row++) {
+        struct bytes text = vector_is_null(vector, row) ? (struct bytes){0} : vector->texts[row];
+        is_prose = text.size > LONGEST_CODE;
+        for (size_t i = 0; !is_prose && i < text.size; i++)
+            is_prose = (uint8_t)text.data[i] <= ' ';
+    }
+    return is_prose;
 }
 
 static dq_status add_batch(void *context, size_t number, size_t piece, const struct batch *batch,
@@ -77,7 +90,8 @@ static dq_status add_batch(void *context, size_t number, size_t piece, const str
     worker->rows += (int64_t)batch->rows;
     for (size_t i = 0; i < batch->n_columns; i++) {
         const struct vector *vector = &batch->columns[i];
-        worker->columns[i].has_nan |= holds_nan(vector);
+        worker->columns[i].has_nan |= vector_holds_nan(vector);
+        worker->columns[i].has_prose |= vector_holds_prose(vector);
         DQ_TRY(extent_add(&worker->columns[i].extent, vector, err));
         DQ_TRY(add_values(&worker->values, &profiling->shuffle.lanes[number], (uint32_t)i, vector,
                           err));
@@ -148,6 +162,7 @@ static dq_status merge_workers(struct profiling *profiling, struct dq_error *err
         for (size_t w = 0; w < profiling->n_workers; w++) {
             const struct column_tally *tally = &profiling->workers[w].columns[i];
             column->has_nan |= tally->has_nan;
+            column->has_prose |= tally->has_prose;
             if (w > 0)
                 DQ_TRY(extent_merge(extent, &tally->extent, &column->column->type, err));
         }
@@ -189,7 +204,9 @@ static dq_status read_everything(struct profiling *profiling, struct dq_error *e
 dq_status profile_read(const struct source_request *request, size_t memory, struct profile *out,
                        struct dq_error *err)
 {
-    *out = (struct profile){0};
+    *out = (struct profile){.resources = {.threads = request->threads,
+                                          .memory = memory,
+                                          .progress = request->progress}};
     DQ_TRY(source_open(request, &out->source, err));
     struct profiling profiling = {.profile = out,
                                   .progress = request->progress,

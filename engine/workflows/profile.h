@@ -1,7 +1,7 @@
 /* What a source holds: its rows and, for each column, exact counts and its least and greatest. */
 #pragma once
 
-#include "engine/batch/source.h"
+#include "engine/execute/execute.h"
 
 enum { PROFILE_VALUES_KEPT = 12 };
 
@@ -10,6 +10,7 @@ struct profiled_column {
     int64_t nulls, distinct; /* null is not a distinct value */
     json_t *min, *max;       /* NaN is left out; NULL for a nested column or one without values */
     bool has_nan;
+    bool has_prose; /* some text is too long for a code, or has white space */
     json_t *values; /* of a text column with at most PROFILE_VALUES_KEPT: all of them, sorted */
 };
 
@@ -19,6 +20,7 @@ struct profile {
     int64_t rows;
     struct profiled_column *columns;
     size_t n_columns;
+    struct execute_options resources; /* the threads, memory and progress that it was read with */
 };
 
 /* Past `memory` bytes, the distinct values spill to disk; 0 is the default. Borrows `request`.
@@ -30,10 +32,6 @@ void profile_free(struct profile *profile);
 /* The JSON of docs/json.md, owned by the caller; NULL if memory runs out. */
 json_t *profile_to_json(const struct profile *profile);
 
-/* --- A first native schema from a profile. The profiled data passes it.
- *
- * It states only what is likely to hold for the next partition too: types, nulls, a key, signs and
- * short lists of categories, but no observed range. */
-
-/* `name` is optional. The caller owns the document; NULL if memory runs out. */
-json_t *infer_schema(const struct profile *profile, const char *name);
+/* What `has_nan` and `has_prose` ask of each batch. */
+bool vector_holds_nan(const struct vector *vector);
+bool vector_holds_prose(const struct vector *vector);

@@ -8,7 +8,7 @@
 #include "engine/rules/hints.h"
 #include "engine/sources/file_set.h"
 #include "engine/sources/location.h"
-#include "engine/workflows/profile.h"
+#include "engine/workflows/infer/infer.h"
 #include "tests/fuzz/targets.h"
 
 /* A few bytes of Parquet can rightly hold billions of rows. */
@@ -80,7 +80,9 @@ static void check_inferred_schema(const struct source_request *request)
     struct profile profile = {0};
     if (fuzz_accepted(profile_read(request, 0, &profile, &err), &err) &&
         !names_pick_another_header(*request, &profile)) {
-        json_t *schema = infer_schema(&profile, NULL);
+        json_t *schema = NULL;
+        fuzz_require(infer_schema(&profile, NULL, &schema, &err) == DQ_OK,
+                     "a profile has a schema");
         struct run *run = fuzz_validate(request->location.paths[0], schema);
         fuzz_require(run && run->status == RUN_PASSED, "data passes its inferred schema");
         fuzz_require(run->rows == profile.rows, "a profile and a run count the same rows");

@@ -1,9 +1,11 @@
-#include "engine/workflows/profile.h"
+#include "engine/workflows/infer/infer.h"
 
 #include <math.h>
-#include <strings.h>
+#include <stdlib.h>
 
+#include "engine/dialects/dialects.h"
 #include "engine/expr/clock.h"
+#include "engine/workflows/infer/key_guess.h"
 
 enum { ROWS_PER_CATEGORY = 10, CATEGORY_SIZE = 32 };
 
@@ -16,34 +18,73 @@ static bool is_left_out(const struct source_column *column)
             (column->untyped || strncmp(column->name, unnamed, strlen(unnamed)) == 0));
 }
 
-/* id, order_id, Order ID, orderId; not paid. */
-static bool is_named_as_key(const char *name)
+static struct key_column key_column_of(const struct profile *profile,
+                                       const struct profiled_column *column)
 {
-    static const char *const endings[] = {"id", "key", "uuid"};
-    for (size_t i = 0; i < DQ_COUNT(endings); i++) {
-        if (strlen(name) < strlen(endings[i]))
-            continue;
-        const char *ending = name + strlen(name) - strlen(endings[i]);
-        if (strcasecmp(ending, endings[i]) == 0 &&
-            (ending == name || strchr("_ -.", ending[-1]) || (*ending < 'a' && ending[-1] >= 'a')))
-            return true;
-    }
-    return false;
+    const struct source_column *source = column->column;
+    bool is_odd = is_left_out(source) || source->is_mixed || source->other_type_in;
+    return (struct key_column){.name = source->name,
+                               .type = source->type,
+                               .min = column->min,
+                               .max = column->max,
+                               .distinct = column->distinct,
+                               .is_unfit = is_odd || column->nulls > 0 || column->has_prose,
+                               .may_be_unique = column->distinct == profile->rows};
 }
 
-/* Only the first column with such a name: later ones mostly refer to other tables. */
-static const struct profiled_column *find_key(const struct profile *profile)
+/* A schema that asks only for the pair to be unique. */
+static json_t *pair_schema(const struct key_evidence *evidence, const struct key_guess *pair)
 {
-    for (size_t i = 0; i < profile->n_columns; i++) {
-        const struct profiled_column *column = &profile->columns[i];
-        const struct type *type = &column->column->type;
-        if (is_named_as_key(column->column->name))
-            return profile->rows > 1 && column->distinct == profile->rows &&
-                           (type_is_integer(type) || type_is_text(type))
-                       ? column
-                       : NULL;
+    json_t *first = dq_json_from_text(evidence->columns[pair->columns[0]].name);
+    json_t *second = dq_json_from_text(evidence->columns[pair->columns[1]].name);
+    return json_pack("{s[{so} {so}] s[{ss so}]}", "columns", "name", first, "name", second,
+                     "checks", "rule", "unique", "columns", key_guess_names(evidence, pair));
+}
+
+/* Takes over `document`. */
+static dq_status passes(const struct profile *profile, json_t *document, bool *out,
+                        struct dq_error *err)
+{
+    struct schema *schema = NULL;
+    struct plan *plan = NULL;
+    struct run *run = run_new();
+    dq_status rc = document && run ? schema_from_json(document, "native", NULL, &schema, err)
+                                   : dq_no_memory(err);
+    if (rc == DQ_OK)
+        rc = plan_build(schema, profile->source, &(struct plan_options){0}, &plan, err);
+    if (rc == DQ_OK)
+        rc = execute(plan, profile->source, &profile->resources, run, err);
+    if (rc == DQ_OK)
+        run_settle(run);
+    *out = rc == DQ_OK && run->status == RUN_PASSED && !run->partial;
+    run_free(run);
+    plan_free(plan);
+    schema_free(schema);
+    json_decref(document);
+    return rc;
+}
+
+/* `*out` has no width if there is no key. */
+static dq_status find_key(const struct profile *profile, struct key_guess *out,
+                          struct dq_error *err)
+{
+    struct key_column *columns = calloc(profile->n_columns + 1, sizeof *columns);
+    if (!columns)
+        return dq_no_memory(err);
+    for (size_t i = 0; i < profile->n_columns; i++)
+        columns[i] = key_column_of(profile, &profile->columns[i]);
+    struct key_evidence evidence = {columns, profile->n_columns, profile->rows, .tables = 1};
+    struct key_guesses guesses = keys_guess(&evidence);
+    dq_status rc = DQ_OK;
+    for (size_t i = 0; rc == DQ_OK && out->width == 0 && i < guesses.count; i++) {
+        bool holds = true;
+        if (guesses.items[i].width > 1)
+            rc = passes(profile, pair_schema(&evidence, &guesses.items[i]), &holds, err);
+        if (holds)
+            *out = guesses.items[i];
     }
-    return NULL;
+    free(columns);
+    return rc;
 }
 
 static bool is_plain_word(struct bytes text)
@@ -133,18 +174,22 @@ static int add_column(json_t *columns, const struct profile *profile,
     return failed | json_array_append_new(columns, entry);
 }
 
-json_t *infer_schema(const struct profile *profile, const char *name)
+dq_status infer_schema(const struct profile *profile, const char *name, json_t **out,
+                       struct dq_error *err)
 {
+    struct key_guess key = {0};
+    DQ_TRY(find_key(profile, &key, err));
     json_t *schema = json_object(), *columns = json_array();
-    const struct profiled_column *key = find_key(profile);
     int failed = name ? json_object_set_new(schema, "name", dq_json_from_text(name)) : 0;
     for (size_t i = 0; i < profile->n_columns; i++) {
         const struct profiled_column *column = &profile->columns[i];
+        bool is_key = key.width > 0 && (i == key.columns[0] || i == key.columns[key.width - 1]);
         if (!is_left_out(column->column))
-            failed |= add_column(columns, profile, column, column == key);
+            failed |= add_column(columns, profile, column, is_key);
     }
     failed |= json_object_set_new(schema, "columns", columns);
     if (failed)
         json_decref(schema);
-    return failed ? NULL : schema;
+    *out = failed ? NULL : schema;
+    return failed ? dq_no_memory(err) : DQ_OK;
 }
