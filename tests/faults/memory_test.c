@@ -87,6 +87,15 @@ static void looking_into_earlier_partitions(void)
     starve(NULL, "gate back --history back.db");
 }
 
+static void learning(void)
+{
+    fault_write_orders(12, false);
+    test_shell("for p in 1 2 3 4 5 6 7; do head -n $((5 + p)) orders.csv > part$p.csv; " FAST
+               " validate part$p.csv --schema orders.json --history parts.db --partition p$p; done;"
+               " rm part7.csv");
+    starve(NULL, "infer --asset orders --history parts.db --threads 1");
+}
+
 static void storing(void)
 {
     fault_write_orders(12, true);
@@ -108,4 +117,4 @@ static void importing(void)
 }
 
 TESTS(TEST(reading_each_format), TEST(reading_each_dialect), TEST(using_the_history),
-      TEST(looking_into_earlier_partitions), TEST(storing), TEST(importing))
+      TEST(looking_into_earlier_partitions), TEST(learning), TEST(storing), TEST(importing))

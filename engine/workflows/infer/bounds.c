@@ -23,19 +23,26 @@ struct stretch {
     double least, median, greatest;
 };
 
-static struct stretch stretch_of(const double *items, size_t count)
+static struct stretch stretch_of(const double *items, size_t count, size_t trimmed)
 {
     double sorted[LEARN_MOST];
     if (count == 0)
         return (struct stretch){0};
     memcpy(sorted, items, count * sizeof *items);
     qsort(sorted, count, sizeof *sorted, compare_numbers);
-    return (struct stretch){sorted[0], sorted[count / 2], sorted[count - 1]};
+    return (struct stretch){sorted[trimmed], sorted[count / 2], sorted[count - 1 - trimmed]};
 }
 
 double series_median(const struct series *series)
 {
-    return stretch_of(series->items, series->count).median;
+    return stretch_of(series->items, series->count, 0).median;
+}
+
+void series_trimmed(const struct series *series, double *least, double *greatest)
+{
+    struct stretch inner = stretch_of(series->items, series->count, (series->count + 7) / 10);
+    *least = inner.least;
+    *greatest = inner.greatest;
 }
 
 bool series_is_monotone(const struct series *series)
@@ -54,15 +61,15 @@ static double trend_of(const struct series *series)
     size_t third = series->count / 3;
     if (series->count < SHORTEST_TREND)
         return 0;
-    struct stretch first = stretch_of(series->items, third);
-    struct stretch last = stretch_of(series->items + series->count - third, third);
+    struct stretch first = stretch_of(series->items, third, 0);
+    struct stretch last = stretch_of(series->items + series->count - third, third, 0);
     bool has_left = last.median > first.greatest || last.median < first.least;
     return has_left ? 1.5 * (last.median - first.median) : 0;
 }
 
 static struct bounds find_bounds(const struct series *series, bool is_size)
 {
-    struct stretch seen = stretch_of(series->items, series->count);
+    struct stretch seen = stretch_of(series->items, series->count, 0);
     double doubt = 1 + 20 / (double)DQ_MAX(series->count, 1), trend = trend_of(series);
     double half = (seen.greatest - seen.least) / 2;
     struct bounds bounds = {

@@ -13,6 +13,9 @@ void series_add(struct series *series, double value);
 
 double series_median(const struct series *series);
 
+/* The least and the greatest that are left without the outermost tenth on each side. */
+void series_trimmed(const struct series *series, double *least, double *greatest);
+
 /* Whether it goes one way from partition to partition, as an id or the day of the month does. */
 bool series_is_monotone(const struct series *series);
 

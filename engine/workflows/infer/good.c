@@ -1,21 +1,9 @@
 /* Which partitions are fit to learn from, by what the history says of them. */
 #include <inttypes.h>
-#include <math.h>
 
-#include "db/measures.h"
 #include "engine/workflows/infer/study.h"
 #include "model/base/members.h"
 #include "model/triage/label.h"
-
-enum { UNJUDGED = 7 }; /* an asset's first partitions, which had no baseline */
-
-/* A change that stayed. The anomalies tell of it only until they take it for the new level. */
-struct step {
-    const char *column; /* NULL for the table */
-    const char *label;
-    size_t next; /* the position of the first good partition after it */
-    bool is_waived;
-};
 
 struct choice {
     struct study *study;
@@ -24,9 +12,9 @@ struct choice {
     bool takes_warned;
 };
 
-static struct step *choice_steps(const struct choice *choice, size_t *count)
+static struct lasting_change *choice_steps(const struct choice *choice, size_t *count)
 {
-    *count = choice->steps.size / sizeof(struct step);
+    *count = choice->steps.size / sizeof(struct lasting_change);
     return (void *)choice->steps.data;
 }
 
@@ -66,8 +54,9 @@ static void offer(struct choice *choice, const struct partition_state *state)
         choice->study->omitted[why]++;
     for (size_t i = 0; i < json_array_size(state->anomalies); i++) {
         const json_t *anomaly = json_array_get(state->anomalies, i);
-        struct step step = {member_text(anomaly, "column"), state->label, choice_count(choice),
-                            .is_waived = state->mark == MARK_WAIVED};
+        struct lasting_change step = {member_text(anomaly, "column"), state->label,
+                                      choice_count(choice),
+                                      .is_waived = state->mark == MARK_WAIVED};
         if (json_is_true(dq_json_member(anomaly, "lasting")))
             buffer_append(&choice->steps, &step, sizeof step);
     }
@@ -145,7 +134,7 @@ static dq_status list_partitions(struct choice *choice)
     DQ_TRY(buffer_status(&choice->steps, study->err));
     size_t count = choice_count(choice), n_steps = 0;
     size_t old = study->omitted[OMITTED_OLD] = count - DQ_MIN(count, LEARN_MOST);
-    struct step *steps = choice_steps(choice, &n_steps);
+    struct lasting_change *steps = choice_steps(choice, &n_steps);
     struct good_partition *all = (void *)arena_take_text(&study->arena, &choice->partitions);
     if (!all)
         return dq_no_memory(study->err);
@@ -156,145 +145,14 @@ static dq_status list_partitions(struct choice *choice)
     return DQ_OK;
 }
 
-/* --- What the anomalies did not report, or no longer */
-
-static bool is_accepted(const struct choice *choice, const char *column, size_t position)
-{
-    size_t count = 0;
-    const struct step *steps = choice_steps(choice, &count);
-    while (count-- > 0) {
-        if (steps[count].next <= position && text_equal(steps[count].column, column))
-            return steps[count].is_waived;
-    }
-    return false;
-}
-
-static bool is_rated_unusual(const struct rating ratings[RATINGS])
-{
-    bool is_unusual = false;
-    for (size_t i = 0; i < RATINGS; i++)
-        is_unusual |= ratings[i].state != RATING_USUAL;
-    return is_unusual;
-}
-
-static dq_status read_measures(struct choice *choice, size_t position)
-{
-    static const struct measures none;
-    struct study *study = choice->study;
-    struct good_partition *partition = &study->partitions[position];
-    struct measures *measures = NULL;
-    DQ_TRY(progress_check(study->request->progress, study->err));
-    DQ_TRY(stored_measures_read(study->request->history, &study->arena, partition->run, &measures,
-                                study->err));
-    partition->recorded = measures ? measures : &none;
-    bool is_unusual =
-        is_rated_unusual(partition->recorded->ratings) && !is_accepted(choice, NULL, position);
-    for (size_t i = 0; i < partition->recorded->n_columns; i++) {
-        const struct column_measures *column = &partition->recorded->columns[i];
-        is_unusual |=
-            is_rated_unusual(column->ratings) && !is_accepted(choice, column->name, position);
-    }
-    if (is_unusual)
-        study_leave_out(study, partition, OMITTED_ANOMALOUS);
-    return DQ_OK;
-}
-
-enum level { LEVEL_MEDIAN, LEVEL_TOP, LEVEL_NULLS, LEVELS };
-
-/* NaN if it has none that can be compared. */
-static double level_of(const struct good_partition *partition, const char *name, enum level level)
-{
-    const struct column_measures *column = measures_column(partition->recorded, name);
-    if (!column || column->nulls < 0 || partition->rows == 0)
-        return NAN;
-    if (level == LEVEL_NULLS)
-        return (double)column->nulls / (double)partition->rows;
-    if (!column->has_quantiles || column->kind != VALUES_NUMBER || column->distinct <= 2)
-        return NAN;
-    return column->quantiles[level == LEVEL_MEDIAN ? MEDIAN : QUANTILE_HIGH];
-}
-
-/* A column's usual levels. */
-struct yardstick {
-    const char *column;
-    struct bounds bounds[LEVELS];
-};
-
-static struct yardstick yardstick_of(const struct study *study, const char *column, size_t from,
-                                     size_t end)
-{
-    struct yardstick yardstick = {.column = column};
-    for (enum level level = 0; level < LEVELS; level++) {
-        struct series series = {0};
-        struct bounds *bounds = &yardstick.bounds[level];
-        for (size_t i = from; i < end; i++) {
-            if (!study->partitions[i].is_left_out)
-                series_add(&series, level_of(&study->partitions[i], column, level));
-        }
-        *bounds = (struct bounds){.low = -INFINITY, .high = INFINITY};
-        if (series.count < LEARN_FEWEST || series_is_monotone(&series))
-            continue;
-        *bounds = bounds_around_size(&series);
-        bounds_widen(bounds, level == LEVEL_NULLS ? 0.1 : fabs(series_median(&series)) / 5);
-    }
-    return yardstick;
-}
-
-static bool is_unlike(const struct yardstick *yardstick, const struct good_partition *partition)
-{
-    for (enum level level = 0; level < LEVELS; level++) {
-        double value = level_of(partition, yardstick->column, level);
-        if (value < yardstick->bounds[level].low || value > yardstick->bounds[level].high)
-            return true;
-    }
-    return false;
-}
-
-/* Until someone waives a step, what is still like it is not good. */
-static dq_status follow_step(struct study *study, const struct step *step)
-{
-    if (step->next == 0)
-        return DQ_OK;
-    if (step->column && !step->is_waived) {
-        struct yardstick before = yardstick_of(study, step->column, 0, step->next);
-        for (size_t i = step->next;
-             i < study->n_partitions && is_unlike(&before, &study->partitions[i]); i++)
-            study_leave_out(study, &study->partitions[i], OMITTED_UNLIKE);
-    }
-    /* Not in the anomaly's words, which may quote a column that has become sensitive since. */
-    return study_note(
-        study, arena_printf(
-                   &study->arena,
-                   "%s had changed for good by %s; to learn its new level alone, start after that",
-                   step->column ? step->column : "the table", step->label));
-}
-
-static void judge_first(struct study *study)
-{
-    size_t count = DQ_MIN(study->n_partitions, UNJUDGED);
-    const struct measures *columns = count > 0 ? study->partitions[count - 1].recorded : NULL;
-    for (size_t c = 0; columns && c < columns->n_columns; c++) {
-        struct yardstick later =
-            yardstick_of(study, columns->columns[c].name, count, study->n_partitions);
-        for (size_t i = 0; i < count; i++) {
-            if (is_unlike(&later, &study->partitions[i]))
-                study_leave_out(study, &study->partitions[i], OMITTED_UNLIKE);
-        }
-    }
-}
-
 dq_status study_choose(struct study *study)
 {
     struct choice choice = {.study = study};
     size_t n_steps = 0;
     dq_status rc = list_partitions(&choice);
-    for (size_t i = 0; rc == DQ_OK && i < study->n_partitions; i++)
-        rc = read_measures(&choice, i);
-    const struct step *steps = choice_steps(&choice, &n_steps);
-    for (size_t i = 0; rc == DQ_OK && i < n_steps; i++)
-        rc = follow_step(study, &steps[i]);
+    const struct lasting_change *steps = choice_steps(&choice, &n_steps);
     if (rc == DQ_OK)
-        judge_first(study);
+        rc = study_drop_outliers(study, steps, n_steps);
     buffer_free(&choice.partitions);
     buffer_free(&choice.steps);
     return rc;

@@ -10,6 +10,8 @@ enum {
     /* A text's range says nothing of its chances, so it takes this many rows. */
     TELLING_CODES = 50,
     TELLING_LEADING_CODES = 12,
+    /* A customer's address is unique in most of a shop's days, so a few of them say little. */
+    TELLING_TABLES = 30,
     PAIRED_COLUMNS = 200 /* the first ones; the pairs of more would take long to list */
 };
 
@@ -82,12 +84,17 @@ static bool convinces_alone(const struct key_evidence *evidence, size_t position
     double rows = (double)evidence->rows, tables = (double)evidence->tables;
     if (!column->may_be_unique || !can_be_part(column))
         return false;
+    if (is_code(column) && position > 0 && tables > 1)
+        return tables >= TELLING_TABLES;
     if (is_code(column)) {
         bool leads =
             position == 0 && dq_json_bytes(column->min).size == dq_json_bytes(column->max).size;
         return rows * tables >= (leads ? TELLING_LEADING_CODES : TELLING_CODES);
     }
     double room = room_for_values(column);
+    /* Events need not share an instant for years, and then do. Readings fill their beat. */
+    if (column->type.id == TYPE_DATETIME && rows < 0.9 * room)
+        return false;
     double repeats = room > 0 ? rows * (rows - 1) / 2 / room : 0;
     return repeats >= 0.5 && repeats * tables >= TELLING_REPEATS;
 }

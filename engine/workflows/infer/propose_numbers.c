@@ -150,17 +150,26 @@ dq_status propose_range(struct study *study, const struct studied_column *column
     bool is_id = is_named_as_key(column->name);
     if (bounds.least >= 0 && (bounds.low < 0 || is_id))
         bounds.low = 0;
+    if (bounds.greatest <= 0 && bounds.high > 0)
+        bounds.high = 0;
+    bounds.least = mins.count == witnesses.count ? bounds.least : -INFINITY;
+    bounds.greatest = maxes.count == witnesses.count ? bounds.greatest : INFINITY;
     /* A side that was infinite once, or keeps moving, stays open. */
-    bool has_low = mins.count == witnesses.count &&
-                   (bounds.low == 0 || !series_is_monotone(&mins)) &&
+    bool has_low = isfinite(bounds.least) && (bounds.low == 0 || !series_is_monotone(&mins)) &&
                    bounds.low > present_bound(study, column, -1);
-    bool has_high = maxes.count == witnesses.count && !is_id && !series_is_monotone(&maxes) &&
-                    bounds.high > bounds.greatest && bounds.high < present_bound(study, column, 1);
+    bool has_high = isfinite(bounds.greatest) && !is_id && !series_is_monotone(&maxes) &&
+                    bounds.high > bounds.low && bounds.high < present_bound(study, column, 1);
     if (!has_low && !has_high)
         return DQ_OK;
     return propose(study, column, "range",
                    sparing_nan(column, range_check(&bounds, has_low, has_high)), &witnesses,
                    seen_from(study, "Values were", &bounds));
+}
+
+/* The margins of numbers near a double's limit overflow. */
+static bool bounds_are_apart(const struct bounds *bounds)
+{
+    return bounds->low < bounds->high && isfinite(bounds->low) && isfinite(bounds->high);
 }
 
 /* One number of each partition that has enough values for it. */
@@ -257,14 +266,18 @@ static dq_status propose_spread(struct study *study, const struct studied_column
     spread.bounds.low = fmin(spread.bounds.low, spread.bounds.least / 2);
     spread.bounds.high = fmax(spread.bounds.high, spread.bounds.greatest * 2);
     bounds_round(&spread.bounds, false);
+    if (!bounds_are_apart(&spread.bounds))
+        return DQ_OK;
     return propose_statistic(study, column, &spread, guarded_check(study, &spread));
 }
 
 dq_status propose_scale(struct study *study, const struct studied_column *column)
 {
     struct series counts = {0};
-    for (size_t i = 0; i < column->n_facts; i++)
-        series_add(&counts, (double)column->facts[i].values);
+    for (size_t i = 0; i < column->n_facts; i++) {
+        if (column->facts[i].values > 0)
+            series_add(&counts, (double)column->facts[i].values);
+    }
     int64_t usual = (int64_t)series_median(&counts);
     struct statistic median = {
         .name = "median",
@@ -273,7 +286,7 @@ dq_status propose_scale(struct study *study, const struct studied_column *column
         .fewest = DQ_MAX(usual / 4, DQ_MAX(DQ_MIN(usual, TELLING_VALUES), FEWEST_VALUES))};
     find_median_bounds(column, &median);
     const struct bounds *bounds = &median.bounds;
-    if (median.witnesses.count < LEARN_FEWEST || bounds->low == bounds->high)
+    if (median.witnesses.count < LEARN_FEWEST || !bounds_are_apart(bounds))
         return DQ_OK;
     json_t *check = median.spares_some ? guarded_check(study, &median)
                                        : json_pack("{ss so so}", "rule", "column_median_between",

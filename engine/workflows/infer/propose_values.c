@@ -124,6 +124,13 @@ static bool are_codes(const json_t *members, const struct novelty *novelty, size
            (span > (double)(SPARSENESS * count) || novelty->rarest == partitions);
 }
 
+/* A lone text with a digit, such as Q1 or v2, is the present one of a sequence. */
+static bool is_edition(const json_t *members)
+{
+    const char *text = dq_json_text(json_array_get(members, 0));
+    return json_array_size(members) == 1 && text && strpbrk(text, "0123456789");
+}
+
 /* A set that is still growing, or that only samples speak for, allows a few other values. */
 static dq_status propose_open_set(struct study *study, const struct studied_column *column,
                                   const struct known_partitions *known, json_t *members,
@@ -159,7 +166,9 @@ dq_status propose_set(struct study *study, const struct studied_column *column, 
     json_t *members = list_members(&study->arena, column);
     if (!members)
         return dq_no_memory(study->err);
-    if (!is_text && !are_codes(members, &novelty, known.count))
+    bool is_quantity =
+        study_has_check(study, column, "max") || study_has_check(study, column, "value_between");
+    if (is_text ? is_edition(members) : is_quantity || !are_codes(members, &novelty, known.count))
         return DQ_OK;
     *is_closed = !known.are_sampled && (novelty.arrivals <= surprises_allowed(&known) ||
                                         novelty.partitions * 25 <= known.count);

@@ -128,6 +128,20 @@ DQ_CHECKED static inline dq_status study_note(struct study *study, const char *t
 /* Sets `partitions`, from the history alone. */
 DQ_CHECKED dq_status study_choose(struct study *study);
 
+/* --- outliers.c */
+
+/* A change that stayed. The anomalies tell of it only until they take it for the new level. */
+struct lasting_change {
+    const char *column; /* NULL for the table */
+    const char *label;
+    size_t next; /* the position of the first good partition after it */
+    bool is_waived;
+};
+
+/* Sets each partition's `recorded`, and leaves out those that are unlike the others. */
+DQ_CHECKED dq_status study_drop_outliers(struct study *study, const struct lasting_change *steps,
+                                         size_t n_steps);
+
 /* --- gather.c */
 
 /* Sets `columns`, and leaves out the partitions that fail the present schema. */
