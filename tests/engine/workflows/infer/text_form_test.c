@@ -8,10 +8,11 @@ static const char *form_of(const char *texts)
 {
     struct text_form form = {0};
     struct buffer pattern = {0};
-    for (const char *end = NULL; !end || *end; texts = end + 1) {
-        end = strchrnul(texts, '|');
-        text_form_add(&form, (struct bytes){texts, (size_t)(end - texts)});
-    }
+    do {
+        size_t size = strcspn(texts, "|");
+        text_form_add(&form, (struct bytes){texts, size});
+        texts += size;
+    } while (*texts++);
     text_form_write(&pattern, &form);
     return arena_take_text(test_arena(), &pattern);
 }
