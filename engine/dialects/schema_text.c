@@ -99,7 +99,7 @@ size_t schema_text_find(struct bytes text, const char *rule)
     return search.rule_line ? search.rule_line : search.column_line;
 }
 
-/* --- Adding a check */
+/* --- Adding checks */
 
 /* Where the frame's list of checks opens and closes, or its null is; without either, where the
  * schema does. */
@@ -159,10 +159,10 @@ static void write_check(struct buffer *out, const json_t *check)
     buffer_putc(out, '}');
 }
 
-void schema_text_add_check(struct buffer *out, struct bytes text, const json_t *check)
+void schema_text_add_checks(struct buffer *out, struct bytes text, const json_t *checks)
 {
     struct json_extent extent = find_checks(text);
-    if (extent.close <= extent.open) {
+    if (extent.close <= extent.open || json_array_size(checks) == 0) {
         buffer_append(out, text.data, text.size);
         return;
     }
@@ -175,7 +175,12 @@ void schema_text_add_check(struct buffer *out, struct bytes text, const json_t *
     buffer_puts(out, end <= extent.open + 1 ? "" : line_break.size ? "," : ", ");
     buffer_append(out, line_break.data, line_break.size);
     buffer_puts(out, opening == '{' ? "\"checks\": [" : opening == 'n' ? "[" : "");
-    write_check(out, check);
+    for (size_t i = 0; i < json_array_size(checks); i++) {
+        buffer_puts(out, i == 0 ? "" : line_break.size ? "," : ", ");
+        buffer_append(out, line_break.data, i > 0 ? line_break.size : 0);
+        buffer_puts(out, i > 0 && opening == '{' && line_break.size ? "  " : "");
+        write_check(out, json_array_get(checks, i));
+    }
     buffer_puts(out, opening == '[' ? "" : "]");
     end = opening == 'n' ? extent.close + 1 : end;
     buffer_append(out, text.data + end, text.size - end);

@@ -7,6 +7,6 @@
  * id of "COLUMN|" asks for the column. It goes by names alone, so an odd layout may mislead it. */
 size_t schema_text_find(struct bytes text, const char *rule);
 
-/* Appends `text`, a native schema in valid JSON, with `check` as the last check of its frame, and
- * all else as it was. */
-void schema_text_add_check(struct buffer *out, struct bytes text, const json_t *check);
+/* Appends `text`, a native schema in valid JSON, with `checks`, which are objects, last among its
+ * frame's, and all else as it was. */
+void schema_text_add_checks(struct buffer *out, struct bytes text, const json_t *checks);

@@ -20,17 +20,17 @@ static void edit_text(struct bytes text)
 {
     struct dq_error err;
     struct buffer edited = {0};
-    json_t *before = NULL, *after = NULL, *check = json_pack("{ss}", "expr", "true");
+    json_t *before = NULL, *after = NULL, *check = json_pack("[{ss}]", "expr", "true");
     bool is_object = dq_json_parse(text, &before, &err) == DQ_OK && json_is_object(before);
     const json_t *checks = dq_json_member(before, "checks");
     schema_text_find(text, "id|min__1");
     if (is_object && (!checks || json_is_array(checks)) && !memchr(text.data, '\\', text.size)) {
-        schema_text_add_check(&edited, text, check);
+        schema_text_add_checks(&edited, text, check);
         if (dq_json_parse(buffer_bytes(&edited), &after, &err) != DQ_OK ||
             json_array_size(dq_json_member(after, "checks")) != json_array_size(checks) + 1)
             abort();
     } else if (is_object) {
-        schema_text_add_check(&edited, text, check);
+        schema_text_add_checks(&edited, text, check);
     }
     json_decref(before);
     json_decref(after);

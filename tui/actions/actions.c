@@ -7,6 +7,7 @@ static const struct binding actions[] = {
     {.keys = {'e'}, .run = start_export},
     {.keys = {'E', PRESS_ENTER}, .run = start_edit},
     {.keys = {':'}, .run = start_try},
+    {.keys = {'I'}, .run = start_learning},
     {.keys = {'A'}, .run = start_adopt},
     {.run = NULL},
 };

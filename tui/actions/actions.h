@@ -11,4 +11,5 @@ void start_waive(struct browser *browser);
 void start_export(struct browser *browser);
 void start_edit(struct browser *browser);
 void start_try(struct browser *browser);
+void start_learning(struct browser *browser);
 void start_adopt(struct browser *browser);

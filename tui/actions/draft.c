@@ -1,4 +1,4 @@
-/* The keys E and :, which make a draft of the asset's schema and open its back-test. */
+/* The keys E, : and I, which make a draft of the asset's schema and open its back-test. */
 #include "engine/dialects/schema_text.h"
 #include "tui/actions/actions.h"
 
@@ -139,7 +139,7 @@ static dq_status try_expression(struct job *job, struct history *history, struct
                                                                          : dq_no_memory(err);
 }
 
-static void show_trial(struct job *job, struct browser *browser)
+static void show_proposal(struct job *job, struct browser *browser)
 {
     const struct drafting *drafting = job->data;
     if (!browser_end_task(browser, job))
@@ -154,7 +154,7 @@ static void show_trial(struct job *job, struct browser *browser)
 static void try_answer(struct browser *browser, const struct dialog *dialog)
 {
     static const struct job_ops ops = {sizeof(struct drafting), JOB_READS, try_expression,
-                                       show_trial, NULL};
+                                       show_proposal, NULL};
     struct subject at = {.asset = dialog->subjects->asset, .text = dialog->questions[0].answer};
     if (bytes_trim(bytes_of(at.text)).size > 0)
         start_drafting(browser, &ops, &at, "Opening the schema");
@@ -183,4 +183,22 @@ void start_try(struct browser *browser)
                     "That would give this change up: A adopts it, Esc drops it.");
     else if (at.asset)
         ask_for_expression(browser, at.asset, at.draft ? at.draft->expression : NULL, NULL);
+}
+
+/* --- I */
+
+static dq_status learn(struct job *job, struct history *history, struct dq_error *err)
+{
+    DQ_TRY(open_draft(job, history, err));
+    return draft_learn(history, &job->arena, &((struct drafting *)job->data)->draft, &job->progress,
+                       err);
+}
+
+void start_learning(struct browser *browser)
+{
+    static const struct job_ops ops = {sizeof(struct drafting), JOB_READS, learn, show_proposal,
+                                       NULL};
+    struct subject at = {.asset = view_current_subject(browser->view).asset};
+    if (at.asset)
+        start_drafting(browser, &ops, &at, "Learning");
 }

@@ -203,6 +203,7 @@ static const struct binding keys[] = {
     KEY_COMPARE,
     KEY_SCHEMA,
     KEY_TRY,
+    KEY_LEARN,
     KEY_TRENDS,
     KEY_WAIVE,
     {{'W'}, toggle_waived, "show or hide the waived incidents", NULL},

@@ -322,6 +322,12 @@ static void show_details(struct browser *browser)
     write_changes(&text, &backtest->diff, SIZE_MAX);
     styled_newline(&text);
     write_outcome(&text, browser->view);
+    for (const char *line = view_subject(browser->view)->draft->notes; line && *line;) {
+        size_t size = strcspn(line, "\n");
+        styled_newline(&text);
+        styled_bytes(&text, STYLE_PLAIN, (struct bytes){line, size});
+        line += size + (line[size] != '\0');
+    }
     for (size_t i = backtest->recorded.partitions.count; i-- > 0;) {
         const struct tried_partition *tried = &backtest->tried[i];
         struct buffer words = {0};

@@ -1,6 +1,7 @@
 /* Two runs, before and after. */
 #include <inttypes.h>
 
+#include "model/watch/anomaly.h"
 #include "tui/views/views.h"
 
 enum { ATTEMPTS_SEARCHED = 50, LEAST_PICTURE = 3 };
@@ -96,7 +97,7 @@ static void add_definitions(struct facts *facts, const struct rule_change *rule)
                   rule->after ? label_text(rule->after->expects) : "no rule");
 }
 
-/* That of the rule under the cursor, else the one that has changed most. */
+/* That of the rule under the cursor, else that of an anomaly, else the one that has changed most. */
 static const char *column_in_question(const struct view *view)
 {
     const struct comparison *comparison = comparison_of(view);
@@ -107,6 +108,9 @@ static const char *column_in_question(const struct view *view)
                                                             : rule->before;
     if (result && comparison_can_draw(comparison, result->column))
         return result->column;
+    const json_t *anomaly = json_array_get(comparison->after->anomalies, 0);
+    if (comparison_can_draw(comparison, dq_json_text(dq_json_member(anomaly, "column"))))
+        return anomaly_subject(anomaly);
     return comparison->n_columns > 0 ? comparison->columns[0].name : NULL;
 }
 

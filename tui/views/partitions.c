@@ -148,6 +148,7 @@ static const struct binding keys[] = {
     KEY_COLUMN,
     KEY_EDIT,
     KEY_TRY,
+    KEY_LEARN,
     KEY_WAIVE,
     KEY_EXPORT,
     KEY_REVALIDATE_WITH,

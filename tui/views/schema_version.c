@@ -218,6 +218,7 @@ static const struct binding keys[] = {
     KEY_COLUMN,
     KEY_EDIT,
     KEY_TRY,
+    KEY_LEARN,
     {.run = NULL},
 };
 

@@ -70,6 +70,10 @@ extern const struct view_ops assets_view, runs_view, schemas_view, failing_view,
         {':'}, act_start, "try an expression on the asset's partitions", "try"                     \
     }
 
+#define KEY_LEARN                                                                                  \
+    {                                                                                              \
+        {'I'}, act_start, "infer checks from the good partitions, and back-test them", "infer"     \
+    }
 #define KEY_COLUMN                                                                                 \
     {                                                                                              \
         {'C'}, act_column, "the column through time", "column"                                     \

@@ -6,6 +6,7 @@
 #include "engine/dialects/schema_text.h"
 #include "engine/io/editor.h"
 #include "engine/io/files.h"
+#include "engine/workflows/infer/learn.h"
 
 static dq_status take_text(struct arena *arena, struct buffer *text, struct bytes *out,
                            struct dq_error *err)
@@ -90,7 +91,8 @@ struct draft *draft_copy(struct arena *arena, const struct draft *from)
     to->text.data = arena_copy(arena, from->text.data, from->text.size);
     bool whole = to->original.data && to->text.data && arena_own_text(arena, &to->asset) &&
                  arena_own_text(arena, &to->path) && arena_own_text(arena, &to->why_not) &&
-                 arena_own_text(arena, &to->dialect) && arena_own_text(arena, &to->expression);
+                 arena_own_text(arena, &to->dialect) && arena_own_text(arena, &to->expression) &&
+                 arena_own_text(arena, &to->notes);
     return whole ? to : NULL;
 }
 
@@ -113,21 +115,29 @@ static size_t first_changed_line(const struct draft *draft)
     return line;
 }
 
-static dq_status is_native_json(const struct draft *draft, bool *out, struct dq_error *err)
+/* `*out` stays NULL unless the original is a native schema in JSON. */
+static dq_status parse_native(struct arena *arena, const struct draft *draft, const json_t **out,
+                              struct dq_error *err)
 {
     json_t *document = NULL;
     dq_status rc = dq_json_parse(draft->original, &document, err);
-    *out = rc == DQ_OK && schema_is_native(document, draft->dialect);
-    json_decref(document);
+    if (rc == DQ_OK && !arena_keep(arena, document))
+        return dq_no_memory(err);
+    *out = rc == DQ_OK && schema_is_native(document, draft->dialect) ? document : NULL;
     return rc == DQ_INVALID ? DQ_OK : rc;
 }
 
-static dq_status forbid_adoption(struct arena *arena, struct draft *draft, struct dq_error *err)
+static dq_status add_checks(struct arena *arena, struct draft *draft, const json_t *checks,
+                            struct dq_error *err)
 {
-    draft->why_not = arena_printf(arena, "%s is no native schema in JSON", draft->path);
-    draft->path = NULL;
-    draft->dialect = "native";
-    return draft->why_not ? DQ_OK : dq_no_memory(err);
+    struct buffer text = {0};
+    if (!checks)
+        return dq_no_memory(err);
+    schema_text_add_checks(&text, draft->original, checks);
+    DQ_TRY(take_text(arena, &text, &draft->text, err));
+    const char *name = dq_json_text(dq_json_member(json_array_get(checks, 0), "name"));
+    draft->line = DQ_MAX(name ? schema_text_find(draft->text, name) : 0, first_changed_line(draft));
+    return DQ_OK;
 }
 
 static dq_status rehearse_check(struct history *history, struct arena *arena, const char *asset,
@@ -145,30 +155,62 @@ static dq_status rehearse_check(struct history *history, struct arena *arena, co
 dq_status draft_try(struct history *history, struct arena *arena, struct draft *draft,
                     const char *expression, struct dq_error *err)
 {
-    bool is_native = false;
-    struct buffer text = {0};
+    const json_t *native = NULL;
     json_t *check = arena_keep(arena, check_of_expression(expression));
     if (!check || !(draft->expression = arena_strdup(arena, expression)))
         return dq_no_memory(err);
     DQ_TRY(rehearse_check(history, arena, draft->asset, check, err));
-    DQ_TRY(is_native_json(draft, &is_native, err));
-    if (!is_native)
-        return DQ_OK;
-    schema_text_add_check(&text, draft->original, check);
-    DQ_TRY(take_text(arena, &text, &draft->text, err));
-    const char *name = dq_json_text(dq_json_member(check, "name"));
-    draft->line = DQ_MAX(schema_text_find(draft->text, name), first_changed_line(draft));
-    return DQ_OK;
+    DQ_TRY(parse_native(arena, draft, &native, err));
+    return native ? add_checks(arena, draft, arena_keep(arena, json_pack("[O]", check)), err)
+                  : DQ_OK;
 }
 
-dq_status draft_propose(struct arena *arena, struct draft *draft, const json_t *document,
-                        struct dq_error *err)
+/* Those that `after`, a schema or a column, has beyond `before`, as checks of the frame. */
+static void collect_added(json_t **checks, const json_t *before, const json_t *after,
+                          json_t *column)
 {
-    bool is_native = false;
-    DQ_TRY(is_native_json(draft, &is_native, err));
-    if (!is_native && draft->path)
-        DQ_TRY(forbid_adoption(arena, draft, err));
-    return take_document(arena, document, &draft->text, err);
+    const json_t *all = dq_json_member(after, "checks");
+    for (size_t i = json_array_size(dq_json_member(before, "checks")); i < json_array_size(all);
+         i++) {
+        json_t *check = json_pack("{sO*}", "column", column);
+        if (json_object_update(check, json_array_get(all, i)) != 0) {
+            json_decref(check);
+            check = NULL;
+        }
+        dq_json_collect(checks, check);
+    }
+}
+
+dq_status draft_learn(struct history *history, struct arena *arena, struct draft *draft,
+                      struct progress *progress, struct dq_error *err)
+{
+    struct learn_request request = {history, {.asset = draft->asset}, .progress = progress};
+    struct learned learned;
+    const json_t *native = NULL;
+    struct buffer notes = {0};
+    DQ_TRY(learn_schema(&request, arena, &learned, err));
+    for (size_t i = 0; i < json_array_size(learned.notes); i++)
+        buffer_printf(&notes, "%s%s", i ? "\n" : "",
+                      dq_json_text(json_array_get(learned.notes, i)));
+    if (!(draft->notes = arena_take_text(arena, &notes)))
+        return dq_no_memory(err);
+    if (learned.checks == 0)
+        return dq_fail(err, "%s", dq_json_text(json_array_get(learned.notes, 0)));
+    DQ_TRY(parse_native(arena, draft, &native, err));
+    if (!native) {
+        if (!(draft->why_not = arena_printf(arena, "%s is no native schema in JSON", draft->path)))
+            return dq_no_memory(err);
+        draft->path = NULL;
+        draft->dialect = "native";
+        return take_document(arena, learned.schema, &draft->text, err);
+    }
+    json_t *checks = json_array(), *columns = dq_json_member(learned.schema, "columns");
+    collect_added(&checks, native, learned.schema, NULL);
+    for (size_t i = 0; i < json_array_size(columns); i++)
+        collect_added(&checks, json_array_get(dq_json_member(native, "columns"), i),
+                      json_array_get(columns, i),
+                      dq_json_member(json_array_get(columns, i), "name"));
+    return add_checks(arena, draft, arena_keep(arena, checks), err);
 }
 
 dq_status draft_edit(struct arena *arena, struct draft *draft, struct dq_error *err)

@@ -16,6 +16,7 @@ struct draft {
     size_t line; /* where an editor should open it, from 1 */
     /* An expression that is being tried. It alone is back-tested, though `text` may hold it too. */
     const char *expression;
+    const char *notes; /* lines for people, on what was learned */
 };
 
 /* The schema that the asset used last, with `line` at `rule`, which may be NULL. */
@@ -35,9 +36,10 @@ static inline bool draft_is_changed(const struct draft *draft)
 DQ_CHECKED dq_status draft_try(struct history *history, struct arena *arena, struct draft *draft,
                                const char *expression, struct dq_error *err);
 
-/* Makes a native document the text. It cannot be adopted over a file of another dialect. */
-DQ_CHECKED dq_status draft_propose(struct arena *arena, struct draft *draft, const json_t *document,
-                                   struct dq_error *err);
+/* Adds the checks that the good partitions suggest; none is an error. A file that is no native
+ * schema in JSON gives way to its translation, which cannot be adopted. */
+DQ_CHECKED dq_status draft_learn(struct history *history, struct arena *arena, struct draft *draft,
+                                 struct progress *progress, struct dq_error *err);
 
 /* Runs $VISUAL or $EDITOR, on this process's terminal, on a private copy of the text, and takes
  * what it leaves. An editor that fails is an error, and the draft is then as it was. */
@@ -80,7 +82,6 @@ static inline bool adoption_needs_reason(const struct adoption *adoption)
 }
 
 /* Replaces the file, unless it is no longer the draft's original: the draft is then saved in
- * $TMPDIR. Waives what the change lets through, and leaves open what fails the new schema too. The
- * history is written only if there are targets. */
+ * $TMPDIR. Waives what the change lets through, and leaves open what fails the new schema too. */
 DQ_CHECKED dq_status draft_adopt(const struct draft *draft, struct adoption *adoption,
                                  const struct run_context *context, struct dq_error *err);

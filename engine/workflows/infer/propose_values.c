@@ -202,7 +202,7 @@ dq_status propose_pattern(struct study *study, const struct studied_column *colu
                                 format_count(known.values).text));
 }
 
-/* --- Keys. These are guesses from counts that may be estimates: the trial settles them. */
+/* --- Keys. These are guesses from counts that may be estimates: verify.c settles them. */
 
 /* The one of the median size among those that can be read. NULL if they are too few. */
 static const struct good_partition *find_typical(const struct study *study,

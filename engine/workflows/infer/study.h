@@ -196,7 +196,7 @@ DQ_CHECKED dq_status propose_set(struct study *study, const struct studied_colum
 DQ_CHECKED dq_status propose_pattern(struct study *study, const struct studied_column *column);
 DQ_CHECKED dq_status propose_keys(struct study *study);
 
-/* --- trial.c */
+/* --- verify.c */
 
 /* Drops each proposal that a partition fails. `*out`, which the caller owns, has the others. */
 DQ_CHECKED dq_status study_try(struct study *study, json_t **out);

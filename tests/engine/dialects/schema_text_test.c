@@ -56,7 +56,7 @@ static void a_check_is_added_and_the_layout_kept(void)
     };
     for (size_t i = 0; i < DQ_COUNT(cases); i++) {
         struct buffer text = {0};
-        schema_text_add_check(&text, bytes_of(cases[i][0]), test_json("{'expr': 'a'}"));
+        schema_text_add_checks(&text, bytes_of(cases[i][0]), test_json("[{'expr': 'a'}]"));
         assert_string_equal(arena_take_text(test_arena(), &text), cases[i][1]);
     }
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "engine/run/validate.h"
+#include "tests/support/feed.h"
 #include "tests/support/screen.h"
 #include "tests/support/small_shop.h"
 
@@ -166,6 +167,25 @@ static void an_expression_is_tried_and_can_be_adopted(void)
                     "\"checks\": [{\"name\": \"amount_under_69\", \"expr\": \"amount < 69\"}]");
 }
 
+static void learned_checks_join_the_file_as_it_was_written(void)
+{
+    feed_start(false);
+    feed_deliver(0, 11, "");
+    const char *before = test_read(test_path("flights.json")).data;
+    screen_open(test_path("history.db"), 80, 24);
+    assert_contains(screen_press("I"), "12 partitions tested: no verdict would change.");
+    assert_contains(screen_text(), "added learned_min_rows");
+    assert_contains(screen_press("i/Learned<Enter>"), "from 12 good partitions");
+    assert_contains(screen_press("qA"), "Adopted flights.json.");
+    const char *after = test_read(test_path("flights.json")).data;
+    assert_memory_equal(before, after, strlen(before) - 1);
+    assert_contains(after, "{\"column\": \"origin\", \"name\": \"learned_set\"");
+    assert_contains(screen_press("I"), "Learned 0 checks");
+    feed_write(12, 12, "300", "if (row == 5) origin = \"SFO\"");
+    test_shell("dqview validate 'feed/{partition}.csv' --schema flights.json");
+    assert_contains(test_shell("dqview status").out, "origin|learned_set");
+}
+
 static void a_schema_from_python_is_only_back_tested(void)
 {
     struct dq_error err;
@@ -199,4 +219,5 @@ TESTS(TEST(an_edit_shows_what_it_would_do_and_esc_leaves_nothing_changed),
       TEST(what_fails_the_adopted_rule_too_stays_open),
       TEST(a_failure_that_was_waived_before_raises_nothing_later),
       TEST(someone_elses_edit_is_never_replaced), TEST(an_expression_is_tried_and_can_be_adopted),
+      TEST(learned_checks_join_the_file_as_it_was_written),
       TEST(a_schema_from_python_is_only_back_tested))
