@@ -1,15 +1,15 @@
 /* A run, written for someone else. Users' values stay text: no formula, no markup. */
 #pragma once
 
+#include "model/export/document.h"
 #include "model/run/run.h"
 #include "model/triage/news.h"
 
-/* A report fit to send to the data's producer. It names keys, not whole rows. */
-void export_markdown(struct buffer *out, const struct run *run);
-
-/* To follow that report: how far the failures of the run's rules reach, among `incidents`. */
-void export_markdown_incidents(struct buffer *out, const struct run *run,
-                               const struct incident *incidents, size_t count);
+/* A report fit to send to the data's producer. It names keys, not whole rows, and says how far the
+ * failures of the run's rules reach among `incidents`. */
+void export_run(struct buffer *out, const struct markup *markup, const struct run *run,
+                struct incident_list incidents);
+void export_markdown(struct buffer *out, const struct run *run); /* that, without incidents */
 
 /* The shell command that repeats the run without recording it, on one line of printable text.
  * Nothing for a run without a source or a schema file. */

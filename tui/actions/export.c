@@ -124,8 +124,7 @@ static dq_status write_markdown(struct job *job, struct dq_error *err)
     struct incident_list incidents;
     DQ_TRY(history_incidents(out->history, &job->arena,
                              &(struct incident_filter){.asset = run->asset}, &incidents, err));
-    export_markdown(&out->text, run);
-    export_markdown_incidents(&out->text, run, incidents.items, incidents.count);
+    export_run(&out->text, &markdown_markup, run, incidents);
     buffer_printf(&out->contents, "the report of run %" PRId64, out->subject.run);
     return buffer_status(&out->text, err);
 }

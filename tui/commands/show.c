@@ -107,8 +107,7 @@ static dq_status print_for_producer(struct history *history, struct run *run, st
     DQ_TRY(history_incidents(history, &run->arena, &(struct incident_filter){.asset = run->asset},
                              &incidents, err));
     struct buffer text = {0};
-    export_markdown(&text, run);
-    export_markdown_incidents(&text, run, incidents.items, incidents.count);
+    export_run(&text, &markdown_markup, run, incidents);
     return print_buffer(&text, err);
 }
 
