@@ -168,6 +168,11 @@ DQ_CHECKED dq_status findings_list(struct history *history, struct arena *arena,
                                    struct place_range range, struct incident_list *out,
                                    struct dq_error *err);
 
+/* The same for those that have the asset, series and waiver of `like`. */
+DQ_CHECKED dq_status findings_of_series(struct history *history, struct arena *arena,
+                                        const struct incident *like, struct place_range range,
+                                        struct incident_list *out, struct dq_error *err);
+
 /* The asset's missing partitions, waived or not, cut to a range, in partition order. */
 DQ_CHECKED dq_status gaps_list(struct history *history, struct arena *arena,
                                const struct asset_row *asset, const struct label_range *range,

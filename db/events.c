@@ -15,8 +15,11 @@ dq_status history_events(struct history *history, struct arena *arena,
         SQL("SELECT e.id, e.time, type, is_news, other, e.asset, incident, origin, opened, kind,"
             " e.rule, e.first_label, e.last_label, partitions, " WAIVER_COLUMNS
             " FROM events AS e LEFT JOIN waivers ON waivers.id = waiver"
-            " WHERE e.id > ?1 AND e.asset = coalesce(?2, e.asset) ORDER BY e.id LIMIT ?3",
-            sql_int(filter->after), sql_text(filter->asset), sql_int(filter->limit)),
+            " WHERE e.id > ?1 AND e.asset = coalesce(?2, e.asset)"
+            " AND (NOT ?4 OR type = ?5 AND other = 0 AND (is_news OR waiver != 0))"
+            " ORDER BY e.id LIMIT ?3",
+            sql_int(filter->after), sql_text(filter->asset), sql_int(filter->limit),
+            sql_int(filter->only_endings), sql_int(EVENT_CLOSED)),
         err);
     while (query_next(&query)) {
         struct event event = {.number = query_int(&query)};

@@ -8,6 +8,7 @@ struct event_filter {
     const char *asset; /* NULL: all */
     int64_t after;     /* an event's number, or 0 */
     int64_t limit;     /* only the first so many */
+    bool only_endings; /* the closing of a trouble's last part, or of a part that was waived */
 };
 
 /* Oldest first. */

@@ -171,6 +171,16 @@ dq_status findings_list(struct history *history, struct arena *arena, const char
     return read_incidents(history, arena, sql, out, err);
 }
 
+dq_status findings_of_series(struct history *history, struct arena *arena,
+                             const struct incident *like, struct place_range range,
+                             struct incident_list *out, struct dq_error *err)
+{
+    struct sql sql = SQL(FINDINGS_WHERE("series = ?4 AND waiver = ?5 ORDER BY place"),
+                         sql_text(like->asset), sql_blob(range.low), sql_blob(range.high),
+                         sql_hash(like->series), sql_int(like->waiver.id));
+    return read_incidents(history, arena, sql, out, err);
+}
+
 static int compare_gaps(const void *a, const void *b)
 {
     int64_t first = 0, second = 0;

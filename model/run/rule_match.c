@@ -141,3 +141,26 @@ bool rule_looks_back(const struct rule_result *rule)
     return dq_json_is_word(dq_json_member(rule->definition, "rule"), "unique_across_partitions") ||
            dq_json_is_word(dq_json_member(rule->definition, "primitive"), "new_key");
 }
+
+/* Whether the list has the name: first in a pair, or as a term's column. */
+static bool is_listed(const json_t *list, const char *name)
+{
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *item = json_array_get(list, i);
+        item = json_is_array(item) ? json_array_get(item, 0) : dq_json_member(item, "column");
+        if (dq_json_is_word(item, name))
+            return true;
+    }
+    return false;
+}
+
+enum relevance column_relevance(const struct run *run, const struct rule_result *rule,
+                                const char *column)
+{
+    if (is_listed(run->key, column))
+        return RELEVANCE_KEY;
+    if (rule_reads(rule, column))
+        return RELEVANCE_RULE;
+    bool in_cause = is_listed(rule->cause, column) || is_listed(rule->second_cause, column);
+    return in_cause ? RELEVANCE_CAUSE : RELEVANCE_NONE;
+}

@@ -38,3 +38,8 @@ bool rule_looks_back(const struct rule_result *rule);
 
 /* The id without a repeat's `__1`. */
 struct bytes rule_stem(const char *id);
+
+/* How far to the left a column goes among a rule's failing rows. */
+enum relevance { RELEVANCE_KEY, RELEVANCE_RULE, RELEVANCE_CAUSE, RELEVANCE_NONE };
+enum relevance column_relevance(const struct run *run, const struct rule_result *rule,
+                                const char *column);

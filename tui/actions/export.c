@@ -1,4 +1,5 @@
-/* The key e: a run, its failing rows or a list of keys, as a file. The name picks the format. */
+/* The key e: an asset, an incident, a run or a list of keys, as a file. The name picks the format.
+ */
 #include "model/export/export.h"
 
 #include <ctype.h>
@@ -6,88 +7,56 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "engine/io/aside.h"
-#include "engine/io/files.h"
-#include "engine/run/quarantine.h"
-#include "engine/run/replay.h"
+#include "engine/workflows/report/export.h"
+#include "engine/workflows/report/gather.h"
 #include "tui/actions/actions.h"
 #include "tui/browser/keymap.h"
 #include "tui/browser/state.h"
-
-enum { FLUSH_SIZE = 1 << 20 };
 
 struct exporting {
     struct subject subject;
     const char *path;
     struct history *history;
-    struct compared_runs runs; /* `before` only for keys */
-    struct staged_file file;
-    struct buffer text;     /* not yet written */
+    struct compared_runs runs; /* `before` only for a comparison */
+    struct export_file file;
     struct buffer contents; /* what the file holds, in words */
-    int64_t rows;
 };
 
-static dq_status flush(struct exporting *out, struct dq_error *err)
+/* Whether it is an incident or an asset, whose `run` is only one of many. */
+static bool spans_runs(const struct subject *subject)
 {
-    DQ_TRY(buffer_status(&out->text, err));
-    DQ_TRY(file_write_all(out->file.fd, out->path, out->text.data, out->text.size, err));
-    out->text.size = 0;
-    return DQ_OK;
+    if (subject->run_before)
+        return false;
+    return subject->incident || (subject->asset && !subject->has_partition);
 }
 
-static dq_status write_row(void *context, const json_t *row, struct dq_error *err)
+static dq_status load_runs(struct exporting *out, struct dq_error *err)
 {
-    struct exporting *out = context;
-    export_csv_row(&out->text, row);
-    out->rows++;
-    return out->text.size > FLUSH_SIZE ? flush(out, err) : DQ_OK;
+    const struct subject *subject = &out->subject;
+    if (subject->run_before)
+        return history_compare(out->history, subject->run_before, subject->run, &out->runs, err);
+    return history_load_run(out->history, subject->run, HISTORY_EVIDENCE, &out->runs.after, err);
 }
 
-static const struct rule_result *rule_to_export(const struct exporting *out)
-{
-    const struct run *run = out->runs.after;
-    if (out->subject.rule)
-        return run_find_rule(run, out->subject.rule);
-    for (size_t i = 0; i < run->n_rules; i++) {
-        if (run->rules[i].failed > 0)
-            return &run->rules[i];
-    }
-    return NULL;
-}
-
-/* All of them from an unchanged source or a quarantined copy, else the recorded sample. */
-static dq_status write_rows(struct job *job, struct dq_error *err)
+static dq_status load_report(struct job *job, struct report *report, struct dq_error *err)
 {
     struct exporting *out = job->data;
-    const struct run *run = out->runs.after;
-    const struct rule_result *rule = rule_to_export(out);
-    if (!rule || rule->failed <= 0)
-        return dq_fail(err, "There are no failing rows to export.");
-    const json_t *sample = rule->evidence ? rule->evidence->rows : NULL;
-    enum source_state source = SOURCE_NONE;
-    bool is_cut = (int64_t)json_array_size(sample) < rule->failed;
-    if (is_cut)
-        DQ_TRY(source_check(&run->source, &job->progress, &source, err));
-    export_csv_header(&out->text, run);
-    bool reads_all = source == SOURCE_UNCHANGED || (is_cut && quarantine_path(run));
-    if (reads_all)
-        DQ_TRY(replay_failing_rows(run, rule->id, history_path(out->history), &job->progress,
-                                   write_row, out, err));
-    for (size_t i = 0; !reads_all && i < json_array_size(sample); i++)
-        DQ_TRY(write_row(out, json_array_get(sample, i), err));
-    buffer_printf(&out->contents, "%s of the %s failing %s", text_count(out->rows).text,
-                  text_counted(rule->failed, "row").text, rule->id);
-    if (out->rows < rule->failed)
-        buffer_printf(&out->contents, " (the recorded sample: the source %s)",
-                      source != SOURCE_CHANGED ? "is out of reach"
-                      : run->source.hash       ? "has changed"
-                                               : "may have changed");
+    struct report_request request = {.asset = out->subject.asset, .focus = out->subject.incident};
+    DQ_TRY(report_gather(out->history, &job->arena, &request, &job->progress, report, err));
+    buffer_printf(&out->contents, "the report of %s (",
+                  request.focus ? incident_title(request.focus) : request.asset);
+    size_t start = out->contents.size;
+    report_describe_verdict(&out->contents, report);
+    if (!out->contents.failed)
+        out->contents.data[start] = (char)tolower((unsigned char)out->contents.data[start]);
+    buffer_putc(&out->contents, ')');
     return DQ_OK;
 }
 
 static dq_status write_keys(struct job *job, struct dq_error *err)
 {
     struct exporting *out = job->data;
+    DQ_TRY(load_runs(out, err));
     const struct fate_count *fate = find_fate(&out->runs.comparison, &out->subject);
     const json_t *key = out->runs.after->key;
     if (!fate)
@@ -98,14 +67,16 @@ static dq_status write_keys(struct job *job, struct dq_error *err)
         return dq_no_memory(err);
     for (size_t i = 0; i < heading.n_columns; i++)
         heading.columns[i].name = key_column_name(out->runs.after, i);
-    export_csv_header(&out->text, &heading);
+    export_csv_header(&out->file.text, &heading);
     for (size_t i = 0; i < fate->keys.count; i++) {
         json_t *row = json_pack("{so}", "values", key_values(fate->keys.keys[i]));
-        dq_status rc = row ? write_row(out, row, err) : dq_no_memory(err);
+        if (!row)
+            return dq_no_memory(err);
+        export_csv_row(&out->file.text, row);
         json_decref(row);
-        DQ_TRY(rc);
+        DQ_TRY(export_file_spill(&out->file, err));
     }
-    buffer_puts(&out->contents, text_counted(out->rows, "key").text);
+    buffer_puts(&out->contents, text_counted((int64_t)fate->keys.count, "key").text);
     if (fate->open_ended)
         buffer_puts(&out->contents, " (there may be more than were recorded)");
     return DQ_OK;
@@ -113,47 +84,86 @@ static dq_status write_keys(struct job *job, struct dq_error *err)
 
 static dq_status write_csv(struct job *job, struct dq_error *err)
 {
-    const struct exporting *out = job->data;
-    return out->subject.view == &keys_view ? write_keys(job, err) : write_rows(job, err);
+    struct exporting *out = job->data;
+    const struct subject *at = &out->subject;
+    if (at->view == &keys_view)
+        return write_keys(job, err);
+    struct rows_request request = {.run = at->run, .rule = at->rule};
+    if (spans_runs(at))
+        request = (struct rows_request){.incident = at->incident, .asset = at->asset};
+    return export_failing_rows(out->history, &request, &job->progress, &out->file, &out->contents,
+                               err);
+}
+
+static dq_status write_report(struct job *job, const struct markup *markup, struct dq_error *err)
+{
+    struct exporting *out = job->data;
+    if (spans_runs(&out->subject)) {
+        struct report report;
+        DQ_TRY(load_report(job, &report, err));
+        export_report(&out->file.text, markup, &report);
+        return DQ_OK;
+    }
+    struct incident_list incidents;
+    DQ_TRY(load_runs(out, err));
+    DQ_TRY(history_incidents(out->history, &job->arena,
+                             &(struct incident_filter){.asset = out->runs.after->asset}, &incidents,
+                             err));
+    export_run(&out->file.text, markup, out->runs.after, incidents);
+    buffer_printf(&out->contents, "the report of run %" PRId64, out->subject.run);
+    return DQ_OK;
 }
 
 static dq_status write_markdown(struct job *job, struct dq_error *err)
 {
-    struct exporting *out = job->data;
-    const struct run *run = out->runs.after;
-    struct incident_list incidents;
-    DQ_TRY(history_incidents(out->history, &job->arena,
-                             &(struct incident_filter){.asset = run->asset}, &incidents, err));
-    export_run(&out->text, &markdown_markup, run, incidents);
-    buffer_printf(&out->contents, "the report of run %" PRId64, out->subject.run);
-    return buffer_status(&out->text, err);
+    return write_report(job, &markdown_markup, err);
+}
+
+static dq_status write_html(struct job *job, struct dq_error *err)
+{
+    return write_report(job, &html_markup, err);
 }
 
 static dq_status write_junit(struct job *job, struct dq_error *err)
 {
     struct exporting *out = job->data;
-    export_junit(&out->text, out->runs.after);
+    if (spans_runs(&out->subject))
+        return dq_fail(err, "JUnit XML is of one run: open one, and export it there.");
+    DQ_TRY(load_runs(out, err));
+    export_junit(&out->file.text, out->runs.after);
     buffer_printf(&out->contents, "run %" PRId64 " as JUnit XML", out->subject.run);
-    return buffer_status(&out->text, err);
+    return DQ_OK;
 }
 
-static dq_status write_document(struct job *job, struct dq_error *err)
+static dq_status write_json_file(struct job *job, struct dq_error *err)
 {
     struct exporting *out = job->data;
     const struct compared_runs *runs = &out->runs;
-    json_t *json = arena_keep(&job->arena, runs->before ? comparison_to_json(&runs->comparison)
-                                                        : run_to_json(runs->after, RUN_WHOLE));
-    dq_json_write(&out->text, json, DQ_JSON_PRETTY);
-    buffer_putc(&out->text, '\n');
-    buffer_puts(&out->contents, runs->before ? "the comparison" : "the run");
-    return json ? DQ_OK : dq_no_memory(err);
+    json_t *json = NULL;
+    if (spans_runs(&out->subject)) {
+        struct report report;
+        DQ_TRY(load_report(job, &report, err));
+        json = report_to_json(&report);
+    } else {
+        DQ_TRY(load_runs(out, err));
+        json = runs->before ? comparison_to_json(&runs->comparison)
+                            : run_to_json(runs->after, RUN_WHOLE);
+        buffer_puts(&out->contents, runs->before ? "the comparison" : "the run");
+    }
+    if (!arena_keep(&job->arena, json))
+        return dq_no_memory(err);
+    dq_json_write(&out->file.text, json, DQ_JSON_PRETTY);
+    buffer_putc(&out->file.text, '\n');
+    return DQ_OK;
 }
 
 static const struct format {
     const char *extension;
     dq_status (*write)(struct job *job, struct dq_error *err);
 } formats[] = {
-    {".md", write_markdown}, {".csv", write_csv}, {".json", write_document}, {".xml", write_junit}};
+    {".md", write_markdown},    {".html", write_html}, {".csv", write_csv},
+    {".json", write_json_file}, {".xml", write_junit},
+};
 
 static const struct format *format_of(const char *path)
 {
@@ -165,60 +175,36 @@ static const struct format *format_of(const char *path)
     return NULL;
 }
 
-static dq_status refuse_own_input(const struct exporting *out, struct dq_error *err)
-{
-    const struct run *run = out->runs.after;
-    const char *what =
-        paths_name_one_file(out->path, history_path(out->history)) ? "history" : NULL;
-    if (run->schema_path && paths_name_one_file(out->path, run->schema_path))
-        what = "schema";
-    for (size_t i = 0; i < json_array_size(run->source.paths); i++) {
-        const char *data = dq_json_text(json_array_get(run->source.paths, i));
-        if (data && paths_name_one_file(out->path, data))
-            what = "data";
-    }
-    return what ? dq_fail(err, "The export would overwrite the %s, %s", what, out->path) : DQ_OK;
-}
-
 static dq_status write_file(struct job *job, struct history *history, struct dq_error *err)
 {
     struct exporting *out = job->data;
-    const struct subject *subject = &out->subject;
     out->history = history;
-    if (subject->run_before)
-        DQ_TRY(history_compare(history, subject->run_before, subject->run, &out->runs, err));
-    else
-        DQ_TRY(history_load_run(history, subject->run, HISTORY_EVIDENCE, &out->runs.after, err));
-    DQ_TRY(refuse_own_input(out, err));
-    DQ_TRY(staged_file_open(&out->file, out->path, (struct audience){0}, err));
+    DQ_TRY(export_file_open(&out->file, history, &job->arena, out->path, err));
     DQ_TRY(format_of(out->path)->write(job, err));
-    DQ_TRY(flush(out, err));
     DQ_TRY(buffer_status(&out->contents, err));
     DQ_TRY(progress_check(&job->progress, err));
-    DQ_TRY(path_absolute(&job->arena, NULL, out->path, &out->path, err));
-    return staged_file_commit(&out->file, err);
+    return export_file_commit(&out->file, err);
 }
 
-static void report(struct job *job, struct browser *browser)
+static void tell(struct job *job, struct browser *browser)
 {
     struct exporting *out = job->data;
     if (browser_end_task(browser, job))
-        browser_say(browser, STYLE_GOOD, "Wrote %s to %s", buffer_text(&out->contents), out->path);
+        browser_say(browser, STYLE_GOOD, "Wrote %s to %s", buffer_text(&out->contents),
+                    out->file.path);
 }
 
 static void release(struct job *job)
 {
     struct exporting *out = job->data;
-    if (out->file.path)
-        staged_file_close(&out->file);
+    export_file_close(&out->file);
     compared_runs_free(&out->runs);
-    buffer_free(&out->text);
     buffer_free(&out->contents);
 }
 
 static void write_export(struct browser *browser, const struct dialog *dialog)
 {
-    static const struct job_ops ops = {sizeof(struct exporting), JOB_READS, write_file, report,
+    static const struct job_ops ops = {sizeof(struct exporting), JOB_READS, write_file, tell,
                                        release};
     struct job *job = browser_new_task(browser, &ops);
     if (!job)
@@ -241,7 +227,7 @@ static void check_path(struct browser *browser, const struct dialog *dialog)
 {
     const char *path = dialog->questions[0].answer;
     if (!format_of(path)) {
-        browser_say(browser, STYLE_BAD, "The name must end in .md, .csv, .json or .xml.");
+        browser_say(browser, STYLE_BAD, "The name must end in .md, .html, .csv, .json or .xml.");
     } else if (access(path, F_OK) != 0) {
         write_export(browser, dialog);
     } else {
@@ -263,29 +249,42 @@ static void add_to_name(struct buffer *name, const char *part)
     buffer_puts(name, part ? "-" : "");
 }
 
+/* Suggests a name, and returns what the endings mean there. */
+static const char *suggest(const struct view *view, const struct subject *at, struct buffer *name)
+{
+    add_to_name(name, at->asset);
+    if (spans_runs(at)) {
+        add_to_name(name, at->incident ? incident_title(at->incident) : NULL);
+        add_to_name(name, at->incident ? at->incident->first : NULL);
+        buffer_puts(name, at->incident ? "incident.md" : "report.md");
+        return at->incident
+                   ? "The whole incident: .md, .html or .json for a report, .csv for its rows."
+                   : "The asset: .md, .html or .json for a report, .csv for its failing rows.";
+    }
+    bool keys = view->ops == &keys_view;
+    bool rows = view->ops == &rows_view || (view->ops == &run_view && view->pane_focused);
+    add_to_name(name, at->partition);
+    add_to_name(name, keys ? fate_name(at->fate) : rows ? at->rule : NULL);
+    buffer_printf(name, "run%" PRId64 "%s", at->run, keys || rows ? ".csv" : ".md");
+    return keys ? "End it in .md or .html for a report, .csv for the keys, .json, or .xml (JUnit)."
+                : "End it in .md or .html for a report, .csv for the rows, .json, or .xml (JUnit).";
+}
+
 void start_export(struct browser *browser)
 {
-    const struct view *view = browser->view;
     struct subject at = view_current_subject(browser->view);
-    if (!at.run) {
+    if (!at.run && !spans_runs(&at)) {
         browser_say(browser, STYLE_BOLD, "There is no run under the cursor.");
         return;
     }
-    at.view = view->ops;
-    bool keys = view->ops == &keys_view;
-    bool rows = view->ops == &rows_view || (view->ops == &run_view && view->pane_focused);
+    at.view = browser->view->ops;
     struct buffer name = {0};
-    add_to_name(&name, at.asset);
-    add_to_name(&name, at.partition);
-    add_to_name(&name, keys ? fate_name(at.fate) : rows ? at.rule : NULL);
-    buffer_printf(&name, "run%" PRId64 "%s", at.run, keys || rows ? ".csv" : ".md");
+    const char *endings = suggest(browser->view, &at, &name);
     struct dialog form = {.questions = {{"Export to: ", buffer_text(&name), .is_path = true}},
                           .subjects = &at,
                           .n_subjects = 1,
                           .accepted = check_path};
-    styled_printf(&form.heading, STYLE_DIM,
-                  "End it in .md for a report, .csv for the %s, .json, or .xml for JUnit.",
-                  keys ? "keys" : "failing rows");
+    styled_add(&form.heading, STYLE_DIM, endings);
     dialog_start(browser, &form);
     browser->failed |= name.failed;
     buffer_free(&name);

@@ -44,7 +44,8 @@ extern const struct command *const commands[]; /* ends with NULL */
 extern const struct command validate_command, revalidate_command, status_command, runs_command,
     show_command, rows_command, diff_command, gate_command, waive_command, schedule_command,
     schema_command, materialize_command, check_keys_command, profile_command, infer_command,
-    rules_command, prune_command, import_command, generate_command, events_command, notify_command;
+    rules_command, prune_command, import_command, generate_command, events_command, notify_command,
+    report_command;
 
 /* What runs when no command is named. */
 extern const struct command browse_command;

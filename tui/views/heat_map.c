@@ -3,6 +3,7 @@
 
 #include "model/base/calendar.h"
 #include "model/triage/label.h"
+#include "model/triage/timeline.h"
 #include "model/watch/anomaly.h"
 #include "tui/views/views.h"
 
@@ -118,38 +119,25 @@ static void write_rows(struct styled *out, const struct visible_span *window)
     styled_free(&trend);
 }
 
-static const char *heat_of(const struct verdict *verdict)
-{
-    static const struct {
-        double below;
-        const char *unicode, *ascii;
-    } levels[] = {{0.01, "░", "."}, {0.1, "▒", ":"}, {0.5, "▓", "*"}, {2, "█", "#"}};
-    bool counted = verdict->failed >= 0 && verdict->tested >= DQ_MAX(verdict->failed, 1);
-    double rate = counted ? (double)verdict->failed / (double)verdict->tested : 1;
-    size_t level = 0;
-    while (rate >= levels[level].below)
-        level++;
-    return text_is_unicode() ? levels[level].unicode : levels[level].ascii;
-}
-
 static void write_rule(struct styled *out, const struct visible_span *window, const char *rule)
 {
+    static const char *const unicode[HEAT_LEVELS] = {"░", "▒", "▓", "█"};
+    static const char *const ascii[HEAT_LEVELS] = {".", ":", "*", "#"};
     start_line(out, window, STYLE_PLAIN, rule);
     for (size_t i = 0; i < window->shown.count; i++) {
         const struct verdict *verdict = telling_verdict(&window->shown.items[i], rule);
+        enum heat heat = verdict_heat(verdict);
         const char *cell = verdict ? "?" : " ";
         unsigned style = STYLE_DIM;
-        if (verdict && verdict->superseded) {
-            cell = text_sign(SIGN_CHANGED);
-            style = sign_style(SIGN_CHANGED);
-        } else if (verdict && !is_failing(verdict) && loss_rows(&verdict->loss) > 0) {
-            cell = text_sign(SIGN_LOST);
-            style = sign_style(SIGN_LOST);
-        } else if (verdict && verdict->status == RULE_PASSED) {
+        if (heat == HEAT_CHANGED || heat == HEAT_LOST) {
+            enum sign sign = heat == HEAT_CHANGED ? SIGN_CHANGED : SIGN_LOST;
+            cell = text_sign(sign);
+            style = sign_style(sign);
+        } else if (heat == HEAT_PASSED) {
             cell = text_sign(SIGN_LINE);
-        } else if (verdict && is_failing(verdict)) {
-            cell = heat_of(verdict);
-            style = verdict->status == RULE_FAILED ? STYLE_BAD : STYLE_WARN;
+        } else if (heat == HEAT_FAILED || heat == HEAT_WARNED) {
+            cell = (text_is_unicode() ? unicode : ascii)[verdict_heat_level(verdict)];
+            style = heat == HEAT_FAILED ? STYLE_BAD : STYLE_WARN;
         }
         styled_repeat(out, style, cell, window->cell_width);
     }
@@ -157,10 +145,8 @@ static void write_rule(struct styled *out, const struct visible_span *window, co
 
 static bool has_anomaly(const struct partition_state *partition, const char *subject)
 {
-    for (size_t i = 0; i < json_array_size(partition->anomalies) && !partition->overtaken; i++) {
-        const json_t *anomaly = json_array_get(partition->anomalies, i);
-        if (!anomaly_is_told_otherwise(anomaly, partition->label) &&
-            strcmp(anomaly_subject(anomaly), subject) == 0)
+    for (size_t i = 0; i < json_array_size(partition->anomalies); i++) {
+        if (text_equal(partition_anomaly(partition, i), subject))
             return true;
     }
     return false;
