@@ -86,9 +86,10 @@ void document_say(struct document *document, enum part part, const char *format,
     va_end(args);
 }
 
-void document_table(struct document *document, const char *const *headings)
+void document_records(struct document *document, const char *const *headings)
 {
-    document_open(document, PART_TABLE);
+    document_open(document, PART_RECORDS);
+    document->headings = headings;
     document_open(document, PART_HEAD);
     for (; *headings; headings++) {
         bool is_number = **headings == '>';

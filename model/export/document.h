@@ -15,6 +15,7 @@ enum part {
     PART_LIST,
     PART_FIGURES,
     PART_TABLE,
+    PART_RECORDS,  /* a table whose rows may be shown one below the other: see document_records */
     PART_TIMELINE, /* a table whose second column holds an axis, strips and charts */
     /* Their lines */
     PART_ITEM,
@@ -56,8 +57,9 @@ struct document {
     bool has_block;
     enum part open[DOCUMENT_DEPTH];
     size_t depth;
-    size_t cells;     /* in the row so far */
-    uint64_t numbers; /* a bit for each of them that is one */
+    const char *const *headings; /* of PART_RECORDS */
+    size_t cells;                /* in the row so far */
+    uint64_t numbers;            /* a bit for each of them that is one */
 };
 
 struct markup {
@@ -91,8 +93,9 @@ void document_words(struct document *document, const char *format, ...) DQ_PRINT
 void document_say(struct document *document, enum part part, const char *format, ...)
     DQ_PRINTF(3, 4);
 
-/* A table and its head. `headings` ends with NULL; one that starts with '>' is over numbers. */
-void document_table(struct document *document, const char *const *headings);
+/* Starts PART_RECORDS, and writes its head. `headings` ends with NULL and outlives the table; one
+ * that starts with '>' is over numbers. */
+void document_records(struct document *document, const char *const *headings);
 
 /* A user's text: a name, value or expression; and a sentence. NULL is empty. */
 void document_name(struct document *document, const char *text);

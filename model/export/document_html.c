@@ -6,7 +6,7 @@
 #include "model/export/document.h"
 #include "model/export/export.h"
 
-enum { TICKS = 3, BAR_WIDTH = 10, CHART_HEIGHT = 100, LEAST_BAR = 4 };
+enum { TICKS = 3, BAR_WIDTH = 10, CHART_HEIGHT = 100, LEAST_BAR = 3, LONGEST_UNBROKEN = 26 };
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -19,13 +19,13 @@ static const char layout[] =
     "body{margin:0;font:14px/1.45 system-ui,'Segoe UI',Helvetica,Arial,sans-serif;"
     "-webkit-print-color-adjust:exact;print-color-adjust:exact}\n"
     ".page{max-width:1000px;margin:0 auto;padding:32px 24px 48px}\n"
-    "h1,h2,h3,p,li{overflow-wrap:anywhere}\n"
+    "h1,h2,h3,p,li,th code{overflow-wrap:anywhere}\n"
     "h1{font-size:26px;line-height:1.2;margin:0 0 6px}\n"
     "h2{font-size:19px;margin:36px 0 10px}\n"
     "h3{font-size:15px;margin:22px 0 6px}\n"
     "p,ul{margin:8px 0}ul{padding-left:20px}li{margin:3px 0}\n"
     "code,tt{font-family:ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace;font-size:.9em}\n"
-    "code,.quote{white-space:pre-wrap;overflow-wrap:break-word;unicode-bidi:isolate}\n"
+    "code,.quote{white-space:pre-wrap;unicode-bidi:isolate}\n"
     "h1 code,h2 code{font:inherit}\n"
     "small,.note{font-size:12px}small code{font-size:11px}\n"
     ".verdict{margin:18px 0 12px;padding:14px 18px;border-left:5px solid;border-radius:4px}\n"
@@ -40,24 +40,38 @@ static const char layout[] =
     "th:last-child,td:last-child{padding-right:0}\n"
     "th{font-size:12px;font-weight:600;vertical-align:bottom}\n"
     "td[align]{white-space:nowrap;font-variant-numeric:tabular-nums}\n"
-    "td code{display:inline-block;max-width:34ch;vertical-align:top}\n"
+    "td code,td .quote{overflow-wrap:anywhere}td .short,th .short{white-space:pre}\n"
+    "td[align]:not(:last-child),th[align=right]:not(:last-child){padding-right:24px}\n"
     ".badge{padding:1px 6px;border-radius:3px;font-weight:600;white-space:nowrap}\n"
-    ".timeline{table-layout:fixed;min-width:640px}\n"
+    ".timeline{table-layout:fixed}\n"
     ".timeline td{padding-top:2px;padding-bottom:2px;border:0;vertical-align:middle}\n"
-    ".timeline td code{display:inline}.timeline th:first-child{width:21%}\n"
+    ".timeline td code.short{white-space:pre-wrap}.timeline th:first-child{width:21%}\n"
     ".timeline th:last-child{width:13%}.timeline td[align]{white-space:normal}\n"
-    ".strip,.axis{display:flex;gap:1px}\n"
+    ".strip,.axis{display:flex;gap:1px}.strip+br{display:none}\n"
     ".strip tt{flex:1 1 0;min-width:0;overflow:hidden;text-align:center;font-size:11px;"
     "line-height:20px;border-radius:2px}\n"
-    "table:not(.timeline) .strip{min-width:300px}table:not(.timeline) .strip tt{font-size:9px}\n"
+    ".records .strip{min-width:300px}.records .strip tt{font-size:9px}\n"
     ".axis span{flex:1 1 0;min-width:0;padding-left:4px;border-left:1px solid;font-weight:400;"
     "box-sizing:border-box;overflow:hidden;text-overflow:ellipsis;white-space:nowrap}\n"
     "svg{display:block;width:100%;height:36px;margin:3px 0;border-bottom:1px solid}\n"
-    "@media (max-width:640px){.page{padding:20px 14px}h1{font-size:22px}"
-    "td code{max-width:24ch}.quote{display:inline-block;min-width:16ch}}\n"
+    ".records th:first-child:nth-last-child(n+5){width:13%}\n"
+    ".records th:nth-child(2):nth-last-child(n+4){width:17%}\n"
+    ".records th:nth-child(3):nth-last-child(n+3){width:22%}\n"
+    "@media screen and (max-width:760px){.page{padding:20px 14px}h1{font-size:22px}\n"
+    ".records,.records tbody,.records tr,.timeline,.timeline thead,.timeline tbody{display:block}\n"
+    ".records thead{display:none}.records tr{padding:8px 0;border-top-width:1px;"
+    "border-top-style:solid}\n"
+    ".records td{display:block;padding:2px 0 2px 88px;border:0;text-align:left;position:relative}\n"
+    ".records td:before{content:attr(data-name);position:absolute;left:0;width:82px;font-size:11px;"
+    "line-height:19px;white-space:normal}\n"
+    ".records td:empty{display:none}.records .strip{min-width:0}\n"
+    ".timeline tr{display:flex;flex-wrap:wrap;justify-content:space-between}\n"
+    ".timeline tr>*{display:block;width:auto!important;border:0;padding-right:0}\n"
+    ".timeline tr>:nth-child(2){order:1;flex:0 0 100%;min-width:0;padding-bottom:8px}\n"
+    ".strip{gap:0}.strip tt{font-size:9px;border-radius:0}}\n"
     "@page{margin:14mm}\n"
     "@media print{.page{max-width:none;padding:0;zoom:.72}.wide{overflow:visible}"
-    "h2,h3,h2+p,h3+p{break-after:avoid}tr,.timeline,.verdict{break-inside:avoid}}\n";
+    "h2,h3,h2+p,h3+p{break-after:avoid}tr,table:not(.records),.verdict{break-inside:avoid}}\n";
 
 static const char *const shade_classes[] = {"none", "good", "waived", "warn", "absent", "bad"};
 
@@ -92,10 +106,11 @@ static const struct palette dark = {"#14171c",
 
 static void write_palette(struct buffer *out, const struct palette *palette)
 {
-    buffer_printf(out,
-                  "body{background:%s;color:%s}small,.note,th{color:%s}\n"
-                  "th,td,svg,.axis span,.figures li{border-color:%s}\n",
-                  palette->paper, palette->ink, palette->faint, palette->line);
+    buffer_printf(
+        out,
+        "body{background:%s}body,small .quote{color:%s}small,.note,th,td:before{color:%s}\n"
+        "tr,th,td,svg,.axis span,.figures li{border-color:%s}\n",
+        palette->paper, palette->ink, palette->faint, palette->line);
     for (size_t i = 0; i < DQ_COUNT(shade_classes); i++) {
         const char *class = shade_classes[i], *ink = palette->shades[i].ink;
         buffer_printf(out, ".%s{color:%s;background:%s;fill:%s}.is-%s strong{color:%s}\n", class,
@@ -132,7 +147,7 @@ static void begin(struct document *document, const char *title)
 
 static const struct {
     const char *open, *close;
-    const char *open_in_head; /* of a cell */
+    const char *open_in_head; /* of a cell, whose `open` ends within its tag */
     bool is_shaded;           /* `open` ends within a class */
 } parts[PART_COUNT] = {
     [PART_TITLE] = {"<h1>", "</h1>\n"},
@@ -144,13 +159,14 @@ static const struct {
     [PART_LIST] = {"<ul>\n", "</ul>\n"},
     [PART_FIGURES] = {"<ul class=\"figures\">\n", "</ul>\n"},
     [PART_TABLE] = {TABLE(""), TABLE_END},
+    [PART_RECORDS] = {TABLE(" class=\"records\""), TABLE_END},
     [PART_TIMELINE] = {TABLE(" class=\"timeline\""), TABLE_END},
     [PART_ITEM] = {"<li>", "</li>\n"},
     [PART_FIGURE] = {"<li class=\"is-", "</li>\n", .is_shaded = true},
     [PART_HEAD] = {"<thead><tr>", "</tr></thead>\n"},
     [PART_ROW] = {"<tr>", "</tr>\n"},
-    [PART_CELL] = {"<td>", "</td>", "<th align=\"left\">"},
-    [PART_NUMBER] = {"<td align=\"right\">", "</td>", "<th align=\"right\">"},
+    [PART_CELL] = {"<td", "</td>", "<th align=\"left\">"},
+    [PART_NUMBER] = {"<td align=\"right\"", "</td>", "<th align=\"right\">"},
     [PART_STRONG] = {"<strong>", "</strong>"},
     [PART_ASIDE] = {"<br><small>", "</small>"},
 };
@@ -162,10 +178,18 @@ static bool is_heading_cell(const struct document *document, enum part part)
 
 static void open_part(struct document *document, enum part part)
 {
-    buffer_puts(document->out,
-                is_heading_cell(document, part) ? parts[part].open_in_head : parts[part].open);
+    if (is_heading_cell(document, part)) {
+        buffer_puts(document->out, parts[part].open_in_head);
+        return;
+    }
+    buffer_puts(document->out, parts[part].open);
     if (parts[part].is_shaded)
-        buffer_printf(document->out, "%s\">", shade_classes[document->shade]);
+        document_words(document, "%s\">", shade_classes[document->shade]);
+    if (parts[part].open_in_head && document_is_in(document, PART_RECORDS)) {
+        const char *heading = document->headings[document->cells - 1];
+        document_words(document, " data-name=\"%s\"", heading + (*heading == '>'));
+    }
+    buffer_puts(document->out, parts[part].open_in_head ? ">" : "");
 }
 
 static void close_part(struct document *document, enum part part)
@@ -175,7 +199,8 @@ static void close_part(struct document *document, enum part part)
 
 static void write_text(struct document *document, struct bytes text, bool is_name)
 {
-    buffer_puts(document->out, is_name ? "<code>" : "<span class=\"quote\">");
+    const char *code = text.size <= LONGEST_UNBROKEN ? "<code class=\"short\">" : "<code>";
+    buffer_puts(document->out, is_name ? code : "<span class=\"quote\">");
     write_escaped(document->out, text);
     buffer_puts(document->out, is_name ? "</code>" : "</span>");
 }

@@ -16,6 +16,7 @@ static const struct {
     [PART_LIST] = {"", ""},
     [PART_FIGURES] = {"", ""},
     [PART_TABLE] = {"", ""},
+    [PART_RECORDS] = {"", ""},
     [PART_TIMELINE] = {"", ""},
     [PART_ITEM] = {"- ", "\n"},
     [PART_FIGURE] = {"- ", "\n"},

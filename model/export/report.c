@@ -107,7 +107,11 @@ static void write_health_row(struct document *document, const struct report_asse
     document_name(document, asset->name);
     document_open(document, PART_CELL);
     document->markup->badge(document, report_asset_badge(asset));
-    document_say(document, PART_NUMBER, "%s", format_count(counts->incidents[GROUP_OPEN]).text);
+    if (counts->incidents[GROUP_OPEN] > 0) {
+        document_open(document, PART_ASIDE);
+        report_count(document->out, counts->incidents[GROUP_OPEN], "open incident",
+                     "open incidents");
+    }
     document_say(document, PART_CELL, "%s of %s passed", format_count(passed).text,
                  format_count(due).text);
     if (passed < due) {
@@ -126,7 +130,7 @@ static void write_health_row(struct document *document, const struct report_asse
         document_words(document, asset->first ? " (labels that are no times)" : ", as it is now");
 }
 
-static void write_legend(struct document *document, const struct report_counts *counts)
+void report_write_legend(struct document *document, const struct report_counts *counts)
 {
     document_open(document, PART_NOTE);
     for (int mark = MARK_FAILED; mark >= MARK_PASSED; mark--) {
@@ -135,20 +139,20 @@ static void write_legend(struct document *document, const struct report_counts *
         document->markup->badge(document, mark_badge(mark));
         document_words(document, " ");
     }
-    document_words(document, "A column of several partitions shows the worst.");
+    document_words(document, "(a column of several partitions shows the worst)");
 }
 
 static void write_health(struct document *document, const struct report *report)
 {
+    static const char *const headings[] = {"Asset", "Status", "Partitions", "Timeline", NULL};
     if (report->n_assets == 0)
         return;
     document_say(document, PART_SECTION, report->asset ? "Health" : "Health by asset");
-    document_table(document, (const char *const[]){"Asset", "Status", ">Open incidents",
-                                                   "Partitions", "Oldest to newest", NULL});
+    document_records(document, headings);
     for (size_t i = 0; i < report->n_assets; i++)
         write_health_row(document, &report->assets[i]);
     if (report->counts.partitions > 0)
-        write_legend(document, &report->counts);
+        report_write_legend(document, &report->counts);
     if (report->n_assets < report->all_assets)
         document_say(document, PART_NOTE, "These are the worst %zu of %s assets.", report->n_assets,
                      format_count((int64_t)report->all_assets).text);
@@ -201,7 +205,7 @@ void export_report(struct buffer *out, const struct markup *markup, const struct
     }
     report_write_incidents(&document, report);
     for (size_t i = 0; i < report->n_assets; i++)
-        report_write_asset(&document, &report->assets[i]);
+        report_write_asset(&document, report, &report->assets[i]);
     report_write_shares(&document, report);
     write_notes(&document, report);
     document_end(&document);

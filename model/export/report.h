@@ -28,6 +28,9 @@ struct report_incident {
         incident;  /* of a closed one, what is no longer known is NULL or COUNT_UNKNOWN */
     int64_t ended; /* when it closed or was waived; else the report's time */
     const struct report_sample *sample; /* or NULL */
+    /* Of a closed one: a changed rule or lost rows, open or waived, that stand in its place; or
+     * NULL. */
+    const struct incident *successor;
 };
 
 struct report_counts {
@@ -54,6 +57,7 @@ struct report_asset {
         struct timeline_line *items;
         size_t count, all;
     } heat_map, trends;
+    size_t unsampled; /* listed rules for whose rows there was no room */
 };
 
 struct report {
@@ -96,7 +100,9 @@ struct badge report_asset_badge(const struct report_asset *asset);
 
 void report_write_incidents(struct document *document, const struct report *report);
 void report_write_shares(struct document *document, const struct report *report);
-void report_write_asset(struct document *document, const struct report_asset *asset);
+void report_write_asset(struct document *document, const struct report *report,
+                        const struct report_asset *asset);
+void report_write_legend(struct document *document, const struct report_counts *counts);
 void report_write_status(struct document *document, const struct timeline *timeline);
 void report_write_span(struct document *document, const char *first, const char *last);
 void report_write_time(struct document *document, int64_t seconds);

@@ -250,13 +250,16 @@ static void write_introduction(struct document *document, const struct report_as
         document_words(document, "A long absence is drawn shorter than it is.");
 }
 
-void report_write_asset(struct document *document, const struct report_asset *asset)
+void report_write_asset(struct document *document, const struct report *report,
+                        const struct report_asset *asset)
 {
     bool has_timeline = asset->timeline.n_columns > 1;
     bool is_introduced = asset->is_detailed && has_timeline;
     if (is_introduced) {
         write_introduction(document, asset);
         write_heat_map(document, asset);
+        if (report->focus) /* it has no table of health, with that legend */
+            report_write_legend(document, &asset->counts);
         write_trends(document, asset);
     }
     for (enum report_group group = 0; group < GROUP_COUNT; group++) {
@@ -269,4 +272,7 @@ void report_write_asset(struct document *document, const struct report_asset *as
             write_sample(document, &asset->groups[group].items[i]);
         }
     }
+    if (asset->unsampled > 0)
+        document_say(document, PART_NOTE, "No rows are shown for %zu more of its failing rules.",
+                     asset->unsampled);
 }

@@ -31,16 +31,13 @@ static void write_subject(struct document *document, const struct incident *inci
         badge.shade = group == GROUP_WAIVED ? SHADE_WAIVED : SHADE_NONE;
     document_open(document, PART_CELL);
     document->markup->badge(document, badge);
+    document_say(document, PART_ASIDE, "%s", incident_id_text(incident->id).text);
     document_open(document, PART_CELL);
-    if (incident->rule || names_asset)
-        document_name(document, incident->rule ? incident->rule : incident->asset);
-    document_open(document, PART_ASIDE);
+    document_name(document, incident->rule ? incident->rule : incident->asset);
     if (incident->rule && names_asset) {
-        document_words(document, "in ");
+        document_say(document, PART_ASIDE, "in ");
         document_name(document, incident->asset);
-        document_words(document, ", ");
     }
-    document_words(document, "id %s", incident_id_text(incident->id).text);
 }
 
 /* Of a closed incident, only a rule's counts can still be found. */
@@ -75,15 +72,14 @@ static void write_finding(struct document *document, const struct incident *inci
 
 static void write_waiver(struct document *document, const struct waiver *waiver)
 {
-    document_open(document, PART_CELL);
-    if (!waiver->id)
-        return;
-    document_quote(document, waiver->reason);
-    document_say(document, PART_ASIDE, waiver->who ? "by " : "by someone");
-    if (waiver->who)
-        document_quote(document, waiver->who);
-    document_words(document, ", ");
+    document_say(document, PART_ASIDE, "Waived on ");
     report_write_time(document, waiver->time);
+    if (waiver->who) {
+        document_words(document, " by ");
+        document_quote(document, waiver->who);
+    }
+    document_words(document, ": ");
+    document_quote(document, waiver->reason);
 }
 
 static void write_row(struct document *document, const struct report *report,
@@ -93,45 +89,38 @@ static void write_row(struct document *document, const struct report *report,
     document_open(document, PART_ROW);
     write_subject(document, incident, group, !report->asset);
     document_open(document, PART_CELL);
+    if (incident->first && incident->partitions > 1) {
+        document_words(document, "%s partitions", format_count(incident->partitions).text);
+        document_open(document, PART_ASIDE);
+    }
     report_write_span(document, incident->first, incident->last);
-    if (incident->first && incident->partitions > 1)
-        document_say(document, PART_ASIDE, "%s partitions",
-                     format_count(incident->partitions).text);
     document_open(document, PART_CELL);
     write_finding(document, incident, group == GROUP_CLOSED);
+    if (incident->waiver.id)
+        write_waiver(document, &incident->waiver);
+    if (entry->successor) {
+        document_open(document, PART_ASIDE);
+        document_words(document, "Not repaired: it goes on as %s (%s)",
+                       incident_id_text(entry->successor->id).text,
+                       mark_name(incident_mark(entry->successor->kind)));
+    }
     document_open(document, PART_NUMBER);
     write_duration(document, entry);
     document_say(document, PART_ASIDE, "from ");
     report_write_time(document, incident->opened);
 }
 
-static bool has_waiver(const struct report *report, enum report_group group)
-{
-    for (size_t i = 0; i < report->n_assets; i++) {
-        for (size_t j = 0; j < report->assets[i].groups[group].count; j++) {
-            if (report->assets[i].groups[group].items[j].incident.waiver.id)
-                return true;
-        }
-    }
-    return false;
-}
-
 static void write_group(struct document *document, const struct report *report,
                         enum report_group group)
 {
-    bool with_waivers = has_waiver(report, group);
+    const char *const headings[] = {"Kind and id",        "Subject", "Partitions", "Finding",
+                                    groups[group].lasted, NULL};
     int64_t left = report->counts.incidents[group];
     document_say(document, PART_SECTION, "%s", groups[group].title);
-    document_table(document, (const char *const[]){"Kind", "Incident", "Partitions", "Finding",
-                                                   groups[group].lasted,
-                                                   with_waivers ? "Waiver" : NULL, NULL});
+    document_records(document, headings);
     for (size_t i = 0; i < report->n_assets; i++) {
-        for (size_t j = 0; j < report->assets[i].groups[group].count; j++, left--) {
-            const struct report_incident *entry = &report->assets[i].groups[group].items[j];
-            write_row(document, report, group, entry);
-            if (with_waivers)
-                write_waiver(document, &entry->incident.waiver);
-        }
+        for (size_t j = 0; j < report->assets[i].groups[group].count; j++, left--)
+            write_row(document, report, group, &report->assets[i].groups[group].items[j]);
     }
     if (left == 0)
         return;
@@ -145,7 +134,7 @@ void report_write_shares(struct document *document, const struct report *report)
     if (report->shares.count < 2)
         return;
     document_say(document, PART_SECTION, "Its partitions");
-    document_table(document, (const char *const[]){"Partition", "Finding", ">Run", NULL});
+    document_records(document, (const char *const[]){"Partition", "Finding", ">Run", NULL});
     for (size_t i = 0; i < report->shares.count; i++) {
         struct incident share = report->shares.items[i];
         share.expects = share.kind == INCIDENT_RULE ? NULL : share.expects;

@@ -63,6 +63,8 @@ static json_t *entry_to_json(const struct report_incident *entry, enum report_gr
         incident_describe_span(&span, &entry->incident);
         json = with_member(json, "description", dq_json_from_buffer(&span));
         json = with_member(json, "closed", time_to_json(entry->ended));
+        json = with_member(json, "goes_on_as",
+                           incident_id_to_json(entry->successor ? entry->successor->id : 0));
     }
     json = with_member(json, "seconds",
                        json_integer(DQ_MAX(entry->ended - entry->incident.opened, 0)));

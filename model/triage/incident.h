@@ -64,6 +64,12 @@ static inline bool incident_is_absence(const struct incident *incident)
     return incident->kind == INCIDENT_MISSING || incident->kind == INCIDENT_LATE;
 }
 
+/* Whether its runs failed its rule, and so may know the rows. */
+static inline bool incident_has_failures(const struct incident *incident)
+{
+    return incident->kind == INCIDENT_RULE || incident->kind == INCIDENT_RULE_CHANGED;
+}
+
 const char *incident_kind_name(enum incident_kind kind);
 enum mark incident_mark(enum incident_kind kind);
 

@@ -164,21 +164,31 @@ static dq_status add_sample(struct gathering *gathering, const struct surveyed *
     return status;
 }
 
+/* Whether it is the first, and so the largest, of its rule's that have failing rows. */
+static bool speaks_for_rule(const struct report_incident *entries, size_t at)
+{
+    for (size_t i = 0; i < at; i++) {
+        if (text_equal(entries[i].incident.rule, entries[at].incident.rule))
+            return false;
+    }
+    return incident_has_failures(&entries[at].incident);
+}
+
 /* One for each rule of the open incidents; a waived one only has them in a report of its own. */
 static dq_status add_samples(struct gathering *gathering, struct surveyed *asset)
 {
     const struct incident *focus = gathering->report->focus;
     enum report_group group = focus && focus->waiver.id ? GROUP_WAIVED : GROUP_OPEN;
     struct report_incident *entries = asset->shown.groups[group].items;
-    for (size_t i = 0, count = 0; i < asset->shown.groups[group].count; i++) {
-        enum incident_kind kind = entries[i].incident.kind;
-        bool is_wanted = kind == INCIDENT_RULE || kind == INCIDENT_RULE_CHANGED;
-        for (size_t j = 0; j < i; j++)
-            is_wanted &= !entries[j].sample ||
-                         !text_equal(entries[j].incident.rule, entries[i].incident.rule);
-        if (is_wanted && count < MOST_SAMPLES)
+    size_t count = asset->shown.groups[group].count;
+    for (size_t i = 0, added = 0; i < count; i++) {
+        if (!speaks_for_rule(entries, i))
+            continue;
+        if (added < MOST_SAMPLES)
             DQ_TRY(add_sample(gathering, asset, &entries[i]));
-        count += entries[i].sample != NULL;
+        else
+            asset->shown.unsampled++;
+        added += entries[i].sample != NULL;
     }
     return DQ_OK;
 }

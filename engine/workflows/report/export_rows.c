@@ -82,7 +82,7 @@ static dq_status add_failure(struct collection *all, struct failure failure)
 static dq_status add_incident(struct collection *all, const struct incident *incident)
 {
     struct incident_list shares;
-    if (incident->kind != INCIDENT_RULE && incident->kind != INCIDENT_RULE_CHANGED)
+    if (!incident_has_failures(incident))
         return DQ_OK;
     DQ_TRY(history_incident_shares(all->history, &all->arena, incident, &shares, all->err));
     for (size_t i = 0; i < shares.count; i++) {

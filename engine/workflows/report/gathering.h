@@ -18,13 +18,17 @@ struct gathering {
     struct event_list endings; /* by asset, the latest first */
 };
 
+struct place_span {
+    struct bytes low, high; /* as label_place gives them */
+};
+
 /* One asset in the period. */
 struct surveyed {
     struct report_asset shown;
     struct range_survey survey;
-    bool by_place;          /* the ends are two of its labels, and not a span of time */
-    struct bytes low, high; /* then their places */
-    struct privacy privacy; /* once its incidents are chosen */
+    bool by_place;            /* the ends are two of its labels, and not a span of time */
+    struct place_span places; /* then their places */
+    struct privacy privacy;   /* once its incidents are chosen */
     struct incident_list found[GROUP_CLOSED]; /* all that are in the period, by group */
     struct event_list closed;
 };
@@ -41,6 +45,11 @@ DQ_CHECKED dq_status period_survey(struct gathering *gathering, const struct ass
 /* Whether an incident that lasted until the time `ended` reaches into the period. */
 DQ_CHECKED dq_status period_holds(struct gathering *gathering, const struct surveyed *asset,
                                   const struct incident *incident, int64_t ended, bool *out);
+
+/* Whether the spans of two of the asset's incidents have a partition in common. */
+DQ_CHECKED dq_status period_spans_meet(struct gathering *gathering, const struct surveyed *asset,
+                                       const struct incident *a, const struct incident *b,
+                                       bool *out);
 
 /* --- incidents.c */
 

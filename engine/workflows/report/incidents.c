@@ -89,8 +89,23 @@ dq_status incidents_find(struct gathering *gathering, struct surveyed *asset)
     return find_closed(gathering, asset);
 }
 
+/* The worst kind first, then the largest, then the latest. */
+static int compare_weights(const void *a, const void *b)
+{
+    const struct incident *first = a, *second = b;
+    if (first->kind != second->kind)
+        return first->kind < second->kind ? -1 : 1;
+    if (first->failed != second->failed)
+        return first->failed > second->failed ? -1 : 1;
+    if (first->partitions != second->partitions)
+        return first->partitions > second->partitions ? -1 : 1;
+    if (first->opened != second->opened)
+        return first->opened > second->opened ? -1 : 1;
+    return strcmp(second->first ? second->first : "", first->first ? first->first : "");
+}
+
 /* The first of each series goes before any second, so that one noisy rule cannot crowd out the
- * others. Those that are chosen keep their order. */
+ * others.  */
 static dq_status choose_found(struct gathering *gathering, struct incident_list found, size_t most,
                               struct report_incident *out)
 {
@@ -99,6 +114,7 @@ static dq_status choose_found(struct gathering *gathering, struct incident_list 
     size_t n_leads = 0;
     if (!leads || !series)
         return dq_no_memory(gathering->err);
+    qsort(found.items, found.count, sizeof *found.items, compare_weights);
     for (size_t i = 0; i < found.count && n_leads < most; i++) {
         uint64_t own =
             incident_is_absence(&found.items[i]) ? found.items[i].kind : found.items[i].series;
@@ -120,15 +136,35 @@ static dq_status choose_found(struct gathering *gathering, struct incident_list 
     return DQ_OK;
 }
 
-static dq_status choose_closed(struct gathering *gathering, struct event_list closed, size_t most,
-                               struct report_incident *out)
+/* A rule's incident also closes when the rule is loosened or its rows are deleted. */
+static dq_status find_successor(struct gathering *gathering, const struct surveyed *asset,
+                                struct report_incident *closed)
+{
+    for (enum report_group group = 0; group < GROUP_CLOSED; group++) {
+        for (size_t i = 0; i < asset->found[group].count && !closed->successor; i++) {
+            const struct incident *other = &asset->found[group].items[i];
+            bool follows = false;
+            if ((other->kind == INCIDENT_RULE_CHANGED || other->kind == INCIDENT_ROWS_LOST) &&
+                text_equal(other->rule, closed->incident.rule) && other->opened <= closed->ended)
+                DQ_TRY(period_spans_meet(gathering, asset, &closed->incident, other, &follows));
+            closed->successor = follows ? other : NULL;
+        }
+    }
+    return DQ_OK;
+}
+
+static dq_status choose_closed(struct gathering *gathering, const struct surveyed *asset,
+                               size_t most, struct report_incident *out)
 {
     for (size_t i = 0; i < most; i++) {
-        out[i] = (struct report_incident){closed.items[i].incident, .ended = closed.items[i].time};
+        const struct event *ending = &asset->closed.items[i];
+        out[i] = (struct report_incident){ending->incident, .ended = ending->time};
         out[i].incident.failed = COUNT_UNKNOWN;
-        if (out[i].incident.kind == INCIDENT_RULE)
-            DQ_TRY(history_recall_failures(gathering->history, gathering->arena, &out[i].incident,
-                                           out[i].ended, gathering->err));
+        if (ending->incident.kind != INCIDENT_RULE)
+            continue;
+        DQ_TRY(history_recall_failures(gathering->history, gathering->arena, &out[i].incident,
+                                       ending->time, gathering->err));
+        DQ_TRY(find_successor(gathering, asset, &out[i]));
     }
     return DQ_OK;
 }
@@ -140,7 +176,7 @@ dq_status incidents_choose(struct gathering *gathering, struct surveyed *asset,
     struct report_incident *items = ARENA_NEW(gathering->arena, struct report_incident, count);
     if (!items)
         return dq_no_memory(gathering->err);
-    DQ_TRY(group == GROUP_CLOSED ? choose_closed(gathering, asset->closed, count, items)
+    DQ_TRY(group == GROUP_CLOSED ? choose_closed(gathering, asset, count, items)
                                  : choose_found(gathering, asset->found[group], count, items));
     for (size_t i = 0; i < count; i++)
         DQ_TRY(privacy_clean(&asset->privacy, gathering->history, gathering->arena,

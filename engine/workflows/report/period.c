@@ -56,18 +56,40 @@ static dq_status find_place(struct gathering *gathering, bool timed, const char 
     return out->data ? DQ_OK : dq_no_memory(gathering->err);
 }
 
+static bool places_meet(struct place_span a, struct place_span b)
+{
+    return bytes_compare(a.low, b.high) <= 0 && bytes_compare(a.high, b.low) >= 0;
+}
+
+static dq_status find_places(struct gathering *gathering, const struct surveyed *asset,
+                             const struct incident *incident, struct place_span *out)
+{
+    *out = (struct place_span){0};
+    DQ_TRY(find_place(gathering, asset->survey.timed, incident->first, &out->low));
+    return find_place(gathering, asset->survey.timed, incident->last, &out->high);
+}
+
+dq_status period_spans_meet(struct gathering *gathering, const struct surveyed *asset,
+                            const struct incident *a, const struct incident *b, bool *out)
+{
+    struct place_span first, second;
+    DQ_TRY(find_places(gathering, asset, a, &first));
+    DQ_TRY(find_places(gathering, asset, b, &second));
+    *out = places_meet(first, second);
+    return DQ_OK;
+}
+
 dq_status period_holds(struct gathering *gathering, const struct surveyed *asset,
                        const struct incident *incident, int64_t ended, bool *out)
 {
-    struct bytes first = {0}, last = {0};
+    struct place_span own;
     if (!asset->by_place) {
         *out = asset->shown.basis == BASIS_WHOLE ||
                overlaps(gathering, asset, incident->first, incident->last, incident->opened, ended);
         return DQ_OK;
     }
-    DQ_TRY(find_place(gathering, asset->survey.timed, incident->first, &first));
-    DQ_TRY(find_place(gathering, asset->survey.timed, incident->last, &last));
-    *out = bytes_compare(first, asset->high) <= 0 && bytes_compare(last, asset->low) >= 0;
+    DQ_TRY(find_places(gathering, asset, incident, &own));
+    *out = places_meet(own, asset->places);
     return DQ_OK;
 }
 
@@ -103,9 +125,9 @@ static dq_status choose_range(struct gathering *gathering, const struct asset_su
     asset->by_place = report->focus || !gathering->has_times ||
                       (report->asset && !timed && is_number(report->from) && is_number(report->to));
     if (asset->by_place) {
-        asset->high = bytes_of("\xff");
-        DQ_TRY(find_place(gathering, timed, report->from, &asset->low));
-        return find_place(gathering, timed, report->to, &asset->high);
+        asset->places.high = bytes_of("\xff");
+        DQ_TRY(find_place(gathering, timed, report->from, &asset->places.low));
+        return find_place(gathering, timed, report->to, &asset->places.high);
     }
     if (timed && label_time(summary->latest.label, &(int64_t){0}))
         return reach_back(gathering, summary->latest.label, &out->first);
