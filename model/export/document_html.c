@@ -145,56 +145,56 @@ static void begin(struct document *document, const char *title)
 #define TABLE(class) "<div class=\"wide\"><table" class " cellpadding=\"4\">\n"
 #define TABLE_END "</table></div>\n"
 
+/* A verdict and a figure open up to their shade, and a cell up to the end of its tag. */
 static const struct {
     const char *open, *close;
-    const char *open_in_head; /* of a cell, whose `open` ends within its tag */
-    bool is_shaded;           /* `open` ends within a class */
 } parts[PART_COUNT] = {
     [PART_TITLE] = {"<h1>", "</h1>\n"},
     [PART_SECTION] = {"<h2>", "</h2>\n"},
     [PART_SUBSECTION] = {"<h3>", "</h3>\n"},
     [PART_PARAGRAPH] = {"<p>", "</p>\n"},
     [PART_NOTE] = {"<p class=\"note\">", "</p>\n"},
-    [PART_VERDICT] = {"<p class=\"verdict ", "</p>\n", .is_shaded = true},
+    [PART_VERDICT] = {"<p class=\"verdict ", "</p>\n"},
     [PART_LIST] = {"<ul>\n", "</ul>\n"},
     [PART_FIGURES] = {"<ul class=\"figures\">\n", "</ul>\n"},
     [PART_TABLE] = {TABLE(""), TABLE_END},
     [PART_RECORDS] = {TABLE(" class=\"records\""), TABLE_END},
     [PART_TIMELINE] = {TABLE(" class=\"timeline\""), TABLE_END},
     [PART_ITEM] = {"<li>", "</li>\n"},
-    [PART_FIGURE] = {"<li class=\"is-", "</li>\n", .is_shaded = true},
+    [PART_FIGURE] = {"<li class=\"is-", "</li>\n"},
     [PART_HEAD] = {"<thead><tr>", "</tr></thead>\n"},
     [PART_ROW] = {"<tr>", "</tr>\n"},
-    [PART_CELL] = {"<td", "</td>", "<th align=\"left\">"},
-    [PART_NUMBER] = {"<td align=\"right\"", "</td>", "<th align=\"right\">"},
+    [PART_CELL] = {"<td", "</td>"},
+    [PART_NUMBER] = {"<td align=\"right\"", "</td>"},
     [PART_STRONG] = {"<strong>", "</strong>"},
     [PART_ASIDE] = {"<br><small>", "</small>"},
 };
 
-static bool is_heading_cell(const struct document *document, enum part part)
+static bool is_cell(enum part part)
 {
-    return parts[part].open_in_head && document_is_in(document, PART_HEAD);
+    return part == PART_CELL || part == PART_NUMBER;
 }
 
 static void open_part(struct document *document, enum part part)
 {
-    if (is_heading_cell(document, part)) {
-        buffer_puts(document->out, parts[part].open_in_head);
+    if (is_cell(part) && document_is_in(document, PART_HEAD)) {
+        document_words(document, "<th align=\"%s\">", part == PART_CELL ? "left" : "right");
         return;
     }
     buffer_puts(document->out, parts[part].open);
-    if (parts[part].is_shaded)
+    if (part == PART_VERDICT || part == PART_FIGURE)
         document_words(document, "%s\">", shade_classes[document->shade]);
-    if (parts[part].open_in_head && document_is_in(document, PART_RECORDS)) {
+    if (is_cell(part) && document_is_in(document, PART_RECORDS)) {
         const char *heading = document->headings[document->cells - 1];
         document_words(document, " data-name=\"%s\"", heading + (*heading == '>'));
     }
-    buffer_puts(document->out, parts[part].open_in_head ? ">" : "");
+    buffer_puts(document->out, is_cell(part) ? ">" : "");
 }
 
 static void close_part(struct document *document, enum part part)
 {
-    buffer_puts(document->out, is_heading_cell(document, part) ? "</th>" : parts[part].close);
+    bool is_heading = is_cell(part) && document_is_in(document, PART_HEAD);
+    buffer_puts(document->out, is_heading ? "</th>" : parts[part].close);
 }
 
 static void write_text(struct document *document, struct bytes text, bool is_name)

@@ -93,8 +93,10 @@ static void write_badge(struct document *document, struct badge badge)
 
 static void write_axis(struct document *document, const struct plot *plots, size_t count)
 {
-    document_words(document, "From ");
-    document_name(document, count > 0 ? plots[0].label : NULL);
+    const char *first = count > 0 ? plots[0].label : NULL;
+    document_words(document, first ? "From " : "Oldest first");
+    if (first)
+        document_name(document, first);
 }
 
 static void write_strip(struct document *document, const struct plot *plots, size_t count)

@@ -71,7 +71,7 @@ struct report {
     struct report_counts counts;
     struct report_asset *assets; /* worst first */
     size_t n_assets, all_assets;
-    size_t with_incidents, healthy; /* of all assets */
+    size_t with_incidents, healthy, empty; /* of all assets */
 };
 
 void export_report(struct buffer *out, const struct markup *markup, const struct report *report);

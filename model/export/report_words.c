@@ -90,6 +90,10 @@ void report_describe_caveats(struct buffer *out, const struct report *report)
         report_describe_trouble(out, counts);
         buffer_putc(out, '.');
     }
+    if (due > 0 && report->empty > 0) {
+        buffer_putc(out, ' ');
+        report_count(out, (int64_t)report->empty, "asset has no data.", "assets have no data.");
+    }
     if (counts->left_out == 0)
         return;
     buffer_puts(out, out->size > start ? " " : "");

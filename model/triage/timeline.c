@@ -125,7 +125,7 @@ dq_status timeline_lay(struct arena *arena, const struct timeline_source *source
     for (size_t i = 0; i < absences.count; i++)
         size += drawn_size(source, &absences.items[i]);
     *out = (struct timeline){.per_column = DQ_MAX(size - 1, 0) / TIMELINE_COLUMNS + 1,
-                             .rows = {"rows", LINE_ROWS},
+                             .rows = {.name = "rows", .kind = LINE_ROWS},
                              .column_of = ARENA_NEW(arena, uint8_t, source->n_ran)};
     if (!out->column_of)
         return dq_no_memory(err);

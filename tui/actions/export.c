@@ -266,8 +266,8 @@ static const char *suggest(const struct view *view, const struct subject *at, st
     add_to_name(name, at->partition);
     add_to_name(name, keys ? fate_name(at->fate) : rows ? at->rule : NULL);
     buffer_printf(name, "run%" PRId64 "%s", at->run, keys || rows ? ".csv" : ".md");
-    return keys ? "End it in .md or .html for a report, .csv for the keys, .json, or .xml (JUnit)."
-                : "End it in .md or .html for a report, .csv for the rows, .json, or .xml (JUnit).";
+    return keys ? "End it in .md or .html (a report), .csv (the keys), .json or .xml (JUnit)."
+                : "End it in .md or .html (a report), .csv (failing rows), .json or .xml (JUnit).";
 }
 
 void start_export(struct browser *browser)

@@ -76,13 +76,13 @@ static dq_status add_lines(struct gathering *gathering, struct surveyed *asset)
 /* --- Samples */
 
 static dq_status add_column(const struct privacy *privacy, const struct run *run,
-                            const struct rule_result *rule, size_t column,
-                            struct report_sample *sample, struct dq_error *err)
+                            const json_t *rows, size_t column, struct report_sample *sample,
+                            struct dq_error *err)
 {
     const char *name = run->columns[column].name;
     DQ_TRY(dq_json_push(sample->columns, dq_json_from_text(name), err));
     for (size_t i = 0; i < json_array_size(sample->rows); i++) {
-        const json_t *values = dq_json_member(json_array_get(rule->evidence->rows, i), "values");
+        const json_t *values = dq_json_member(json_array_get(rows, i), "values");
         DQ_TRY(dq_json_push(json_array_get(sample->rows, i),
                             privacy_value(privacy, name, json_array_get(values, column)), err));
     }
@@ -94,7 +94,8 @@ static dq_status fill_sample(struct gathering *gathering, const struct privacy *
                              struct report_sample *sample)
 {
     struct arena *arena = gathering->arena;
-    size_t rows = json_array_size(rule->evidence ? rule->evidence->rows : NULL);
+    const json_t *recorded = rule->evidence ? rule->evidence->rows : NULL;
+    size_t rows = json_array_size(recorded);
     bool shows_observed = !json_is_null(rule->observed) && !rule_looks_back(rule) &&
                           !json_object_get(privacy->rules, rule->id);
     *sample = (struct report_sample){.partition = run->partition,
@@ -114,7 +115,7 @@ static dq_status fill_sample(struct gathering *gathering, const struct privacy *
         for (size_t i = 0; i < run->n_columns; i++) {
             if (json_array_size(sample->columns) < SAMPLE_COLUMNS &&
                 column_relevance(run, rule, run->columns[i].name) == rank)
-                DQ_TRY(add_column(privacy, run, rule, i, sample, gathering->err));
+                DQ_TRY(add_column(privacy, run, recorded, i, sample, gathering->err));
         }
     }
     return DQ_OK;

@@ -23,6 +23,7 @@ static void add_up(struct report *report, const struct report_asset *asset)
     report->mark = DQ_MAX(report->mark, asset->mark);
     report->with_incidents += asset->counts.incidents[GROUP_OPEN] > 0;
     report->healthy += asset->mark == MARK_PASSED;
+    report->empty += asset->counts.partitions == 0;
     report->all_assets++;
 }
 

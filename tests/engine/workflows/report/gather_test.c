@@ -199,6 +199,10 @@ static void what_a_period_lacks_has_not_passed(void)
                     "12 of 24 partitions passed; 12 never validated");
     assert_contains(written(of_period("2026-11", "2026-11"), &markdown_markup), "? no data");
     assert_int_equal(of_period("2026-12-01T06", "2027-06").mark, MARK_PASSED);
+    record_in("b", "2026-11-01", "min=0", 0);
+    assert_contains(
+        written(of_period("2026-12-01T06", NULL), &markdown_markup),
+        "not all is well in 1 of 2 assets** — 12 of 12 partitions passed. 1 asset has no data.");
 }
 
 static void a_column_shows_its_worst_partition(void)
