@@ -137,9 +137,9 @@ void report_write_legend(struct document *document, const struct report_counts *
         if (counts->marks[mark] == 0)
             continue;
         document->markup->badge(document, mark_badge(mark));
-        document_words(document, " ");
+        document_words(document, ". ");
     }
-    document_words(document, "(a column of several partitions shows the worst)");
+    document_words(document, "A column of several partitions shows the worst.");
 }
 
 static void write_health(struct document *document, const struct report *report)

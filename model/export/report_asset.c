@@ -138,6 +138,10 @@ static void write_trend(struct document *document, const struct timeline *timeli
     document_open(document, PART_NUMBER);
     write_value(document, line->kind, line->latest);
     document_open(document, PART_ASIDE);
+    if (line->lowest == line->highest) {
+        document_words(document, "throughout");
+        return;
+    }
     write_value(document, line->kind, line->lowest);
     document_words(document, " to ");
     write_value(document, line->kind, line->highest);
