@@ -2,6 +2,7 @@
 
 #include "db/measures.h"
 #include "engine/run/replay.h"
+#include "engine/workflows/privacy.h"
 #include "model/base/calendar.h"
 #include "model/base/nearest.h"
 #include "model/run/rule_match.h"
@@ -169,28 +170,11 @@ static dq_status list_names(struct reading_series *reading, const struct run *la
     return DQ_OK;
 }
 
-/* Values that were measured before a column became sensitive stay out too. */
-static dq_status heed_sensitivity(struct reading_series *reading, int64_t id)
-{
-    struct run *run = NULL;
-    DQ_TRY(history_load_run(reading->history, id, HISTORY_RESULTS, &run, reading->err));
-    const struct column_profile *profile = run_find_column(run, reading->out->name);
-    const json_t *columns = dq_json_member(run->schema, "columns");
-    reading->out->is_sensitive |= profile && profile->sensitive;
-    for (size_t i = 0; i < json_array_size(columns); i++) {
-        const json_t *column = json_array_get(columns, i);
-        reading->out->is_sensitive |=
-            json_is_true(dq_json_member(column, "sensitive")) &&
-            dq_json_is_word(dq_json_member(column, "name"), reading->out->name);
-    }
-    run_free(run);
-    return DQ_OK;
-}
-
 static dq_status find_column(struct reading_series *reading)
 {
     struct column_series *series = reading->out;
-    int64_t latest = 0, newest = 0;
+    int64_t latest = 0;
+    struct privacy privacy;
     struct run *run = NULL;
     for (size_t i = 0; i < series->partitions.count; i++)
         latest =
@@ -204,9 +188,9 @@ static dq_status find_column(struct reading_series *reading)
     series->name = reading->request->column;
     if (!series->name)
         DQ_TRY(choose_column(reading));
-    DQ_TRY(history_newest_schema_run(reading->history, series->asset, &newest, reading->err));
-    DQ_TRY(heed_sensitivity(reading, latest));
-    return newest && newest != latest ? heed_sensitivity(reading, newest) : DQ_OK;
+    DQ_TRY(privacy_load(reading->history, reading->arena, series->asset, &privacy, reading->err));
+    series->is_sensitive = json_object_get(privacy.columns, series->name);
+    return DQ_OK;
 }
 
 /* --- The points */

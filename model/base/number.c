@@ -307,3 +307,8 @@ struct count_text format_count(int64_t count)
     }
     return out;
 }
+
+void format_counted(struct buffer *out, int64_t count, const char *one, const char *many)
+{
+    buffer_printf(out, "%s %s", format_count(count).text, count == 1 ? one : many);
+}

@@ -34,3 +34,6 @@ struct count_text {
     char text[28];
 };
 struct count_text format_count(int64_t count);
+
+/* "1 anomaly", "2,300 anomalies". */
+void format_counted(struct buffer *out, int64_t count, const char *one, const char *many);

@@ -80,11 +80,6 @@ void incident_describe_span(struct buffer *out, const struct incident *incident)
                       format_count(incident->partitions).text);
 }
 
-static void describe_rows(struct buffer *out, int64_t rows)
-{
-    buffer_printf(out, "%s row%s", format_count(rows).text, rows == 1 ? "" : "s");
-}
-
 static void describe_change(struct buffer *out, const struct incident *incident)
 {
     const char *was = incident->expects, *now = incident->detail;
@@ -96,7 +91,7 @@ static void describe_change(struct buffer *out, const struct incident *incident)
 static void describe_thinness(struct buffer *out, const struct incident *incident)
 {
     buffer_puts(out, incident->partitions > 1 ? "the last has " : "");
-    describe_rows(out, incident->rows);
+    format_counted(out, incident->rows, "row", "rows");
     if (incident->is_shared)
         buffer_puts(out, incident->rows > 0 ? " as its share of a backfill" : " from a backfill");
     if (!incident->is_shared || incident->rows > 0)
@@ -107,14 +102,14 @@ void incident_describe_finding(struct buffer *out, const struct incident *incide
 {
     const char *scope = incident->is_shared ? ", counting a whole backfill" : "";
     if (incident->kind == INCIDENT_RULE && incident->failed != COUNT_UNKNOWN) {
-        describe_rows(out, incident->failed);
+        format_counted(out, incident->failed, "row", "rows");
         buffer_puts(out, scope);
     } else if (incident->kind == INCIDENT_RULE) {
         buffer_puts(out, "fails");
     } else if (incident->kind == INCIDENT_RULE_CHANGED) {
         describe_change(out, incident);
     } else if (incident->kind == INCIDENT_ROWS_LOST) {
-        describe_rows(out, incident->failed);
+        format_counted(out, incident->failed, "row", "rows");
         if (incident->detail)
             buffer_printf(out, " that failed went unrepaired, and %s", incident->detail);
         else

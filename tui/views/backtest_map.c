@@ -1,16 +1,24 @@
 /* A back-test's heat map. It always shows every partition, several to a column if it must. */
+#include "model/triage/timeline.h"
 #include "tui/views/views.h"
 
 enum { FIXED_LINES = 3 };
 
 /* Of those in one column, the highest rank is shown. */
 struct map_cell {
-    double rank;
+    int rank;
     unsigned style;
     const char *text;
 };
 
-enum { RANK_NOTHING, RANK_PASSES, RANK_UNKNOWN, RANK_FAILS, RANK_LET_THROUGH = 5, RANK_NEW };
+enum {
+    RANK_NOTHING,
+    RANK_PASSES,
+    RANK_UNKNOWN,
+    RANK_FAILS,
+    RANK_LET_THROUGH = RANK_FAILS + HEAT_LEVELS,
+    RANK_NEW
+};
 
 struct map {
     const struct backtest *backtest;
@@ -50,9 +58,8 @@ static struct map_cell rule_cell(const struct tried_cell *cell)
         return before == RULE_SKIPPED
                    ? (struct map_cell){0}
                    : (struct map_cell){RANK_LET_THROUGH, STYLE_WARN, text_sign(SIGN_DOWN)};
-    double share = failed >= 0 && tested >= DQ_MAX(failed, 1) ? (double)failed / (double)tested : 1;
     unsigned color = after == RULE_FAILED ? STYLE_BAD : STYLE_WARN;
-    return (struct map_cell){(before == after ? RANK_FAILS : RANK_NEW) + share,
+    return (struct map_cell){(before == after ? RANK_FAILS : RANK_NEW) + heat_level(failed, tested),
                              before == after ? STYLE_DIM : color, heat_of(failed, tested)};
 }
 

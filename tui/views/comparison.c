@@ -97,7 +97,8 @@ static void add_definitions(struct facts *facts, const struct rule_change *rule)
                   rule->after ? label_text(rule->after->expects) : "no rule");
 }
 
-/* That of the rule under the cursor, else that of an anomaly, else the one that has changed most. */
+/* That of the rule under the cursor, else that of an anomaly, else the one that has changed most.
+ */
 static const char *column_in_question(const struct view *view)
 {
     const struct comparison *comparison = comparison_of(view);

@@ -1,6 +1,7 @@
 /* An asset's rules over its partitions, a column for each partition. */
 #include <stdio.h>
 
+#include "model/triage/timeline.h"
 #include "model/watch/anomaly.h"
 #include "tui/views/views.h"
 
@@ -50,19 +51,18 @@ static void write_rule(struct styled *out, const struct time_axis *axis, const c
     time_axis_start_line(out, axis, STYLE_PLAIN, rule);
     for (size_t i = 0; i < axis->shown.count; i++) {
         const struct verdict *verdict = telling_verdict(&axis->shown.items[i], rule);
+        enum heat heat = verdict_heat(verdict);
         const char *cell = verdict ? "?" : " ";
         unsigned style = STYLE_DIM;
-        if (verdict && verdict->superseded) {
-            cell = text_sign(SIGN_CHANGED);
-            style = sign_style(SIGN_CHANGED);
-        } else if (verdict && !is_failing(verdict) && loss_rows(&verdict->loss) > 0) {
-            cell = text_sign(SIGN_LOST);
-            style = sign_style(SIGN_LOST);
-        } else if (verdict && verdict->status == RULE_PASSED) {
+        if (heat == HEAT_CHANGED || heat == HEAT_LOST) {
+            enum sign sign = heat == HEAT_CHANGED ? SIGN_CHANGED : SIGN_LOST;
+            cell = text_sign(sign);
+            style = sign_style(sign);
+        } else if (heat == HEAT_PASSED) {
             cell = text_sign(SIGN_LINE);
-        } else if (verdict && is_failing(verdict)) {
+        } else if (heat == HEAT_FAILED || heat == HEAT_WARNED) {
             cell = heat_of(verdict->failed, verdict->tested);
-            style = verdict->status == RULE_FAILED ? STYLE_BAD : STYLE_WARN;
+            style = heat == HEAT_FAILED ? STYLE_BAD : STYLE_WARN;
         }
         styled_repeat(out, style, cell, axis->cell_width);
     }
@@ -70,10 +70,8 @@ static void write_rule(struct styled *out, const struct time_axis *axis, const c
 
 static bool has_anomaly(const struct partition_state *partition, const char *subject)
 {
-    for (size_t i = 0; i < json_array_size(partition->anomalies) && !partition->overtaken; i++) {
-        const json_t *anomaly = json_array_get(partition->anomalies, i);
-        if (!anomaly_is_told_otherwise(anomaly, partition->label) &&
-            strcmp(anomaly_subject(anomaly), subject) == 0)
+    for (size_t i = 0; i < json_array_size(partition->anomalies); i++) {
+        if (text_equal(partition_anomaly(partition, i), subject))
             return true;
     }
     return false;

@@ -1,44 +1,11 @@
 /* A rule's failing rows as a table, and what they have in common. */
 #include <math.h>
 
+#include "model/run/rule_match.h"
 #include "model/schema/type.h"
 #include "tui/views/views.h"
 
 enum { MOST_CELL_WIDTH = 40, COMMONEST_SHOWN = 5 };
-
-/* How far to the left a column goes. */
-enum rank { RANK_KEY, RANK_RULE, RANK_CAUSE, RANK_OTHER };
-
-/* Whether the list has the name: as a text, first in a pair, or as a term's column. */
-static bool is_named(const json_t *list, const char *name)
-{
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        const json_t *item = json_array_get(list, i);
-        if (json_is_array(item))
-            item = json_array_get(item, 0);
-        else if (json_is_object(item))
-            item = dq_json_member(item, "column");
-        if (text_equal(dq_json_text(item), name))
-            return true;
-    }
-    return false;
-}
-
-static bool is_tested(const struct rule_result *rule, const char *name)
-{
-    return text_equal(rule->column, name) || is_named(rule->columns, name);
-}
-
-static enum rank rank_of(const struct sample_table *sample, const char *name)
-{
-    if (is_named(sample->run->key, name))
-        return RANK_KEY;
-    if (is_tested(sample->rule, name))
-        return RANK_RULE;
-    bool in_cause =
-        is_named(sample->rule->cause, name) || is_named(sample->rule->second_cause, name);
-    return in_cause ? RANK_CAUSE : RANK_OTHER;
-}
 
 static int decimal_scale(struct arena *arena, const struct column_profile *column)
 {
@@ -65,17 +32,17 @@ const struct sample_table *sample_new(struct arena *arena, const struct run *run
                                     order,
                                     .scales = scales,
                                     .columns = columns};
-    for (enum rank rank = RANK_KEY; rank <= RANK_OTHER; rank++) {
+    for (enum relevance rank = RELEVANCE_KEY; rank <= RELEVANCE_NONE; rank++) {
         for (size_t i = 0; i < run->n_columns && sample->n_shown < limit; i++) {
             const struct column_profile *column = &run->columns[i];
-            if (rank_of(sample, column->name) != rank)
+            if (column_relevance(run, rule, column->name) != rank)
                 continue;
             order[sample->n_shown] = i;
             scales[sample->n_shown] = decimal_scale(arena, column);
             columns[sample->n_shown++] =
                 (struct column){column->name, dq_json_is_numeric(column->min) ? COLUMN_RIGHT : 0, 0,
                                 MOST_CELL_WIDTH};
-            sample->n_key += rank == RANK_KEY;
+            sample->n_key += rank == RELEVANCE_KEY;
         }
     }
     columns[limit] = (struct column){.heading = "(found at)"};
@@ -90,7 +57,7 @@ const json_t *sample_value(const struct sample_table *sample, size_t row, size_t
 
 unsigned sample_style(const struct sample_table *sample, size_t position)
 {
-    if (!is_tested(sample->rule, sample->columns[position].heading))
+    if (!rule_reads(sample->rule, sample->columns[position].heading))
         return STYLE_PLAIN;
     return (sample->rule->status == RULE_WARNED ? STYLE_WARN : STYLE_BAD) | STYLE_BOLD;
 }

@@ -3,6 +3,7 @@
 
 #include "model/base/calendar.h"
 #include "model/triage/label.h"
+#include "model/triage/timeline.h"
 #include "tui/views/views.h"
 
 enum { MOST_CELL = 3 };
@@ -74,14 +75,7 @@ void time_axis_write(struct styled *out, const struct time_axis *axis)
 
 const char *heat_of(int64_t failed, int64_t tested)
 {
-    static const struct {
-        double below;
-        const char *unicode, *ascii;
-    } levels[] = {{0.01, "░", "."}, {0.1, "▒", ":"}, {0.5, "▓", "*"}, {2, "█", "#"}};
-    bool counted = failed >= 0 && tested >= DQ_MAX(failed, 1);
-    double rate = counted ? (double)failed / (double)tested : 1;
-    size_t level = 0;
-    while (rate >= levels[level].below)
-        level++;
-    return text_is_unicode() ? levels[level].unicode : levels[level].ascii;
+    static const char *const unicode[HEAT_LEVELS] = {"░", "▒", "▓", "█"};
+    static const char *const ascii[HEAT_LEVELS] = {".", ":", "*", "#"};
+    return (text_is_unicode() ? unicode : ascii)[heat_level(failed, tested)];
 }

@@ -4,6 +4,7 @@
 
 #include "engine/dialects/dialects.h"
 #include "engine/run/replay.h"
+#include "engine/workflows/privacy.h"
 
 /* --- Starting */
 
@@ -35,16 +36,6 @@ json_t *check_of_expression(const char *expression)
                      dq_json_from_text(expression));
 }
 
-static dq_status note_sensitive(struct backtest *backtest, const struct schema *schema,
-                                struct dq_error *err)
-{
-    for (size_t i = 0; i < schema->n_columns; i++) {
-        if (schema->columns[i].sensitive)
-            DQ_TRY(dq_json_put(backtest->sensitive, schema->columns[i].name, json_true(), err));
-    }
-    return DQ_OK;
-}
-
 static dq_status compare_schemas(struct backtest *backtest, const struct trial_request *request,
                                  const json_t *document, struct dq_error *err)
 {
@@ -52,8 +43,6 @@ static dq_status compare_schemas(struct backtest *backtest, const struct trial_r
     dq_status rc = schema_from_json(document, "native", NULL, &last, err);
     if (rc == DQ_OK && !request->schema)
         rc = schema_with_check(document, request->check, &amended, err);
-    if (rc == DQ_OK)
-        rc = note_sensitive(backtest, last, err);
     if (rc == DQ_OK)
         rc = schema_diff(last, amended ? amended : request->schema, &backtest->diff, err);
     schema_free(last);
@@ -115,7 +104,9 @@ dq_status backtest_start(const struct trial_request *request, const struct label
     out->asset = arena_strdup(arena, range->asset);
     out->tried = ARENA_NEW(arena, struct tried_partition, count);
     out->positions = arena_keep(arena, json_object());
-    out->sensitive = arena_keep(arena, json_object());
+    struct privacy privacy;
+    DQ_TRY(privacy_load(request->history, arena, range->asset, &privacy, err));
+    out->sensitive = privacy.columns ? privacy.columns : arena_keep(arena, json_object());
     out->backfills = arena_keep(arena, json_object());
     if (!out->asset || !out->tried || !out->positions || !out->sensitive || !out->backfills)
         return dq_no_memory(err);
@@ -259,8 +250,8 @@ enum effect tried_partition_effect(const struct tried_partition *partition)
                : NEWLY_FAILING;
 }
 
-static dq_status note_sensitive_of_run(struct backtest *backtest, const struct run *run,
-                                       struct dq_error *err)
+static dq_status note_sensitive(struct backtest *backtest, const struct run *run,
+                                struct dq_error *err)
 {
     for (size_t i = 0; run && i < run->n_columns; i++) {
         if (run->columns[i].sensitive)
@@ -281,8 +272,8 @@ dq_status backtest_add(struct backtest *backtest, size_t place, const struct tri
                                      trial->sides[AFTER]->error};
     if (!arena_own_text(&backtest->arena, &tried.reason))
         return dq_no_memory(err);
-    DQ_TRY(note_sensitive_of_run(backtest, trial->recorded, err));
-    DQ_TRY(note_sensitive_of_run(backtest, trial->sides[AFTER], err));
+    DQ_TRY(note_sensitive(backtest, trial->recorded, err));
+    DQ_TRY(note_sensitive(backtest, trial->sides[AFTER], err));
     for (size_t i = 0; trial->state == TRIAL_TESTED && i < trial->n_rules; i++)
         DQ_TRY(add_rule(backtest, trial, &trial->rules[i], places, err));
     for (size_t i = 0; i < count_places(places); i++)

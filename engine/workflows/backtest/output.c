@@ -14,11 +14,6 @@ const char *edit_name(enum edit edit)
     return names[edit];
 }
 
-static void put_counted(struct buffer *out, int64_t count, const char *noun)
-{
-    buffer_printf(out, "%s %s%s", format_count(count).text, noun, count == 1 ? "" : "s");
-}
-
 /* Adds "N words" to a list that began at `start`, unless N is 0. */
 static void put_item(struct buffer *out, size_t start, size_t count, const char *words)
 {
@@ -30,7 +25,7 @@ static void put_item(struct buffer *out, size_t start, size_t count, const char 
 void backtest_describe(struct buffer *out, const struct backtest *backtest)
 {
     const size_t *states = backtest->states;
-    put_counted(out, (int64_t)states[TRIAL_TESTED], "partition");
+    format_counted(out, (int64_t)states[TRIAL_TESTED], "partition", "partitions");
     buffer_puts(out, states[TRIAL_TESTED] > 0 ? " tested: " : " tested");
     size_t start = out->size;
     put_item(out, start, backtest->verdicts[NEWLY_FAILING], "would newly fail");
@@ -61,12 +56,13 @@ void tried_effect_describe(struct buffer *out, const struct tried_rule *rule, en
         buffer_puts(out, tried_effect_words(rule, effect));
         return;
     }
-    put_counted(out, has_rows ? sum->rows : sum->partitions, has_rows ? "row" : "partition");
-    buffer_printf(out, " %s", tried_effect_words(rule, effect));
     if (has_rows) {
-        buffer_puts(out, ", in ");
-        put_counted(out, sum->partitions, "partition");
+        format_counted(out, sum->rows, "row", "rows");
+        buffer_printf(out, " %s, in ", tried_effect_words(rule, effect));
     }
+    format_counted(out, sum->partitions, "partition", "partitions");
+    if (!has_rows)
+        buffer_printf(out, " %s", tried_effect_words(rule, effect));
 }
 
 void tried_partition_describe(struct buffer *out, const struct tried_partition *partition,

@@ -42,6 +42,63 @@ static void the_opening_screen_says_what_broke_since_when_and_why(void)
     assert_int_equal(screen_style("✓"), STYLE_GOOD);
 }
 
+/* Twelve partitions, of which every second fails. The last has been validated again. */
+static void open_noisy(void)
+{
+    test_write_json("noisy.json",
+                    "{'columns': [{'name': 'id', 'type': 'Int64', 'primary_key': true},"
+                    " {'name': 'n', 'type': 'Int64', 'checks': ['min=0']}]}");
+    test_shell(
+        "rm -rf history.db noisy; mkdir noisy; for p in 1 2 3 4 5 6 7 8 9; do"
+        " printf 'id,n\\n1,%%s\\n2,228\\n3,1\\n' $((1 - p %% 2 * 2)) > noisy/p$p.csv; done;"
+        " dqview validate 'noisy/{partition}.csv' --schema noisy.json; dqview revalidate noisy p2");
+    screen_open(test_path("history.db"), 80, 24);
+}
+
+static void a_noisy_rule_takes_one_line_and_waived_ones_none(void)
+{
+    open_noisy();
+    assert_string_equal(screen_line("n|min"),
+                        " ✗ n|min  5 incidents, p1 to p9, 5 partitions, 5 rows");
+    assert_contains(screen_press("4"), "noisy: n|min: 5 incidents");
+    assert_contains(screen_press("<Tab>jwone of them<Enter>"), "Waived 1 incident.");
+    assert_contains(screen_press("1"), "4 open incidents, 1 waived (W shows)");
+    assert_lacks(screen_text(), "one of them");
+    assert_contains(screen_press("W"), "p7, 1 row");
+    assert_contains(screen_text(), "one of them");
+    assert_contains(screen_press("v"), "4 partitions. Same data");
+    assert_contains(screen_press("q<Tab>wall<Enter>"), "Waived 4 incidents.");
+}
+
+static void an_asset_stands_for_its_worst_run_not_its_newest(void)
+{
+    open_noisy();
+    assert_contains(screen_press("c"), "noisy › p9 › run 8 → run 9");
+    assert_contains(screen_text(), "✗ failed");
+}
+
+static void a_new_incident_never_arrives_out_of_sight(void)
+{
+    visit("");
+    screen_resize(80, 14);
+    assert_lacks(screen_press("<Tab>G<Tab>j"), "amount|min");
+    assert_contains(screen_press("k<Tab>G<Tab>"), "amount|min");
+}
+
+static void a_summary_names_a_partial_run_and_keeps_its_counts(void)
+{
+    open_noisy();
+    test_shell(
+        "dqview validate noisy/p3.csv --schema noisy.json --partition p3 --depth schema;"
+        " sed -i 's/\"min=0\"/&, {\"name\": \"mean\", \"expr\": \"avg(n) < 70\"}/' noisy.json;"
+        " printf 'id,n\\n1,1\\n2,228\\n3,0\\n' > noisy/p9.csv");
+    screen_press("Rv");
+    assert_screen("SUMMARY");
+    screen_press("<Tab><Enter>");
+    assert_contains(screen_line("n|mean "), "✗ n|mean  rule added");
+    assert_contains(screen_press("1t"), " 76.3333 ");
+}
+
 static void partitions_are_under_their_heat_map(void)
 {
     visit("<Enter><Left>");
@@ -322,7 +379,11 @@ static void a_changed_lookup_and_lost_rows_show(void)
     assert_contains(screen_line("known"), "∅");
 }
 
-TESTS(TEST(a_changed_lookup_and_lost_rows_show),
+TESTS(TEST(a_noisy_rule_takes_one_line_and_waived_ones_none),
+      TEST(an_asset_stands_for_its_worst_run_not_its_newest),
+      TEST(a_new_incident_never_arrives_out_of_sight),
+      TEST(a_summary_names_a_partial_run_and_keeps_its_counts),
+      TEST(a_changed_lookup_and_lost_rows_show),
       TEST(the_opening_screen_says_what_broke_since_when_and_why),
       TEST(partitions_are_under_their_heat_map), TEST(a_long_heat_map_follows_the_cursor),
       TEST(a_run_shows_its_evidence), TEST(the_failing_rows_are_three_keys_away),
