@@ -190,11 +190,11 @@ dq_status comparison_annotate(struct arena *arena, struct comparison *comparison
     for (size_t i = 0; i < comparison->n_columns; i++)
         comparison->losses.nulled += suspect_nulls(comparison, &comparison->columns[i]);
     note_losses(&notes, comparison);
+    if (!comparison->same_partition)
+        note(&notes, "These are different partitions, so rates are compared, not rows.");
     note_partial(&notes, comparison->before, "before");
     note_partial(&notes, comparison->after, "after");
     comparison->n_own_notes = json_array_size(notes.texts);
-    if (!comparison->same_partition)
-        note(&notes, "These are different partitions, so rates are compared, not rows.");
     note_run(&notes, comparison->before, "before");
     note_run(&notes, comparison->after, "after");
     for (size_t i = 0; i < comparison->n_rules; i++)

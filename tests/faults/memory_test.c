@@ -96,6 +96,19 @@ static void learning(void)
     starve(NULL, "infer --asset orders --history parts.db --threads 1");
 }
 
+static void testing_a_schema_and_looking_back(void)
+{
+    fault_write_orders(12, true);
+    test_write_json("tried.json", "{'columns': [{'name': 'amount', 'type': 'Float64',"
+                                  " 'checks': ['min=-5', 'max=7']}]}");
+    test_shell("sed 's/-5/3/; s/max=7/max=9/' tried.json > first.json; for p in 1 2; do " FAST
+               " validate orders.csv --schema first.json --history past.db --partition $p; done");
+    starve(NULL, "backtest first --schema tried.json --history past.db --threads 1 --format json");
+    starve(NULL, "backtest first --expr 'amount != 4' --history past.db --threads 1");
+    starve(NULL, "column first amount --history past.db --format json");
+    starve(NULL, "report --history past.db");
+}
+
 static void storing(void)
 {
     fault_write_orders(12, true);
@@ -117,4 +130,5 @@ static void importing(void)
 }
 
 TESTS(TEST(reading_each_format), TEST(reading_each_dialect), TEST(using_the_history),
-      TEST(looking_into_earlier_partitions), TEST(learning), TEST(storing), TEST(importing))
+      TEST(looking_into_earlier_partitions), TEST(learning),
+      TEST(testing_a_schema_and_looking_back), TEST(storing), TEST(importing))

@@ -192,6 +192,8 @@ static struct subject pane_subject_at(const struct view *view, size_t index)
 static void toggle_waived(struct browser *browser)
 {
     browser->view->mode = !shows_waived(browser->view);
+    browser_say(browser, STYLE_BOLD, "Waived incidents are %s.",
+                shows_waived(browser->view) ? "shown" : "hidden");
 }
 
 static const struct binding keys[] = {

@@ -50,7 +50,31 @@ static void an_edit_shows_what_it_would_do_and_esc_leaves_nothing_changed(void)
     will_replace("min=0", "min=-40");
     screen_press("<Tab>E");
     assert_contains(test_read(test_path("arguments")).data, "+2 ");
-    assert_screen("BACKTEST");
+    assert_screen(
+        " history.db › orders › back-test                         nothing is changed yet\n"
+        "\n"
+        " ! amount: min 0 → -40, looser\n"
+        " 9 partitions tested: no verdict would change.\n"
+        "                  03-01\n"
+        " amount|min       ──────────────────▓▓▓▓▓▓▓▓▓\n"
+        " as recorded      ✓  ✓  ✓  ✓  ✓  ✓  ✗  ✗  ✗\n"
+        " would be         ✓  ✓  ✓  ✓  ✓  ✓  ✗  ✗  ✗\n"
+        "\n"
+        "   RULE        CHANGE   PARTITIONS     ROWS  EFFECT\n"
+        " ▼ amount|min  changed       3 → 3  45 → 21  24 let through\n"
+        "\n"
+        " ─ amount|min: 24 rows let through, in 3 partitions ──────────── Tab for more ─\n"
+        " platform = 'android' (~100% of them, ~25% of all) in 2020-03-01T09\n"
+        " (partition)     id  amount  platform  (found at)\n"
+        " 2020-03-01T09  900     -10  android   line 2\n"
+        " 2020-03-01T09  904     -14  android   line 6\n"
+        " 2020-03-01T09  908     -18  android   line 10\n"
+        " 2020-03-01T09  912     -22  android   line 14\n"
+        " 2020-03-01T09  916     -26  android   line 18\n"
+        " 2020-03-01T09  920     -30  android   line 22\n"
+        " 2020-03-01T09  924     -34  android   line 26\n"
+        "\n"
+        " A adopt  E edit  Tab rows  i details  : try  / search  ? help  q back\n");
     assert_contains(screen_press("<Esc>"), "4 open incidents");
     assert_string_equal(schema_now(), schema);
     assert_true(bytes_equal(test_read(test_path("history.db")), history));
@@ -80,7 +104,21 @@ static void a_mistake_is_shown_at_its_line_and_can_be_mended(void)
     open_shop();
     will_replace("min=0", "mni=-100");
     screen_press("E");
-    assert_screen("MISTAKE");
+    assert_screen(
+        " history.db › orders › mistake                           nothing is changed yet\n"
+        "\n"
+        " column 'amount': check 'mni': unknown rule 'mni'; did you mean 'min'?\n"
+        " E edits it again, at the cursor. Esc gives the change up.\n"
+        "\n"
+        "   1  {\"name\": \"orders\", \"description\": \"What was sold.\", \"columns\": "
+        "[{\"name\":\n"
+        "      \"id\", \"type\": \"Int64\", \"primary_key\": true},{\"name\": \"platform\", "
+        "\"type\":\n"
+        "      \"String\", \"nullable\": true},{\"name\": \"amount\", \"type\": \"Int64\",\n"
+        "      \"nullable\": true, \"description\": \"In cents\",\n"
+        " ✗ 2  \"checks\": [\"mni=-100\"]}]}\n"
+        "\n"
+        " E edit again  / search  & filter  o order  ? help  q back\n");
     will_replace("mni=-100\"", "min=-100");
     assert_contains(screen_press("<Enter>"), "line 2, column");
     assert_contains(test_read(test_path("arguments")).data, "+2 ");
@@ -160,7 +198,31 @@ static void an_expression_is_tried_and_can_be_adopted(void)
     screen_type("<Ctrl-U>amount ");
     screen_press_key('<');
     screen_press(" 69<Enter>");
-    assert_screen("TRY");
+    assert_screen(
+        " history.db › orders › back-test                         nothing is changed yet\n"
+        "\n"
+        " ≠ added amount_under_69 (amount < 69), stricter\n"
+        " 9 partitions tested: 5 would newly fail.\n"
+        "                  03-01\n"
+        " amount_under_69  ▒▒▒▒▒▒▒▒▒▒▒▒▒▒▒───▒▒▒▒▒▒▒▒▒\n"
+        " as recorded      ✓  ✓  ✓  ✓  ✓  ✓  ✗  ✗  ✗\n"
+        " would be         ✗  ✗  ✗  ✗  ✗  ✓  ✗  ✗  ✗\n"
+        "\n"
+        "   RULE             CHANGE  PARTITIONS   ROWS  EFFECT\n"
+        " ▲ amount_under_69  new          - → 8  - → 8  8 newly failing\n"
+        "\n"
+        " ─ amount_under_69: 8 rows newly failing, in 8 partitions ─────────────────────\n"
+        " (partition)     id  amount  platform  (found at)\n"
+        " 2020-03-01T09  959      69  web       line 61\n"
+        " 2020-03-01T08  859      69  web       line 61\n"
+        " 2020-03-01T07  759      69  web       line 61\n"
+        " 2020-03-01T05  559      69  web       line 61\n"
+        " 2020-03-01T04  459      69  web       line 61\n"
+        " 2020-03-01T03  359      69  web       line 61\n"
+        " 2020-03-01T01  159      69  web       line 61\n"
+        " 2020-03-01T00   59      69  web       line 61\n"
+        "\n"
+        " A adopt  E edit  Tab rows  i details  : try  / search  ? help  q back\n");
     assert_contains(screen_press("A"),
                     "Adopted orders.json. 5 partitions that passed would fail it");
     assert_contains(schema_now(),

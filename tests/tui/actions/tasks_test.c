@@ -44,8 +44,8 @@ static void one_key_gives_the_verdict_on_a_fix(void)
         " ! 3 rows that failed before are no longer in the data.\n"
         " ! rows that failed amount|min are gone or null: a rows_lost incident\n"
         "\n"
-        "   RULE        BEFORE  AFTER  FIXED  STILL  OTHER  GONE  NEW  CHANGE\n"
-        " ↘ amount|min      45     17     25     17      0     3    0  improved\n"
+        "   RULE        CHANGE    BEFORE  AFTER  FIXED  STILL  OTHER  GONE  NEW\n"
+        " ↘ amount|min  improved      45     17     25     17      0     3    0\n"
         " = 8 rules passed in both\n"
         "\n"
         " ─ 3 partitions ───────────────────────────────────────────────────────────────\n"
@@ -61,8 +61,8 @@ static void one_key_gives_the_verdict_on_a_fix(void)
         "\n"
         " Data changed, same schema. Rows 60 → 57 (-3)\n"
         "\n"
-        "   RULE        BEFORE  AFTER  FIXED  STILL  OTHER  GONE  NEW  CHANGE\n"
-        " ↘ amount|min      15      2     10      2      0     3    0  improved\n"
+        "   RULE        CHANGE    BEFORE  AFTER  FIXED  STILL  OTHER  GONE  NEW\n"
+        " ↘ amount|min  improved      15      2     10      2      0     3    0\n"
         " = 8 rules passed in both\n"
         "\n"
         " ─ notes and columns ──────────────────────────────────────────────────────────\n"
@@ -70,7 +70,17 @@ static void one_key_gives_the_verdict_on_a_fix(void)
         " !  rows that failed amount|min are gone or null: a rows_lost incident\n"
         "    amount  3.5% of values are negative (was 25%); min -66 → -54, nulls 0 → 0\n"
         "\n"
-        " Enter open  l counts  v re-validate  e export  s schema  ? help  q back\n");
+        "                                                             ▂▂▁▁██▁▁██\n"
+        "                           ▁▁                                ██████████  ▅▅▁▁\n"
+        "                       ▂▂▇▇██▂▂▂▂▂▂██                        ██████████▃▃████\n"
+        "                     ▆▆██████████████                        ████████████████\n"
+        "                     ████████████████                        ████████████████\n"
+        " ▆▆                  ████████████████                        ████████████████\n"
+        " ██▆▆▆▆▆▆▆▆▆▆        ████████████████                        ████████████████\n"
+        " ████████████▇▇▆▆▆▆▆▆████████████████      ▅▅▂▂▂▂▂▂▂▂▂▂▂▂▂▂▂▂████████████████\n"
+        " -62         amount before         68    -62         amount after          68\n"
+        "\n"
+        " Enter open  l counts  v re-validate  C columns  e export  ? help  q back\n");
     screen_press("llllll<Enter>");
     assert_screen(" history.db › orders › 2020-03-01T08 › run 9 → run 12 › keys\n"
                   "\n"
@@ -199,6 +209,7 @@ static void a_waiver_needs_a_reason_and_covers_one_incident(void)
                     "Waive amount|min on orders from 2020-03-01T07 to 2020-03-01T09.");
     assert_contains(screen_press(" <Enter>"), "needs a reason");
     assert_contains(screen_press("wrefunds<Enter>"), "Waived 1 incident");
+    screen_press("W");
     assert_contains(screen_line("waived by"), ": refunds");
     assert_contains(screen_text(), "3 open incidents");
     assert_contains(screen_press("4"), "No rule fails");

@@ -197,7 +197,7 @@ static void an_unknown_key_sequence_presses_nothing(void)
 {
     start_on_shop("LANG=");
     type("\x1b[99;5Q?");
-    await("Every table");
+    await("the asset's partitions");
     hang_up();
 }
 
@@ -226,8 +226,8 @@ static void a_real_editor_goes_from_a_mistake_to_an_adopted_rule(void)
     await("[stopped]");
     assert_int_equal(kill(-session.program, SIGCONT), 0);
     await("min=0");
-    assert_int_equal(kill(-session.program, SIGINT), 0);
-    await("\x1b[");
+    type(":!kill -INT 0\r");
+    await("ENTER");
     type(":cq\r");
     await("Nothing was changed");
 

@@ -28,7 +28,31 @@ static void open_anomaly(const char *id)
 static void an_anomaly_opens_its_column_outside_the_usual_band(void)
 {
     open_anomaly("temp");
-    assert_screen("TEMP");
+    assert_screen(
+        " history.db › flights › temp                             Float64, column 3 of 7\n"
+        "\n"
+        " Values  ╋ median  ┃ 25-75%  │ 5-95%  ░ usual\n"
+        "      85.1 ┤╽  ╽  ╽  ╽░░╽░░╽░░╽░░╽░░╽░░╽░░╽░░╽░░░░░╽░░╽░░╽░░\n"
+        "           │╋  ╋  ╋  ╋░░╋░░╋░░╋░░╋░░╋░░╋░░╋░░╋░░░░░╋░░╋░░╋░░\n"
+        "      55.5 ┤│  ╵  ╵  ╵░░╵░░│░░╵░░╵░░╵░░│░░╵░░╵░░░░░╵░░╵░░╵░░\n"
+        "           │\n"
+        "           │                                    ╷\n"
+        "        14 ┤                                    ╋\n"
+        "           └────────────────────────────────────▲───────────\n"
+        "            01-05 01-07 01-09 01-11 01-13 01-15 01-17 01-19\n"
+        "     nulls  none\n"
+        "\n"
+        "   PARTITION   ROWS  NULLS  DISTINCT    5%  MEDIAN   95%  COMMONEST\n"
+        "   2026-01-18   296      0       191  56.6    70.2  82.9\n"
+        " ◆ 2026-01-17   303      0       193    14    21.1  28.9\n"
+        "\n"
+        " ─ ◆ temp: the median is 21.1 (usually 68.8 to 71.2) ──────────────────────────\n"
+        "                                           ▃▃██\n"
+        "                         ▂▂▅▅▅▅▂▂          ████▆▆\n"
+        "                   ▁▁▄▄▇▇████████▇▇▅▅    ▇▇██████▅▅\n"
+        " 11.6            usual             87    11.6          2026-01-17          87\n"
+        "                                                                           4/16\n"
+        " Enter run  ] next column  m measure  p columns  E edit  : try  ? help  q back\n");
     assert_int_equal(screen_style("▲"), STYLE_WARN | STYLE_BOLD);
     assert_contains(screen_press("<Left>"), "temp in 2026-01-16");
     assert_contains(screen_line("└"), "▲──◆");
@@ -38,7 +62,31 @@ static void an_anomaly_opens_its_column_outside_the_usual_band(void)
 static void the_chart_is_of_the_measure_that_was_unusual(void)
 {
     open_anomaly("origin");
-    assert_screen("ORIGIN");
+    assert_screen(
+        " history.db › flights › origin                            String, column 2 of 7\n"
+        "\n"
+        " Share of \\x1b[2J  ░ usual\n"
+        "       34% ┤                                       ▀\n"
+        "           │\n"
+        "       20% ┤\n"
+        "           │\n"
+        "           │\n"
+        "        0% ┤▄  ▄  ▄  ▄░░▄░░▄░░▄░░▄░░▄░░▄░░▄░░▄░░▄░░░░░▄░░▄░░\n"
+        "           └───────────────────────────────────────▲────────\n"
+        "            01-05 01-07 01-09 01-11 01-13 01-15 01-17 01-19\n"
+        "     nulls  none\n"
+        "\n"
+        "   PARTITION   ROWS  NULLS  DISTINCT  5%  LENGTH  95%  COMMONEST\n"
+        "   2026-01-19   301      0         3   3       3    3  EWR 36%, LGA 33%, JFK 3…\n"
+        " ◆ 2026-01-18   296      0         3   3       3    4  \\x1b[2J 34%, EWR 34%, J…\n"
+        "\n"
+        " ─ ◆ origin: 34% of values have digits (usually none) ─────────────────────────\n"
+        "                usual                              2026-01-18\n"
+        " \\x1b[2…      -                                34% █████████████████████████▍\n"
+        " LGA        31% ██████████████████████▉          -\n"
+        " EWR        37% ███████████████████████████    34% █████████████████████████▏\n"
+        "                                                                           3/16\n"
+        " Enter run  ] next column  m measure  p columns  E edit  : try  ? help  q back\n");
     open_anomaly("fare");
     assert_contains(screen_text(), "Share of nulls");
     assert_contains(screen_press("m"), "Values");
@@ -63,7 +111,31 @@ static void it_falls_back_to_ascii(void)
     open_anomaly("temp");
     assert_non_null(setlocale(LC_CTYPE, "C"));
     screen_press("<Left>");
-    assert_screen("ASCII");
+    assert_screen(
+        " history.db > flights > temp                             Float64, column 3 of 7\n"
+        "\n"
+        " Values  + median  # 25-75%  | 5-95%  . usual\n"
+        "      85.1 |#  #  #  #..#..#..#..#..#..#..#..#.....#..#..#..\n"
+        "           |+  +  +  +..+..+..+..+..+..+..+..+.....+..+..+..\n"
+        "      55.5 ||  |  |  |..|..|..|..|..|..|..|..|.....|..|..|..\n"
+        "           |\n"
+        "           |                                    |\n"
+        "        14 |                                    +\n"
+        "           +---------------------------------^--A-----------\n"
+        "            01-05 01-07 01-09 01-11 01-13 01-15 01-17 01-19\n"
+        "     nulls  none\n"
+        "\n"
+        "   PARTITION   ROWS  NULLS  DISTINCT    5%  MEDIAN   95%  COMMONEST\n"
+        " A 2026-01-17   303      0       193    14    21.1  28.9\n"
+        "   2026-01-16   299      0       192  57.6    71.1  83.4  74.5 2.0%\n"
+        "\n"
+        " - temp in 2026-01-16 ---------------------------------------------------------\n"
+        "               __..__                                      __  ##\n"
+        "       __....##########::....__                ....##::..::##::##::::____\n"
+        " ##::############################::::    ..::############################::::\n"
+        " 53             usual              87    53           2026-01-16           87\n"
+        "                                                                           5/16\n"
+        " Enter run  ] next column  m measure  p columns  E edit  : try  ? help  q back\n");
 }
 
 static void before_and_after_has_the_same_histograms(void)
@@ -72,7 +144,31 @@ static void before_and_after_has_the_same_histograms(void)
     screen_press("<Enter>/01-17<Enter>c");
     assert_contains(screen_line("temp before"), "temp after");
     screen_press("C");
-    assert_screen("CHANGES");
+    assert_screen(
+        " history.db › flights › 2026-01-17 › run 12 → run 13 › columns\n"
+        "\n"
+        " COLUMN  CHANGE\n"
+        " id      the median is 120,151 (was 110,149)\n"
+        " temp    the median is 21.1 (was 71.1)\n"
+        " origin\n"
+        " fare\n"
+        " tail\n"
+        " email\n"
+        " at\n"
+        "\n"
+        " ─ temp ───────────────────────────────────────────────────────────────────────\n"
+        "                                             ██\n"
+        "                                           ▁▁██\n"
+        "                                           ████\n"
+        "                               ▁▁          ████▂▂\n"
+        "                             ▄▄██          ██████\n"
+        "                         ▆▆▄▄████          ██████\n"
+        "                       ▇▇████████▇▇▁▁    ▄▄██████▁▁\n"
+        "                     ▂▂██████████████    ██████████\n"
+        "                     ████████████████    ██████████\n"
+        " 11.6        temp before         86.4    11.6         temp after         86.4\n"
+        "\n"
+        " Enter through time  / search  & filter  o order  ? help  q back\n");
     assert_contains(screen_press("/email<Enter>"), "It is sensitive");
 }
 
@@ -107,7 +203,21 @@ static void the_command_gives_each_partition_and_what_was_usual(void)
     assert_contains(test_shell("dqview column flights tmp").err, "did you mean 'temp'?");
 }
 
-TESTS(TEST(an_anomaly_opens_its_column_outside_the_usual_band),
+static void a_table_without_partitions_has_its_runs_in_their_place(void)
+{
+    test_write_json("table.json", "{'columns': [{'name': 'n', 'type': 'Int64'}]}");
+    test_shell("rm -f history.db; for n in 3 5 9; do printf 'n\\n%%s\\n' $n > table.csv;"
+               " dqview validate table.csv --schema table.json; done");
+    json_t *points = dq_json_member(outcome_json(test_shell("dqview column table n --format json")),
+                                    "partitions");
+    assert_int_equal(json_array_size(points), 3);
+    assert_int_equal(dq_json_to_double(dq_json_member(json_array_get(points, 1), "p50")), 5);
+    screen_open(test_path("history.db"), 80, 24);
+    assert_contains(screen_press("C<Left><Enter>"), "run 2");
+}
+
+TESTS(TEST(a_table_without_partitions_has_its_runs_in_their_place),
+      TEST(an_anomaly_opens_its_column_outside_the_usual_band),
       TEST(the_chart_is_of_the_measure_that_was_unusual),
       TEST(an_asset_a_run_and_a_profile_lead_to_columns), TEST(it_falls_back_to_ascii),
       TEST(before_and_after_has_the_same_histograms),

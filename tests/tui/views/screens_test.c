@@ -36,7 +36,7 @@ static void the_opening_screen_says_what_broke_since_when_and_why(void)
         " L late        2020-03-01T10: overdue since 2020-03-01T12:00:00Z; the last that\n"
         "               came is 2020-03-01T09\n"
         "\n"
-        " Enter open  Tab incidents  v re-validate  c compare  s schema  ? help  q quit\n");
+        " Enter open  Tab incidents  v re-validate  C column  E edit  ? help  q quit\n");
     assert_contains(screen_cursor(), "orders");
     assert_int_equal(screen_style("✗"), STYLE_BAD);
     assert_int_equal(screen_style("✓"), STYLE_GOOD);
@@ -92,8 +92,10 @@ static void a_summary_names_a_partial_run_and_keeps_its_counts(void)
         "dqview validate noisy/p3.csv --schema noisy.json --partition p3 --depth schema;"
         " sed -i 's/\"min=0\"/&, {\"name\": \"mean\", \"expr\": \"avg(n) < 70\"}/' noisy.json;"
         " printf 'id,n\\n1,1\\n2,228\\n3,0\\n' > noisy/p9.csv");
-    screen_press("Rv");
-    assert_screen("SUMMARY");
+    assert_contains(screen_press("Rv"), "! Partial: p3 (run 11). The rules skipped there");
+    assert_string_equal(screen_line("n|min "),
+                        " ↘ n|min   improved        4+         4      1      3      0     0    0");
+    assert_contains(screen_line("✗ n|mean"), "rule added       -  5 failed");
     screen_press("<Tab><Enter>");
     assert_contains(screen_line("n|mean "), "✗ n|mean  rule added");
     assert_contains(screen_press("1t"), " 76.3333 ");
@@ -248,7 +250,7 @@ static void failing_rules_have_their_trend(void)
         " Expects      >= 0\n"
         " Last failed  2020-03-01T09\n"
         "\n"
-        " Enter last failure  s schema  / search  & filter  o order  ? help  q back\n");
+        " Enter last failure  s schema  C column  E edit  : try  ? help  q back\n");
 }
 
 static void a_schema_shows_its_columns_and_checks(void)
@@ -343,7 +345,7 @@ static void values_can_only_be_seen_and_are_told_apart(void)
         " 6  漢é\\u200b         (sensitive)  line 8\n"
         "\n"
         " Sent the value to the terminal's clipboard.\n"
-        " Enter whole row  e export  y copy  v re-validate  / search  ? help  q back\n");
+        " Enter whole row  e export  y copy  v re-validate  C column  ? help  q back\n");
     assert_int_equal(screen_style("null  "), STYLE_DIM);
     assert_lacks(buffer_text(&browser->clipboard), "\x1b");
 }
