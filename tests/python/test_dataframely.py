@@ -3,6 +3,7 @@
 import datetime as dt
 import json
 import random
+import re
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
@@ -149,6 +150,11 @@ class Bounded(dy.Schema):
 def test_column_checks_have_the_librarys_names_and_counts():
     run = assert_same_counts(Bounded, FRAME)
     assert run.failed.keys() >= {"a|check__is_even", "a|check__1", "items|inner_check"}
+
+
+def test_a_run_says_where_its_schema_is_defined(command):
+    run = dqview.validate(GOOD, Orders)
+    assert re.fullmatch(r"Orders in /.*/shop\.py", command("show", str(run.id))["schema_origin"])
 
 
 def test_the_metadata_is_what_rivers_writes():

@@ -192,6 +192,17 @@ def test_a_backfill_counts_for_each_partition(labels):
     assert dqview.status()["incidents"] == []
 
 
+def test_a_backtest_reads_a_quarantined_backfill_once(command):
+    Path("orders.json").write_text(SCHEMA)
+    Path("loose.json").write_text(SCHEMA.replace("min=0", "min=-9"))
+    frame = pa.table({"n": [1] * 20 + [-1] * 3})
+    dqview.validate(frame, "orders.json", partitions=[day(1), day(2), day(3)], quarantine=True)
+    answer = command("backtest", "orders", "--schema", "loose.json")
+    (rule,) = answer["rules"]
+    assert (answer["partitions"], answer["let_through"]) == (3, 3)
+    assert (rule["before"], rule["after"], rule["partitions_before"]) == (3, 0, 3)
+
+
 def test_anomalies_count_only_when_asked(command):
     schema = {"name": "feed", "columns": [{"name": "n", "type": "Int64", "nullable": True}]}
     for number in range(1, 29):

@@ -9,6 +9,7 @@ enum {
     LEAST_PLOT = 3,
     LEAST_WIDTH = 32,
     AXIS_LABEL = 9,
+    MOST_SPACING = 8,
     MIDDLE = SPREAD_POINTS / 2
 };
 
@@ -205,6 +206,7 @@ static bool lay_out(struct chart *chart, struct arena *arena, size_t cursor, siz
         return false;
     for (int round = 0; round < 2; round++) {
         chart->axis = time_axis_around(asked, cursor - series->first, label_width + 2, width, 2);
+        chart->axis.cell_width = DQ_MIN(chart->axis.width / chart->axis.shown.count, MOST_SPACING);
         chart->start = series->first + chart->axis.first;
         for (size_t i = 0; i < chart->axis.shown.count; i++)
             chart->readings[i] = gauge_read(series, chart->gauge, chart->start + i);

@@ -81,7 +81,7 @@ static void one_key_gives_the_verdict_on_a_fix(void)
         " -62         amount before         68    -62         amount after          68\n"
         "\n"
         " Enter open  l counts  v re-validate  C columns  e export  ? help  q back\n");
-    screen_press("llllll<Enter>");
+    screen_press("lllllll<Enter>");
     assert_screen(" history.db › orders › 2020-03-01T08 › run 9 → run 12 › keys\n"
                   "\n"
                   " amount|min: 3 keys that failed before, now gone from the data\n"
