@@ -10,17 +10,27 @@ from dataclasses import dataclass, replace
 from html import escape
 from pathlib import Path
 
-COLUMNS, LINES = 100, 24
+COLUMNS, LINES = 88, 26
 CELL_WIDTH, CELL_HEIGHT, MARGIN = 9, 19, 12
 FONT = "'DejaVu Sans Mono', Menlo, Consolas, monospace"
 
-# The keys that lead to each picture, and words that show that it has appeared.
-SCENES = [
-    ([], "open incident"),
-    (["Enter"], "changed"),
-    (["Enter"], "source changed"),
-    (["v"], "BEFORE"),
-]
+# The keys that lead from one screen to the next, and words that show that it has appeared.
+SCENES = {
+    "assets": ([], "open incident"),
+    "partitions": (["Enter"], "changed"),
+    "run": (["Enter"], "source changed"),
+    "comparison": (["v"], "BEFORE"),
+    "payments": (["1", "/payments", "Enter"], "percentile"),
+    "column": (["C"], "median"),
+    "backtest": ([":", "amount < 1000", "Enter"], "21 partitions tested"),
+}
+
+# Each file's screens, row by row.
+PICTURES = {
+    "screenshot.svg": [["assets", "column"], ["backtest", "comparison"]],
+    "screens.svg": [["partitions"], ["run"], ["comparison"]],
+    "workbench.svg": [["column"], ["backtest"]],
+}
 
 
 @dataclass(frozen=True)
@@ -77,11 +87,11 @@ def block_shape(character: str) -> tuple[float, float, float, float] | None:
     if character == "─":
         return 0.5, 1, 0.05, 1
     if (shade := "░▒▓".find(character)) >= 0:
-        return 0.1, 1, 0.8, 0.3 + 0.25 * shade
-    if (eighths := "▁▂▃▄▅▆▇".find(character) + 1) > 0:
+        return 0, 1, 1, 0.3 + 0.25 * shade
+    if (eighths := "▁▂▃▄▅▆▇█".find(character) + 1) > 0:
         return 1 - eighths / 8, 1, eighths / 8, 1
-    if (eighths := "▏▎▍▌▋▊▉█".find(character) + 1) > 0:
-        return 0.1, eighths / 8, 0.8, 1
+    if (eighths := "▏▎▍▌▋▊▉".find(character) + 1) > 0:
+        return 0, eighths / 8, 1, 1
     return None
 
 
@@ -112,20 +122,23 @@ def draw_stretch(x: int, y: int, text: str, pen: Pen, theme: Theme) -> Iterator[
             )
 
 
-def draw(captures: list[str], columns: int, lines: int, theme: Theme) -> str:
-    """The screens, one below the other."""
+def draw(grid: list[list[str]], columns: int, lines: int, theme: Theme) -> str:
+    """The captures, row by row."""
     width, height = columns * CELL_WIDTH + 2 * MARGIN, lines * CELL_HEIGHT + 2 * MARGIN
-    total = len(captures) * (height + MARGIN) - MARGIN
+    across = len(grid[0]) * (width + MARGIN) - MARGIN
+    down = len(grid) * (height + MARGIN) - MARGIN
     svg = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {total}" width="{width}"'
-        f' height="{total}" font-family="{FONT}" font-size="15">'
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {across} {down}" width="{across}"'
+        f' height="{down}" font-family="{FONT}" font-size="15">'
     ]
-    for i, capture in enumerate(captures):
-        svg.append(f'<g transform="translate(0 {i * (height + MARGIN)})">')
-        svg.append(f'<rect width="{width}" height="{height}" rx="8" fill="{theme.background}"/>')
-        for stretch in stretches(capture):
-            svg.extend(draw_stretch(*stretch, theme))
-        svg.append("</g>")
+    ground = f'<rect width="{width}" height="{height}" rx="8" fill="{theme.background}"/>'
+    for y, row in enumerate(grid):
+        for x, capture in enumerate(row):
+            svg.append(f'<g transform="translate({x * (width + MARGIN)} {y * (height + MARGIN)})">')
+            svg.append(ground)
+            for stretch in stretches(capture):
+                svg.extend(draw_stretch(*stretch, theme))
+            svg.append("</g>")
     return "\n".join([*svg, "</svg>\n"])
 
 
@@ -152,14 +165,15 @@ def main() -> None:
         command = ["env", "LC_ALL=C.UTF-8", "NO_COLOR=", *demo]
         tmux(socket, "new-session", "-d", "-x", str(COLUMNS), "-y", str(LINES), *command)
         try:
-            captures = []
-            for keys, words in SCENES:
+            captures = {}
+            for scene, (keys, words) in SCENES.items():
                 tmux(socket, "send-keys", *keys)
-                captures.append(capture_when(socket, words))
+                captures[scene] = capture_when(socket, words)
         finally:
             tmux(socket, "kill-server")
-    for name, screens in ("screenshot.svg", captures[:1]), ("screens.svg", captures[1:]):
-        (root / "docs" / name).write_text(draw(screens, COLUMNS, LINES, DARK), encoding="utf-8")
+    for name, rows in PICTURES.items():
+        grid = [[captures[scene] for scene in row] for row in rows]
+        (root / "docs" / name).write_text(draw(grid, COLUMNS, LINES, DARK), encoding="utf-8")
 
 
 if __name__ == "__main__":
