@@ -308,6 +308,19 @@ struct count_text format_count(int64_t count)
     return out;
 }
 
+struct count_text format_percent(double share, const char *under)
+{
+    struct count_text out;
+    if (share == 0 || share == 1)
+        snprintf(out.text, sizeof out.text, "%.0f%%", 100 * share);
+    else if (share < 0.0005)
+        snprintf(out.text, sizeof out.text, "%s0.1%%", under);
+    else
+        snprintf(out.text, sizeof out.text, "%.1f%%",
+                 share < 1 ? DQ_MIN(100 * share, 99.9) : 100 * share);
+    return out;
+}
+
 void format_counted(struct buffer *out, int64_t count, const char *one, const char *many)
 {
     buffer_printf(out, "%s %s", format_count(count).text, count == 1 ? one : many);

@@ -35,5 +35,8 @@ struct count_text {
 };
 struct count_text format_count(int64_t count);
 
+/* "96.4%", and never a round 0% or 100% that is not exact: a tiny share is `under` "0.1%". */
+struct count_text format_percent(double share, const char *under);
+
 /* "1 anomaly", "2,300 anomalies". */
 void format_counted(struct buffer *out, int64_t count, const char *one, const char *many);

@@ -84,7 +84,9 @@ static void write_figures(struct document *document, const struct report_counts 
     if (due > 0) {
         document_open(document, PART_FIGURE);
         document_open(document, PART_STRONG);
-        report_percent(document->out, (double)counts->marks[MARK_PASSED] / (double)due);
+        document_words(
+            document, "%s",
+            format_percent((double)counts->marks[MARK_PASSED] / (double)due, "under ").text);
         document_close(document);
         document_words(document, " of partitions passed");
     }

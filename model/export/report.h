@@ -88,9 +88,6 @@ void report_describe_caveats(struct buffer *out, const struct report *report);
 /* "41 failed, 2 missing": the partitions that did not pass. */
 void report_describe_trouble(struct buffer *out, const struct report_counts *counts);
 
-/* "96.4%", and never a round 0% or 100% that is not exact. */
-void report_percent(struct buffer *out, double share);
-
 struct badge report_asset_badge(const struct report_asset *asset);
 
 /* --- Parts of export_report */

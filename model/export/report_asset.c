@@ -112,7 +112,7 @@ static void write_heat_map(struct document *document, const struct report_asset 
 static void write_value(struct document *document, enum line_kind kind, double value)
 {
     if (kind == LINE_FAILING)
-        report_percent(document->out, value);
+        document_words(document, "%s", format_percent(value, "under ").text);
     else if (fabs(value) < 1e15 && (value == round(value) || fabs(value) >= 1000))
         document_words(document, "%s", format_count(llround(value)).text);
     else

@@ -1,16 +1,6 @@
 /* What a report says in words, in a document and on the terminal alike. */
 #include "model/export/report.h"
 
-void report_percent(struct buffer *out, double share)
-{
-    if (share == 0 || share == 1)
-        buffer_printf(out, "%.0f%%", 100 * share);
-    else if (share < 0.0005)
-        buffer_puts(out, "under 0.1%");
-    else
-        buffer_printf(out, "%.1f%%", DQ_MIN(100 * share, 99.9));
-}
-
 struct badge report_asset_badge(const struct report_asset *asset)
 {
     struct badge badge = mark_badge(asset->mark);

@@ -217,12 +217,12 @@ static void pane(const struct view *view, size_t index, struct pane *pane)
 {
     const struct rule_line *line = line_at(view, index);
     const struct tried_rule *rule = line->rule;
+    styled_add(&pane->title, STYLE_BOLD, rule->id);
     const struct tried_effect *effect =
         line->effect < EFFECTS ? &rule->effects[line->effect] : NULL;
     struct buffer words = {0};
     if (effect)
         tried_effect_describe(&words, rule, line->effect);
-    styled_add(&pane->title, STYLE_BOLD, rule->id);
     styled_add(&pane->title, STYLE_PLAIN, effect ? ": " : ": no effect on what was tested");
     styled_take(&pane->title, STYLE_PLAIN, &words);
     if (!effect || !effect->rule.evidence) {

@@ -84,30 +84,16 @@ static uint64_t identify(const void *context, size_t index)
     return text_identity(series->partitions.items[place_of(series, index)].label, 0);
 }
 
+#define POINT_COLUMNS(middle)                                                                      \
+    {.flags = COLUMN_GRAPHIC}, {"PARTITION", .least = 13}, {"ROWS", .flags = COLUMN_RIGHT},        \
+        {"NULLS", .flags = COLUMN_RIGHT}, {"DISTINCT", .flags = COLUMN_RIGHT},                     \
+        {"5%", .flags = COLUMN_RIGHT}, {middle, .flags = COLUMN_RIGHT},                            \
+        {"95%", .flags = COLUMN_RIGHT}, {"COMMONEST", .least = 12, .most = 90},
+
 static struct table_source rows(const struct view *view)
 {
-    static const struct column numbers[] = {
-        {.flags = COLUMN_GRAPHIC},
-        {"PARTITION", .least = 13},
-        {"ROWS", .flags = COLUMN_RIGHT},
-        {"NULLS", .flags = COLUMN_RIGHT},
-        {"DISTINCT", .flags = COLUMN_RIGHT},
-        {"5%", .flags = COLUMN_RIGHT},
-        {"MEDIAN", .flags = COLUMN_RIGHT},
-        {"95%", .flags = COLUMN_RIGHT},
-        {"COMMONEST", .least = 12, .most = 90},
-    };
-    static const struct column lengths[] = {
-        {.flags = COLUMN_GRAPHIC},
-        {"PARTITION", .least = 13},
-        {"ROWS", .flags = COLUMN_RIGHT},
-        {"NULLS", .flags = COLUMN_RIGHT},
-        {"DISTINCT", .flags = COLUMN_RIGHT},
-        {"5%", .flags = COLUMN_RIGHT},
-        {"LENGTH", .flags = COLUMN_RIGHT},
-        {"95%", .flags = COLUMN_RIGHT},
-        {"COMMONEST", .least = 12, .most = 90},
-    };
+    static const struct column numbers[] = {POINT_COLUMNS("MEDIAN")};
+    static const struct column lengths[] = {POINT_COLUMNS("LENGTH")};
     const struct column_series *series = series_of(view);
     return (struct table_source){.columns = *column_spread_name(series) == 'l' ? lengths : numbers,
                                  .n_columns = DQ_COUNT(numbers),

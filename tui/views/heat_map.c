@@ -60,7 +60,7 @@ static void write_rule(struct styled *out, const struct time_axis *axis, const c
             style = sign_style(sign);
         } else if (heat == HEAT_PASSED) {
             cell = text_sign(SIGN_LINE);
-        } else if (heat == HEAT_FAILED || heat == HEAT_WARNED) {
+        } else if (verdict && (heat == HEAT_FAILED || heat == HEAT_WARNED)) {
             cell = heat_of(verdict->failed, verdict->tested);
             style = heat == HEAT_FAILED ? STYLE_BAD : STYLE_WARN;
         }

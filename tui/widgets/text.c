@@ -216,12 +216,7 @@ struct phrase text_percent(int64_t part, int64_t whole)
 {
     if (part < 0 || whole <= 0)
         return (struct phrase){""};
-    double percent = 100.0 * (double)part / (double)whole;
-    if (part == 0 || part == whole)
-        return phrase_of("%.0f%%", percent);
-    if (percent < 0.05)
-        return phrase_of("<0.1%%");
-    return phrase_of("%.1f%%", part < whole ? DQ_MIN(percent, 99.9) : percent);
+    return phrase_of("%s", format_percent((double)part / (double)whole, "<").text);
 }
 
 struct phrase text_count(int64_t count)

@@ -82,16 +82,18 @@ dq_status tried_effect_sample(struct arena *arena, struct tried_effect *sum,
                               const struct trial_effect *one, const char *partition,
                               const json_t *sensitive, struct dq_error *err)
 {
-    const json_t *rows = one->rule && one->rule->evidence ? one->rule->evidence->rows : NULL;
-    size_t count = json_array_size(rows), taken = DQ_MIN(count, (size_t)SAMPLES_OF_PARTITION);
     sum->rule.failed = sum->rows;
+    if (!one->rule)
+        return DQ_OK;
+    const json_t *rows = one->rule->evidence ? one->rule->evidence->rows : NULL;
+    size_t count = json_array_size(rows), taken = DQ_MIN(count, (size_t)SAMPLES_OF_PARTITION);
     if (count > 0 && !sum->rule.evidence)
         DQ_TRY(start_table(arena, sum, one, sensitive, err));
     for (size_t i = 0; i < taken && json_array_size(sum->rule.evidence->rows) < BACKTEST_SAMPLES;
          i++)
         DQ_TRY(add_row(sum, one->run, json_array_get(rows, i * count / taken), partition, sensitive,
                        err));
-    if (!one->rule || one->rows <= sum->cause_rows || !may_show_cause(one->rule->cause, sensitive))
+    if (one->rows <= sum->cause_rows || !may_show_cause(one->rule->cause, sensitive))
         return DQ_OK;
     sum->cause_rows = one->rows;
     sum->cause_partition = partition;
