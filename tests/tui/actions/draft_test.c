@@ -134,7 +134,7 @@ static void an_editor_that_fails_or_changes_nothing_changes_nothing(void)
     assert_contains(screen_press("E"), "exited with 3");
     will_edit("rm \"$file\"");
     assert_contains(screen_press("E"), "Nothing was changed: ");
-    will_edit(":");
+    will_edit("kill -INT $PPID"); /* a Ctrl-C reaches the shell that started it too */
     assert_contains(screen_press("E"), "Nothing was changed.");
     assert_contains(screen_text(), "1 Assets");
 }

@@ -209,6 +209,17 @@ static void edit_in_vi(const char *keys)
     type(keys);
 }
 
+/* vi stops itself a moment after the rest of its job, and would miss one early signal. */
+static void continue_vi(void)
+{
+    enum { PAUSE_MS = 100 };
+    for (int waited = 0; waited < GIVE_UP_MS; waited += PAUSE_MS) {
+        assert_int_equal(kill(-session.program, SIGCONT), 0);
+        if (poll(&(struct pollfd){session.master, POLLIN, 0}, 1, PAUSE_MS) == 1)
+            return;
+    }
+}
+
 static void a_real_editor_goes_from_a_mistake_to_an_adopted_rule(void)
 {
     assert_int_equal(unsetenv("VISUAL"), 0);
@@ -224,10 +235,9 @@ static void a_real_editor_goes_from_a_mistake_to_an_adopted_rule(void)
     /* Ctrl-C and Ctrl-Z are the editor's, and :cq gives up. */
     edit_in_vi("\x1a");
     await("[stopped]");
-    assert_int_equal(kill(-session.program, SIGCONT), 0);
+    continue_vi();
     await("min=0");
-    type(":!kill -INT 0\r");
-    await("ENTER");
+    signal_program(SIGINT);
     type(":cq\r");
     await("Nothing was changed");
 
