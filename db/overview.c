@@ -41,11 +41,6 @@ static dq_status read_partitions(struct history *history, struct arena *arena, c
     return query_end(&query);
 }
 
-static enum mark mark_of_absence(const struct incident *absence)
-{
-    return absence->waiver.id ? MARK_WAIVED : incident_mark(absence->kind);
-}
-
 /* Appends at most `most` of an absence's partitions, from the one at `position` on. */
 static dq_status list_absent(struct arena *arena, const struct asset_row *asset,
                              const struct incident *absence, int64_t position, int64_t most,
@@ -58,7 +53,7 @@ static dq_status list_absent(struct arena *arena, const struct asset_row *asset,
         return dq_no_memory(err);
     for (size_t i = 0; i < count; i++) {
         out->items[out->count] = partition_unseen(labels[i]);
-        out->items[out->count++].mark = mark_of_absence(absence);
+        out->items[out->count++].mark = incident_current_mark(absence);
     }
     return DQ_OK;
 }
@@ -235,10 +230,10 @@ static dq_status note_late(struct arena *arena, const struct incident *late, siz
         return dq_no_memory(err);
     for (size_t i = 0; i < kept + added; i++)
         items[i].mark = i < kept ? asset->recent.items[asset->recent.count - kept + i].mark
-                                 : mark_of_absence(late);
+                                 : incident_current_mark(late);
     asset->recent.items = items;
     asset->recent.count = kept + added;
-    asset->mark = DQ_MAX(asset->mark, mark_of_absence(late));
+    asset->mark = DQ_MAX(asset->mark, incident_current_mark(late));
     asset->is_late |= late->waiver.id == 0;
     asset->incidents += late->waiver.id == 0;
     return DQ_OK;

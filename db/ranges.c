@@ -70,7 +70,7 @@ dq_status ranges_overtake(struct history *history, struct arena *arena,
     if (!asset->timed || !label_span(partition->label, &span))
         return DQ_OK;
     DQ_TRY(has_passed_around(history, arena, asset->name, partition, span, out, err));
-    if (*out || !span_is_range(span) || (partition->status <= RUN_WARNED && !partition->partial))
+    if (*out || !span_is_range(span) || (run_succeeded(partition->status) && !partition->partial))
         return DQ_OK;
     return is_judged_within(history, arena, asset, partition, span, out, err);
 }

@@ -162,6 +162,11 @@ const char *path_stem(struct arena *arena, const char *path)
     return arena_copy(arena, name, dot && dot > name ? (size_t)(dot - name) : strlen(name));
 }
 
+bool path_is_gone(const char *path)
+{
+    return access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR);
+}
+
 bool path_is_stream(const char *path)
 {
     struct stat about;

@@ -43,6 +43,9 @@ static inline bool path_is_standard_input(const char *path)
 bool path_is_stream(const char *path);
 DQ_CHECKED dq_status path_refuse_stream(const char *path, struct dq_error *err); /* takes NULL */
 
+/* Whether nothing is there. A path that may only not be reached is not gone. */
+bool path_is_gone(const char *path);
+
 /* Whether both exist and are one file, by whatever links. */
 bool paths_name_one_file(const char *a, const char *b);
 

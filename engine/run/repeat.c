@@ -1,8 +1,5 @@
 #include "engine/run/repeat.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 #include "engine/io/files.h"
 #include "engine/run/quarantine.h"
 #include "engine/sources/pattern.h"
@@ -38,11 +35,6 @@ static dq_status choose_source(struct repeat *repeat, struct dq_error *err)
     return pattern_has_partition(named) ? pattern_fill(&repeat->arena, request, err) : DQ_OK;
 }
 
-static bool is_gone(const char *path)
-{
-    return access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR);
-}
-
 static bool reads_copy(const struct repeat *repeat)
 {
     const struct location *source = &repeat->request.source;
@@ -58,7 +50,7 @@ static dq_status consider_copy(struct repeat *repeat, struct dq_error *err)
     struct source_record origin = run_quarantined_source(repeat->finished);
     if (reads_copy(repeat))
         DQ_TRY(location_of_record(&repeat->arena, &origin, source, err));
-    if (source->n_paths == 0 || is_gone(source->paths[0]))
+    if (source->n_paths == 0 || path_is_gone(source->paths[0]))
         *source = (struct location){.paths = &repeat->copy, .n_paths = 1};
     return DQ_OK;
 }
@@ -92,7 +84,7 @@ static dq_status choose_schema(struct repeat *repeat, struct dq_error *err)
         request->dialect = asked->changes.dialect;
         return DQ_OK;
     }
-    if (request->schema_path && !asked->recorded_schema && !is_gone(request->schema_path) &&
+    if (request->schema_path && !asked->recorded_schema && !path_is_gone(request->schema_path) &&
         !path_is_stream(request->schema_path))
         return DQ_OK;
     if (!repeat->with_schema || !repeat->with_schema->schema)

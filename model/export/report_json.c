@@ -5,15 +5,7 @@
 
 static const char *const group_names[GROUP_COUNT] = {"open", "anomalies", "waived", "closed"};
 
-/* Each takes over both, and gives the first back; NULL if memory has run out. */
-static json_t *with_item(json_t *array, json_t *item)
-{
-    if (json_array_append_new(array, item) == 0)
-        return array;
-    json_decref(array);
-    return NULL;
-}
-
+/* Takes over both, and gives the first back; NULL if memory has run out. */
 static json_t *with_member(json_t *object, const char *key, json_t *value)
 {
     if (json_object_set_new(object, key, value) == 0)
@@ -78,7 +70,7 @@ static json_t *heat_to_json(const struct timeline *timeline, const struct timeli
     _Static_assert(DQ_COUNT(names) == HEAT_FAILED + 1, "a name for each heat");
     json_t *cells = json_array();
     for (size_t i = 0; i < timeline->n_columns; i++)
-        cells = with_item(cells, dq_json_from_text(names[line->cells[i].heat]));
+        dq_json_collect(&cells, dq_json_from_text(names[line->cells[i].heat]));
     return json_pack("{so sI so}", line->kind == LINE_ANOMALY ? "anomaly" : "rule",
                      dq_json_from_text(line->name), "partitions", (json_int_t)line->troubled,
                      "status", cells);
@@ -90,7 +82,7 @@ static json_t *trend_to_json(const struct timeline *timeline, const struct timel
         [LINE_ROWS] = "rows", [LINE_FAILING] = "failing_share", [LINE_OBSERVED] = "observed"};
     json_t *values = json_array();
     for (size_t i = 0; i < timeline->n_columns; i++)
-        values = with_item(values, number_to_json(line->cells[i].value));
+        dq_json_collect(&values, number_to_json(line->cells[i].value));
     return json_pack("{so ss so so so so}", "rule",
                      dq_json_from_text(line->kind == LINE_ROWS ? NULL : line->name), "measure",
                      measures[line->kind], "lowest", number_to_json(line->lowest), "highest",
@@ -102,15 +94,16 @@ static json_t *timeline_to_json(const struct report_asset *asset)
 {
     const struct timeline *timeline = &asset->timeline;
     json_t *labels = json_array(), *marks = json_array(), *heat_map = json_array();
-    json_t *trends = with_item(json_array(), trend_to_json(timeline, &timeline->rows));
+    json_t *trends = json_array();
+    dq_json_collect(&trends, trend_to_json(timeline, &timeline->rows));
     for (size_t i = 0; i < timeline->n_columns; i++) {
-        labels = with_item(labels, dq_json_from_text(timeline->labels[i]));
-        marks = with_item(marks, json_string(mark_name(timeline->marks[i])));
+        dq_json_collect(&labels, dq_json_from_text(timeline->labels[i]));
+        dq_json_collect(&marks, json_string(mark_name(timeline->marks[i])));
     }
     for (size_t i = 0; i < asset->heat_map.count; i++)
-        heat_map = with_item(heat_map, heat_to_json(timeline, &asset->heat_map.items[i]));
+        dq_json_collect(&heat_map, heat_to_json(timeline, &asset->heat_map.items[i]));
     for (size_t i = 0; i < asset->trends.count; i++)
-        trends = with_item(trends, trend_to_json(timeline, &asset->trends.items[i]));
+        dq_json_collect(&trends, trend_to_json(timeline, &asset->trends.items[i]));
     if (!asset->is_detailed) {
         json_decref(heat_map);
         heat_map = json_null();
@@ -128,7 +121,7 @@ static json_t *asset_to_json(const struct report_asset *asset)
     for (enum report_group group = 0; group < GROUP_COUNT; group++) {
         json_t *entries = json_array();
         for (size_t i = 0; i < asset->groups[group].count; i++)
-            entries = with_item(entries, entry_to_json(&asset->groups[group].items[i], group));
+            dq_json_collect(&entries, entry_to_json(&asset->groups[group].items[i], group));
         json = with_member(json, group_names[group], entries);
     }
     return with_member(json, "timeline", timeline_to_json(asset));
@@ -140,7 +133,7 @@ json_t *report_to_json(const struct report *report)
     json_t *assets = json_array();
     report_describe_verdict(&verdict, report);
     for (size_t i = 0; i < report->n_assets; i++)
-        assets = with_item(assets, asset_to_json(&report->assets[i]));
+        dq_json_collect(&assets, asset_to_json(&report->assets[i]));
     json_t *json =
         json_pack("{so so so so ss so so sI so}", "time", time_to_json(report->time), "asset",
                   dq_json_from_text(report->asset), "from", dq_json_from_text(report->from), "to",

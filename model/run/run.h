@@ -19,6 +19,12 @@ static inline int64_t count_add(int64_t a, int64_t b)
 enum run_status { RUN_PASSED, RUN_WARNED, RUN_FAILED, RUN_ERROR, RUN_SKIPPED, RUN_INCOMPLETE };
 enum rule_status { RULE_PASSED, RULE_WARNED, RULE_FAILED, RULE_SKIPPED };
 
+/* A warning is a pass. */
+static inline bool run_succeeded(enum run_status status)
+{
+    return status == RUN_PASSED || status == RUN_WARNED;
+}
+
 /* Whether a run with this status judged its data. */
 static inline bool run_finished(enum run_status status)
 {

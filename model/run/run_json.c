@@ -65,12 +65,13 @@ json_t *run_to_json(const struct run *run, enum run_detail detail)
         "{so so so so ss sb sb so so so so sO? sI so so so so so}", "run",
         run->id ? json_integer(run->id) : json_null(), "asset", dq_json_from_text(run->asset),
         "partition", dq_json_from_text(run->partition), "time", time_to_json(run->time), "status",
-        run_status_name(run->status), "success", run->status <= RUN_WARNED, "partial", run->partial,
-        "rows", count_to_json(run->rows), "failed_rows", count_to_json(run->failed_rows), "error",
-        dq_json_from_text(run->error), "notes", or_empty(run->notes), "labels", run->labels,
-        "duration_ms", (json_int_t)run->duration_ms, "version", dq_json_from_text(run->version),
-        "source", source_to_json(&run->source), "schema_path", dq_json_from_text(run->schema_path),
-        "metadata", run->metadata ? json_incref(run->metadata) : json_object(), "anomalies",
+        run_status_name(run->status), "success", run_succeeded(run->status), "partial",
+        run->partial, "rows", count_to_json(run->rows), "failed_rows",
+        count_to_json(run->failed_rows), "error", dq_json_from_text(run->error), "notes",
+        or_empty(run->notes), "labels", run->labels, "duration_ms", (json_int_t)run->duration_ms,
+        "version", dq_json_from_text(run->version), "source", source_to_json(&run->source),
+        "schema_path", dq_json_from_text(run->schema_path), "metadata",
+        run->metadata ? json_incref(run->metadata) : json_object(), "anomalies",
         or_empty(run->anomalies));
     json_t *covered = run->backfill.labels;
     bool whole = json && (!covered || json_object_set(json, "partitions", covered) == 0) &&

@@ -294,7 +294,7 @@ static enum mark mark_of(const struct partition_state *partition, const struct f
         mark = MARK_PARTIAL;
     for (size_t i = 0; i < findings->count; i++) {
         const struct incident *incident = &findings->items[i].incident;
-        enum mark own = incident->waiver.id ? MARK_WAIVED : incident_mark(incident->kind);
+        enum mark own = incident_current_mark(incident);
         mark = DQ_MAX(mark, own);
     }
     return mark;

@@ -56,6 +56,11 @@ enum mark incident_mark(enum incident_kind kind)
     return kinds[kind].mark;
 }
 
+enum mark incident_current_mark(const struct incident *incident)
+{
+    return incident->waiver.id ? MARK_WAIVED : incident_mark(incident->kind);
+}
+
 const char *incident_title(const struct incident *incident)
 {
     return incident->rule ? incident->rule : incident_kind_name(incident->kind);

@@ -78,6 +78,7 @@ static inline bool incident_has_failures(const struct incident *incident)
 
 const char *incident_kind_name(enum incident_kind kind);
 enum mark incident_mark(enum incident_kind kind);
+enum mark incident_current_mark(const struct incident *incident); /* that, unless it is waived */
 
 /* The series of the kind's incidents about `subject`. Waivers hold it, so it never changes. */
 uint64_t incident_series(enum incident_kind kind, uint64_t subject);

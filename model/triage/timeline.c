@@ -98,8 +98,7 @@ static dq_status lay_absence(struct laying *laying, const struct incident *absen
         if (!labels)
             return dq_no_memory(err);
         more = DQ_MIN(size - done, per_column - laying->position % per_column);
-        fill(laying, more, count > 0 ? labels[0] : NULL,
-             absence->waiver.id ? MARK_WAIVED : incident_mark(absence->kind));
+        fill(laying, more, count > 0 ? labels[0] : NULL, incident_current_mark(absence));
     }
     return DQ_OK;
 }

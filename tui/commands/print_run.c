@@ -11,7 +11,7 @@ enum exit_code run_exit_code(const struct run *run)
 {
     if (run->status == RUN_ERROR || run->status == RUN_INCOMPLETE)
         return EXIT_COULD_NOT_RUN;
-    return run->status <= RUN_WARNED ? EXIT_PASSED : EXIT_FAILED;
+    return run_succeeded(run->status) ? EXIT_PASSED : EXIT_FAILED;
 }
 
 void print_run_headline(const struct run *run)

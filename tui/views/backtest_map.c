@@ -93,7 +93,7 @@ static void write_verdicts(struct map *map, enum side side, struct styled *out)
         if (effect != EFFECTS)
             cell.rank = effect == LET_THROUGH ? RANK_LET_THROUGH : RANK_NEW;
         else if (is_tested)
-            cell.rank = status_passes(tried->sides[AFTER]) ? RANK_PASSES : RANK_FAILS;
+            cell.rank = run_succeeded(tried->sides[AFTER]) ? RANK_PASSES : RANK_FAILS;
         else if (side == AFTER)
             cell = (struct map_cell){RANK_UNKNOWN, STYLE_DIM,
                                      tried->state == TRIAL_PENDING ? " " : "?"};

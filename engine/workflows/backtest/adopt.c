@@ -136,7 +136,7 @@ static dq_status count_run(void *context, const struct run_outcome *outcome, str
         return DQ_OK;
     adopting->first_run = DQ_MIN(adopting->first_run, outcome->run->id);
     adopting->adoption->n_validated++;
-    adopting->adoption->n_still_failing += !status_passes(outcome->run->status);
+    adopting->adoption->n_still_failing += !run_succeeded(outcome->run->status);
     return DQ_OK;
 }
 

@@ -243,9 +243,9 @@ enum effect tried_partition_effect(const struct tried_partition *partition)
 {
     enum run_status before = partition->sides[BEFORE], after = partition->sides[AFTER];
     if (partition->state != TRIAL_TESTED || before == after ||
-        (status_passes(before) && status_passes(after)))
+        (run_succeeded(before) && run_succeeded(after)))
         return EFFECTS;
-    return status_passes(after) || (before == RUN_FAILED && after == RUN_INCOMPLETE)
+    return run_succeeded(after) || (before == RUN_FAILED && after == RUN_INCOMPLETE)
                ? LET_THROUGH
                : NEWLY_FAILING;
 }

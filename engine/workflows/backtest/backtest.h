@@ -105,11 +105,6 @@ static inline bool tried_effect_is_any(const struct tried_effect *effect)
     return effect->rows != 0 || effect->partitions > 0;
 }
 
-static inline bool status_passes(enum run_status status)
-{
-    return status == RUN_PASSED || status == RUN_WARNED;
-}
-
 /* How its verdict would change; EFFECTS if it would not. A warning is a pass. */
 enum effect tried_partition_effect(const struct tried_partition *partition);
 

@@ -33,8 +33,7 @@ static enum omission why_omitted(const struct choice *choice, const struct parti
         return OMITTED_FAILING;
     if (state->thin)
         return OMITTED_THIN;
-    if (state->partial || state->rows < 0 ||
-        (state->status != RUN_PASSED && state->status != RUN_WARNED))
+    if (state->partial || state->rows < 0 || !run_succeeded(state->status))
         return OMITTED_PARTIAL;
     if (state->is_shared || state->overtaken ||
         (label_span(state->label, &span) && span_is_range(span)))

@@ -173,12 +173,7 @@ struct key_guesses keys_guess(const struct key_evidence *evidence)
 json_t *key_guess_names(const struct key_evidence *evidence, const struct key_guess *guess)
 {
     json_t *names = json_array();
-    for (size_t i = 0; names && i < guess->width; i++) {
-        const char *name = evidence->columns[guess->columns[i]].name;
-        if (json_array_append_new(names, dq_json_from_text(name)) != 0) {
-            json_decref(names);
-            return NULL;
-        }
-    }
+    for (size_t i = 0; i < guess->width; i++)
+        dq_json_collect(&names, dq_json_from_text(evidence->columns[guess->columns[i]].name));
     return names;
 }

@@ -1,8 +1,5 @@
 #include "engine/workflows/infer/learn.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 #include "engine/io/files.h"
 #include "engine/workflows/infer/study.h"
 
@@ -52,7 +49,7 @@ static dq_status load_schema_of(struct study *study, const struct run *run)
     struct request request;
     DQ_TRY(request_of_run(&study->arena, run, &request, study->err));
     const char *path = request.schema_path;
-    bool is_gone = path && access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR);
+    bool is_gone = path && path_is_gone(path);
     if (!path || is_gone || path_is_stream(path))
         request = (struct request){.schema = run->schema, .dialect = "native"};
     if (is_gone)

@@ -231,7 +231,7 @@ dq_status run_is_accepted(struct history *history, const struct run *run, bool *
     enum mark mark = MARK_FAILED;
     if (run->status == RUN_FAILED && !run->unchecked)
         DQ_TRY(history_partition_mark(history, run->asset, run->partition, &mark, err));
-    *out = run->status <= RUN_WARNED || !mark_is_failing(mark);
+    *out = run_succeeded(run->status) || !mark_is_failing(mark);
     return DQ_OK;
 }
 
@@ -255,7 +255,7 @@ static dq_status run_attempt(struct store_attempt *attempt, struct run **out, st
     /* If the history never hears of the commit, this shows that there may have been one. */
     if (attempt->store)
         DQ_TRY(dq_json_put(run->options, "store", dq_json_from_text(attempt->target->path), err));
-    if (attempt->store && run->status <= RUN_WARNED)
+    if (attempt->store && run_succeeded(run->status))
         return store_valid(attempt, run, err);
     if (run->status == RUN_FAILED && attempt->target->project->quarantine && run->source.hash)
         DQ_TRY(quarantine(attempt, run, err));

@@ -88,7 +88,7 @@ static dq_status add_focus(struct gathering *gathering, const struct surveyed *a
     }
     if (report->all_shares == 0)
         return dq_fail(gathering->err, "the incident has closed or been waived meanwhile");
-    report->mark = focus->waiver.id ? MARK_WAIVED : incident_mark(focus->kind);
+    report->mark = incident_current_mark(focus);
     DQ_TRY(history_incident_shares(gathering->history, gathering->arena, focus, &shares,
                                    gathering->err));
     for (; shares.count > MOST_LISTED; shares.count--)

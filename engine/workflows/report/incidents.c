@@ -58,11 +58,6 @@ static bool is_wanted(const struct incident *incident, const struct incident *fo
     return !focus || (incident->series == focus->series && incident->waiver.id == focus->waiver.id);
 }
 
-static enum mark mark_of(const struct incident *incident)
-{
-    return incident->waiver.id ? MARK_WAIVED : incident_mark(incident->kind);
-}
-
 dq_status incidents_find(struct gathering *gathering, struct surveyed *asset)
 {
     struct report_asset *shown = &asset->shown;
@@ -84,7 +79,7 @@ dq_status incidents_find(struct gathering *gathering, struct surveyed *asset)
             continue;
         list->items[list->count++] = *incident;
         shown->counts.incidents[group_of(incident)]++;
-        shown->mark = DQ_MAX(shown->mark, mark_of(incident));
+        shown->mark = DQ_MAX(shown->mark, incident_current_mark(incident));
     }
     return find_closed(gathering, asset);
 }

@@ -200,9 +200,7 @@ static void count_partitions(struct surveyed *asset)
     for (size_t i = 0; i < ran.count; i++)
         count_marks(shown, ran.items[i].mark, 1);
     for (size_t i = 0; i < gaps.count; i++)
-        count_marks(shown,
-                    gaps.items[i].waiver.id ? MARK_WAIVED : incident_mark(gaps.items[i].kind),
-                    gaps.items[i].partitions);
+        count_marks(shown, incident_current_mark(&gaps.items[i]), gaps.items[i].partitions);
     shown->first = shown->timeline.labels[0];
     shown->last = ran.count > 0 ? ran.items[ran.count - 1].label : NULL;
     const char *last_absent = gaps.count > 0 ? gaps.items[gaps.count - 1].last : NULL;
