@@ -182,21 +182,24 @@ void column_describe_common(struct buffer *out, const struct column_measures *co
     }
 }
 
-const char *column_spread_name(const struct column_series *series)
+enum spread column_spread(const struct column_series *series)
 {
     if (series->model->kind == VALUES_TEXT || series->model->kind == VALUES_LIST)
-        return "length";
-    return gauge_unit(series, (struct gauge){.kind = GAUGE_SPREAD}) == UNIT_OF_OFFSET ? "offset"
-                                                                                      : "value";
+        return SPREAD_OF_LENGTHS;
+    enum unit unit = gauge_unit(series, (struct gauge){.kind = GAUGE_SPREAD});
+    return unit == UNIT_OF_OFFSET ? SPREAD_OF_OFFSETS : SPREAD_OF_VALUES;
 }
 
 json_t *column_series_to_json(const struct column_series *series)
 {
+    static const char *const spreads[] = {[SPREAD_OF_VALUES] = "value",
+                                          [SPREAD_OF_LENGTHS] = "length",
+                                          [SPREAD_OF_OFFSETS] = "offset"};
     json_t *points = json_array();
     for (size_t i = series->first; i < series->partitions.count; i++)
         dq_json_collect(&points, point_to_json(series, i));
     return json_pack("{so so so sb ss so}", "asset", dq_json_from_text(series->asset), "column",
                      dq_json_from_text(series->name), "type",
                      dq_json_from_text(series->model->type), "sensitive", series->is_sensitive,
-                     "quantiles_of", column_spread_name(series), "partitions", points);
+                     "quantiles_of", spreads[column_spread(series)], "partitions", points);
 }

@@ -77,8 +77,9 @@ struct gauge_reading gauge_read(const struct column_series *series, struct gauge
 double gauge_value(const struct column_series *series, struct gauge gauge, size_t place,
                    size_t position);
 
-/* What GAUGE_SPREAD is of: "value", "length", or "offset" from the partition's label. */
-const char *column_spread_name(const struct column_series *series);
+/* What GAUGE_SPREAD is of. An offset is a time's distance from its partition's label. */
+enum spread { SPREAD_OF_VALUES, SPREAD_OF_LENGTHS, SPREAD_OF_OFFSETS };
+enum spread column_spread(const struct column_series *series);
 
 /* In words, or for a sensitive column only its measure; NULL if there is none. */
 const char *column_point_anomaly(const struct column_series *series, size_t place);

@@ -18,16 +18,15 @@ static void list_point(struct listing *listing, const struct column_series *seri
     const char *label = series->partitions.items[place].label;
     const char *anomaly = column_point_anomaly(series, place);
     struct gauge gauge = {.kind = GAUGE_SPREAD};
-    struct gauge_reading spread = gauge_read(series, gauge, place);
     listing_cell(listing, TONE_PLAIN, "%s", label ? label : "-");
     listing_count(listing, point->rows);
     listing_count(listing, column ? column->nulls : COUNT_UNKNOWN);
     listing_count(listing, column ? column->distinct : COUNT_UNKNOWN);
-    for (size_t i = 0; i < SPREAD_POINTS; i += 2)
+    for (size_t i = 0; i < SPREAD_POINTS; i += 2) {
+        double value = gauge_value(series, gauge, place, i);
         listing_cell(listing, TONE_PLAIN, "%s",
-                     isnan(spread.values[i])
-                         ? "-"
-                         : figure_of(gauge_unit(series, gauge), spread.values[i]).text);
+                     isnan(value) ? "-" : figure_of(gauge_unit(series, gauge), value).text);
+    }
     struct buffer common = {0};
     column_describe_common(&common, column, 2);
     listing_cell(listing, TONE_PLAIN, "%s", printable(&common));
@@ -53,7 +52,7 @@ static dq_status print_series(struct history_call *context, struct dq_error *err
         list_point(&listing, &series, i);
     if (series.is_sensitive)
         print_note("%s is sensitive, so its values are not shown.", series.name);
-    else if (strcmp(column_spread_name(&series), "length") == 0)
+    else if (column_spread(&series) == SPREAD_OF_LENGTHS)
         print_note("The percentiles are of its length.");
     return listing_print(&listing, err);
 }

@@ -95,7 +95,8 @@ static struct table_source rows(const struct view *view)
     static const struct column numbers[] = {POINT_COLUMNS("MEDIAN")};
     static const struct column lengths[] = {POINT_COLUMNS("LENGTH")};
     const struct column_series *series = series_of(view);
-    return (struct table_source){.columns = *column_spread_name(series) == 'l' ? lengths : numbers,
+    return (struct table_source){.columns =
+                                     column_spread(series) == SPREAD_OF_LENGTHS ? lengths : numbers,
                                  .n_columns = DQ_COUNT(numbers),
                                  .n_rows = series->partitions.count - series->first,
                                  .n_frozen = 2,

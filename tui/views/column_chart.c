@@ -176,13 +176,12 @@ static void write_title(struct styled *out, const struct chart *chart)
     static const char *const titles[] = {[GAUGE_SHARE] = "Share of ",
                                          [GAUGE_NULLS] = "Share of nulls",
                                          [GAUGE_DISTINCT] = "Distinct values"};
-    const char *of = column_spread_name(chart->series);
+    static const char *const spreads[] = {[SPREAD_OF_VALUES] = "Values",
+                                          [SPREAD_OF_LENGTHS] = "Lengths",
+                                          [SPREAD_OF_OFFSETS] = "Time from the label"};
     bool unicode = text_is_unicode();
     if (chart->gauge.kind == GAUGE_SPREAD) {
-        styled_add(out, STYLE_BOLD,
-                   *of == 'l'   ? "Lengths"
-                   : *of == 'o' ? "Time from the label"
-                                : "Values");
+        styled_add(out, STYLE_BOLD, spreads[column_spread(chart->series)]);
         styled_printf(out, STYLE_DIM, "  %s median  %s 25-75%%  %s 5-95%%", unicode ? "╋" : "+",
                       unicode ? "┃" : "#", unicode ? "│" : "|");
     } else {
@@ -213,7 +212,9 @@ static bool lay_out(struct chart *chart, struct arena *arena, size_t cursor, siz
         if (!fit_scale(chart, room))
             return false;
         size_t longest = DQ_MAX(strlen(figure_at(chart, 0).text), strlen(figure_at(chart, 1).text));
-        label_width = DQ_MIN(DQ_MAX(longest, label_width), width - LEAST_WIDTH / 4);
+        if (longest <= label_width)
+            break;
+        label_width = DQ_MIN(longest, width - LEAST_WIDTH / 4);
     }
     return true;
 }

@@ -140,16 +140,27 @@ static dq_status count_run(void *context, const struct run_outcome *outcome, str
     return DQ_OK;
 }
 
-/* An earlier silencing of a rule, or a failure that the new schema has found again. */
-static dq_status keep_open(struct adopting *adopting, enum incident_kind kind, int64_t from_run,
-                           struct dq_error *err)
+typedef bool finding_test(const struct adopting *adopting, const struct incident *finding);
+
+static bool is_earlier_trouble(const struct adopting *adopting, const struct incident *finding)
+{
+    (void)adopting;
+    return finding->kind == INCIDENT_RULE_CHANGED || finding->kind == INCIDENT_ANOMALY;
+}
+
+static bool fails_again(const struct adopting *adopting, const struct incident *finding)
+{
+    return finding->kind == INCIDENT_RULE && finding->run >= adopting->first_run;
+}
+
+static dq_status keep_open(struct adopting *adopting, finding_test *is_kept, struct dq_error *err)
 {
     struct range_survey survey;
     DQ_TRY(history_survey(adopting->history, &adopting->arena,
                           &(struct label_range){.asset = adopting->draft->asset}, &survey, err));
     for (size_t i = 0; i < survey.incidents.count; i++) {
         const struct incident *finding = &survey.incidents.items[i];
-        if (finding->kind == kind && !finding->waiver.id && finding->run >= from_run)
+        if (!finding->waiver.id && is_kept(adopting, finding))
             DQ_TRY(dq_json_put(adopting->kept_open, series_key(finding).text, json_true(), err));
     }
     return DQ_OK;
@@ -211,10 +222,9 @@ static dq_status settle_incidents(struct adopting *adopting, const struct run_co
                             .context = *context,
                             .listener = {count_run, adopting}};
     adopting->kept_open = arena_keep(&adopting->arena, json_object());
-    DQ_TRY(keep_open(adopting, INCIDENT_RULE_CHANGED, 0, err));
-    DQ_TRY(keep_open(adopting, INCIDENT_ANOMALY, 0, err));
+    DQ_TRY(keep_open(adopting, is_earlier_trouble, err));
     DQ_TRY(replay_run(&replay, adopting->adoption->targets, err));
-    DQ_TRY(keep_open(adopting, INCIDENT_RULE, adopting->first_run, err));
+    DQ_TRY(keep_open(adopting, fails_again, err));
     return waive_incidents(adopting, err);
 }
 

@@ -9,7 +9,7 @@
 struct draft {
     const char *asset;
     const char *path;      /* the file that it would replace; NULL if it cannot be adopted */
-    const char *why_not;   /* then: "The schema is shop.Orders, in /srv/shop.py:12" */
+    const char *why_not;   /* then: "The schema lives in Python: Orders in shop.py" */
     const char *dialect;   /* NULL: from its content */
     struct bytes original; /* the file as it was read; without one, the recorded schema */
     struct bytes text;

@@ -255,7 +255,7 @@ static dq_status test(const struct trial_request *request, struct trial *trial,
 dq_status trial_run(const struct trial_request *request, int64_t run, struct trial *out,
                     struct dq_error *err)
 {
-    *out = (struct trial){.run = run, .state = TRIAL_TESTED};
+    *out = (struct trial){.state = TRIAL_TESTED};
     dq_status rc = history_load_run(request->history, run, HISTORY_ROWS, &out->recorded, err);
     if (rc == DQ_INVALID) /* another process has just dropped it */
         return (out->recorded = run_new()) ? set_apart(out, TRIAL_CHANGED, err->message, err)

@@ -36,7 +36,6 @@ struct trial_rule {
 };
 
 struct trial {
-    int64_t run;
     enum trial_state state;
     const char *reason; /* why it was not tested */
     struct run *recorded;

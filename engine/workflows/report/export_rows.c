@@ -1,7 +1,7 @@
 /* The failing rows of one run or of many, as one CSV. */
 #include "db/reporting.h"
-#include "engine/run/quarantine.h"
 #include "engine/run/replay.h"
+#include "engine/run/rerun.h"
 #include "engine/workflows/privacy.h"
 #include "engine/workflows/report/export.h"
 #include "model/export/export.h"
@@ -212,8 +212,9 @@ static dq_status try_source(struct collection *all, enum shortfall *why)
 {
     const struct run *run = all->run;
     enum source_state source = SOURCE_NONE;
-    DQ_TRY(source_check(&run->source, all->progress, &source, all->err));
-    if (source != SOURCE_UNCHANGED && !quarantine_path(run)) {
+    const char *copy = NULL;
+    DQ_TRY(rerun_find_data(run, all->progress, &source, &copy, all->err));
+    if (source != SOURCE_UNCHANGED) {
         *why = source != SOURCE_CHANGED ? SHORT_UNREACHABLE
                : run->source.hash       ? SHORT_CHANGED
                                         : SHORT_UNSURE;
