@@ -8,16 +8,19 @@ PKG_CONFIG ?= pkg-config
 
 DEBIAN_PACKAGES := gcc libc6-dev make pkg-config tzdata libncurses-dev libsqlite3-dev \
 	libjansson-dev libpcre2-dev libzstd-dev libsnappy-dev liblz4-dev zlib1g-dev libbrotli-dev \
-	libxxhash-dev libyaml-dev libsodium-dev libcurl4-openssl-dev libcmocka-dev clang-format \
+	libxxhash-dev libyaml-dev libsodium-dev libcurl4-openssl-dev libexpat1-dev libpq-dev \
+	libroaring-dev liblzma-dev libbz2-dev libminizip-dev libcmocka-dev clang-format \
 	clang-tidy python3-venv openssl vim-tiny
 LIBRARY_MODULES := sqlite3 jansson libpcre2-8 libzstd snappy liblz4 zlib libbrotlidec libxxhash \
-	yaml-0.1 libsodium
+	yaml-0.1 libsodium liblzma minizip
+# Loaded when they are first needed, so only their headers count.
+LOADED_MODULES := libpq
 
 # Expanded on use, so that `make deps demo` asks pkg-config only after installing it.
-LIBRARY_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARY_MODULES)) -lm -pthread
+LIBRARY_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARY_MODULES)) -lbz2 -lroaring -lm -pthread
 PROGRAM_LIBS = $(LIBRARY_LIBS) $(shell $(PKG_CONFIG) --libs ncursesw)
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -pthread \
-	$(shell $(PKG_CONFIG) --cflags-only-I $(LIBRARY_MODULES) ncursesw)
+	$(shell $(PKG_CONFIG) --cflags-only-I $(LIBRARY_MODULES) $(LOADED_MODULES) ncursesw)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) -MMD -MP
 # Line numbers alone, and little optimising, nearly halve the time that the tests take to compile.

@@ -78,8 +78,11 @@ static void close_source(struct source *base)
 
 struct derived_source *derived_source_new(struct source *inner, batch_deriver *derive)
 {
-    static const struct source_ops ops = {open_cursor,  seek,         next,
-                                          close_cursor, close_source, NULL};
+    static const struct source_ops ops = {.open_cursor = open_cursor,
+                                          .seek = seek,
+                                          .next = next,
+                                          .close_cursor = close_cursor,
+                                          .close = close_source};
     struct derived_source *source = malloc(sizeof *source);
     if (!source)
         return NULL;

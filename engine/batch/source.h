@@ -12,6 +12,7 @@ enum { SOURCE_COLUMN_LIMIT = 100000 };
 
 struct fingerprint;
 struct hint_index;
+struct vfs;
 
 /* What the schema says of a column. Formats without types of their own read it that way. */
 struct column_hint {
@@ -24,7 +25,7 @@ struct column_hint {
 
 struct source_request {
     struct location location;
-    int64_t timeout; /* for SQLite: seconds to wait for a writer; 0: the default */
+    int64_t timeout; /* seconds to wait for a database; 0: the default */
     const struct column_hint *hints;
     size_t n_hints;
     bool only_hinted_columns; /* no other will be read, so their types need not be inferred */
@@ -32,6 +33,7 @@ struct source_request {
     bool structure_only;      /* no row will be read */
     size_t threads;           /* for work while opening; 0: every core */
     struct progress *progress;
+    struct vfs *vfs; /* optional: shares connections and fetched bytes with other work */
     struct fingerprint *fingerprint; /* optional: for a kind that is hashed as it opens */
 };
 
@@ -86,6 +88,8 @@ struct source_ops {
      * on the hinted columns, or on all if there is no hint. */
     dq_status (*read_ahead)(struct source *source, const struct hint_index *hints, size_t threads,
                             struct dq_error *err);
+    /* Optional: says that the wanted columns of a piece will soon be read, as for blob_expect. */
+    void (*expect)(const struct source *source, const bool *wanted, size_t piece);
 };
 
 /* Calls `ops->close`, then frees the arena and the struct, which came from calloc. */

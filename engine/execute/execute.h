@@ -38,6 +38,7 @@ struct execute_options {
     int64_t timeout; /* as in struct source_request, for the tables that are looked up */
     struct earlier_reader earlier;
     struct progress *progress;
+    struct vfs *vfs;               /* optional, as in struct source_request */
     const struct key_set *watched; /* keys that failed before; the absent ones become `run->gone` */
     const struct run *previous; /* optional: its keys, which are watched, give each rule's `lost` */
     /* Optional. Sees every batch, one at a time and in the source's order: the pass that

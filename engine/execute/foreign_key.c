@@ -62,7 +62,8 @@ static dq_status open_parent(struct task *task, struct source_request *request,
         .hints = hints,
         .n_hints = rule->n_columns,
         .threads = task->setting->spill.workers,
-        .progress = task->setting->spill.progress};
+        .progress = task->setting->spill.progress,
+        .vfs = task->setting->vfs};
     dq_status rc = source_watch_open(watch, request, out, err);
     return rc == DQ_IO ? DQ_INVALID : rc; /* the rule fails; the run goes on */
 }

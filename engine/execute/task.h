@@ -9,6 +9,7 @@ struct task_setting {
     const struct plan *plan;
     const struct source *source;
     int64_t timeout;       /* as in struct execute_options */
+    struct vfs *vfs;       /* the same */
     struct spill spill;    /* it has the number of workers and the progress too */
     int64_t *piece_starts; /* the rows before each piece, and then all; NULL until counted */
     struct earlier_reader earlier;

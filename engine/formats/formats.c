@@ -165,8 +165,10 @@ dq_status format_open(struct blob *blob, const struct source_request *request, s
     const struct format *format = NULL;
     DQ_TRY(choose_format(blob, &format, err));
     if (request->location.table || request->location.query)
-        return dq_fail(err, "%s: a table was named, but the file is %s, not SQLite", blob->name,
+        return dq_fail(err, "%s: a table was named, but the file is %s, not a database", blob->name,
                        format->name);
+    if (format->is_text && !request->structure_only)
+        blob_expect(blob, 0, blob->size);
     if (format->is_text)
         DQ_TRY(drop_end_mark(blob, err));
     *has_fixed_columns = format != &formats[FORMAT_JSON];

@@ -1,6 +1,7 @@
 #include "engine/io/blob.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "engine/io/files.h"
@@ -43,6 +44,51 @@ void blob_reader_close(struct blob_reader *reader)
     reader->is_open = false;
 }
 
+dq_status blob_visit(const struct blob *blob, int64_t offset, int64_t size,
+                     struct progress *progress, block_visitor *visit, void *context,
+                     struct dq_error *err)
+{
+    enum { BLOCK = 128 * 1024 };
+    struct blob_reader reader = {.blob = blob};
+    char *block = malloc(BLOCK);
+    dq_status rc = block ? DQ_OK : dq_no_memory(err);
+    blob_expect(blob, offset, size);
+    for (int64_t done = 0; rc == DQ_OK && done < size; done += BLOCK) {
+        struct bytes part = {block, (size_t)DQ_MIN(size - done, BLOCK)};
+        rc = progress_check(progress, err);
+        if (rc == DQ_OK)
+            rc = blob_read_at(&reader, offset + done, block, part.size, err);
+        if (rc == DQ_OK)
+            rc = visit(context, part, err);
+    }
+    blob_reader_close(&reader);
+    free(block);
+    return rc;
+}
+
+dq_status blob_check_range(const struct blob *blob, int64_t offset, size_t size,
+                           struct dq_error *err)
+{
+    if (offset >= 0 && offset <= blob->size && size <= (uint64_t)(blob->size - offset))
+        return DQ_OK;
+    return dq_fail(err, "%s: byte %lld: the file is truncated", blob->name, (long long)blob->size);
+}
+
+static dq_status read_bytes_at(struct blob_reader *reader, int64_t offset, void *data, size_t size,
+                               struct dq_error *err)
+{
+    DQ_TRY(blob_check_range(reader->blob, offset, size, err));
+    if (size > 0)
+        memcpy(data, (const char *)reader->blob->home + offset, size);
+    return DQ_OK;
+}
+
+struct blob blob_of_bytes(struct bytes bytes, const char *name)
+{
+    return (struct blob){
+        .read_at = read_bytes_at, .name = name, .size = (int64_t)bytes.size, .home = bytes.data};
+}
+
 dq_status blob_of_file(const char *path, struct blob *out, struct dq_error *err)
 {
     struct stat about;
@@ -72,9 +118,7 @@ static dq_status read_spool_at(struct blob_reader *reader, int64_t offset, void 
 {
     const struct blob *blob = reader->blob;
     const struct spool *spool = blob->home;
-    if (offset < 0 || offset > blob->size || size > (uint64_t)(blob->size - offset))
-        return dq_fail(err, "%s: byte %lld: the file is truncated", blob->name,
-                       (long long)blob->size);
+    DQ_TRY(blob_check_range(blob, offset, size, err));
     return file_read_at(spool->fd, blob->name, blob->start + offset, data, size, err);
 }
 

@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "engine/io/parallel.h"
 #include "model/base/buffer.h"
 
 struct blob_reader;
@@ -12,6 +13,8 @@ struct blob {
     /* Exactly `size` bytes. Fails if the blob is no longer at its `version`. */
     dq_status (*read_at)(struct blob_reader *reader, int64_t offset, void *data, size_t size,
                          struct dq_error *err);
+    /* Optional: starts to fetch what will soon be read. A failure shows when that is read. */
+    void (*expect)(const struct blob *blob, int64_t offset, int64_t size);
     const char *name; /* for messages */
     int64_t size;
     uint64_t version;
@@ -34,6 +37,25 @@ DQ_CHECKED static inline dq_status blob_read_at(struct blob_reader *reader, int6
 }
 
 void blob_reader_close(struct blob_reader *reader);
+
+static inline void blob_expect(const struct blob *blob, int64_t offset, int64_t size)
+{
+    if (blob->expect)
+        blob->expect(blob, offset, size);
+}
+
+/* Hands `size` bytes from `offset` on to `visit`, a block at a time. */
+typedef dq_status block_visitor(void *context, struct bytes block, struct dq_error *err);
+DQ_CHECKED dq_status blob_visit(const struct blob *blob, int64_t offset, int64_t size,
+                                struct progress *progress, block_visitor *visit, void *context,
+                                struct dq_error *err);
+
+/* Borrows `bytes` and `name`. */
+struct blob blob_of_bytes(struct bytes bytes, const char *name);
+
+/* For a `read_at`: refuses a range that the blob does not hold. */
+DQ_CHECKED dq_status blob_check_range(const struct blob *blob, int64_t offset, size_t size,
+                                      struct dq_error *err);
 
 /* A regular file as it is now. Borrows `path`. */
 DQ_CHECKED dq_status blob_of_file(const char *path, struct blob *out, struct dq_error *err);

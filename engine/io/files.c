@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "model/base/url.h"
+
 static dq_status read_to_end(int fd, const char *path, size_t limit, struct buffer *out,
                              struct dq_error *err)
 {
@@ -100,6 +102,8 @@ dq_status file_open_scratch(int *fd, struct dq_error *err)
 dq_status path_make_folders(const char *path, struct audience audience, struct dq_error *err)
 {
     char folder[PATH_MAX];
+    if (path_is_url(path))
+        return dq_fail(err, "%s: only a path of this machine can be written to here", path);
     snprintf(folder, sizeof folder, "%s", path);
     for (char *slash = folder; *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
@@ -114,6 +118,14 @@ const char *path_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+const char *path_go_up(char *path)
+{
+    char *slash = strrchr(path + url_scheme_size(path), '/');
+    if (slash)
+        *slash = '\0';
+    return slash ? slash + 1 : NULL;
 }
 
 /* Moves `current` up for each .. that starts `path`, and returns the rest. A recorded path must
@@ -132,7 +144,7 @@ dq_status path_absolute(struct arena *arena, const char *folder, const char *pat
                         struct dq_error *err)
 {
     char current[PATH_MAX];
-    if (path[0] == '/') {
+    if (path[0] == '/' || path_is_url(path)) {
         *out = arena_strdup(arena, path);
         return *out ? DQ_OK : dq_no_memory(err);
     }
@@ -164,7 +176,7 @@ const char *path_stem(struct arena *arena, const char *path)
 
 bool path_is_gone(const char *path)
 {
-    return access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR);
+    return !path_is_url(path) && access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR);
 }
 
 bool path_is_stream(const char *path)

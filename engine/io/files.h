@@ -28,7 +28,8 @@ DQ_CHECKED dq_status file_write_private(struct arena *arena, const char *name,
                                         struct dq_error *err);
 
 /* `path` made absolute against `folder` (NULL: the current one). It need not exist, and links are
- * not followed: a `latest` link must mean its new target on the next run. */
+ * not followed: a `latest` link must mean its new target on the next run. An address stays as it
+ * is. */
 DQ_CHECKED dq_status path_absolute(struct arena *arena, const char *folder, const char *path,
                                    const char **out, struct dq_error *err);
 
@@ -43,7 +44,7 @@ static inline bool path_is_standard_input(const char *path)
 bool path_is_stream(const char *path);
 DQ_CHECKED dq_status path_refuse_stream(const char *path, struct dq_error *err); /* takes NULL */
 
-/* Whether nothing is there. A path that may only not be reached is not gone. */
+/* Whether nothing is there. A path that may only not be reached is not gone, nor is an address. */
 bool path_is_gone(const char *path);
 
 /* Whether both exist and are one file, by whatever links. */
@@ -54,6 +55,10 @@ DQ_CHECKED dq_status path_make_folders(const char *path, struct audience audienc
                                        struct dq_error *err);
 
 const char *path_name(const char *path); /* what follows its last slash */
+
+/* Cuts the last name off an absolute path or an address, and returns it. NULL at the top, which is
+ * "" or a bucket. */
+const char *path_go_up(char *path);
 
 /* "/a" and "b.v2" of "/a/b.v2.json"; NULL if memory runs out. */
 const char *path_folder(struct arena *arena, const char *path);

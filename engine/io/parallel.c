@@ -40,6 +40,14 @@ double progress_share(const struct progress *progress)
     return DQ_MIN(((double)part + of_part) / (double)DQ_MAX(parts, 1), 1.0);
 }
 
+dq_status progress_check_contact(struct progress *progress, const char *host, struct dq_error *err)
+{
+    if (!progress || !progress->may_contact || progress->may_contact(progress, host))
+        return progress_check(progress, err);
+    dq_error_set(err, "%s was not contacted", host);
+    return DQ_CANCELLED;
+}
+
 int progress_is_cancelled(void *progress)
 {
     return progress && atomic_load(&((struct progress *)progress)->cancel);

@@ -12,6 +12,8 @@ struct progress {
     _Atomic int64_t done, total; /* steps of work; `total` is 0 until it is known */
     _Atomic int64_t part, parts; /* of work over many partitions: which, from 0, of how many */
     atomic_bool cancel;
+    /* Optional: asked, on any thread, before another machine is contacted. */
+    bool (*may_contact)(struct progress *progress, const char *host);
 };
 
 /* Starts `done` and `total` anew for the next partition; results as for progress_check. */
@@ -24,7 +26,11 @@ double progress_share(const struct progress *progress);
 /* DQ_CANCELLED once `cancel` is set. Long loops call it about once a batch. */
 DQ_CHECKED dq_status progress_check(struct progress *progress, struct dq_error *err);
 
-/* The same for sqlite3_progress_handler: not 0 once the struct progress is cancelled. */
+/* DQ_CANCELLED unless the caller lets `host` be contacted. Call it before every connection. */
+DQ_CHECKED dq_status progress_check_contact(struct progress *progress, const char *host,
+                                            struct dq_error *err);
+
+/* For sqlite3_progress_handler: not 0 once the struct progress is cancelled. */
 int progress_is_cancelled(void *progress);
 
 /* `threads`, or for 0 the number of cores that this process may use. */

@@ -139,7 +139,8 @@ static dq_status offer_holding(struct earlier_reading *reading, const struct hol
     struct source_request request = {.location = holding->location,
                                      .timeout = options->timeout,
                                      .threads = options->threads,
-                                     .progress = options->progress};
+                                     .progress = options->progress,
+                                     .vfs = options->vfs};
     struct source_watch watch = {0};
     struct source *source = NULL;
     DQ_TRY((holding->rows ? hint_store : hint_source)(reading, &request, err));

@@ -24,7 +24,9 @@ static dq_status copy_unchanged(const struct source_request *request, const char
     struct source *cells = NULL;
     struct fingerprint now = {0};
     struct source_request reading = *request;
-    reading.fingerprint = location_is_hashed_on_open(&request->location) ? &now : NULL;
+    bool is_hashed_on_open = false;
+    DQ_TRY(source_is_hashed_on_open(request, &is_hashed_on_open, err));
+    reading.fingerprint = is_hashed_on_open ? &now : NULL;
     DQ_TRY(source_open_untyped(&reading, &cells, err));
     dq_status rc = source_copy_to_parquet(cells, NULL, path, audience, request->progress, err);
     source_close(cells);
@@ -43,7 +45,7 @@ static dq_status keep_copy(const struct source_request *request, const char *has
 {
     struct audience audience;
     struct stat existing;
-    DQ_TRY(location_audience(&request->location, &audience, err));
+    DQ_TRY(source_audience(request, &audience, err));
     return lstat(path, &existing) == 0 ? audience_impose(audience, path, err)
                                        : copy_unchanged(request, hash, path, audience, err);
 }

@@ -10,7 +10,7 @@ dq_status rerun_find_data(const struct run *run, struct progress *progress,
     *state = SOURCE_NONE;
     if (!run->schema)
         return DQ_OK;
-    DQ_TRY(run_check_source(run, progress, state, err));
+    DQ_TRY(run_check_source(run, NULL, progress, state, err));
     if (*state != SOURCE_UNCHANGED && (*copy = quarantine_path(run)))
         *state = SOURCE_UNCHANGED;
     return DQ_OK;

@@ -9,6 +9,14 @@
 #include "model/run/inputs.h"
 #include "model/run/options.h"
 
+/* Without memory for it there is none, and each check makes its own. */
+static struct vfs *vfs_of(struct standing_cache *cache, struct progress *progress)
+{
+    if (!cache->vfs)
+        cache->vfs = vfs_new(&cache->arena, NULL, progress);
+    return cache->vfs;
+}
+
 static dq_status check_once(struct standing_cache *cache, const char *key, struct input *parent,
                             struct progress *progress, struct dq_error *err)
 {
@@ -16,23 +24,24 @@ static dq_status check_once(struct standing_cache *cache, const char *key, struc
     parent->state = (enum source_state)json_integer_value(known);
     if (known)
         return DQ_OK;
-    DQ_TRY(source_check(&parent->record, progress, &parent->state, err));
+    DQ_TRY(source_check(&parent->record, vfs_of(cache, progress), progress, &parent->state, err));
     return dq_json_put(cache->parents, key, json_integer(parent->state), err);
 }
 
-dq_status run_check_source(const struct run *run, struct progress *progress, enum source_state *out,
-                           struct dq_error *err)
+dq_status run_check_source(const struct run *run, struct vfs *vfs, struct progress *progress,
+                           enum source_state *out, struct dq_error *err)
 {
     struct arena arena = {0};
-    struct location location;
+    struct source_request request = {.progress = progress, .vfs = vfs};
     struct location_version version;
     bool is_untouched =
-        run->source.version && location_of_record(&arena, &run->source, &location, err) == DQ_OK &&
-        location_version(&location, &version, err) == DQ_OK &&
+        run->source.version &&
+        location_of_record(&arena, &run->source, &request.location, err) == DQ_OK &&
+        source_version(&request, &version, err) == DQ_OK &&
         text_equal(run->source.version, location_version_text(&arena, &version, time(NULL)));
     arena_free(&arena);
     *out = SOURCE_UNCHANGED;
-    return is_untouched ? DQ_OK : source_check(&run->source, progress, out, err);
+    return is_untouched ? DQ_OK : source_check(&run->source, vfs, progress, out, err);
 }
 
 /* `*out` is [the name of the data of the run `id`, the state of its source]. */
@@ -47,7 +56,9 @@ static dq_status know_earlier(struct standing_cache *cache, struct history *hist
         return DQ_OK;
     if (id)
         DQ_TRY(history_load_run(history, id, HISTORY_HEADER, &run, err));
-    dq_status rc = run && run->source.hash ? run_check_source(run, progress, &state, err) : DQ_OK;
+    dq_status rc = run && run->source.hash
+                       ? run_check_source(run, vfs_of(cache, progress), progress, &state, err)
+                       : DQ_OK;
     if (rc == DQ_OK)
         rc = dq_json_put(cache->earlier, format_count(id).text,
                          json_pack("[oi]", earlier_data_name(run), (int)state), err);
@@ -138,11 +149,12 @@ dq_status run_inputs(struct standing_cache *cache, struct history *history, stru
     struct input *source = &out->items[out->count++];
     *source = (struct input){.record = run->source,
                              .was_read = run->source.hash || run_finished(run->status)};
-    DQ_TRY(source_check(&source->record, progress, &source->state, err));
+    DQ_TRY(source_check(&source->record, vfs_of(cache, progress), progress, &source->state, err));
     if (!text_equal(run_data_hash(run), run->source.hash)) {
         struct input *origin = &out->items[out->count++];
         origin->record = run_quarantined_source(run);
-        DQ_TRY(source_check(&origin->record, progress, &origin->state, err));
+        DQ_TRY(
+            source_check(&origin->record, vfs_of(cache, progress), progress, &origin->state, err));
     }
     for (size_t i = 0; i < json_array_size(lookups); i++)
         DQ_TRY(check_lookup(cache, history, run, json_array_get(lookups, i), progress,
@@ -192,7 +204,8 @@ static dq_status asks_the_same(struct run *run, const struct request *request, b
     DQ_TRY(options_write(request, OPTIONS_DECISIVE, now, err));
     *out = json_equal(then, now) && recorded.source.n_paths == request->source.n_paths;
     for (size_t i = 0; *out && i < request->source.n_paths; i++)
-        *out = strcmp(recorded.source.paths[i], request->source.paths[i]) == 0;
+        *out = text_equal(recorded.source.paths[i],
+                          url_concealed(&run->arena, request->source.paths[i]));
     return DQ_OK;
 }
 
@@ -206,7 +219,8 @@ static dq_status judge(struct standing_cache *cache, struct run *run, const stru
         DQ_TRY(run_lookups_stand(cache, context->history, run, context->progress, stands, err));
     enum source_state state = SOURCE_CHANGED;
     if (*stands)
-        DQ_TRY(run_check_source(run, context->progress, &state, err));
+        DQ_TRY(run_check_source(run, vfs_of(cache, context->progress), context->progress, &state,
+                                err));
     *stands = state == SOURCE_UNCHANGED;
     return DQ_OK;
 }

@@ -6,6 +6,7 @@
 /* What one pass over many partitions has found out. Start with it zeroed; free its arena. */
 struct standing_cache {
     struct arena arena;
+    struct vfs *vfs; /* made when first needed, unless the caller has one */
     json_t *parents; /* the state of each lookup, which is hashed once */
     json_t *earlier; /* the same for each earlier partition's run, with the name of its data */
     int64_t schema;  /* the number of the context's, once the history holds it */
@@ -32,8 +33,9 @@ DQ_CHECKED dq_status run_inputs(struct standing_cache *cache, struct history *hi
                                 struct dq_error *err);
 
 /* As source_check of its source, but the data is read only if its version cannot tell. */
-DQ_CHECKED dq_status run_check_source(const struct run *run, struct progress *progress,
-                                      enum source_state *out, struct dq_error *err);
+DQ_CHECKED dq_status run_check_source(const struct run *run, struct vfs *vfs,
+                                      struct progress *progress, enum source_state *out,
+                                      struct dq_error *err);
 
 /* Whether the run no longer speaks for it. What was out of reach and still is has not changed. */
 bool input_is_stale(const struct input *input);

@@ -34,8 +34,10 @@ static dq_status record_location(struct location *location, struct run *run, str
         return DQ_OK;
     DQ_TRY(location_resolve(&run->arena, location, err));
     run->source.paths = arena_keep(&run->arena, json_array());
-    for (size_t i = 0; i < location->n_paths; i++)
-        DQ_TRY(dq_json_push(run->source.paths, dq_json_from_text(location->paths[i]), err));
+    for (size_t i = 0; i < location->n_paths; i++) {
+        const char *shown = url_concealed(&run->arena, location->paths[i]);
+        DQ_TRY(dq_json_push(run->source.paths, shown ? dq_json_from_text(shown) : NULL, err));
+    }
     return DQ_OK;
 }
 
@@ -109,6 +111,10 @@ static dq_status prepare(struct validation *validation, struct dq_error *err)
     const struct request *request = validation->request;
     struct source_request *wanted = &validation->source_request;
     DQ_TRY(request_check(request, err));
+    wanted->vfs = validation->execute.vfs =
+        vfs_new(&validation->arena, wanted->vfs, wanted->progress);
+    if (!wanted->vfs)
+        return dq_no_memory(err);
     DQ_TRY(schema_hints(&validation->arena, validation->schema, wanted, err));
     wanted->only_hinted_columns &= !filter_is_set(&request->filter);
     DQ_TRY(source_watch_open(&validation->watch, wanted, &validation->source, err));
@@ -127,7 +133,8 @@ struct source_request validate_source_request(const struct request *request,
                                    .timeout = context->timeout,
                                    .structure_only = request->structure_only,
                                    .threads = request->threads,
-                                   .progress = context->progress};
+                                   .progress = context->progress,
+                                   .vfs = context->vfs};
 }
 
 static struct validation validation_new(const struct request *request,

@@ -15,6 +15,7 @@ struct run_context {
     /* Without `history`: the path of one that is opened, if it is there, only for a rule that looks
      * into earlier partitions. */
     const char *consulted;
+    struct vfs *vfs; /* optional: of a job with many runs, which share its connections */
 };
 
 /* Validates without recording. If it cannot run, the status and `err` say why and `*out` is a run

@@ -5,11 +5,17 @@
 #include "engine/formats/cells/cells.h"
 #include "engine/formats/reader.h"
 #include "engine/io/files.h"
+#include "engine/sources/file_versions.h"
 #include "engine/sources/hive.h"
+#include "engine/sources/kind.h"
 #include "engine/sources/markers.h"
 #include "engine/sources/sqlite.h"
 #include "engine/sources/unpack.h"
 #include "model/base/hash.h"
+
+/* Of remote files: how many pieces, and how many files' ends, are fetched before they are needed.
+ */
+enum { PIECES_AHEAD = 8, FILES_AHEAD = 32 };
 
 struct member_file {
     const char *path; /* as it is shown */
@@ -22,8 +28,10 @@ struct member_file {
 
 struct file_set {
     struct source base;
+    struct vfs *vfs;
     struct spool spool;
     struct hint_index hints;
+    bool is_remote;
     json_t *names; /* of the columns */
     struct member_file *parts;
     size_t n_parts;
@@ -39,6 +47,7 @@ struct file_set_cursor {
     bool *inner_wanted;
     size_t *inner_columns; /* for each column, its number in the part, or NAME_UNKNOWN */
     uint64_t parts_opened;
+    size_t expected_until; /* a piece */
     struct arena part_arena, batch_arena;
 };
 
@@ -101,14 +110,36 @@ static dq_status enter_part(struct file_set_cursor *cursor, const struct member_
     return source->ops->open_cursor(source, cursor->inner_wanted, &cursor->inner, err);
 }
 
-static dq_status seek(struct cursor *base, size_t piece, struct dq_error *err)
+static const struct member_file *part_of(const struct file_set *set, size_t piece)
 {
-    struct file_set_cursor *cursor = (struct file_set_cursor *)base;
-    const struct member_file *part = cursor->set->parts;
-    for (size_t count = cursor->set->n_parts; count > 1; count -= count / 2) {
+    const struct member_file *part = set->parts;
+    for (size_t count = set->n_parts; count > 1; count -= count / 2) {
         if (part[count / 2].first_piece <= piece)
             part += count / 2;
     }
+    return part;
+}
+
+static void expect_piece(struct file_set_cursor *cursor, size_t piece)
+{
+    const struct member_file *part = part_of(cursor->set, piece);
+    const struct source *source = part->source;
+    bool *wanted = ARENA_RAW(&cursor->batch_arena, bool, source->n_columns);
+    for (size_t i = 0; wanted && i < source->n_columns; i++)
+        wanted[i] =
+            cursor->wanted[name_find(cursor->set->names, bytes_of(source->columns[i].name))];
+    if (wanted && source->ops->expect)
+        source->ops->expect(source, wanted, piece - part->first_piece);
+}
+
+static dq_status seek(struct cursor *base, size_t piece, struct dq_error *err)
+{
+    struct file_set_cursor *cursor = (struct file_set_cursor *)base;
+    const struct member_file *part = part_of(cursor->set, piece);
+    size_t end = cursor->set->is_remote ? DQ_MIN(piece + PIECES_AHEAD, base->source->n_pieces) : 0;
+    for (size_t i = DQ_MAX(piece, cursor->expected_until); i < end; i++)
+        expect_piece(cursor, i);
+    cursor->expected_until = end;
     dq_status rc = part == cursor->part && cursor->inner ? DQ_OK : enter_part(cursor, part, err);
     if (rc == DQ_OK)
         rc = part->source->ops->seek(cursor->inner, piece - part->first_piece, err);
@@ -354,24 +385,41 @@ static dq_status refuse_strangers(struct file_set *set, struct dq_error *err)
 }
 
 /* A task without rows writes no bytes. So does a writer that failed, unless something says not. */
-static bool is_rowless_part(const struct listed_file *file, const struct blob *blob)
+static bool is_rowless_part(const struct file_set *set, const struct listed_file *file,
+                            const struct blob *blob)
 {
-    return blob->size == 0 && format_may_be_empty(file->path) &&
-           (file->is_in_manifest || markers_show_finished_part(file->path));
+    return blob->size == 0 && format_may_be_empty(blob->name) &&
+           (file->is_in_manifest || markers_show_finished_part(set->vfs, file->entry.path));
 }
 
 /* Leaves `part` without a source if it has nothing to read. */
-static dq_status open_file(const struct listed_file *file, const struct source_request *request,
-                           struct spool *spool, struct member_file *part, struct dq_error *err)
+static dq_status open_file(struct file_set *set, const struct listed_file *file,
+                           const struct source_request *request, struct member_file *part,
+                           struct dq_error *err)
 {
+    const char *path = file->entry.path;
     part->has_fixed_columns = true;
-    if (file_is_sqlite(file->path))
-        return sqlite_open(file->path, request, spool, &part->source, err);
-    DQ_TRY(unpack_file(file->path, request->location.encoding, spool, request->progress,
-                       &part->blob, err));
-    if (is_rowless_part(file, &part->blob))
+    if (file_is_sqlite(path))
+        return sqlite_open(path, request, &set->spool, &part->source, err);
+    DQ_TRY(unpack_file(set->vfs, &file->entry, request->location.encoding, &set->spool,
+                       request->progress, &part->blob, err));
+    if (is_rowless_part(set, file, &part->blob))
         return DQ_OK;
     return format_open(&part->blob, request, &part->source, &part->has_fixed_columns, err);
+}
+
+/* A file is opened by its two ends. One after the other, they would cost two round trips each. */
+static void expect_ends(struct file_set *set, const struct listed_file *file)
+{
+    enum { HEAD = 512, TAIL = 16 << 10 };
+    struct dq_error ignored;
+    struct blob blob;
+    if (!path_is_url(file->entry.path) ||
+        vfs_blob(set->vfs, &file->entry, &blob, &ignored) != DQ_OK)
+        return;
+    set->is_remote = true;
+    blob_expect(&blob, 0, blob.size <= HEAD + TAIL ? blob.size : HEAD);
+    blob_expect(&blob, blob.size - TAIL, TAIL);
 }
 
 static dq_status open_part(struct file_set *set, const struct source_request *request,
@@ -379,13 +427,14 @@ static dq_status open_part(struct file_set *set, const struct source_request *re
 {
     struct source *source = &set->base;
     struct member_file *part = &set->parts[set->n_parts];
-    char *shown = arena_strdup(&source->arena, file->path);
+    const char *concealed = url_concealed(&source->arena, file->entry.path);
+    char *shown = concealed ? arena_strdup(&source->arena, concealed) : NULL;
     *part = (struct member_file){.path = shown, .first_piece = source->n_pieces};
     if (!shown)
         return dq_no_memory(err);
     hive_conceal(shown, &set->hints);
     DQ_TRY(progress_check(request->progress, err));
-    DQ_TRY(open_file(file, request, &set->spool, part, err));
+    DQ_TRY(open_file(set, file, request, part, err));
     if (!part->source)
         return DQ_OK;
     set->n_parts++;
@@ -403,8 +452,8 @@ static dq_status note_markers(struct file_set *set, const struct file_list *list
 {
     struct dq_error cause;
     const struct listed_file *file = list->files;
-    if (list->count > 1 || file->inside || path_is_standard_input(file->path) ||
-        markers_check_file(file->path, NULL, true, &cause) != DQ_INVALID)
+    if (list->count > 1 || file->inside || path_is_standard_input(file->entry.path) ||
+        markers_check_file(set->vfs, file->entry.path, NULL, true, &cause) != DQ_INVALID)
         return DQ_OK;
     hive_conceal(cause.message, &set->hints);
     return source_add_note(&set->base, err, "this one file says nothing of the whole: %s",
@@ -429,13 +478,20 @@ static dq_status open_parts(struct file_set *set, const struct source_request *r
     struct arena *arena = &set->base.arena;
     struct file_list list;
     DQ_TRY(hint_index_build(arena, request, &set->hints, err));
-    DQ_TRY(list_files(arena, &request->location, &list, err));
+    if (!(set->vfs = source_vfs(arena, request)))
+        return dq_no_memory(err);
+    DQ_TRY(list_files(set->vfs, arena, &request->location, &list, err));
+    if (request->fingerprint && location_is_remote(&request->location))
+        DQ_TRY(file_list_fingerprint(&list, request, request->fingerprint, err));
     set->parts = ARENA_NEW(arena, struct member_file, list.count);
     set->names = arena_keep(arena, json_object());
     if (!set->parts || !set->names)
         return dq_no_memory(err);
-    for (size_t i = 0; i < list.count; i++)
+    for (size_t i = 0, ahead = 0; i < list.count; i++) {
+        for (; ahead < DQ_MIN(i + FILES_AHEAD, list.count); ahead++)
+            expect_ends(set, &list.files[ahead]);
         DQ_TRY(open_part(set, request, &list.files[i], err));
+    }
     DQ_TRY(refuse_strangers(set, err));
     DQ_TRY(note_markers(set, &list, err));
     struct buffer columns = {0}; /* of struct merged_column */
@@ -447,8 +503,11 @@ static dq_status open_parts(struct file_set *set, const struct source_request *r
 dq_status file_set_open(const struct source_request *request, struct source **out,
                         struct dq_error *err)
 {
-    static const struct source_ops ops = {open_cursor,  seek,         next,
-                                          close_cursor, close_source, NULL};
+    static const struct source_ops ops = {.open_cursor = open_cursor,
+                                          .seek = seek,
+                                          .next = next,
+                                          .close_cursor = close_cursor,
+                                          .close = close_source};
     struct file_set *set = malloc(sizeof *set);
     if (!set)
         return dq_no_memory(err);

@@ -6,12 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "engine/sources/listing.h"
 #include "engine/sources/sqlite.h"
 #include "model/base/calendar.h"
 #include "model/base/hash.h"
-
-enum { HASH_BLOCK = 128 * 1024 };
 
 static void add_to_version(struct location_version *version, uint64_t *digest,
                            const struct stat *about)
@@ -21,8 +18,14 @@ static void add_to_version(struct location_version *version, uint64_t *digest,
     version->touched = DQ_MAX(version->touched, touched);
 }
 
-static dq_status add_file(const char *path, struct location_version *version, struct dq_error *err)
+static dq_status add_file(const struct vfs_entry *file, struct location_version *version,
+                          struct dq_error *err)
 {
+    const char *path = file->path;
+    if (file->etag) {
+        version->exact = hash_mix(version->exact ^ file->inode) ^ hash_bytes(bytes_of(file->etag));
+        return DQ_OK;
+    }
     bool is_database = file_is_sqlite(path);
     struct stat about;
     if (stat(path, &about) != 0 || faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) != 0)
@@ -39,74 +42,79 @@ static dq_status add_file(const char *path, struct location_version *version, st
     return DQ_OK;
 }
 
-dq_status files_version(const struct location *location, struct location_version *out,
+dq_status files_version(const struct source_request *request, struct location_version *out,
                         struct dq_error *err)
 {
     struct arena arena = {0};
     struct file_list list = {0};
-    dq_status rc = list_files(&arena, location, &list, err);
+    dq_status rc = list_files(request->vfs, &arena, &request->location, &list, err);
     *out = (struct location_version){0};
     for (size_t i = 0; rc == DQ_OK && i < list.count; i++)
-        rc = add_file(list.files[i].path, out, err);
+        rc = add_file(&list.files[i].entry, out, err);
     arena_free(&arena);
     return rc;
 }
 
-dq_status files_audience(const struct location *location, struct audience *out,
+dq_status files_audience(const struct source_request *request, struct audience *out,
                          struct dq_error *err)
 {
     struct arena arena = {0};
     struct file_list list = {0};
-    dq_status rc = list_files(&arena, location, &list, err);
+    dq_status rc = list_files(request->vfs, &arena, &request->location, &list, err);
     *out = (struct audience){0};
     for (size_t i = 0; rc == DQ_OK && i < list.count; i++)
-        rc = audience_narrow(out, list.files[i].path, err);
+        rc = audience_narrow(out, list.files[i].entry.path, err);
     arena_free(&arena);
     return rc;
 }
 
-static dq_status hash_blob(struct blob_reader *reader, char *block, struct progress *progress,
-                           struct hashing *hashing, struct dq_error *err)
+static dq_status hash_block(void *hashing, struct bytes block, struct dq_error *err)
 {
-    int64_t end = reader->blob->size;
-    hashing->size += end;
-    for (int64_t at = 0; at < end; at += HASH_BLOCK) {
-        size_t size = (size_t)DQ_MIN(end - at, HASH_BLOCK);
-        DQ_TRY(progress_check(progress, err));
-        DQ_TRY(blob_read_at(reader, at, block, size, err));
-        hashing_add(hashing, block, size);
-    }
+    (void)err;
+    hashing_add(hashing, block.data, block.size);
     return DQ_OK;
 }
 
 static dq_status hash_file(const struct listed_file *file, const struct source_request *request,
-                           char *block, struct hashing *hashing, struct dq_error *err)
+                           struct hashing *hashing, struct dq_error *err)
 {
     /* The names of folders such as status=paid are data; the file's own name is not. */
     const char *name = file->inside ? strrchr(file->inside, '/') : NULL;
     if (name)
         hashing_add(hashing, file->inside, (size_t)(name - file->inside));
-    if (file_is_sqlite(file->path))
-        return sqlite_hash(file->path, request, hashing, err);
+    if (file->entry.etag) {
+        hashing_add(hashing, file->entry.etag, strlen(file->entry.etag) + 1);
+        hashing_add(hashing, &file->entry.size, sizeof file->entry.size);
+        hashing->size += file->entry.size;
+        return DQ_OK;
+    }
+    if (file_is_sqlite(file->entry.path))
+        return sqlite_hash(file->entry.path, request, hashing, err);
     struct blob blob;
-    DQ_TRY(blob_of_file(file->path, &blob, err));
-    struct blob_reader reader = {.blob = &blob};
-    dq_status rc = hash_blob(&reader, block, request->progress, hashing, err);
-    blob_reader_close(&reader);
-    return rc;
+    DQ_TRY(blob_of_file(file->entry.path, &blob, err));
+    hashing->size += blob.size;
+    return blob_visit(&blob, 0, blob.size, request->progress, hash_block, hashing, err);
+}
+
+dq_status file_list_fingerprint(const struct file_list *list, const struct source_request *request,
+                                struct fingerprint *out, struct dq_error *err)
+{
+    struct hashing hashing;
+    DQ_TRY(hashing_begin(&hashing, err));
+    dq_status rc = DQ_OK;
+    for (size_t i = 0; rc == DQ_OK && i < list->count; i++)
+        rc = hash_file(&list->files[i], request, &hashing, err);
+    return hashing_end(&hashing, rc, out);
 }
 
 dq_status files_fingerprint(const struct source_request *request, struct fingerprint *out,
                             struct dq_error *err)
 {
-    struct hashing hashing;
-    DQ_TRY(hashing_begin(&hashing, err));
     struct arena arena = {0};
     struct file_list list = {0};
-    char *block = ARENA_RAW(&arena, char, HASH_BLOCK);
-    dq_status rc = block ? list_files(&arena, &request->location, &list, err) : dq_no_memory(err);
-    for (size_t i = 0; rc == DQ_OK && i < list.count; i++)
-        rc = hash_file(&list.files[i], request, block, &hashing, err);
+    dq_status rc = list_files(request->vfs, &arena, &request->location, &list, err);
+    if (rc == DQ_OK)
+        rc = file_list_fingerprint(&list, request, out, err);
     arena_free(&arena);
-    return hashing_end(&hashing, rc, out);
+    return rc;
 }

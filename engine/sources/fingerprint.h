@@ -6,6 +6,7 @@
 struct fingerprint {
     char hash[33]; /* XXH3-128 in hexadecimal; of a SQLite source, of its table's rows alone */
     int64_t size;  /* of a SQLite source, of its table's values */
+    char table_version[21]; /* of a Delta table, in digits; else empty */
 };
 
 /* A fingerprint in the making. Histories hold these, so what is added, and how, cannot change. */

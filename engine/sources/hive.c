@@ -44,9 +44,11 @@ dq_status hive_values(struct arena *arena, const struct listed_file *file,
 {
     *out = NULL;
     const char *absolute = NULL;
-    if (path_is_standard_input(file->path))
+    if (path_is_standard_input(file->entry.path))
         return DQ_OK;
-    DQ_TRY(path_absolute(arena, NULL, file->path, &absolute, err));
+    DQ_TRY(path_absolute(arena, NULL, file->entry.path, &absolute, err));
+    if (url_has_scheme(absolute, URL_WEB))
+        *strchrnul(absolute, '?') = '\0';
     if (!strchr(absolute, '='))
         return DQ_OK;
     if (!(*out = arena_keep(arena, json_object())))
@@ -59,7 +61,7 @@ dq_status hive_values(struct arena *arena, const struct listed_file *file,
         rc = add_folder(*out, folder, folder < inside ? hints : NULL, err);
     }
     if (rc == DQ_INVALID)
-        dq_error_prefix(err, "%s", file->path);
+        dq_error_prefix(err, "%s", file->entry.path);
     return rc;
 }
 

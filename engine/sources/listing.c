@@ -1,11 +1,7 @@
 #include "engine/sources/listing.h"
 
-#include <dirent.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "engine/io/files.h"
 #include "engine/sources/manifest.h"
@@ -13,6 +9,7 @@
 #include "engine/sources/sqlite.h"
 
 struct walk {
+    struct vfs *vfs;
     struct arena *arena;
     struct buffer found; /* of struct listed_file */
     size_t root_size;    /* of the named folder's path, with its slash */
@@ -21,14 +18,19 @@ struct walk {
 };
 
 /* Spark's _SUCCESS and .crc files are not data. A folder such as _day=1 is. */
-static bool is_data(const struct dirent *entry)
+static bool is_data(const struct vfs_entry *entry)
 {
-    const char *name = entry->d_name;
-    return name[0] != '.' && (name[0] != '_' || (entry->d_type != DT_REG && strchr(name, '=')));
+    const char *name = path_name(entry->path);
+    return name[0] != '.' && (name[0] != '_' || (entry->kind != ENTRY_FILE && strchr(name, '=')));
+}
+
+static int is_at(const void *path, const void *entry)
+{
+    return strverscmp(path, ((const struct vfs_entry *)entry)->path);
 }
 
 /* Whether its name is that of a file or a folder beside it, with an ending that describes that. */
-static bool is_sidecar(const char *path)
+static bool is_sidecar(const struct vfs_entry *entry, struct entry_list beside)
 {
     static const struct {
         const char *ending;
@@ -38,8 +40,8 @@ static bool is_sidecar(const char *path)
         {".md5", false},      {".sha256", false}, {".metadata", false}, /* Athena */
         {"_$folder$", false},                                           /* Hadoop on S3 */
     };
+    const char *path = entry->path;
     char described[PATH_MAX];
-    struct stat about;
     for (size_t i = 0, size = strlen(path); i < DQ_COUNT(sidecars); i++) {
         size_t stem = size - DQ_MIN(size, strlen(sidecars[i].ending));
         if (strcmp(path + stem, sidecars[i].ending) != 0)
@@ -47,32 +49,29 @@ static bool is_sidecar(const char *path)
         snprintf(described, sizeof described, "%.*s", (int)stem, path);
         if (sidecars[i].of_database)
             return file_is_sqlite(described);
-        return access(described, F_OK) == 0 && stat(path, &about) == 0 && S_ISREG(about.st_mode);
+        return entry->kind == ENTRY_FILE &&
+               bsearch(described, beside.items, beside.count, sizeof *entry, is_at);
     }
     return false;
 }
 
-static int by_name(const struct dirent **a, const struct dirent **b)
-{
-    return strverscmp((*a)->d_name, (*b)->d_name);
-}
-
-static dq_status add_path(struct walk *walk, const char *path, int depth, struct dq_error *err);
+static dq_status add_found(struct walk *walk, const struct vfs_entry *entry, int depth,
+                           struct dq_error *err);
 
 static size_t count_found(const struct walk *walk)
 {
     return walk->found.size / sizeof(struct listed_file);
 }
 
-static dq_status add_entry(struct walk *walk, const char *path, int depth, struct buffer *manifests,
-                           struct dq_error *err)
+static dq_status add_entry(struct walk *walk, struct vfs_entry entry, int depth,
+                           struct buffer *manifests, struct dq_error *err)
 {
     struct manifest manifest;
-    if (is_sidecar(path))
-        return DQ_OK;
-    DQ_TRY(manifest_read(walk->arena, path, &manifest, err));
+    if (entry.kind == ENTRY_ABSENT)
+        DQ_TRY(vfs_find(walk->vfs, walk->arena, entry.path, &entry, err));
+    DQ_TRY(manifest_read(walk->vfs, walk->arena, &entry, &manifest, err));
     if (!manifest.entries)
-        return add_path(walk, path, depth, err);
+        return add_found(walk, &entry, depth, err);
     buffer_append(manifests, &manifest, sizeof manifest);
     return buffer_status(manifests, err);
 }
@@ -89,62 +88,61 @@ static dq_status check_manifests(struct walk *walk, const struct buffer *manifes
     return DQ_OK;
 }
 
-static dq_status add_folder(struct walk *walk, const char *path, int depth, struct dq_error *err)
+static dq_status add_folder(struct walk *walk, const struct vfs_entry *folder, int depth,
+                            struct dq_error *err)
 {
+    const char *path = folder->path;
+    struct entry_list entries;
     if (depth == FOLDER_DEPTH_LIMIT)
         return dq_fail(err, "%s: folders are nested more than %d deep", path, FOLDER_DEPTH_LIMIT);
-    struct stat about;
-    if (depth == 0 || (lstat(path, &about) == 0 && S_ISLNK(about.st_mode)))
-        DQ_TRY(markers_check_above(path, err));
-    struct dirent **entries = NULL;
-    int count = scandir(path, &entries, NULL, by_name);
-    if (count < 0)
-        return dq_fail_errno(err, "%s", path);
-    const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
+    if (depth == 0 || folder->is_link)
+        DQ_TRY(markers_check_above(walk->vfs, path, err));
+    DQ_TRY(vfs_list(walk->vfs, walk->arena, path, NULL, &entries, err));
     if (depth == 0)
-        walk->root_size = strlen(path) + strlen(slash);
+        walk->root_size = strlen(path) + (path[strlen(path) - 1] != '/');
+    for (size_t i = 0; i < entries.count; i++)
+        DQ_TRY(markers_check_entry(walk->vfs, path, path_name(entries.items[i].path), err));
     struct buffer manifests = {0}; /* of struct manifest */
     size_t first = count_found(walk);
     dq_status rc = DQ_OK;
-    for (int i = 0; i < count && rc == DQ_OK; i++)
-        rc = markers_check_entry(path, entries[i]->d_name, err);
-    for (int i = 0; i < count && rc == DQ_OK; i++) {
-        if (!is_data(entries[i]))
-            continue;
-        const char *inner = arena_printf(walk->arena, "%s%s%s", path, slash, entries[i]->d_name);
-        rc = inner ? add_entry(walk, inner, depth + 1, &manifests, err) : dq_no_memory(err);
+    for (size_t i = 0; i < entries.count && rc == DQ_OK; i++) {
+        if (is_data(&entries.items[i]) && !is_sidecar(&entries.items[i], entries))
+            rc = add_entry(walk, entries.items[i], depth + 1, &manifests, err);
     }
     if (rc == DQ_OK)
         rc = check_manifests(walk, &manifests, first, err);
     buffer_free(&manifests);
-    for (int i = 0; i < count; i++)
-        free(entries[i]);
-    free(entries);
     return rc;
 }
 
-static dq_status add_path(struct walk *walk, const char *path, int depth, struct dq_error *err)
+static dq_status add_found(struct walk *walk, const struct vfs_entry *entry, int depth,
+                           struct dq_error *err)
 {
-    struct stat about = {0};
-    if (!path_is_standard_input(path) && stat(path, &about) != 0)
-        return dq_fail_errno(err, "%s", path);
-    if (S_ISDIR(about.st_mode))
-        return add_folder(walk, path, depth, err);
-    if (depth > 0 && !S_ISREG(about.st_mode))
-        return dq_fail(err, "%s: not a regular file", path);
-    if (depth == 0 && walk->is_list && S_ISREG(about.st_mode)) {
-        DQ_TRY(markers_check_file(path, walk->checked, true, err));
-        walk->checked = path;
+    if (entry->kind == ENTRY_FOLDER)
+        return add_folder(walk, entry, depth, err);
+    if (depth > 0 && entry->kind != ENTRY_FILE)
+        return dq_fail(err, "%s: not a regular file", entry->path);
+    if (depth == 0 && walk->is_list && entry->kind == ENTRY_FILE) {
+        DQ_TRY(markers_check_file(walk->vfs, entry->path, walk->checked, true, err));
+        walk->checked = entry->path;
     }
-    struct listed_file found = {path, depth > 0 ? path + walk->root_size : NULL,
-                                .device = about.st_dev, .inode = about.st_ino};
+    struct listed_file found = {*entry, .inside = depth > 0 ? entry->path + walk->root_size : NULL};
     buffer_append(&walk->found, &found, sizeof found);
     return buffer_status(&walk->found, err);
 }
 
+static dq_status add_named(struct walk *walk, const char *path, struct dq_error *err)
+{
+    struct vfs_entry entry = {.path = path, .kind = ENTRY_STREAM};
+    if (!path_is_standard_input(path))
+        DQ_TRY(vfs_find(walk->vfs, walk->arena, path, &entry, err));
+    return add_found(walk, &entry, 0, err);
+}
+
 static int by_identity(const void *left, const void *right)
 {
-    const struct listed_file *a = left, *b = right;
+    const struct vfs_entry *a = &((const struct listed_file *)left)->entry,
+                           *b = &((const struct listed_file *)right)->entry;
     if (a->device != b->device)
         return a->device < b->device ? -1 : 1;
     return (a->inode > b->inode) - (a->inode < b->inode);
@@ -156,8 +154,8 @@ static dq_status refuse_repeats(struct listed_file *found, size_t count, struct 
     qsort(found, count, sizeof *found, by_identity);
     for (size_t i = 1; i < count; i++) {
         if (by_identity(&found[i - 1], &found[i]) == 0)
-            return dq_fail(err, "%s: the file is in the partition twice, also as %s", found[i].path,
-                           found[i - 1].path);
+            return dq_fail(err, "%s: the file is in the partition twice, also as %s",
+                           found[i].entry.path, found[i - 1].entry.path);
     }
     return DQ_OK;
 }
@@ -167,7 +165,7 @@ static dq_status list_into(struct walk *walk, const struct location *location,
 {
     for (size_t i = 0; i < location->n_paths; i++) {
         size_t before = walk->found.size;
-        DQ_TRY(add_path(walk, location->paths[i], 0, err));
+        DQ_TRY(add_named(walk, location->paths[i], err));
         if (walk->found.size == before)
             return dq_fail(err, "%s: the folder holds no data files", location->paths[i]);
     }
@@ -183,10 +181,10 @@ static dq_status list_into(struct walk *walk, const struct location *location,
     return refuse_repeats(found, count, err);
 }
 
-dq_status list_files(struct arena *arena, const struct location *location, struct file_list *out,
-                     struct dq_error *err)
+dq_status list_files(struct vfs *vfs, struct arena *arena, const struct location *location,
+                     struct file_list *out, struct dq_error *err)
 {
-    struct walk walk = {.arena = arena, .is_list = location->n_paths > 1};
+    struct walk walk = {.vfs = vfs, .arena = arena, .is_list = location->n_paths > 1};
     dq_status rc = list_into(&walk, location, out, err);
     buffer_free(&walk.found);
     return rc;

@@ -1,5 +1,3 @@
-#include "engine/sources/location.h"
-
 #include <inttypes.h>
 
 #include "engine/formats/reader.h"
@@ -7,26 +5,9 @@
 #include "engine/sources/copy.h"
 #include "engine/sources/file_set.h"
 #include "engine/sources/file_versions.h"
-#include "engine/sources/sqlite.h"
-#include "engine/sources/sqlite_query.h"
+#include "engine/sources/kind.h"
+#include "engine/sources/matches.h"
 #include "model/base/calendar.h"
-
-struct location_kind {
-    bool (*claims)(const struct location *location); /* the first that does; NULL: all others */
-    dq_status (*open)(const struct source_request *request, struct source **out,
-                      struct dq_error *err);
-    bool has_types; /* no column yields cells */
-    /* The rest is for kinds that last. `reach` is optional: what having a version does not show. */
-    dq_status (*resolve)(struct arena *arena, struct location *location, struct dq_error *err);
-    dq_status (*version)(const struct location *location, struct location_version *out,
-                         struct dq_error *err);
-    dq_status (*audience)(const struct location *location, struct audience *out,
-                          struct dq_error *err);
-    dq_status (*reach)(const struct source_request *request, struct dq_error *err);
-    dq_status (*fingerprint)(const struct source_request *request, struct fingerprint *out,
-                             struct dq_error *err);
-    bool is_hashed_on_open;
-};
 
 static bool is_frame(const struct location *location)
 {
@@ -67,9 +48,13 @@ static dq_status refuse_open(const struct source_request *request, struct source
     return refuse_passing(&request->location, err);
 }
 
-static bool is_database(const struct location *location)
+bool location_is_remote(const struct location *location)
 {
-    return location->n_paths == 1 && file_is_sqlite(location->paths[0]);
+    for (size_t i = 0; i < location->n_paths; i++) {
+        if (path_is_url(location->paths[i]))
+            return true;
+    }
+    return false;
 }
 
 /* A quarantined copy is a Parquet file, which only its columns tell from any other. */
@@ -83,7 +68,8 @@ static dq_status open_files(const struct source_request *request, struct source 
     return rc;
 }
 
-static dq_status resolve_paths(struct arena *arena, struct location *location, struct dq_error *err)
+dq_status location_resolve_paths(struct arena *arena, struct location *location,
+                                 struct dq_error *err)
 {
     const char **paths = ARENA_NEW(arena, const char *, location->n_paths);
     if (!paths)
@@ -94,122 +80,203 @@ static dq_status resolve_paths(struct arena *arena, struct location *location, s
     return DQ_OK;
 }
 
-static dq_status reach_table(const struct source_request *request, struct dq_error *err)
+static const struct location_kind *const kinds[] = {
+    &(const struct location_kind){.claims = is_frame, .open = arrow_open, .has_types = true},
+    &(const struct location_kind){.claims = has_wanted_pipe, .open = open_files},
+    /* Where a file was meant to be. The path is recorded, for when it is one again. */
+    &(const struct location_kind){
+        .claims = has_pipe, .open = refuse_open, .resolve = location_resolve_paths},
+    &postgres_kind,
+    &duckdb_kind,
+    &sqlite_kind,
+    &delta_kind,
+    &(const struct location_kind){.claims = location_is_remote,
+                                  .open = open_files,
+                                  .is_hashed_on_open = true,
+                                  .resolve = location_resolve_paths,
+                                  .version = files_version,
+                                  .fingerprint = files_fingerprint},
+    &(const struct location_kind){.open = open_files,
+                                  .resolve = location_resolve_paths,
+                                  .version = files_version,
+                                  .fingerprint = files_fingerprint,
+                                  .audience = files_audience},
+};
+
+/* The first row from `row` on that claims the location. */
+static const struct location_kind *const *claimant(const struct location_kind *const *row,
+                                                   const struct location *location)
 {
-    struct sqlite_query query;
-    dq_status rc = sqlite_query_open(&query, request->location.paths[0], request, err);
-    sqlite_query_close(&query);
+    while ((*row)->claims && !(*row)->claims(location))
+        row++;
+    return row;
+}
+
+struct vfs *source_vfs(struct arena *arena, const struct source_request *request)
+{
+    return request->vfs ? request->vfs : vfs_new(arena, NULL, request->progress);
+}
+
+/* One call of a kind. Free the arena whatever happens. */
+struct visit {
+    struct arena arena;
+    struct source_request request; /* with a vfs */
+    const struct location_kind *kind;
+};
+
+static dq_status visit_begin(struct visit *visit, const struct source_request *request,
+                             struct dq_error *err)
+{
+    const struct location *location = &request->location;
+    *visit = (struct visit){.request = *request};
+    if (!(visit->request.vfs = source_vfs(&visit->arena, request)))
+        return dq_no_memory(err);
+    for (const struct location_kind *const *row = kinds; !visit->kind; row++) {
+        bool is_confirmed = true;
+        row = claimant(row, location);
+        if ((*row)->confirm)
+            DQ_TRY((*row)->confirm(&visit->request, &is_confirmed, err));
+        visit->kind = is_confirmed ? *row : NULL;
+    }
+    if (location->at_version && !visit->kind->has_past)
+        return dq_fail(err, "%s: the option 'at_version' is for a Delta table, and this is none",
+                       location->n_paths ? location->paths[0] : "a frame");
+    return DQ_OK;
+}
+
+static dq_status visit_end(struct visit *visit, dq_status rc)
+{
+    arena_free(&visit->arena);
     return rc;
 }
 
-static const struct location_kind kinds[] = {
-    {.claims = is_frame, .open = arrow_open, .has_types = true},
-    {.claims = has_wanted_pipe, .open = open_files},
-    /* Where a file was meant to be. The path is recorded, for when it is one again. */
-    {.claims = has_pipe, .open = refuse_open, .resolve = resolve_paths},
-    {.claims = is_database,
-     .open = file_set_open,
-     .resolve = resolve_paths,
-     .version = files_version,
-     .audience = files_audience,
-     .reach = reach_table,
-     .fingerprint = files_fingerprint,
-     .is_hashed_on_open = true},
-    {.open = open_files,
-     .resolve = resolve_paths,
-     .version = files_version,
-     .audience = files_audience,
-     .fingerprint = files_fingerprint},
-};
-
-static const struct location_kind *kind_of(const struct location *location)
+static dq_status find_kind(const struct source_request *request, const struct location_kind **out,
+                           struct dq_error *err)
 {
-    const struct location_kind *kind = kinds;
-    while (kind->claims && !kind->claims(location))
-        kind++;
-    return kind;
+    struct visit visit;
+    dq_status rc = visit_begin(&visit, request, err);
+    *out = visit.kind;
+    return visit_end(&visit, rc);
 }
 
 dq_status source_open_untyped(const struct source_request *request, struct source **out,
                               struct dq_error *err)
 {
+    const struct location_kind *kind = NULL;
     *out = NULL;
-    return kind_of(&request->location)->open(request, out, err);
+    DQ_TRY(find_kind(request, &kind, err));
+    return kind->open(request, out, err);
 }
 
 dq_status source_open(const struct source_request *request, struct source **out,
                       struct dq_error *err)
 {
-    const struct location_kind *kind = kind_of(&request->location);
+    const struct location_kind *kind = NULL;
     struct source *arrived = NULL;
     *out = NULL;
+    DQ_TRY(find_kind(request, &kind, err));
     DQ_TRY(kind->open(request, kind->has_types ? out : &arrived, err));
     return arrived ? typed_open(arrived, request, out, err) : DQ_OK;
 }
 
 bool location_lasts(const struct location *location)
 {
-    return kind_of(location)->resolve != NULL;
+    return (*claimant(kinds, location))->resolve != NULL;
 }
 
-bool location_is_hashed_on_open(const struct location *location)
+dq_status source_is_hashed_on_open(const struct source_request *request, bool *out,
+                                   struct dq_error *err)
 {
-    return kind_of(location)->is_hashed_on_open;
+    const struct location_kind *kind = NULL;
+    DQ_TRY(find_kind(request, &kind, err));
+    *out = kind->is_hashed_on_open;
+    return DQ_OK;
 }
 
 dq_status location_resolve(struct arena *arena, struct location *location, struct dq_error *err)
 {
-    const struct location_kind *kind = kind_of(location);
+    const struct location_kind *kind = *claimant(kinds, location);
     return kind->resolve ? kind->resolve(arena, location, err) : refuse_passing(location, err);
 }
 
-dq_status location_version(const struct location *location, struct location_version *out,
-                           struct dq_error *err)
+/* For a call that only a kind with a version answers. */
+static dq_status visit_lasting(struct visit *visit, const struct source_request *request,
+                               struct dq_error *err)
 {
-    const struct location_kind *kind = kind_of(location);
-    return kind->version ? kind->version(location, out, err) : refuse_passing(location, err);
+    DQ_TRY(visit_begin(visit, request, err));
+    return visit->kind->version ? DQ_OK : refuse_passing(&request->location, err);
+}
+
+dq_status source_version(const struct source_request *request, struct location_version *out,
+                         struct dq_error *err)
+{
+    struct visit visit;
+    dq_status rc = visit_lasting(&visit, request, err);
+    return visit_end(&visit, rc == DQ_OK ? visit.kind->version(&visit.request, out, err) : rc);
 }
 
 const char *location_version_text(struct arena *arena, const struct location_version *version,
                                   int64_t now)
 {
     enum { COARSEST_CLOCK = 2 }; /* seconds, as on FAT */
-    if (version->touched / NANOS_PER_SECOND + COARSEST_CLOCK >= now)
+    if (version->is_unknown || version->touched / NANOS_PER_SECOND + COARSEST_CLOCK >= now)
         return NULL;
     return arena_printf(arena, "%016" PRIx64 "%016" PRIx64 "@%" PRId64, version->exact,
                         version->shared, version->touched);
 }
 
-dq_status location_audience(const struct location *location, struct audience *out,
-                            struct dq_error *err)
+dq_status source_audience(const struct source_request *request, struct audience *out,
+                          struct dq_error *err)
 {
-    const struct location_kind *kind = kind_of(location);
-    return kind->audience ? kind->audience(location, out, err) : refuse_passing(location, err);
+    struct visit visit;
+    dq_status rc = visit_lasting(&visit, request, err);
+    *out = (struct audience){.kind = AUDIENCE_OWNER};
+    if (rc == DQ_OK && visit.kind->audience)
+        rc = visit.kind->audience(&visit.request, out, err);
+    return visit_end(&visit, rc);
 }
 
 dq_status source_reach(const struct source_request *request, struct dq_error *err)
 {
-    const struct location_kind *kind = kind_of(&request->location);
-    DQ_TRY(location_version(&request->location, &(struct location_version){0}, err));
-    return kind->reach ? kind->reach(request, err) : DQ_OK;
+    struct visit visit;
+    dq_status rc = visit_lasting(&visit, request, err);
+    if (rc == DQ_OK)
+        rc = visit.kind->version(&visit.request, &(struct location_version){0}, err);
+    if (rc == DQ_OK && visit.kind->reach)
+        rc = visit.kind->reach(&visit.request, err);
+    return visit_end(&visit, rc);
 }
 
 dq_status source_fingerprint(const struct source_request *request, struct fingerprint *out,
                              struct dq_error *err)
 {
-    const struct location_kind *kind = kind_of(&request->location);
-    return kind->fingerprint ? kind->fingerprint(request, out, err)
-                             : refuse_passing(&request->location, err);
+    struct visit visit;
+    dq_status rc = visit_lasting(&visit, request, err);
+    return visit_end(&visit, rc == DQ_OK ? visit.kind->fingerprint(&visit.request, out, err) : rc);
 }
 
-dq_status source_check(const struct source_record *source, struct progress *progress,
-                       enum source_state *out, struct dq_error *err)
+dq_status source_partitions(struct arena *arena, const struct source_request *request,
+                            enum pattern_reach reach, const char ***partitions, size_t *count,
+                            struct dq_error *err)
+{
+    struct visit visit;
+    dq_status rc = visit_begin(&visit, request, err);
+    if (rc == DQ_OK && visit.kind->partitions)
+        rc = visit.kind->partitions(arena, &visit.request, reach, partitions, count, err);
+    else if (rc == DQ_OK)
+        rc = matches_list(visit.request.vfs, arena, request->location.paths,
+                          request->location.n_paths, reach, partitions, count, err);
+    return visit_end(&visit, rc);
+}
+
+dq_status source_check(const struct source_record *source, struct vfs *vfs,
+                       struct progress *progress, enum source_state *out, struct dq_error *err)
 {
     *out = SOURCE_NONE;
     if (json_array_size(source->paths) == 0)
         return DQ_OK;
     struct arena arena = {0};
-    struct source_request request = {.progress = progress};
+    struct source_request request = {.progress = progress, .vfs = vfs};
     struct fingerprint now = {0};
     dq_status rc = location_of_record(&arena, source, &request.location, err);
     if (rc == DQ_OK)

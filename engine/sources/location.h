@@ -2,8 +2,9 @@
 #pragma once
 
 #include "engine/batch/source.h"
-#include "engine/io/access.h"
+#include "engine/io/vfs/vfs.h"
 #include "engine/sources/fingerprint.h"
+#include "engine/sources/pattern.h"
 
 /* The data in the types of the request's hints. Borrows `request` until the source is closed. */
 DQ_CHECKED dq_status source_open(const struct source_request *request, struct source **out,
@@ -18,6 +19,9 @@ DQ_CHECKED dq_status source_open_untyped(const struct source_request *request, s
  * is recorded as a file would be, and is never opened. */
 bool location_lasts(const struct location *location);
 
+/* Whether reading it contacts another machine, as far as its paths show. */
+bool location_is_remote(const struct location *location);
+
 /* Makes a location that lasts mean the same from any folder. It then borrows from `arena`. */
 DQ_CHECKED dq_status location_resolve(struct arena *arena, struct location *location,
                                       struct dq_error *err);
@@ -27,12 +31,13 @@ struct location_version {
     uint64_t exact;  /* if it differs, the data was written to */
     uint64_t shared; /* also changes with other data in the same place, such as another table */
     bool has_shared;
+    bool is_unknown; /* only reading the data tells, so it is not recorded */
     /* The latest change of any kind, in nanoseconds since 1970; none can hide it. */
     int64_t touched;
 };
 
-DQ_CHECKED dq_status location_version(const struct location *location, struct location_version *out,
-                                      struct dq_error *err);
+DQ_CHECKED dq_status source_version(const struct source_request *request,
+                                    struct location_version *out, struct dq_error *err);
 
 /* A version as it is recorded. NULL if memory runs out, or if it is so fresh at `now` (in seconds)
  * that another write could still get the same time. */
@@ -40,8 +45,8 @@ const char *location_version_text(struct arena *arena, const struct location_ver
                                   int64_t now);
 
 /* Those who may read all of the data. */
-DQ_CHECKED dq_status location_audience(const struct location *location, struct audience *out,
-                                       struct dq_error *err);
+DQ_CHECKED dq_status source_audience(const struct source_request *request, struct audience *out,
+                                     struct dq_error *err);
 
 /* Fails with the cause if the data is not there to be read. It reads none. */
 DQ_CHECKED dq_status source_reach(const struct source_request *request, struct dq_error *err);
@@ -51,7 +56,13 @@ DQ_CHECKED dq_status source_fingerprint(const struct source_request *request,
                                         struct fingerprint *out, struct dq_error *err);
 
 /* Whether source_open sets `request->fingerprint`, which saves that reading. */
-bool location_is_hashed_on_open(const struct location *location);
+DQ_CHECKED dq_status source_is_hashed_on_open(const struct source_request *request, bool *out,
+                                              struct dq_error *err);
+
+/* The partitions that exist for a resolved location that holds {partition}, as for matches_list. */
+DQ_CHECKED dq_status source_partitions(struct arena *arena, const struct source_request *request,
+                                       enum pattern_reach reach, const char ***partitions,
+                                       size_t *count, struct dq_error *err);
 
 enum source_state {
     SOURCE_NONE, /* a frame or standard input */
@@ -60,6 +71,7 @@ enum source_state {
     SOURCE_UNREACHABLE, /* not on this machine, or not readable */
 };
 
-/* Hashes a run's source, so it takes as long as reading it. */
-DQ_CHECKED dq_status source_check(const struct source_record *source, struct progress *progress,
-                                  enum source_state *out, struct dq_error *err);
+/* Takes the fingerprint of a run's source. `vfs` is optional. */
+DQ_CHECKED dq_status source_check(const struct source_record *source, struct vfs *vfs,
+                                  struct progress *progress, enum source_state *out,
+                                  struct dq_error *err);

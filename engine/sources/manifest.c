@@ -11,11 +11,11 @@ static const char *url_of(const json_t *entry)
 }
 
 /* So that data with such a name is not parsed whole. */
-static bool starts_as_manifest(const char *path)
+static bool starts_as_manifest(struct vfs *vfs, const struct vfs_entry *file)
 {
     struct dq_error ignored;
     struct blob blob = {0};
-    if (blob_of_file(path, &blob, &ignored) != DQ_OK || blob.size > RECORD_SIZE_LIMIT)
+    if (vfs_blob(vfs, file, &blob, &ignored) != DQ_OK || blob.size > RECORD_SIZE_LIMIT)
         return false;
     struct window window = {.reader.blob = &blob, .step = 64};
     window_seek(&window, 0, blob.size);
@@ -25,16 +25,17 @@ static bool starts_as_manifest(const char *path)
     return starts;
 }
 
-dq_status manifest_read(struct arena *arena, const char *path, struct manifest *out,
-                        struct dq_error *err)
+dq_status manifest_read(struct vfs *vfs, struct arena *arena, const struct vfs_entry *file,
+                        struct manifest *out, struct dq_error *err)
 {
+    const char *path = file->path;
     *out = (struct manifest){.path = path};
     bool is_named = fnmatch("*manifest", path, 0) == 0 || fnmatch("*manifest.json", path, 0) == 0;
-    if (!is_named || !starts_as_manifest(path))
+    if (!is_named || file->kind != ENTRY_FILE || !starts_as_manifest(vfs, file))
         return DQ_OK;
     struct buffer text = {0};
     json_t *document = NULL;
-    dq_status rc = file_read(path, RECORD_SIZE_LIMIT, &text, err);
+    dq_status rc = vfs_read(vfs, path, RECORD_SIZE_LIMIT, &text, err);
     if (rc == DQ_OK)
         rc = dq_json_parse(buffer_bytes(&text), &document, err);
     buffer_free(&text);
@@ -82,7 +83,7 @@ dq_status manifest_check(struct arena *arena, const struct manifest *manifest,
     if (!numbers)
         return dq_no_memory(err);
     for (size_t i = 0; i < count; i++)
-        DQ_TRY(name_put(numbers, stem_of(files[i].path + folder_size), i, err));
+        DQ_TRY(name_put(numbers, stem_of(files[i].entry.path + folder_size), i, err));
     for (size_t i = 0; i < json_array_size(manifest->entries); i++) {
         const char *url = url_of(json_array_get(manifest->entries, i));
         size_t number = find_listed(numbers, url);
@@ -93,9 +94,9 @@ dq_status manifest_check(struct arena *arena, const struct manifest *manifest,
         files[number].is_in_manifest = true;
     }
     for (size_t i = 0; i < count; i++) {
-        if (!files[i].is_in_manifest && is_named_as_part(manifest, files[i].path))
+        if (!files[i].is_in_manifest && is_named_as_part(manifest, files[i].entry.path))
             return dq_fail(err, "%s: the file is not in %s; remove it if an earlier UNLOAD left it",
-                           files[i].path, manifest->path);
+                           files[i].entry.path, manifest->path);
     }
     return DQ_OK;
 }

@@ -9,8 +9,9 @@ struct manifest {
     const json_t *entries; /* NULL if the file is no manifest */
 };
 
-/* Borrows `path`, and `arena` holds the entries. */
-DQ_CHECKED dq_status manifest_read(struct arena *arena, const char *path, struct manifest *out,
+/* Borrows the file's path, and `arena` holds the entries. */
+DQ_CHECKED dq_status manifest_read(struct vfs *vfs, struct arena *arena,
+                                   const struct vfs_entry *file, struct manifest *out,
                                    struct dq_error *err);
 
 /* Marks those of `files`, which are all that its folder holds, that it lists. It is an error if

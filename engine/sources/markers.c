@@ -1,11 +1,7 @@
 #include "engine/sources/markers.h"
 
-#include <dirent.h>
 #include <fnmatch.h>
-#include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "engine/io/files.h"
 
@@ -41,33 +37,35 @@ static const struct marker markers[] = {
     {"_started_[0-9]*", .reach = REACHES_NONE, .undone_by = "_committed_"},
 };
 
-static bool holds_name(const char *folder, const char *start, const char *rest)
+/* A folder of this machine that cannot be listed holds nothing. */
+static dq_status holds_pattern(struct vfs *vfs, const char *folder, const char *subfolder,
+                               const char *pattern, bool *out, struct dq_error *err)
 {
-    char path[PATH_MAX];
-    return snprintf(path, sizeof path, "%s/%s%s", folder, start, rest) < PATH_MAX &&
-           access(path, F_OK) == 0;
-}
-
-static bool holds_pattern(const char *folder, const char *subfolder, const char *pattern)
-{
-    char path[PATH_MAX];
-    DIR *entries =
-        snprintf(path, sizeof path, "%s/%s", folder, subfolder) < PATH_MAX ? opendir(path) : NULL;
-    bool holds = false;
-    for (const struct dirent *entry; entries && !holds && (entry = readdir(entries));)
-        holds = fnmatch(pattern, entry->d_name, 0) == 0;
-    if (entries)
-        closedir(entries);
-    return holds;
+    struct arena arena = {0};
+    struct entry_list entries = {0};
+    const char *path = arena_printf(&arena, "%s/%s", folder, subfolder);
+    dq_status rc = path ? vfs_list(vfs, &arena, path, NULL, &entries, err) : dq_no_memory(err);
+    *out = false;
+    for (size_t i = 0; rc == DQ_OK && !*out && i < entries.count; i++)
+        *out = fnmatch(pattern, path_name(entries.items[i].path), 0) == 0;
+    arena_free(&arena);
+    return rc == DQ_IO && !path_is_url(folder) ? DQ_OK : rc;
 }
 
 /* For a marker whose `name` the folder holds as `found`. */
-static dq_status refuse(const char *folder, const struct marker *marker, const char *found,
-                        struct dq_error *err)
+static dq_status refuse(struct vfs *vfs, const char *folder, const struct marker *marker,
+                        const char *found, struct dq_error *err)
 {
-    if ((marker->holding && !holds_pattern(folder, found, marker->holding)) ||
-        (marker->undone_by &&
-         holds_name(folder, marker->undone_by, found + strcspn(marker->name, "*["))))
+    bool is_meant = true, is_undone = false;
+    char undoing[PATH_MAX];
+    if (marker->holding)
+        DQ_TRY(holds_pattern(vfs, folder, found, marker->holding, &is_meant, err));
+    if (marker->undone_by) {
+        snprintf(undoing, sizeof undoing, "%s%s", marker->undone_by,
+                 found + strcspn(marker->name, "*["));
+        DQ_TRY(vfs_holds(vfs, folder, undoing, &is_undone, err));
+    }
+    if (!is_meant || is_undone)
         return DQ_OK;
     if (!marker->table)
         return dq_fail(err,
@@ -80,45 +78,42 @@ static dq_status refuse(const char *folder, const struct marker *marker, const c
                    folder, marker->table, found);
 }
 
-dq_status markers_check_entry(const char *folder, const char *name, struct dq_error *err)
+dq_status markers_check_entry(struct vfs *vfs, const char *folder, const char *name,
+                              struct dq_error *err)
 {
     for (const struct marker *marker = markers; marker < markers + DQ_COUNT(markers); marker++) {
         if (*name == *marker->name && fnmatch(marker->name, name, 0) == 0)
-            DQ_TRY(refuse(folder, marker, name, err));
+            DQ_TRY(refuse(vfs, folder, marker, name, err));
     }
     return DQ_OK;
 }
 
 /* Looks for the markers that reach at least that far, without listing the folder: that would be
  * done again for each partition in it. */
-static dq_status check(const char *folder, enum marker_reach reach, struct dq_error *err)
+static dq_status check(struct vfs *vfs, const char *folder, enum marker_reach reach,
+                       struct dq_error *err)
 {
     for (const struct marker *marker = markers; marker < markers + DQ_COUNT(markers); marker++) {
-        if (marker->reach <= reach && holds_name(folder, marker->name, ""))
-            DQ_TRY(refuse(folder, marker, marker->name, err));
+        bool is_held = false;
+        if (marker->reach <= reach)
+            DQ_TRY(vfs_holds(vfs, folder, marker->name, &is_held, err));
+        if (is_held)
+            DQ_TRY(refuse(vfs, folder, marker, marker->name, err));
     }
     return DQ_OK;
 }
 
-/* Cuts the last name off an absolute path and returns it; NULL at the root, which becomes "". */
-static const char *go_up(char *path)
-{
-    char *slash = strrchr(path, '/');
-    if (slash)
-        *slash = '\0';
-    return slash ? slash + 1 : NULL;
-}
-
-static dq_status check_above(const char *folder, bool for_jobs, struct dq_error *err)
+static dq_status check_above(struct vfs *vfs, const char *folder, bool for_jobs,
+                             struct dq_error *err)
 {
     char path[PATH_MAX];
-    if (!realpath(folder, path))
-        return dq_fail_errno(err, "%s", folder);
+    DQ_TRY(vfs_real_path(folder, path, err));
     bool in_partition = true;
-    for (const char *name; (name = go_up(path));) {
+    for (const char *name; (name = path_go_up(path));) {
         in_partition &= strchr(name, '=') != NULL;
         bool counts = for_jobs && (in_partition || strcmp(name, "_temporary") == 0);
-        dq_status rc = check(*path ? path : "/", counts ? REACHES_PARTITIONS : REACHES_ALL, err);
+        dq_status rc =
+            check(vfs, *path ? path : "/", counts ? REACHES_PARTITIONS : REACHES_ALL, err);
         if (rc != DQ_OK) {
             dq_error_prefix(err, "%s", folder);
             return rc;
@@ -127,9 +122,9 @@ static dq_status check_above(const char *folder, bool for_jobs, struct dq_error 
     return DQ_OK;
 }
 
-dq_status markers_check_above(const char *folder, struct dq_error *err)
+dq_status markers_check_above(struct vfs *vfs, const char *folder, struct dq_error *err)
 {
-    return check_above(folder, true, err);
+    return check_above(vfs, folder, true, err);
 }
 
 /* With its slash. */
@@ -145,18 +140,18 @@ static void copy_folder(const char *file, char out[PATH_MAX])
     snprintf(out, PATH_MAX, "%.*s", (int)DQ_MAX(folder.size - 1, 1), folder.data);
 }
 
-dq_status markers_check_file(const char *file, const char *checked, bool for_jobs,
+dq_status markers_check_file(struct vfs *vfs, const char *file, const char *checked, bool for_jobs,
                              struct dq_error *err)
 {
     char folder[PATH_MAX];
     if (checked && bytes_equal(folder_of(file), folder_of(checked)))
         return DQ_OK;
     copy_folder(file, folder);
-    DQ_TRY(check(folder, for_jobs ? REACHES_PARTITIONS : REACHES_ALL, err));
-    return check_above(folder, for_jobs, err);
+    DQ_TRY(check(vfs, folder, for_jobs ? REACHES_PARTITIONS : REACHES_ALL, err));
+    return check_above(vfs, folder, for_jobs, err);
 }
 
-bool markers_show_finished_part(const char *file)
+bool markers_show_finished_part(struct vfs *vfs, const char *file)
 {
     char folder[PATH_MAX], path[PATH_MAX];
     const char *name = path_name(file);
@@ -164,11 +159,12 @@ bool markers_show_finished_part(const char *file)
     bool is_part =
         strncmp(name, "part-", 5) == 0 || fnmatch("0[0-9][0-9][0-9]*_[0-9]*", name, 0) == 0;
     copy_folder(file, folder);
-    if (!is_part || !realpath(folder, path))
+    struct dq_error ignored;
+    bool is_finished = false;
+    if (!is_part || vfs_real_path(folder, path, &ignored) != DQ_OK)
         return false;
-    while (!holds_name(path, "_SUCCESS", "")) {
-        if (!(name = go_up(path)) || !strchr(name, '='))
-            return false;
+    while (vfs_holds(vfs, path, "_SUCCESS", &is_finished, &ignored) == DQ_OK && !is_finished &&
+           (name = path_go_up(path)) && strchr(name, '=')) {
     }
-    return true;
+    return is_finished;
 }

@@ -1,14 +1,12 @@
 #include "engine/sources/matches.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "engine/sources/listing.h"
 #include "engine/sources/markers.h"
 
 struct search {
+    struct vfs *vfs;
     struct arena *arena;
     enum pattern_reach reach;
     const char *pattern;
@@ -40,18 +38,24 @@ static dq_status label_in(struct search *search, const char *path, const char **
     return DQ_OK;
 }
 
-/* A link that leads nowhere is a match, so that validating it says so. */
-static dq_status add_if_there(struct search *search, const char *label, struct dq_error *err)
+/* A link that leads nowhere is a match, so that validating it says so. `head` is the entry in which
+ * the label was found. */
+static dq_status add_if_there(struct search *search, const char *label,
+                              const struct vfs_entry *head, struct dq_error *err)
 {
-    struct stat about;
+    struct vfs_entry match = *head;
     const char *path = pattern_expand(search->arena, search->pattern, label);
     if (!path)
         return dq_no_memory(err);
-    if (lstat(path, &about) != 0)
-        return errno == ENOENT || errno == ENOTDIR ? DQ_OK : dq_fail_errno(err, "%s", path);
+    bool is_head =
+        search->head_is_all && (head->kind == ENTRY_FOLDER || text_equal(path, head->path));
+    if (!is_head || (head->kind == ENTRY_ABSENT && !head->is_link))
+        DQ_TRY(vfs_look(search->vfs, search->arena, path, &match, err));
+    if (match.kind == ENTRY_ABSENT && !match.is_link)
+        return DQ_OK;
     /* Later a file is named alone, and would be read though its table had removed it. */
-    if (S_ISREG(about.st_mode)) {
-        DQ_TRY(markers_check_file(path, search->checked, false, err));
+    if (match.kind == ENTRY_FILE && !match.is_link) {
+        DQ_TRY(markers_check_file(search->vfs, path, search->checked, false, err));
         search->checked = path;
     }
     DQ_TRY(pattern_check_name("partition", label, search->reach, err));
@@ -59,79 +63,55 @@ static dq_status add_if_there(struct search *search, const char *label, struct d
     return buffer_status(&search->labels, err);
 }
 
-struct entry {
-    const char *path;
-    bool is_folder;
-};
-
-/* Appends the entries whose paths could hold a label. `folder` ends with a slash. */
-static dq_status read_folder(struct search *search, const char *folder, struct buffer *entries,
-                             struct dq_error *err)
+/* Whether the path of an entry of a folder whose path has `folder_size` could hold a label. */
+static bool is_candidate(const struct search *search, const char *path, size_t folder_size)
 {
-    struct dirent **names = NULL;
-    int count = scandir(folder, &names, NULL, NULL);
-    if (count < 0)
-        return errno == ENOENT || errno == ENOTDIR ? DQ_OK
-                                                   : dq_fail_errno(err, "cannot list %s", folder);
-    size_t first = DQ_MAX(strlen(folder), search->start);
-    for (int i = 0; i < count; i++) {
-        struct stat about;
-        unsigned char type = names[i]->d_type;
-        const char *path = arena_printf(search->arena, "%s%s", folder, names[i]->d_name);
-        free(names[i]);
-        entries->failed |= !path;
-        if (!path || strncmp(path, search->pattern, search->start) != 0 ||
-            strchr("._", path[first]))
-            continue;
-        bool is_folder =
-            type == DT_DIR || (type != DT_REG && stat(path, &about) == 0 && S_ISDIR(about.st_mode));
-        buffer_append(entries, &(struct entry){path, is_folder}, sizeof(struct entry));
-    }
-    free(names);
-    return buffer_status(entries, err);
+    return strncmp(path, search->pattern, search->start) == 0 &&
+           !strchr("._", path[DQ_MAX(folder_size, search->start)]);
 }
 
-static dq_status search_folder(struct search *search, const char *folder, const char *label,
-                               int depth, struct dq_error *err);
+static dq_status search_folder(struct search *search, const struct vfs_entry *folder,
+                               const char *label, int depth, struct dq_error *err);
 
-static dq_status search_entry(struct search *search, struct entry entry, int depth,
+static dq_status search_entry(struct search *search, const struct vfs_entry *entry, int depth,
                               struct dq_error *err)
 {
     const char *label = NULL;
-    DQ_TRY(label_in(search, entry.path, &label, err));
+    DQ_TRY(label_in(search, entry->path, &label, err));
     /* A match that is a folder, such as Spark's NAME.parquet, is one partition with all in it. */
-    bool descends = entry.is_folder && search->reach == ACROSS_FOLDERS &&
+    bool descends = entry->kind == ENTRY_FOLDER && search->reach == ACROSS_FOLDERS &&
                     (!label || !search->head_is_all || search->takes_any_name);
     bool depends_on_content = descends && search->takes_any_name;
     if (label && !depends_on_content)
-        DQ_TRY(add_if_there(search, label, err));
+        DQ_TRY(add_if_there(search, label, entry, err));
     if (!descends)
         return DQ_OK;
     if (depth == FOLDER_DEPTH_LIMIT)
-        return dq_fail(err, "%s: folders are nested more than %d deep", entry.path,
+        return dq_fail(err, "%s: folders are nested more than %d deep", entry->path,
                        FOLDER_DEPTH_LIMIT);
-    const char *folder = arena_printf(search->arena, "%s/", entry.path);
-    return folder ? search_folder(search, folder, depends_on_content ? label : NULL, depth + 1, err)
-                  : dq_no_memory(err);
+    return search_folder(search, entry, depends_on_content ? label : NULL, depth + 1, err);
 }
 
 /* With a `label`, the folder is that partition, unless it holds folders and nothing else. */
-static dq_status search_folder(struct search *search, const char *folder, const char *label,
-                               int depth, struct dq_error *err)
+static dq_status search_folder(struct search *search, const struct vfs_entry *folder,
+                               const char *label, int depth, struct dq_error *err)
 {
-    struct buffer list = {0};
-    dq_status rc = read_folder(search, folder, &list, err);
-    const struct entry *entries = (const struct entry *)list.data;
-    size_t count = list.size / sizeof *entries, folders = 0;
-    for (size_t i = 0; i < count; i++)
-        folders += entries[i].is_folder;
-    bool is_partition = label && (count == 0 || folders < count);
-    if (rc == DQ_OK && is_partition)
-        rc = add_if_there(search, label, err);
-    for (size_t i = 0; rc == DQ_OK && !is_partition && i < count; i++)
-        rc = search_entry(search, entries[i], depth, err);
-    buffer_free(&list);
-    return rc;
+    struct entry_list entries;
+    size_t size = strlen(folder->path) + (depth > 0), count = 0, folders = 0;
+    DQ_TRY(vfs_list(search->vfs, search->arena, folder->path, NULL, &entries, err));
+    const struct vfs_entry *end = entries.items + entries.count;
+    for (const struct vfs_entry *entry = entries.items; entry < end; entry++) {
+        bool counts = is_candidate(search, entry->path, size);
+        count += counts;
+        folders += counts && entry->kind == ENTRY_FOLDER;
+    }
+    if (label && (count == 0 || folders < count))
+        return add_if_there(search, label, folder, err);
+    for (const struct vfs_entry *entry = entries.items; entry < end; entry++) {
+        if (is_candidate(search, entry->path, size))
+            DQ_TRY(search_entry(search, entry, depth, err));
+    }
+    return DQ_OK;
 }
 
 static dq_status search_pattern(struct search *search, const char *pattern, struct dq_error *err)
@@ -146,15 +126,19 @@ static dq_status search_pattern(struct search *search, const char *pattern, stru
     search->head = arena_copy(search->arena, pattern, (size_t)(end - pattern));
     search->head_is_all = !end[strspn(end, "/")];
     search->takes_any_name = search->head_is_all && (size_t)(end - name) == strlen(PATTERN_MARKER);
-    const char *folder = arena_copy(search->arena, pattern, (size_t)(name - pattern));
-    return search->head && folder ? search_folder(search, folder, NULL, 0, err) : dq_no_memory(err);
+    if (path_is_url(pattern) && name == pattern + url_scheme_size(pattern))
+        return dq_fail(err, "%s: " PATTERN_MARKER " cannot name a bucket or a host", pattern);
+    struct vfs_entry folder = {.path = arena_copy(search->arena, pattern, (size_t)(name - pattern)),
+                               .kind = ENTRY_FOLDER};
+    return search->head && folder.path ? search_folder(search, &folder, NULL, 0, err)
+                                       : dq_no_memory(err);
 }
 
-dq_status matches_list(struct arena *arena, const char *const *patterns, size_t n_patterns,
-                       enum pattern_reach reach, const char ***partitions, size_t *count,
-                       struct dq_error *err)
+dq_status matches_list(struct vfs *vfs, struct arena *arena, const char *const *patterns,
+                       size_t n_patterns, enum pattern_reach reach, const char ***partitions,
+                       size_t *count, struct dq_error *err)
 {
-    struct search search = {.arena = arena, .reach = reach};
+    struct search search = {.vfs = vfs, .arena = arena, .reach = reach};
     dq_status rc = DQ_OK;
     for (size_t i = 0; rc == DQ_OK && i < n_patterns; i++)
         rc = search_pattern(&search, patterns[i], err);

@@ -12,11 +12,13 @@ static void *hash_aside(void *argument)
 dq_status source_watch_open(struct source_watch *watch, struct source_request *request,
                             struct source **out, struct dq_error *err)
 {
+    bool is_hashed_on_open = false;
     if (!location_lasts(&request->location))
         return source_open(request, out, err);
-    DQ_TRY(location_version(&request->location, &watch->version, err));
+    DQ_TRY(source_version(request, &watch->version, err));
+    DQ_TRY(source_is_hashed_on_open(request, &is_hashed_on_open, err));
     watch->request = request;
-    if (location_is_hashed_on_open(&request->location)) {
+    if (is_hashed_on_open) {
         request->fingerprint = &watch->fingerprint;
     } else if (watch->version.has_shared) {
         /* A later hash shows a change only if this one is from before the first row was read. */
@@ -36,7 +38,7 @@ static dq_status find_change(const struct source_watch *watch, const char **fate
     struct location_version now = {0};
     struct fingerprint again = watch->fingerprint;
     struct dq_error cause;
-    dq_status rc = location_version(&watch->request->location, &now, &cause);
+    dq_status rc = source_version(watch->request, &now, &cause);
     if (rc == DQ_OK && now.shared != watch->version.shared && *watch->fingerprint.hash)
         rc = source_fingerprint(watch->request, &again, &cause);
     if (rc == DQ_CANCELLED || rc == DQ_NO_MEMORY) {

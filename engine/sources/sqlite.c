@@ -281,8 +281,11 @@ static void close_source(struct source *base)
 dq_status sqlite_open(const char *path, const struct source_request *request, struct spool *spool,
                       struct source **out, struct dq_error *err)
 {
-    static const struct source_ops ops = {open_cursor,  seek,         next,
-                                          close_cursor, close_source, NULL};
+    static const struct source_ops ops = {.open_cursor = open_cursor,
+                                          .seek = seek,
+                                          .next = next,
+                                          .close_cursor = close_cursor,
+                                          .close = close_source};
     struct sqlite_source *source = calloc(1, sizeof *source);
     if (!source)
         return dq_no_memory(err);

@@ -19,7 +19,8 @@ struct spooling {
     const char *name, *encoding;
     struct spool *spool;
     struct progress *progress;
-    int fd;
+    int fd;                  /* of a pipe */
+    struct blob_reader file; /* or else this has a blob */
     int64_t bytes_read;
     z_stream stream; /* its input is what is left of `stored`, gzipped or not */
     bool is_gzipped, in_member;
@@ -83,16 +84,27 @@ static dq_status write_raw(struct spooling *copy, struct dq_error *err)
     return write_text(copy, text, err);
 }
 
+/* As read(2), but an interruption is no failure. */
+static dq_status read_some(struct spooling *copy, char *data, size_t room, ssize_t *got,
+                           struct dq_error *err)
+{
+    if (copy->file.blob) {
+        *got = (ssize_t)DQ_MIN(copy->file.blob->size - copy->bytes_read, (int64_t)room);
+        return blob_read_at(&copy->file, copy->bytes_read, data, (size_t)*got, err);
+    }
+    *got = read(copy->fd, data, room);
+    return *got < 0 && errno != EINTR ? dq_fail_errno(err, "%s", copy->name) : DQ_OK;
+}
+
 /* Afterwards fewer than `least` bytes are at hand only if the input has ended. */
 static dq_status read_stored(struct spooling *copy, size_t least, struct dq_error *err)
 {
     z_stream *stream = &copy->stream;
     for (ssize_t got = 1; got != 0 && stream->avail_in < least;) {
         stream->next_in = memmove(copy->stored, stream->next_in, stream->avail_in);
-        got = read(copy->fd, copy->stored + stream->avail_in, COPY_BLOCK - stream->avail_in);
+        DQ_TRY(read_some(copy, copy->stored + stream->avail_in, COPY_BLOCK - stream->avail_in, &got,
+                         err));
         DQ_TRY(progress_check(copy->progress, err));
-        if (got < 0 && errno != EINTR)
-            return dq_fail_errno(err, "%s", copy->name);
         stream->avail_in += (unsigned)DQ_MAX(got, 0);
         copy->bytes_read += DQ_MAX(got, 0);
     }
@@ -199,24 +211,41 @@ static bool is_gzipped(const struct blob *blob)
     return was_read && memcmp(magic, GZIP_MAGIC, MAGIC_SIZE) == 0;
 }
 
-dq_status unpack_file(const char *path, const char *encoding, struct spool *spool,
-                      struct progress *progress, struct blob *out, struct dq_error *err)
+static dq_status open_pipe(const char *path, const char *name, struct progress *progress, int *fd,
+                           struct dq_error *err)
 {
-    bool standard = path_is_standard_input(path);
-    if (!standard && blob_of_file(path, out, err) == DQ_OK && !is_gzipped(out) &&
-        (!encoding || format_is_binary(out)))
+    *fd = path_is_standard_input(path) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                       : open(path, O_RDONLY | O_CLOEXEC);
+    if (*fd >= 0)
         return DQ_OK;
-    const char *name = standard ? "standard input" : path;
-    int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) {
-        DQ_TRY(progress_check(progress, err)); /* a named pipe opens only once it has a writer */
-        return dq_fail_errno(err, "%s", name);
+    DQ_TRY(progress_check(progress, err)); /* a named pipe opens only once it has a writer */
+    return dq_fail_errno(err, "%s", name);
+}
+
+dq_status unpack_file(struct vfs *vfs, const struct vfs_entry *file, const char *encoding,
+                      struct spool *spool, struct progress *progress, struct blob *out,
+                      struct dq_error *err)
+{
+    const char *name = path_is_standard_input(file->path) ? "standard input" : file->path;
+    struct blob stored = {0};
+    int fd = -1;
+    if (file->kind == ENTRY_FILE) {
+        DQ_TRY(vfs_blob(vfs, file, &stored, err));
+        *out = stored;
+        if (!is_gzipped(out) && (!encoding || format_is_binary(out)))
+            return DQ_OK;
+        name = stored.name;
+        blob_expect(&stored, 0, stored.size);
+    } else {
+        DQ_TRY(open_pipe(file->path, name, progress, &fd, err));
     }
     struct spooling *copy = calloc(1, sizeof *copy);
     if (!copy) {
-        close(fd);
+        if (fd >= 0)
+            close(fd);
         return dq_no_memory(err);
     }
+    copy->file.blob = fd < 0 ? &stored : NULL;
     copy->name = name;
     copy->encoding = encoding;
     copy->spool = spool;
@@ -227,7 +256,9 @@ dq_status unpack_file(const char *path, const char *encoding, struct spool *spoo
     dq_status rc = encoding ? convert_blocks(copy, err) : copy_blocks(copy, err);
     *out = spool_blob(spool, start, name);
     inflateEnd(&copy->stream);
-    close(fd);
+    blob_reader_close(&copy->file);
+    if (fd >= 0)
+        close(fd);
     free(copy);
     return rc;
 }

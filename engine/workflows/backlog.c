@@ -1,7 +1,6 @@
 #include "engine/workflows/backlog.h"
 
 #include "db/queries.h"
-#include "engine/sources/matches.h"
 
 bool backlog_is_asked(const struct request *request)
 {
@@ -12,11 +11,14 @@ bool backlog_is_asked(const struct request *request)
     return false;
 }
 
-dq_status backlog_plan(struct backlog *backlog, const struct request *request, struct dq_error *err)
+dq_status backlog_plan(struct backlog *backlog, const struct request *request,
+                       struct progress *progress, struct dq_error *err)
 {
     *backlog = (struct backlog){.request = *request};
     struct arena *arena = &backlog->cache.arena;
     struct location *source = &backlog->request.source;
+    if (!(backlog->cache.vfs = vfs_new(arena, NULL, progress)))
+        return dq_no_memory(err);
     DQ_TRY(validate_load_schema(request, &backlog->schema, err));
     DQ_TRY(validate_name_asset(arena, request, backlog->schema, &backlog->asset, err));
     backlog->request.asset = backlog->asset;
@@ -26,8 +28,10 @@ dq_status backlog_plan(struct backlog *backlog, const struct request *request, s
         backlog->count = 1;
         return DQ_OK;
     }
-    DQ_TRY(matches_list(arena, source->paths, source->n_paths, ACROSS_FOLDERS, &backlog->partitions,
-                        &backlog->count, err));
+    struct source_request matching = {
+        .location = *source, .progress = progress, .vfs = backlog->cache.vfs};
+    DQ_TRY(source_partitions(arena, &matching, ACROSS_FOLDERS, &backlog->partitions,
+                             &backlog->count, err));
     if (backlog->count > 0)
         return DQ_OK;
     return dq_fail(
@@ -106,6 +110,7 @@ dq_status backlog_run(struct backlog *backlog, const struct run_context *context
 {
     struct run_context with_schema = *context;
     with_schema.schema = backlog->schema;
+    with_schema.vfs = backlog->cache.vfs;
     bool is_known = false; /* the asset, to the history */
     for (; backlog->done < backlog->count; backlog->done++) {
         struct request request = backlog->request;

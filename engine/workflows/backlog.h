@@ -24,7 +24,7 @@ bool backlog_is_asked(const struct request *request);
 /* Loads the schema and finds the matches, of which there must be one. With a partition in the
  * request, that is the only one. Writes nothing. Call backlog_free whatever happens. */
 DQ_CHECKED dq_status backlog_plan(struct backlog *backlog, const struct request *request,
-                                  struct dq_error *err);
+                                  struct progress *progress, struct dq_error *err);
 
 /* Each run is recorded as it ends, so a cancel keeps those that are finished. */
 DQ_CHECKED dq_status backlog_run(struct backlog *backlog, const struct run_context *context,

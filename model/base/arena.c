@@ -22,9 +22,10 @@ struct arena_block {
     alignas(ALIGNMENT) char data[];
 };
 
-struct arena_json {
-    struct arena_json *next;
-    json_t *json;
+struct arena_ward {
+    struct arena_ward *next;
+    void *value;
+    void (*release)(void *value);
 };
 
 static struct arena_block *take_spare(struct arena *arena, size_t size)
@@ -128,22 +129,32 @@ char *arena_take_text(struct arena *arena, struct buffer *text)
     return copy;
 }
 
+bool arena_adopt(struct arena *arena, void *value, void (*release)(void *value))
+{
+    struct arena_ward *ward = ARENA_RAW(arena, struct arena_ward, 1);
+    if (!ward) {
+        release(value);
+        return false;
+    }
+    *ward = (struct arena_ward){arena->wards, value, release};
+    arena->wards = ward;
+    return true;
+}
+
+static void release_json(void *json)
+{
+    json_decref(json);
+}
+
 json_t *arena_keep(struct arena *arena, json_t *json)
 {
-    struct arena_json *kept = json ? ARENA_NEW(arena, struct arena_json, 1) : NULL;
-    if (!kept) {
-        json_decref(json);
-        return NULL;
-    }
-    *kept = (struct arena_json){.next = arena->json, .json = json};
-    arena->json = kept;
-    return json;
+    return json && arena_adopt(arena, json, release_json) ? json : NULL;
 }
 
 void arena_reset(struct arena *arena)
 {
-    for (; arena->json; arena->json = arena->json->next)
-        json_decref(arena->json->json);
+    for (; arena->wards; arena->wards = arena->wards->next)
+        arena->wards->release(arena->wards->value);
     while (arena->blocks) {
         struct arena_block *block = arena->blocks;
         arena->blocks = block->next;

@@ -8,7 +8,7 @@
 struct arena {
     struct arena_block *blocks; /* the one in use first */
     struct arena_block *spare;  /* kept by arena_reset */
-    struct arena_json *json;
+    struct arena_ward *wards;   /* the newest first */
 };
 
 /* `count` zeroed items, aligned for any type. Every function here returns NULL only when memory
@@ -34,6 +34,10 @@ char *arena_take_text(struct arena *arena, struct buffer *text);
 /* Takes over one reference to `json` and returns it. Passes NULL through, so that
  * `arena_keep(arena, json_pack(...))` needs one check. */
 json_t *arena_keep(struct arena *arena, json_t *json);
+
+/* Calls `release` on `value` when the arena is reset or freed, the newest first. If memory runs out
+ * it does so now, and returns false. */
+DQ_CHECKED bool arena_adopt(struct arena *arena, void *value, void (*release)(void *value));
 
 /* Forgets everything but keeps the blocks, so that a loop over batches stops allocating. */
 void arena_reset(struct arena *arena);

@@ -5,23 +5,26 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Sets "FORMAT: tail", cut to fit. `tail` may be the current message. */
+#include "model/base/url.h"
+
+/* Sets "FORMAT: tail", or without a `tail` "FORMAT", cut to fit. `tail` may be the current message.
+ * A signed address is longer than a message, so it is concealed before the cut. */
 static void set_joined(struct dq_error *err, const char *tail, const char *format, va_list args)
 {
-    struct dq_error joined;
-    vsnprintf(joined.message, sizeof joined.message, format, args);
-    size_t used = strlen(joined.message);
-    size_t room = sizeof joined.message - used;
-    if (room > 2)
-        snprintf(joined.message + used, room, ": %.*s", (int)(room - 3), tail);
-    *err = joined;
+    char joined[8 * sizeof err->message];
+    vsnprintf(joined, sizeof joined, format, args);
+    url_conceal_in(joined);
+    size_t used = strlen(joined);
+    if (tail)
+        snprintf(joined + used, sizeof joined - used, ": %s", tail);
+    snprintf(err->message, sizeof err->message, "%.*s", (int)sizeof err->message - 1, joined);
 }
 
 void dq_error_set(struct dq_error *err, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    vsnprintf(err->message, sizeof err->message, format, args);
+    set_joined(err, NULL, format, args);
     va_end(args);
 }
 

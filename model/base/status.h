@@ -14,7 +14,7 @@ typedef enum {
     DQ_CANCELLED,
 } dq_status;
 
-/* One line for a person: file, place and cause. */
+/* One line for a person: file, place and cause. An address in it has lost its secrets. */
 struct dq_error {
     char message[1024];
 };

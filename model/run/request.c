@@ -1,6 +1,7 @@
 #include "model/run/request.h"
 
 #include "model/base/members.h"
+#include "model/base/url.h"
 #include "model/run/options.h"
 
 static dq_status check_keep_latest(const json_t *keep_latest, struct dq_error *err)
@@ -53,7 +54,10 @@ dq_status request_record(const struct request *request, struct run *run, struct 
         !dq_json_put_text(run->extra, "schema_origin", request->schema_origin))
         return dq_no_memory(err);
     DQ_TRY(options_write(request, OPTIONS_READER, run->source.options, err));
-    return options_write(request, OPTIONS_OF_RUN, run->options, err);
+    struct request shown = *request;
+    if (request->pattern && !(shown.pattern = url_concealed(&run->arena, request->pattern)))
+        return dq_no_memory(err);
+    return options_write(&shown, OPTIONS_OF_RUN, run->options, err);
 }
 
 dq_status location_of_record(struct arena *arena, const struct source_record *record,
@@ -65,7 +69,7 @@ dq_status location_of_record(struct arena *arena, const struct source_record *re
         return dq_no_memory(err);
     for (size_t i = 0; i < count; i++) {
         paths[i] = dq_json_text(json_array_get(record->paths, i));
-        if (!paths[i] || paths[i][0] != '/')
+        if (!paths[i] || (paths[i][0] != '/' && !path_is_url(paths[i])))
             return dq_fail(err, "the recorded source is not an absolute path");
     }
     struct request request = {.source = {.paths = paths, .n_paths = count}};

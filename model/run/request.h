@@ -8,12 +8,15 @@ struct ArrowArrayStream;
 
 /* Where a partition's data is. engine/sources/location.h tells its kind and opens it. */
 struct location {
-    const char *const *paths; /* files and folders that form one partition; "-" is standard input */
+    /* The files and folders, or addresses, that form one partition; "-" is standard input. */
+    const char *const *paths;
     size_t n_paths;
     bool is_named_now;               /* by the user, path for path: only then is a pipe read */
     struct ArrowArrayStream *stream; /* in place of paths; opening it takes it over */
     bool spools;                     /* the stream makes its arrays as it goes: do not hold them */
-    const char *table, *query;       /* of SQLite: one or the other */
+    const char *table, *query;       /* of a database: one or the other */
+    const char *query_partition;     /* the value of {partition} in the query */
+    const char *at_version;          /* of a Delta table, in digits; NULL: the newest */
     const char *delimiter, *encoding;
 };
 

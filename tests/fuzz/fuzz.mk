@@ -4,7 +4,8 @@
 
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 600
-FUZZ_TARGETS := parquet csv json expression schema history import label measures schedule
+FUZZ_TARGETS := parquet csv json expression schema history import label measures schedule \
+	delta_log deletion_vector copy_rows run_file
 FUZZ_SOURCES := $(wildcard tests/fuzz/target*.c)
 
 .PHONY: fuzz $(FUZZ_TARGETS:%=fuzz-%)

@@ -12,10 +12,13 @@ static const struct {
     const char *name;
     fuzz_target *run;
 } targets[] = {
-    {"parquet", fuzz_parquet},       {"csv", fuzz_csv},       {"json", fuzz_json},
-    {"expression", fuzz_expression}, {"schema", fuzz_schema}, {"history", fuzz_history},
-    {"import", fuzz_import},         {"label", fuzz_label},   {"measures", fuzz_measures},
-    {"schedule", fuzz_schedule},
+    {"parquet", fuzz_parquet},     {"csv", fuzz_csv},
+    {"json", fuzz_json},           {"expression", fuzz_expression},
+    {"schema", fuzz_schema},       {"history", fuzz_history},
+    {"import", fuzz_import},       {"label", fuzz_label},
+    {"measures", fuzz_measures},   {"schedule", fuzz_schedule},
+    {"delta_log", fuzz_delta_log}, {"deletion_vector", fuzz_deletion_vector},
+    {"copy_rows", fuzz_copy_rows}, {"run_file", fuzz_run_file},
 };
 
 fuzz_target *fuzz_find(const char *name)

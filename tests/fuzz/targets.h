@@ -12,7 +12,8 @@ struct fuzz_input {
 /* Returns whether the input was accepted. */
 typedef bool fuzz_target(struct fuzz_input input);
 fuzz_target fuzz_parquet, fuzz_csv, fuzz_json, fuzz_expression, fuzz_schema, fuzz_history,
-    fuzz_import, fuzz_label, fuzz_measures, fuzz_schedule;
+    fuzz_import, fuzz_label, fuzz_measures, fuzz_schedule, fuzz_delta_log, fuzz_deletion_vector,
+    fuzz_copy_rows, fuzz_run_file;
 
 /* The target of that name, as in tests/fuzz/inputs/; NULL if there is none. */
 fuzz_target *fuzz_find(const char *name);

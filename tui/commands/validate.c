@@ -193,7 +193,7 @@ static dq_status validate_matches(const struct invocation *call, const struct re
     struct backlog backlog = {0};
     struct run_printer printer = {.call = call, .print = print_outcome};
     if (rc == DQ_OK)
-        rc = backlog_plan(&backlog, request, err);
+        rc = backlog_plan(&backlog, request, call->progress, err);
     if (rc == DQ_OK)
         rc = run_backlog(&backlog, &printer, err);
     *code = printer.code;

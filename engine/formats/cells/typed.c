@@ -130,8 +130,11 @@ static void close_source(struct source *base)
 dq_status typed_open(struct source *cells, const struct source_request *request,
                      struct source **out, struct dq_error *err)
 {
-    static const struct source_ops ops = {open_cursor,  seek,         next,
-                                          close_cursor, close_source, NULL};
+    static const struct source_ops ops = {.open_cursor = open_cursor,
+                                          .seek = seek,
+                                          .next = next,
+                                          .close_cursor = close_cursor,
+                                          .close = close_source};
     struct typed_source *source = malloc(sizeof *source);
     if (!source) {
         source_close(cells);

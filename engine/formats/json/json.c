@@ -175,8 +175,11 @@ static dq_status describe(struct jsonl_source *json, const struct source_request
 dq_status jsonl_open(const struct blob *blob, const struct source_request *request,
                      struct source **out, struct dq_error *err)
 {
-    static const struct source_ops ops = {open_cursor,  seek,         next,
-                                          close_cursor, close_source, NULL};
+    static const struct source_ops ops = {.open_cursor = open_cursor,
+                                          .seek = seek,
+                                          .next = next,
+                                          .close_cursor = close_cursor,
+                                          .close = close_source};
     struct jsonl_source *source = malloc(sizeof *source);
     if (!source)
         return dq_no_memory(err);

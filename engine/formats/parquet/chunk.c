@@ -122,6 +122,9 @@ dq_status chunk_reader_next_page(struct chunk_reader *reader, struct page_input 
 {
     while (reader->entries_ahead > 0 && reader->next_page < reader->chunk->end) {
         struct page_header header;
+        if (reader->next_page == reader->chunk->start)
+            blob_expect(input->file->blob, reader->next_page,
+                        reader->chunk->end - reader->next_page);
         reader->page_start = reader->next_page;
         DQ_TRY(page_read_header(input, reader->page_start, &header, err));
         reader->next_page = header.body_start + (int64_t)header.stored_size;

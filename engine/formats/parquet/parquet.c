@@ -291,6 +291,25 @@ static dq_status read_ahead(struct source *base, const struct hint_index *hints,
     return read_ahead_start(&source->file, wanted, threads, &source->ahead, err);
 }
 
+/* Chunks that lie side by side are asked for together. */
+static void expect(const struct source *base, const bool *wanted, size_t piece)
+{
+    const struct parquet_source *source = (const struct parquet_source *)base;
+    const struct parquet_file *file = &source->file;
+    const struct row_group *group = ((const struct row_range *)source->pieces.data)[piece].group;
+    int64_t start = 0, end = 0;
+    for (size_t i = 0; i < file->schema.n_leaves; i++) {
+        if (!wanted[file->schema.leaves[i].column])
+            continue;
+        if (group->chunks[i].start != end) {
+            blob_expect(file->blob, start, end - start);
+            start = group->chunks[i].start;
+        }
+        end = group->chunks[i].end;
+    }
+    blob_expect(file->blob, start, end - start);
+}
+
 static void close_source(struct source *base)
 {
     struct parquet_source *source = (struct parquet_source *)base;
@@ -305,6 +324,7 @@ static const struct source_ops parquet_ops = {
     .close_cursor = close_cursor,
     .close = close_source,
     .read_ahead = read_ahead,
+    .expect = expect,
 };
 
 static dq_status cut_pieces(struct parquet_source *source, struct dq_error *err)

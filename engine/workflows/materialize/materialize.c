@@ -244,8 +244,10 @@ static dq_status list_partitions(struct materialization *all, const struct asset
                                  const char ***partitions, size_t *count, struct dq_error *err)
 {
     if (asset->is_partitioned && !all->request->options.partition)
-        return matches_list(&all->arena, &asset->source, 1, reach_of(asset), partitions, count,
-                            err);
+        return source_partitions(
+            &all->arena,
+            &(struct source_request){.location = {.paths = &asset->source, .n_paths = 1}},
+            reach_of(asset), partitions, count, err);
     if (!(*partitions = ARENA_NEW(&all->arena, const char *, 1)))
         return dq_no_memory(err);
     **partitions = asset->is_partitioned ? all->request->options.partition : NULL;

@@ -68,8 +68,11 @@ static dq_status locate(struct arena *arena, const struct store_target *target,
         paths[0] = target->partition;
         out->n_paths = access(target->path, F_OK) == 0;
     } else {
-        DQ_TRY(matches_list(arena, &target->asset->store, 1, WITHIN_FOLDER, &paths, &out->n_paths,
-                            err));
+        struct vfs *vfs = vfs_new(arena, NULL, target->patience.progress);
+        if (!vfs)
+            return dq_no_memory(err);
+        DQ_TRY(matches_list(vfs, arena, &target->asset->store, 1, WITHIN_FOLDER, &paths,
+                            &out->n_paths, err));
     }
     for (size_t i = 0; i < out->n_paths; i++) {
         if (!(paths[i] = pattern_expand(arena, target->asset->store, paths[i])))

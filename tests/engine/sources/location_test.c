@@ -16,7 +16,8 @@ static struct location_version version_of(const char *path)
 {
     struct dq_error err;
     struct location_version version;
-    assert_ok(location_version(&(struct location){.paths = &path, .n_paths = 1}, &version, &err));
+    assert_ok(source_version(&(struct source_request){.location = {.paths = &path, .n_paths = 1}},
+                             &version, &err));
     return version;
 }
 

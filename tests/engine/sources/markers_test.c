@@ -56,9 +56,9 @@ static void a_table_with_a_log_is_refused_by_name(void)
         struct dq_error err;
         const char *pattern = test_path(test_printf("%s/day=1/{partition}.csv", root));
         size_t count = 0;
-        assert_refused(
-            matches_list(test_arena(), &pattern, 1, ACROSS_FOLDERS, &labels, &count, &err),
-            tables[i][1]);
+        assert_refused(matches_list(vfs_new(test_arena(), NULL, NULL), test_arena(), &pattern, 1,
+                                    ACROSS_FOLDERS, &labels, &count, &err),
+                       tables[i][1]);
     }
 }
 

@@ -6,7 +6,8 @@ static const char *matches(const char *pattern, enum pattern_reach reach)
     struct dq_error err;
     const char **found = NULL, *path = test_path(pattern), *list = "";
     size_t count = 0;
-    if (matches_list(test_arena(), &path, 1, reach, &found, &count, &err) != DQ_OK)
+    if (matches_list(vfs_new(test_arena(), NULL, NULL), test_arena(), &path, 1, reach, &found,
+                     &count, &err) != DQ_OK)
         return test_printf("%s", err.message);
     for (size_t i = 0; i < count; i++)
         list = test_printf("%s%s%s", list, i ? " " : "", found[i]);

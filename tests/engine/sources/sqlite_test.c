@@ -42,7 +42,7 @@ static void tables_views_and_queries_are_chosen_by_name(void)
     assert_contains(read_table(path, NULL, "SELECT id, id FROM orders").error,
                     "two columns are named 'id'");
     assert_contains(read_table(test_write("a.csv", "a\n"), "orders", NULL).error,
-                    "is CSV, not SQLite");
+                    "is CSV, not a database");
 }
 
 static void reading_creates_and_changes_nothing(void)

@@ -128,7 +128,7 @@ static void a_cancel_keeps_what_is_finished(void)
                               .schema_path = test_path("n.json")};
     struct backlog backlog;
     assert_ok(history_open(test_path("history.db"), HISTORY_CREATE, &context.history, &err));
-    assert_ok(backlog_plan(&backlog, &request, &err));
+    assert_ok(backlog_plan(&backlog, &request, NULL, &err));
     assert_int_equal(
         backlog_run(&backlog, &context, &(struct run_listener){cancel, &progress}, &err),
         DQ_CANCELLED);

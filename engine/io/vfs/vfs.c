@@ -1,0 +1,165 @@
+#include "engine/io/vfs/backend.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const struct {
+    const char *schemes;
+    const struct vfs_ops *ops;
+    const char *advice; /* for one that is not read */
+} kinds[] = {
+    {" gs gcs r2 ", .advice = "write s3://, and name the store's S3 endpoint in $AWS_ENDPOINT_URL"},
+    {" file ", .advice = "name the path itself"},
+    {URL_POSTGRES, .advice = "a database is a source by itself, and holds no files"},
+};
+
+static dq_status find_ops(const char *path, const struct vfs_ops **out, struct dq_error *err)
+{
+    const char *advice = "dqview reads s3://, https:// and postgresql://";
+    *out = path_is_url(path) ? NULL : &local_vfs;
+    for (size_t i = 0; !*out && i < DQ_COUNT(kinds); i++) {
+        if (url_has_scheme(path, kinds[i].schemes)) {
+            *out = kinds[i].ops;
+            advice = kinds[i].advice;
+        }
+    }
+    return *out ? DQ_OK
+                : dq_fail(err, "%s: %.*s cannot be used here; %s", path, (int)url_scheme_size(path),
+                          path, advice);
+}
+
+static void end_job(void *value)
+{
+    struct vfs_job *job = value;
+    arena_free(&job->arena);
+}
+
+struct vfs *vfs_new(struct arena *arena, struct vfs *parent, struct progress *progress)
+{
+    struct vfs *vfs = ARENA_NEW(arena, struct vfs, 1);
+    struct vfs_job *job = parent ? parent->job : ARENA_NEW(arena, struct vfs_job, 1);
+    if (!vfs || !job)
+        return NULL;
+    if (!parent) {
+        *job = (struct vfs_job){.lock = PTHREAD_MUTEX_INITIALIZER};
+        if (!arena_adopt(arena, job, end_job))
+            return NULL;
+    }
+    *vfs = (struct vfs){.job = job, .progress = progress};
+    return vfs;
+}
+
+dq_status vfs_find(struct vfs *vfs, struct arena *arena, const char *path, struct vfs_entry *out,
+                   struct dq_error *err)
+{
+    const struct vfs_ops *ops = NULL;
+    *out = (struct vfs_entry){.path = path};
+    DQ_TRY(find_ops(path, &ops, err));
+    return ops->find(vfs, arena, out, err);
+}
+
+dq_status vfs_look(struct vfs *vfs, struct arena *arena, const char *path, struct vfs_entry *out,
+                   struct dq_error *err)
+{
+    struct dq_error cause;
+    dq_status rc = vfs_find(vfs, arena, path, out, &cause);
+    if (rc == DQ_OK || out->kind == ENTRY_ABSENT)
+        return DQ_OK;
+    *err = cause;
+    return rc;
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strverscmp(((const struct vfs_entry *)a)->path, ((const struct vfs_entry *)b)->path);
+}
+
+dq_status vfs_list(struct vfs *vfs, struct arena *arena, const char *folder, const char *from,
+                   struct entry_list *out, struct dq_error *err)
+{
+    const struct vfs_ops *ops = NULL;
+    DQ_TRY(find_ops(folder, &ops, err));
+    if (!ops->list)
+        return dq_fail(err, "%s: a web server does not list its files", folder);
+    if (*folder && folder[strlen(folder) - 1] != '/' &&
+        !(folder = arena_printf(arena, "%s/", folder)))
+        return dq_no_memory(err);
+    struct buffer entries = {0};
+    dq_status rc = ops->list(vfs, arena, folder, from ? from : "", &entries, err);
+    size_t count = entries.size / sizeof *out->items;
+    if (count > 0)
+        qsort(entries.data, count, sizeof *out->items, by_name);
+    *out = (struct entry_list){(void *)arena_take_text(arena, &entries), count};
+    return rc == DQ_OK && !out->items ? dq_no_memory(err) : rc;
+}
+
+dq_status vfs_holds(struct vfs *vfs, const char *folder, const char *name, bool *out,
+                    struct dq_error *err)
+{
+    const struct vfs_ops *ops = NULL;
+    *out = false;
+    DQ_TRY(find_ops(folder, &ops, err));
+    return ops->holds ? ops->holds(vfs, folder, name, out, err) : DQ_OK;
+}
+
+dq_status vfs_blob(struct vfs *vfs, const struct vfs_entry *file, struct blob *out,
+                   struct dq_error *err)
+{
+    const struct vfs_ops *ops = NULL;
+    DQ_TRY(find_ops(file->path, &ops, err));
+    return ops->blob(vfs, file, out, err);
+}
+
+dq_status vfs_read(struct vfs *vfs, const char *path, size_t limit, struct buffer *out,
+                   struct dq_error *err)
+{
+    const struct vfs_ops *ops = NULL;
+    DQ_TRY(find_ops(path, &ops, err));
+    return ops->read(vfs, path, limit, out, err);
+}
+
+dq_status vfs_write(struct vfs *vfs, const char *path, const struct blob *contents,
+                    struct audience audience, struct dq_error *err)
+{
+    const struct vfs_ops *ops = NULL;
+    DQ_TRY(find_ops(path, &ops, err));
+    return ops->write ? ops->write(vfs, path, contents, audience, err)
+                      : dq_fail(err, "%s: dqview does not write to a web server", path);
+}
+
+dq_status vfs_real_path(const char *path, char out[PATH_MAX], struct dq_error *err)
+{
+    size_t size = strlen(path), scheme = url_scheme_size(path);
+    if (scheme == 0)
+        return realpath(path, out) ? DQ_OK : dq_fail_errno(err, "%s", path);
+    while (size > scheme && path[size - 1] == '/')
+        size--;
+    errno = ENAMETOOLONG;
+    return snprintf(out, PATH_MAX, "%.*s", (int)size, path) < PATH_MAX
+               ? DQ_OK
+               : dq_fail_errno(err, "%.200s", path);
+}
+
+dq_status vfs_remember(struct vfs *vfs, const char *key, void *value, void (*release)(void *value),
+                       struct dq_error *err)
+{
+    struct vfs_job *job = vfs->job;
+    pthread_mutex_lock(&job->lock);
+    if (!job->remembered)
+        job->remembered = arena_keep(&job->arena, json_object());
+    bool is_kept = arena_adopt(&job->arena, value, release) &&
+                   json_object_set_new_nocheck(job->remembered, key,
+                                               json_integer((json_int_t)(intptr_t)value)) == 0;
+    pthread_mutex_unlock(&job->lock);
+    return is_kept ? DQ_OK : dq_no_memory(err);
+}
+
+void *vfs_recall(struct vfs *vfs, const char *key)
+{
+    struct vfs_job *job = vfs->job;
+    pthread_mutex_lock(&job->lock);
+    intptr_t address = (intptr_t)json_integer_value(json_object_get(job->remembered, key));
+    pthread_mutex_unlock(&job->lock);
+    return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
+}

@@ -1,0 +1,30 @@
+/* A SQLite file that is named alone, as a kind of location. */
+#include "engine/sources/file_set.h"
+#include "engine/sources/file_versions.h"
+#include "engine/sources/kind.h"
+#include "engine/sources/sqlite.h"
+#include "engine/sources/sqlite_query.h"
+
+static bool is_database(const struct location *location)
+{
+    return location->n_paths == 1 && file_is_sqlite(location->paths[0]);
+}
+
+static dq_status reach_table(const struct source_request *request, struct dq_error *err)
+{
+    struct sqlite_query query;
+    dq_status rc = sqlite_query_open(&query, request->location.paths[0], request, err);
+    sqlite_query_close(&query);
+    return rc;
+}
+
+const struct location_kind sqlite_kind = {
+    .claims = is_database,
+    .open = file_set_open,
+    .is_hashed_on_open = true,
+    .resolve = location_resolve_paths,
+    .version = files_version,
+    .fingerprint = files_fingerprint,
+    .reach = reach_table,
+    .audience = files_audience,
+};

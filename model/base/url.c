@@ -1,0 +1,137 @@
+#include "model/base/url.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+#define CUT_MARK '*'
+
+static const char web_keys[] = " format output gid single download raw dl ref versionId ";
+static const char postgres_keys[] =
+    " host hostaddr port dbname user service passfile options application_name connect_timeout"
+    " client_encoding target_session_attrs channel_binding gssencmode sslmode sslrootcert sslcert"
+    " sslkey sslcrl sslsni ";
+
+static bool is_scheme_letter(char c)
+{
+    return isalnum((uint8_t)c) || c == '+';
+}
+
+size_t url_scheme_size(const char *path)
+{
+    size_t size = 0;
+    while (is_scheme_letter(path[size]))
+        size++;
+    return size > 0 && strncmp(path + size, "://", 3) == 0 ? size + 3 : 0;
+}
+
+static bool is_listed(const char *words, const char *word, size_t size)
+{
+    char spaced[32];
+    return size > 0 && size < sizeof spaced - 2 && !memchr(word, ' ', size) &&
+           snprintf(spaced, sizeof spaced, " %.*s ", (int)size, word) > 0 &&
+           strcasestr(words, spaced);
+}
+
+/* SQLAlchemy writes its driver after a plus. */
+bool url_has_scheme(const char *path, const char *schemes)
+{
+    return path_is_url(path) && is_listed(schemes, path, strcspn(path, "+:"));
+}
+
+/* The last @ before the path. A password may hold a slash that nobody escaped, which shows in a
+ * port that is no number. `start` follows the scheme. */
+static char *find_user_end(char *start, const char *end)
+{
+    size_t size = DQ_MIN(strcspn(start, "/?"), (size_t)(end - start));
+    char *at = memrchr(start, '@', size), *host = at ? at + 1 : start;
+    const char *colon = *host == '[' ? NULL : memchr(host, ':', (size_t)(start + size - host));
+    bool has_port = colon && isdigit((uint8_t)colon[1]) &&
+                    (colon + 1 + strspn(colon + 1, "0123456789") >= start + size ||
+                     memchr(colon, ',', (size_t)(start + size - colon)));
+    char *last = colon && !has_port ? memrchr(start, '@', (size_t)(end - start)) : NULL;
+    return last ? last : at;
+}
+
+/* Each of these removes text before `end`, and returns where that has moved to. */
+static char *cut(char *from, const char *to, char *end)
+{
+    memmove(from, to, strlen(to) + 1);
+    return end - (to - from);
+}
+
+static char *conceal_user(char *start, char *end, bool is_database)
+{
+    char *at = find_user_end(start, end);
+    if (!at)
+        return end;
+    if (!is_database) /* a token may stand in place of the name */
+        return cut(start, at + 1, end);
+    size_t size = DQ_MIN(strcspn(start, "?"), (size_t)(end - start));
+    char *colon = memchr(start, ':', (size_t)(at - start));
+    char *last = at < start + size ? memrchr(start, '@', size) : at;
+    return colon ? cut(colon, last, end) : end;
+}
+
+static char *conceal_query(char *start, char *end, bool is_database)
+{
+    char *query = memchr(start, '?', (size_t)(end - start));
+    if (!query)
+        return end;
+    char *kept = query + 1;
+    bool has_lost = false;
+    for (const char *pair = kept; pair < end;) {
+        size_t size = DQ_MIN(strcspn(pair, "&"), (size_t)(end - pair));
+        size_t key = DQ_MIN(strcspn(pair, "="), size);
+        bool stays = is_listed(is_database ? postgres_keys : web_keys, pair, key);
+        size += pair + size < end;
+        if (stays)
+            kept = (char *)memmove(kept, pair, size) + size;
+        has_lost |= !stays && key > 0;
+        pair += size;
+    }
+    if (has_lost && !is_database)
+        *kept++ = CUT_MARK;
+    else if (has_lost)
+        kept -= kept[-1] == '&' || kept[-1] == '?';
+    return cut(kept, end, end);
+}
+
+/* In a bucket, ? is part of a name. */
+static char *conceal(char *url, char *end)
+{
+    char *start = url + url_scheme_size(url);
+    bool is_database = url_has_scheme(url, URL_POSTGRES);
+    end = conceal_user(start, end, is_database);
+    return url_has_scheme(url, URL_S3) ? end : conceal_query(start, end, is_database);
+}
+
+void url_conceal_in(char *text)
+{
+    for (char *at = text; (at = strstr(at, "://"));) {
+        char *url = at, *end = at + strcspn(at, " \t\r\n\"");
+        while (url > text && is_scheme_letter(url[-1]))
+            url--;
+        while (end > at + 3 && strchr(":;,')`", end[-1]))
+            end--;
+        if (url < at)
+            conceal(url, end);
+        at += 3;
+    }
+}
+
+const char *url_concealed(struct arena *arena, const char *path)
+{
+    if (!path_is_url(path))
+        return path;
+    char *copy = arena_strdup(arena, path);
+    if (copy)
+        conceal(copy, copy + strlen(copy));
+    return copy;
+}
+
+bool url_was_cut(const char *path)
+{
+    const char *query = url_has_scheme(path, URL_WEB) ? strchr(path, '?') : NULL;
+    const char *end = query ? query + strlen(query) : NULL;
+    return query && end[-1] == CUT_MARK && (end[-2] == '?' || end[-2] == '&');
+}
