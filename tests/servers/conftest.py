@@ -15,6 +15,8 @@ import psycopg
 import pyarrow.parquet as pq
 import pytest
 import servers
+from aws import StrictS3, client
+from proxy import Proxy, make_certificate
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = ROOT / os.environ.get("SERVERS_PROGRAM", "build/dqview")
@@ -167,7 +169,7 @@ def minio():
 
 @pytest.fixture(scope="session")
 def s3_client(minio):
-    return servers.aws_client("s3", minio)
+    return client("s3", minio)
 
 
 @pytest.fixture
@@ -175,6 +177,30 @@ def bucket(minio, s3_client, dqview):
     """A new bucket. `dqview` is given its endpoint and keys."""
     dqview.env.update(servers.aws_variables(minio))
     return Bucket(s3_client, minio)
+
+
+@pytest.fixture(scope="session")
+def certificate(tmp_path_factory):
+    """For the proxy, also where it stands in for AWS's hosts."""
+    hosts = [f"s3{region}.amazonaws.com" for region in ("", ".us-east-1", ".eu-west-1")]
+    names = [f"DNS:{bucket}{host}" for host in hosts for bucket in ("", "*.")]
+    return make_certificate(tmp_path_factory.mktemp("certificate"), "IP:127.0.0.1", *names)
+
+
+@pytest.fixture
+def aws(minio):
+    """What the proxy serves. A request that AWS would refuse fails the test."""
+    strict = StrictS3(minio)
+    yield strict
+    assert not strict.complaints
+
+
+@pytest.fixture
+def proxy(aws, certificate, bucket, dqview):
+    """Stands between `dqview` and the bucket. The bucket's own client goes around it."""
+    with Proxy(aws, certificate) as server:
+        dqview.env["AWS_ENDPOINT_URL"] = server.url
+        yield server
 
 
 @pytest.fixture(scope="session")

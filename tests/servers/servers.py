@@ -11,10 +11,6 @@ import urllib.request
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
-
-import boto3
-from botocore.config import Config
 
 USER = "dqtest"
 SECRET = "dqtestsecret"
@@ -104,18 +100,6 @@ def minio(prefix: Path, data: Path | None = None) -> Iterator[str]:
         serving(command, is_ready, Path(folder), environment) as port,
     ):
         yield f"http://127.0.0.1:{port}"
-
-
-def aws_client(service: str, endpoint: str) -> Any:
-    """A boto3 client with the server's own keys."""
-    return boto3.client(
-        service,
-        endpoint_url=endpoint,
-        aws_access_key_id=USER,
-        aws_secret_access_key=SECRET,
-        region_name=REGION,
-        config=Config(signature_version="s3v4" if service == "s3" else "v4", proxies={}),
-    )
 
 
 def aws_variables(endpoint: str) -> dict[str, str]:
