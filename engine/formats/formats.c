@@ -1,11 +1,13 @@
 #include "engine/formats/formats.h"
 
 #include <ctype.h>
-#include <strings.h>
+#include <stdio.h>
 
+#include "engine/formats/stream_codec.h"
 #include "engine/formats/window.h"
+#include "model/base/url.h"
 
-enum { SNIFF_SIZE = 512 };
+enum { SNIFF_SIZE = 512, WORD_SIZE = 12 };
 
 struct format {
     const char *name;
@@ -32,11 +34,12 @@ static const struct format formats[] = {
     {"not a database", NULL, " sqlite sqlite3 db ", .advice = "only its name says SQLite"},
     {"UTF-16 text, not UTF-8", "\xFF\xFE", UTF_16},
     {"UTF-16 text, not UTF-8", "\xFE\xFF", UTF_16},
-    {"a workbook or a zip archive", "PK\x03\x04", .advice = "save the sheet as CSV, or unpack it"},
+    {"a workbook or an archive, packed again", "PK\x03\x04", .advice = UNPACK},
     {"an Excel workbook", "\xD0\xCF\x11\xE0", .advice = "save the sheet as CSV"},
-    {"compressed with Zstandard", "\x28\xB5\x2F\xFD", .advice = "pipe it through `zstd -dc`"},
-    {"compressed with bzip2", "BZh", .advice = "pipe it through `bzip2 -dc`"},
-    {"compressed with xz", "\xFD\x37zXZ", .advice = "pipe it through `xz -dc`"},
+    {"compressed twice, with gzip inside", "\x1F\x8B", .advice = UNPACK},
+    {"compressed twice, with zstd inside", "\x28\xB5\x2F\xFD", .advice = UNPACK},
+    {"compressed twice, with xz inside", "\xFD\x37zXZ", .advice = UNPACK},
+    {"damaged bzip2, or compressed twice", "BZh", .advice = UNPACK},
     {"compressed with LZ4", "\x04\x22\x4D\x18", " lz4 ", .advice = "pipe it through `lz4 -dc`"},
     {"compressed with LZ4", "\x02\x21\x4C\x18", .advice = "pipe it through `lz4 -dc`"},
     {"compressed with LZO", "\x89LZO", " lzo ", .advice = "pipe it through `lzop -dc`"},
@@ -44,7 +47,6 @@ static const struct format formats[] = {
     {"compressed with LZMA", NULL, " lzma ", .advice = "pipe it through `xz -dc`"},
     {"compressed with Brotli", NULL, " br ", .advice = "pipe it through `brotli -dc`"},
     {"compressed with `compress`", "\x1F\x9D", .advice = "pipe it through `gzip -dc`"},
-    {"compressed with gzip twice", "\x1F\x8B", .advice = "pipe it through `gzip -dc`"},
     {"compressed with Snappy", "sNaPpY", " snappy sz ", .advice = UNPACK, .magic_at = 4},
     {"compressed with zlib", NULL, " deflate zz ", .advice = UNPACK},
     {"a 7-Zip archive", "7z\xBC\xAF", .advice = UNPACK},
@@ -81,18 +83,29 @@ static bool starts_as_json(struct bytes start)
     return *first == '{' ? second == '"' || second == '}' : second == '{' || second == ']';
 }
 
+/* Moves the last extension from `name` to `word`, between spaces. */
+static bool take_extension(struct bytes *name, char word[WORD_SIZE])
+{
+    const char *dot = memrchr(name->data, '.', name->size);
+    size_t size = dot ? name->size - (size_t)(dot - name->data) - 1 : 0;
+    if (size == 0 || size > WORD_SIZE - 3)
+        return false;
+    snprintf(word, WORD_SIZE, " %.*s ", (int)size, dot + 1);
+    name->size -= size + 1;
+    return true;
+}
+
+/* A web address may end with parameters. After those and a space comes a zip's member. */
 static const struct format *format_by_name(const char *path)
 {
-    size_t end = strlen(path);
-    if (end > 3 && strcasecmp(path + end - 3, ".gz") == 0)
-        end -= 3;
-    const char *dot = memrchr(path, '.', end);
-    size_t size = dot ? end - (size_t)(dot - path) - 1 : 0;
-    char word[12] = " ";
-    if (size == 0 || size > sizeof word - 3)
+    struct bytes name = bytes_of(path);
+    const char *query = url_has_scheme(path, URL_WEB) ? strchr(path, '?') : NULL;
+    if (query && !strchr(query, ' '))
+        name.size = (size_t)(query - path);
+    char word[WORD_SIZE];
+    if (!take_extension(&name, word) ||
+        (stream_codec_by_extension(word) && !take_extension(&name, word)))
         return NULL;
-    memcpy(word + 1, dot + 1, size);
-    word[size + 1] = ' ';
     for (size_t i = 0; i < DQ_COUNT(formats); i++) {
         if (formats[i].extensions && strcasestr(formats[i].extensions, word))
             return &formats[i];

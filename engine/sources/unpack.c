@@ -3,27 +3,37 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <iconv.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "engine/formats/reader.h"
+#include "engine/formats/stream_codec.h"
 #include "engine/io/files.h"
+#include "engine/sources/zip.h"
 
-#define GZIP_MAGIC "\x1F\x8B"
+enum { COPY_BLOCK = 128 * 1024 };
 
-enum { COPY_BLOCK = 128 * 1024, MAGIC_SIZE = 2, GZIP_WINDOW = MAX_WBITS + 16 };
-
-/* Bytes go from `stored` through gzip to `raw`, and through iconv to `converted`. */
-struct spooling {
+struct unpacking {
     const char *name, *encoding;
     struct spool *spool;
     struct progress *progress;
-    int fd;                  /* of a pipe */
-    struct blob_reader file; /* or else this has a blob */
+    const struct blob *blob;         /* or else it reads `fd` */
+    int fd;                          /* of a pipe */
+    const struct zip_member *member; /* of the blob; NULL for all of it */
+};
+
+/* Bytes go from `stored` through a codec to `raw`, and through iconv to `converted`. */
+struct spooling {
+    struct unpacking job;
+    struct blob_reader reader;
     int64_t bytes_read;
-    z_stream stream; /* its input is what is left of `stored`, gzipped or not */
-    bool is_gzipped, in_member;
+    const struct stream_codec *codec; /* NULL for none */
+    struct decoder decoder;           /* its input is what is left of `stored`, even then */
+    bool in_stream, awaits_stream;
+    uint64_t raw_size;
+    uint32_t crc; /* of a member's raw bytes */
+    bool is_converted;
     iconv_t converter;
     int64_t lines;   /* converted so far */
     size_t unbroken; /* bytes in the latest blocks that end no row or record */
@@ -33,25 +43,25 @@ struct spooling {
 
 static long long stored_offset(const struct spooling *copy)
 {
-    return copy->bytes_read - copy->stream.avail_in;
+    return copy->bytes_read - (long long)copy->decoder.in.size;
 }
 
-/* A small gzip file can hold an endless record, which is refused before it fills the disk. */
+/* A small file can unpack to an endless record, which is refused before it fills the disk. */
 static dq_status write_text(struct spooling *copy, struct bytes text, struct dq_error *err)
 {
-    bool ends_one = !copy->is_gzipped || memchr(text.data, '\n', text.size) ||
+    bool ends_one = !copy->codec || memchr(text.data, '\n', text.size) ||
                     memchr(text.data, '\r', text.size) || memchr(text.data, '}', text.size);
     copy->unbroken = ends_one ? 0 : copy->unbroken + text.size;
     if (copy->unbroken > RECORD_SIZE_LIMIT)
-        return dq_fail(err, "%s: byte %lld: a record is longer than the limit of %d MB", copy->name,
-                       stored_offset(copy), RECORD_SIZE_LIMIT >> 20);
-    return spool_append(copy->spool, text, err);
+        return dq_fail(err, "%s: byte %lld: a record is longer than the limit of %d MB",
+                       copy->job.name, stored_offset(copy), RECORD_SIZE_LIMIT >> 20);
+    return spool_append(copy->job.spool, text, err);
 }
 
 static dq_status fail_conversion(const struct spooling *copy, struct dq_error *err)
 {
     return dq_fail(err, "%s: line %lld: the text is not %s; check the option 'encoding'",
-                   copy->name, (long long)copy->lines + 1, copy->encoding);
+                   copy->job.name, (long long)copy->lines + 1, copy->job.encoding);
 }
 
 /* With no `from`, writes the letter that iconv holds back in case an accent follows. */
@@ -74,7 +84,7 @@ static dq_status convert(struct spooling *copy, char **from, struct dq_error *er
 static dq_status write_raw(struct spooling *copy, struct dq_error *err)
 {
     char *from = copy->raw;
-    if (copy->encoding) {
+    if (copy->is_converted) {
         DQ_TRY(convert(copy, &from, err));
         memmove(copy->raw, from, copy->held);
         return DQ_OK;
@@ -88,112 +98,153 @@ static dq_status write_raw(struct spooling *copy, struct dq_error *err)
 static dq_status read_some(struct spooling *copy, char *data, size_t room, ssize_t *got,
                            struct dq_error *err)
 {
-    if (copy->file.blob) {
-        *got = (ssize_t)DQ_MIN(copy->file.blob->size - copy->bytes_read, (int64_t)room);
-        return blob_read_at(&copy->file, copy->bytes_read, data, (size_t)*got, err);
+    const struct unpacking *job = &copy->job;
+    if (job->blob) {
+        int64_t end = job->member ? job->member->end : job->blob->size;
+        *got = (ssize_t)DQ_MIN(end - copy->bytes_read, (int64_t)room);
+        return blob_read_at(&copy->reader, copy->bytes_read, data, (size_t)*got, err);
     }
-    *got = read(copy->fd, data, room);
-    return *got < 0 && errno != EINTR ? dq_fail_errno(err, "%s", copy->name) : DQ_OK;
+    *got = read(job->fd, data, room);
+    return *got < 0 && errno != EINTR ? dq_fail_errno(err, "%s", job->name) : DQ_OK;
 }
 
 /* Afterwards fewer than `least` bytes are at hand only if the input has ended. */
 static dq_status read_stored(struct spooling *copy, size_t least, struct dq_error *err)
 {
-    z_stream *stream = &copy->stream;
-    for (ssize_t got = 1; got != 0 && stream->avail_in < least;) {
-        stream->next_in = memmove(copy->stored, stream->next_in, stream->avail_in);
-        DQ_TRY(read_some(copy, copy->stored + stream->avail_in, COPY_BLOCK - stream->avail_in, &got,
-                         err));
-        DQ_TRY(progress_check(copy->progress, err));
-        stream->avail_in += (unsigned)DQ_MAX(got, 0);
+    struct bytes *in = &copy->decoder.in;
+    for (ssize_t got = 1; got != 0 && in->size < least;) {
+        in->data = memmove(copy->stored, in->data, in->size);
+        DQ_TRY(read_some(copy, copy->stored + in->size, COPY_BLOCK - in->size, &got, err));
+        DQ_TRY(progress_check(copy->job.progress, err));
+        in->size += (size_t)DQ_MAX(got, 0);
         copy->bytes_read += DQ_MAX(got, 0);
     }
     return DQ_OK;
 }
 
-static bool is_at_member(const z_stream *stream)
+static dq_status fail_data(const struct spooling *copy, const char *how, struct dq_error *err)
 {
-    return stream->avail_in >= MAGIC_SIZE && memcmp(stream->next_in, GZIP_MAGIC, MAGIC_SIZE) == 0;
+    return dq_fail(err, "%s: byte %lld: the %s data is %s", copy->job.name, stored_offset(copy),
+                   copy->job.member ? deflate_codec.name : copy->codec->name, how);
 }
 
-/* Zeros may pad a member, as on tapes. gzread would silently stop at them, or at anything else. */
-static dq_status enter_member(struct spooling *copy, struct dq_error *err)
+static dq_status note_outcome(struct spooling *copy, enum decoded outcome, struct dq_error *err)
 {
-    z_stream *stream = &copy->stream;
-    for (;; stream->next_in++, stream->avail_in--) {
-        DQ_TRY(read_stored(copy, MAGIC_SIZE, err));
-        if (stream->avail_in == 0)
-            return DQ_OK;
-        if (*stream->next_in != 0)
-            break;
-    }
-    if (!is_at_member(stream))
+    copy->in_stream = outcome == DECODED_SOME;
+    if (outcome == DECODED_TOO_WIDE)
         return dq_fail(err,
-                       "%s: byte %lld: what follows the gzip data is not gzip; the file is "
-                       "damaged, or something was appended to it",
-                       copy->name, stored_offset(copy));
-    copy->in_member = true;
-    inflateReset(stream);
-    return DQ_OK;
+                       "%s: byte %lld: the %s data needs more than the limit of %d MB to unpack; "
+                       "pipe it through `%s`",
+                       copy->job.name, stored_offset(copy), copy->codec->name,
+                       1 << (CODEC_MEMORY_LOG - 20), copy->codec->program);
+    if (outcome == DECODED_NO_MEMORY)
+        return dq_no_memory(err);
+    return outcome == DECODED_DAMAGE ? fail_data(copy, "damaged", err) : DQ_OK;
 }
 
-/* Each of these two adds to `raw`, or tells that the input has ended. */
-static dq_status take_gzipped(struct spooling *copy, bool *ended, struct dq_error *err)
+/* The libraries' own loops would silently stop at padding, or at anything else. */
+static dq_status enter_stream(struct spooling *copy, struct dq_error *err)
 {
-    z_stream *stream = &copy->stream;
-    DQ_TRY(copy->in_member ? read_stored(copy, 1, err) : enter_member(copy, err));
-    if ((*ended = !copy->in_member))
+    const struct stream_codec *codec = copy->codec;
+    struct bytes *in = &copy->decoder.in;
+    do
+        DQ_TRY(read_stored(copy, CODEC_MAGIC_SIZE, err));
+    while (codec->is_padded && bytes_take_char(in, 0));
+    if (in->size == 0)
+        return copy->awaits_stream ? fail_data(copy, "truncated", err) : DQ_OK;
+    if (!codec->starts || !codec->starts(*in))
+        return dq_fail(err,
+                       "%s: byte %lld: what follows the %s data is not %s; the file is "
+                       "damaged, or something was appended to it",
+                       copy->job.name, stored_offset(copy), codec->name, codec->name);
+    struct bytes start = {in->data, DQ_MIN(in->size, codec->preface.size)};
+    copy->awaits_stream = start.size > 0 && bytes_equal(start, codec->preface);
+    return note_outcome(copy, codec->begin(&copy->decoder), err);
+}
+
+/* Each of these two uses some of the decoder's room or input, or tells that the input has ended. */
+static dq_status take_decoded(struct spooling *copy, bool *ended, struct dq_error *err)
+{
+    struct decoder *decoder = &copy->decoder;
+    DQ_TRY(copy->in_stream ? read_stored(copy, 1, err) : enter_stream(copy, err));
+    if ((*ended = !copy->in_stream))
         return DQ_OK;
-    stream->next_out = (Bytef *)copy->raw + copy->held;
-    stream->avail_out = (unsigned)(COPY_BLOCK - copy->held);
-    int code = inflate(stream, Z_NO_FLUSH);
-    copy->held = COPY_BLOCK - stream->avail_out;
-    copy->in_member = code != Z_STREAM_END;
-    if (code == Z_OK || code == Z_STREAM_END)
-        return progress_check(copy->progress, err);
-    if (code == Z_MEM_ERROR)
-        return dq_no_memory(err);
-    return dq_fail(err, "%s: byte %lld: the gzip data is %s", copy->name, stored_offset(copy),
-                   code == Z_BUF_ERROR ? "truncated" : "damaged");
+    size_t before = decoder->in.size + decoder->room;
+    DQ_TRY(note_outcome(copy, copy->codec->step(decoder), err));
+    if (copy->in_stream && decoder->in.size + decoder->room == before)
+        return fail_data(copy, "truncated", err);
+    return progress_check(copy->job.progress, err);
 }
 
 static dq_status take_plain(struct spooling *copy, bool *ended, struct dq_error *err)
 {
-    z_stream *stream = &copy->stream;
+    struct decoder *decoder = &copy->decoder;
     DQ_TRY(read_stored(copy, 1, err));
-    size_t size = DQ_MIN(stream->avail_in, COPY_BLOCK - copy->held);
-    memcpy(copy->raw + copy->held, stream->next_in, size);
-    copy->held += size;
-    stream->next_in += size;
-    stream->avail_in -= (unsigned)size;
+    size_t size = DQ_MIN(decoder->in.size, decoder->room);
+    bytes_take(&decoder->in, decoder->out, size);
+    decoder->out += size;
+    decoder->room -= size;
     *ended = size == 0;
     return DQ_OK;
 }
 
+/* Leaves room in `raw` only if the input has ended. */
+static dq_status fill_raw(struct spooling *copy, bool *ended, struct dq_error *err)
+{
+    struct decoder *decoder = &copy->decoder;
+    char *start = decoder->out = copy->raw + copy->held;
+    decoder->room = COPY_BLOCK - copy->held;
+    while (decoder->room > 0 && !*ended)
+        DQ_TRY((copy->codec ? take_decoded : take_plain)(copy, ended, err));
+    size_t size = (size_t)(decoder->out - start);
+    copy->held += size;
+    copy->raw_size += size;
+    const struct zip_member *member = copy->job.member;
+    if (!member)
+        return DQ_OK;
+    copy->crc = (uint32_t)crc32(copy->crc, (const Bytef *)start, (unsigned)size);
+    bool is_right = *ended ? copy->raw_size == member->size && copy->crc == member->crc
+                           : copy->raw_size <= member->size;
+    return is_right ? DQ_OK : fail_data(copy, "damaged", err);
+}
+
+static dq_status choose_codec(struct spooling *copy, struct dq_error *err)
+{
+    const struct zip_member *member = copy->job.member;
+    DQ_TRY(read_stored(copy, CODEC_MAGIC_SIZE, err));
+    if (!member)
+        copy->codec = stream_codec_by_magic(copy->decoder.in);
+    if (!member || !member->is_deflated)
+        return DQ_OK;
+    copy->codec = &deflate_codec;
+    return note_outcome(copy, deflate_codec.begin(&copy->decoder), err);
+}
+
 static dq_status copy_blocks(struct spooling *copy, struct dq_error *err)
 {
-    DQ_TRY(read_stored(copy, MAGIC_SIZE, err));
-    copy->is_gzipped = is_at_member(&copy->stream);
-    if (copy->is_gzipped && inflateInit2(&copy->stream, GZIP_WINDOW) != Z_OK)
-        return dq_no_memory(err);
-    for (;;) {
-        bool ended = false;
-        DQ_TRY((copy->is_gzipped ? take_gzipped : take_plain)(copy, &ended, err));
-        if (ended)
-            return copy->held > 0 ? fail_conversion(copy, err) : DQ_OK;
+    bool ended = false;
+    DQ_TRY(choose_codec(copy, err));
+    DQ_TRY(fill_raw(copy, &ended, err));
+    struct bytes start = {copy->raw, copy->held};
+    struct blob first = blob_of_bytes(start, copy->job.name);
+    copy->is_converted = copy->job.encoding && !zip_starts(start) && !format_is_binary(&first);
+    while (!ended) {
         DQ_TRY(write_raw(copy, err));
+        DQ_TRY(fill_raw(copy, &ended, err));
     }
+    DQ_TRY(write_raw(copy, err));
+    return copy->held > 0 ? fail_conversion(copy, err) : DQ_OK;
 }
 
 static dq_status convert_blocks(struct spooling *copy, struct dq_error *err)
 {
-    copy->converter = iconv_open("UTF-8", copy->encoding);
+    copy->converter = iconv_open("UTF-8", copy->job.encoding);
     if ((intptr_t)copy->converter == -1)
         return errno == ENOMEM ? dq_no_memory(err)
                                : dq_fail(err,
                                          "unknown encoding '%s'; the names are those of `iconv "
                                          "-l`, such as latin1, windows-1252, utf-16 and utf-8",
-                                         copy->encoding);
+                                         copy->job.encoding);
     dq_status rc = copy_blocks(copy, err);
     if (rc == DQ_OK)
         rc = convert(copy, NULL, err);
@@ -201,64 +252,85 @@ static dq_status convert_blocks(struct spooling *copy, struct dq_error *err)
     return rc;
 }
 
-static bool is_gzipped(const struct blob *blob)
+static dq_status copy_to_spool(struct unpacking job, struct blob *out, struct dq_error *err)
 {
-    char magic[MAGIC_SIZE];
-    struct dq_error ignored;
-    struct blob_reader reader = {.blob = blob};
-    bool was_read = blob_read_at(&reader, 0, magic, sizeof magic, &ignored) == DQ_OK;
-    blob_reader_close(&reader);
-    return was_read && memcmp(magic, GZIP_MAGIC, MAGIC_SIZE) == 0;
+    struct spooling *copy = calloc(1, sizeof *copy);
+    if (!copy)
+        return dq_no_memory(err);
+    copy->job = job;
+    copy->reader.blob = job.blob;
+    copy->bytes_read = job.member ? job.member->start : 0;
+    copy->decoder.in.data = copy->stored;
+    if (job.blob)
+        blob_expect(job.blob, copy->bytes_read, job.blob->size - copy->bytes_read);
+    int64_t start = job.spool->size;
+    dq_status rc = job.encoding ? convert_blocks(copy, err) : copy_blocks(copy, err);
+    *out = spool_blob(job.spool, start, job.name);
+    if (copy->codec)
+        copy->codec->close(&copy->decoder);
+    blob_reader_close(&copy->reader);
+    free(copy);
+    return rc;
 }
 
-static dq_status open_pipe(const char *path, const char *name, struct progress *progress, int *fd,
+static dq_status copy_pipe(struct unpacking job, const char *path, struct blob *out,
                            struct dq_error *err)
 {
-    *fd = path_is_standard_input(path) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                       : open(path, O_RDONLY | O_CLOEXEC);
-    if (*fd >= 0)
-        return DQ_OK;
-    DQ_TRY(progress_check(progress, err)); /* a named pipe opens only once it has a writer */
-    return dq_fail_errno(err, "%s", name);
+    bool is_standard = path_is_standard_input(path);
+    job.name = is_standard ? "standard input" : path;
+    job.fd =
+        is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    if (job.fd < 0) {
+        DQ_TRY(progress_check(job.progress, err)); /* a named pipe opens only with a writer */
+        return dq_fail_errno(err, "%s", job.name);
+    }
+    dq_status rc = copy_to_spool(job, out, err);
+    close(job.fd);
+    return rc;
 }
 
+/* The member's name ends the blob's, so that it tells the format. */
+static dq_status copy_member(struct unpacking job, struct vfs *vfs, struct blob *out,
+                             struct dq_error *err)
+{
+    struct zip_member member;
+    char *name = NULL;
+    DQ_TRY(zip_find_member(job.blob, job.progress, &member, err));
+    if (asprintf(&name, "%s: %s", job.blob->name, member.name) < 0)
+        return dq_no_memory(err);
+    DQ_TRY(vfs_remember(vfs, "the name of a zip's member", name, free, err));
+    job.name = name;
+    job.member = &member;
+    return copy_to_spool(job, out, err);
+}
+
+static dq_status read_magic(const struct blob *blob, char space[CODEC_MAGIC_SIZE],
+                            struct bytes *out, struct dq_error *err)
+{
+    struct blob_reader reader = {.blob = blob};
+    *out = (struct bytes){space, (size_t)DQ_MIN(blob->size, CODEC_MAGIC_SIZE)};
+    dq_status rc = out->size > 0 ? blob_read_at(&reader, 0, space, out->size, err) : DQ_OK;
+    blob_reader_close(&reader);
+    return rc;
+}
+
+/* A zip's directory is at its end, so one from a pipe is copied whole, and then its member. */
 dq_status unpack_file(struct vfs *vfs, const struct vfs_entry *file, const char *encoding,
                       struct spool *spool, struct progress *progress, struct blob *out,
                       struct dq_error *err)
 {
-    const char *name = path_is_standard_input(file->path) ? "standard input" : file->path;
-    struct blob stored = {0};
-    int fd = -1;
-    if (file->kind == ENTRY_FILE) {
-        DQ_TRY(vfs_blob(vfs, file, &stored, err));
-        *out = stored;
-        if (!is_gzipped(out) && (!encoding || format_is_binary(out)))
-            return DQ_OK;
-        name = stored.name;
-        blob_expect(&stored, 0, stored.size);
-    } else {
-        DQ_TRY(open_pipe(file->path, name, progress, &fd, err));
-    }
-    struct spooling *copy = calloc(1, sizeof *copy);
-    if (!copy) {
-        if (fd >= 0)
-            close(fd);
-        return dq_no_memory(err);
-    }
-    copy->file.blob = fd < 0 ? &stored : NULL;
-    copy->name = name;
-    copy->encoding = encoding;
-    copy->spool = spool;
-    copy->progress = progress;
-    copy->fd = fd;
-    copy->stream.next_in = (Bytef *)copy->stored;
-    int64_t start = spool->size;
-    dq_status rc = encoding ? convert_blocks(copy, err) : copy_blocks(copy, err);
-    *out = spool_blob(spool, start, name);
-    inflateEnd(&copy->stream);
-    blob_reader_close(&copy->file);
-    if (fd >= 0)
-        close(fd);
-    free(copy);
-    return rc;
+    struct unpacking job = {.encoding = encoding, .spool = spool, .progress = progress};
+    bool is_pipe = file->kind != ENTRY_FILE;
+    DQ_TRY(is_pipe ? copy_pipe(job, file->path, out, err) : vfs_blob(vfs, file, out, err));
+    const struct blob stored = *out;
+    char space[CODEC_MAGIC_SIZE];
+    struct bytes magic;
+    DQ_TRY(read_magic(&stored, space, &magic, err));
+    job.name = stored.name;
+    job.blob = &stored;
+    if (zip_starts(magic))
+        return copy_member(job, vfs, out, err);
+    bool is_ready =
+        is_pipe || (!stream_codec_by_magic(magic) && (!encoding || format_is_binary(&stored)));
+    return is_ready ? DQ_OK : copy_to_spool(job, out, err);
 }

@@ -50,7 +50,7 @@ static void parquet(void)
 
 static void csv(void)
 {
-    replay("csv", 5);
+    replay("csv", 8);
 }
 
 static void json(void)

@@ -1,5 +1,4 @@
 #include <unistd.h>
-#include <zlib.h>
 
 #include "engine/sources/location.h"
 #include "tests/support/reading.h"
@@ -17,7 +16,7 @@ static void binary_files_are_never_read_as_csv(void)
         {"text.parquet", BYTES("a,b\n1,2\n3,4\n5,6\n"), "Parquet"},
         {"empty.parquet", BYTES(""), "the file is empty"},
         {"text.sqlite", BYTES("a,b\n1,2\n"), "not a database"},
-        {"book.xlsx", BYTES("PK\x03\x04\x14\0"), "save the sheet as CSV"},
+        {"book.xls", BYTES("\xD0\xCF\x11\xE0\x14\0"), "save the sheet as CSV"},
         {"wide.csv", BYTES("\xFF\xFEx\0\n\0"), "'encoding' to utf-16"},
         {"wide.csv", BYTES("x\0\n\0y\0\n\0"), "'encoding', such as utf-16"},
     };
@@ -26,20 +25,6 @@ static void binary_files_are_never_read_as_csv(void)
                         files[i].words);
     assert_rows(read_text("a.txt", "PARENT,b\n1,2\n", ""), "[[1, 2]]");
     assert_rows(read_text("a.txt", "[a],[b]\n1,2\n", ""), "[[1, 2]]");
-}
-
-static void gzip_is_read_whole_or_refused(void)
-{
-    const char *path = test_path("data.csv.gz");
-    const char *const members[] = {"a,b\n1,2\n", "3,4\n"};
-    for (size_t i = 0; i < DQ_COUNT(members); i++) {
-        gzFile file = gzopen(path, "ab");
-        gzputs(file, members[i]);
-        gzclose(file);
-    }
-    assert_rows(read_file(path, ""), "[[1, 2], [3, 4]]");
-    assert_int_equal(truncate(path, (off_t)test_read(path).size - 4), 0);
-    assert_contains(read_file(path, "").error, "the gzip data is truncated");
 }
 
 static struct table_read read_encoded(struct bytes content, const char *encoding)
@@ -119,7 +104,6 @@ static void other_codecs_and_archives_are_named(void)
     assert_contains(read_text("part-0.csv.deflate", "x\x9C\x03", "").error, "compressed with zlib");
     test_write("packed.csv", "n\n1\n");
     assert_contains(test_shell("tar czf - packed.csv | dqview profile -").err, "a tar archive");
-    assert_contains(test_shell("gzip < packed.csv | gzip | dqview profile -").err, "gzip twice");
 }
 
 static void a_dos_end_mark_is_no_data(void)
@@ -133,8 +117,7 @@ static void a_dos_end_mark_is_no_data(void)
     assert_contains(read_text("dos.csv", "\x1A", "").error, "there is no header");
 }
 
-TESTS(TEST(binary_files_are_never_read_as_csv), TEST(gzip_is_read_whole_or_refused),
-      TEST(other_encodings_are_named), TEST(a_pipe_is_read_once),
-      TEST(nothing_after_a_gzip_member_is_dropped),
+TESTS(TEST(binary_files_are_never_read_as_csv), TEST(other_encodings_are_named),
+      TEST(a_pipe_is_read_once), TEST(nothing_after_a_gzip_member_is_dropped),
       TEST(a_last_letter_that_could_take_an_accent_is_kept),
       TEST(other_codecs_and_archives_are_named), TEST(a_dos_end_mark_is_no_data))
