@@ -1,5 +1,6 @@
 #include "engine/io/blob.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -103,13 +104,44 @@ dq_status blob_of_file(const char *path, struct blob *out, struct dq_error *err)
     return DQ_OK;
 }
 
-dq_status spool_append(struct spool *spool, struct bytes bytes, struct dq_error *err)
+#define SPOOL_NAME "a temporary file in $TMPDIR"
+
+dq_status spool_reserve(struct spool *spool, int64_t size, int64_t *start, struct dq_error *err)
 {
+    if (size < 0 || size > INT64_MAX / 2 - spool->size)
+        return dq_fail(err, "%lld bytes do not fit " SPOOL_NAME, (long long)size);
     if (!spool->is_open)
         DQ_TRY(file_open_scratch(&spool->fd, err));
     spool->is_open = true;
-    spool->size += (int64_t)bytes.size;
-    return file_write_all(spool->fd, "a temporary file in $TMPDIR", bytes.data, bytes.size, err);
+    *start = spool->size;
+    spool->size += size;
+    return DQ_OK;
+}
+
+dq_status spool_write_at(const struct spool *spool, int64_t offset, struct bytes bytes,
+                         struct dq_error *err)
+{
+    while (bytes.size > 0) {
+        ssize_t put = pwrite(spool->fd, bytes.data, bytes.size, offset);
+        if (put < 0 && errno != EINTR)
+            return dq_fail_errno(err, "cannot write " SPOOL_NAME);
+        bytes_skip(&bytes, (size_t)DQ_MAX(put, 0));
+        offset += DQ_MAX(put, 0);
+    }
+    return DQ_OK;
+}
+
+dq_status spool_read_at(const struct spool *spool, int64_t offset, void *data, size_t size,
+                        struct dq_error *err)
+{
+    return file_read_at(spool->fd, SPOOL_NAME, offset, data, size, err);
+}
+
+dq_status spool_append(struct spool *spool, struct bytes bytes, struct dq_error *err)
+{
+    int64_t start = 0;
+    DQ_TRY(spool_reserve(spool, (int64_t)bytes.size, &start, err));
+    return spool_write_at(spool, start, bytes, err);
 }
 
 /* What follows a blob in the spool is another's. */
@@ -117,9 +149,8 @@ static dq_status read_spool_at(struct blob_reader *reader, int64_t offset, void 
                                struct dq_error *err)
 {
     const struct blob *blob = reader->blob;
-    const struct spool *spool = blob->home;
     DQ_TRY(blob_check_range(blob, offset, size, err));
-    return file_read_at(spool->fd, blob->name, blob->start + offset, data, size, err);
+    return spool_read_at(blob->home, blob->start + offset, data, size, err);
 }
 
 struct blob spool_blob(const struct spool *spool, int64_t start, const char *name)

@@ -72,6 +72,15 @@ struct spool {
 
 DQ_CHECKED dq_status spool_append(struct spool *spool, struct bytes bytes, struct dq_error *err);
 
+/* Sets `size` bytes aside, which take no room until they are written. Other threads may write and
+ * read theirs meanwhile. */
+DQ_CHECKED dq_status spool_reserve(struct spool *spool, int64_t size, int64_t *start,
+                                   struct dq_error *err);
+DQ_CHECKED dq_status spool_write_at(const struct spool *spool, int64_t offset, struct bytes bytes,
+                                    struct dq_error *err);
+DQ_CHECKED dq_status spool_read_at(const struct spool *spool, int64_t offset, void *data,
+                                   size_t size, struct dq_error *err);
+
 /* What was appended since the spool's size was `start`. Borrows `spool` and `name`. */
 struct blob spool_blob(const struct spool *spool, int64_t start, const char *name);
 void spool_close(struct spool *spool);

@@ -5,8 +5,9 @@
 #include <unistd.h>
 
 #include "db/destinations.h"
-#include "engine/io/curl.h"
+#include "engine/io/http.h"
 #include "engine/io/shell.h"
+#include "model/base/url.h"
 #include "model/export/export.h"
 
 /* One may be due to its message. After that, it is no use waiting for each asset. */
@@ -16,10 +17,34 @@ struct sender {
     struct history *history;
     struct arena *arena;
     const struct notify_request *request;
-    struct curl curl;
+    struct http_client *client;
     uint64_t destination;
     int stalls;
 };
+
+/* No message holds the URL, which is a secret. Without "Expect:", older versions of libcurl wait a
+ * second before a long body. */
+static dq_status post(const struct sender *sender, struct bytes message, bool *has_stalled,
+                      struct dq_error *err)
+{
+    const struct notify_request *request = sender->request;
+    struct blob body = blob_of_bytes(message, "the message");
+    struct http_answer answer;
+    struct http_call call = {"POST",
+                             request->webhook,
+                             {"Content-Type: application/json", "Expect:"},
+                             .body = &body,
+                             .body_size = body.size,
+                             .seconds = request->patience.seconds,
+                             .progress = request->patience.progress};
+    dq_status rc = http_perform(sender->client, &call, &answer, err);
+    *has_stalled = answer.fault == HTTP_STALLED;
+    if (rc != DQ_OK || answer.status / 100 == 2)
+        return rc;
+    dq_error_set(err, "the server answered with HTTP status %ld%s", answer.status,
+                 answer.status / 100 == 3 ? ", and redirects are not followed" : "");
+    return DQ_IO;
+}
 
 static dq_status send_news(struct sender *sender, const struct news *news, struct dq_error *err)
 {
@@ -29,17 +54,13 @@ static dq_status send_news(struct sender *sender, const struct news *news, struc
     if (sender->stalls >= MOST_STALLS)
         return dq_fail(err, "not tried, since %d others had timed out", MOST_STALLS);
     export_message(&message, news, history_path(sender->history));
-    struct http_post post = {.url = request->webhook,
-                             .json = buffer_bytes(&message),
-                             .seconds = request->patience.seconds,
-                             .progress = request->patience.progress};
     struct shell_call call = {.command = request->command,
-                              .input = post.json,
+                              .input = buffer_bytes(&message),
                               .output = request->command_output,
                               .patience = request->patience};
     dq_status status = buffer_status(&message, err);
     if (status == DQ_OK)
-        status = request->webhook ? curl_post(&sender->curl, &post, &has_stalled, err)
+        status = request->webhook ? post(sender, call.input, &has_stalled, err)
                                   : shell_run(&call, &has_stalled, err);
     sender->stalls += has_stalled;
     buffer_free(&message);
@@ -95,10 +116,12 @@ dq_status notify(struct history *history, struct arena *arena, const struct noti
 {
     struct sender sender = {.history = history, .arena = arena, .request = request};
     *out = (struct notify_report){0};
-    if (request->webhook && !url_is_http(request->webhook))
+    if (request->webhook && !url_has_scheme(request->webhook, URL_WEB))
         return dq_fail(err, "the webhook's URL must start with https:// or http://");
     if (request->webhook)
-        DQ_TRY(curl_load(&sender.curl, err));
+        DQ_TRY(http_client_new(&sender.client, err));
+    if (!arena_adopt(arena, sender.client, http_client_free))
+        return dq_no_memory(err);
     DQ_TRY(history_look_for_late(history, err));
     DQ_TRY(history_destination(history, request->webhook ? request->webhook : request->command,
                                &sender.destination, err));

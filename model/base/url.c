@@ -89,10 +89,14 @@ static char *conceal_query(char *start, char *end, bool is_database)
         has_lost |= !stays && key > 0;
         pair += size;
     }
-    if (has_lost && !is_database)
+    bool is_open = kept[-1] == '&' || kept[-1] == '?';
+    if (has_lost && is_database) {
+        kept -= is_open;
+    } else if (has_lost) {
+        if (!is_open)
+            *kept++ = '&';
         *kept++ = CUT_MARK;
-    else if (has_lost)
-        kept -= kept[-1] == '&' || kept[-1] == '?';
+    }
     return cut(kept, end, end);
 }
 

@@ -36,4 +36,15 @@ struct vfs_ops {
                        struct audience audience, struct dq_error *err);
 };
 
-extern const struct vfs_ops local_vfs;
+extern const struct vfs_ops local_vfs, s3_vfs, web_vfs;
+
+/* What the job remembers under `key`, which `make` gives the first time. `release` takes NULL. */
+typedef dq_status shared_maker(void **out, struct dq_error *err);
+DQ_CHECKED dq_status vfs_share(struct vfs *vfs, const char *key, shared_maker *make,
+                               void (*release)(void *value), void **out, struct dq_error *err);
+
+void downloads_free(struct downloads *downloads); /* takes NULL */
+
+/* A JSON object as a table of addresses. `address_put` is false if memory runs out. */
+bool address_put(json_t *table, const char *key, void *address);
+void *address_find(const json_t *table, const char *key);

@@ -9,6 +9,8 @@ static const struct {
     const struct vfs_ops *ops;
     const char *advice; /* for one that is not read */
 } kinds[] = {
+    {URL_S3, .ops = &s3_vfs},
+    {URL_WEB, .ops = &web_vfs},
     {" gs gcs r2 ", .advice = "write s3://, and name the store's S3 endpoint in $AWS_ENDPOINT_URL"},
     {" file ", .advice = "name the path itself"},
     {URL_POSTGRES, .advice = "a database is a source by itself, and holds no files"},
@@ -35,6 +37,11 @@ static void end_job(void *value)
     arena_free(&job->arena);
 }
 
+static void end_downloads(void *vfs)
+{
+    downloads_free(((struct vfs *)vfs)->downloads);
+}
+
 struct vfs *vfs_new(struct arena *arena, struct vfs *parent, struct progress *progress)
 {
     struct vfs *vfs = ARENA_NEW(arena, struct vfs, 1);
@@ -47,7 +54,7 @@ struct vfs *vfs_new(struct arena *arena, struct vfs *parent, struct progress *pr
             return NULL;
     }
     *vfs = (struct vfs){.job = job, .progress = progress};
-    return vfs;
+    return arena_adopt(arena, vfs, end_downloads) ? vfs : NULL;
 }
 
 dq_status vfs_find(struct vfs *vfs, struct arena *arena, const char *path, struct vfs_entry *out,
@@ -141,25 +148,56 @@ dq_status vfs_real_path(const char *path, char out[PATH_MAX], struct dq_error *e
                : dq_fail_errno(err, "%.200s", path);
 }
 
+bool address_put(json_t *table, const char *key, void *address)
+{
+    return json_object_set_new_nocheck(table, key, json_integer((intptr_t)address)) == 0;
+}
+
+void *address_find(const json_t *table, const char *key)
+{
+    intptr_t address = (intptr_t)json_integer_value(json_object_get(table, key));
+    return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* The lock is held. */
+static dq_status keep(struct vfs_job *job, const char *key, void *value,
+                      void (*release)(void *value), struct dq_error *err)
+{
+    if (!job->remembered)
+        job->remembered = arena_keep(&job->arena, json_object());
+    return arena_adopt(&job->arena, value, release) && address_put(job->remembered, key, value)
+               ? DQ_OK
+               : dq_no_memory(err);
+}
+
 dq_status vfs_remember(struct vfs *vfs, const char *key, void *value, void (*release)(void *value),
                        struct dq_error *err)
 {
-    struct vfs_job *job = vfs->job;
-    pthread_mutex_lock(&job->lock);
-    if (!job->remembered)
-        job->remembered = arena_keep(&job->arena, json_object());
-    bool is_kept = arena_adopt(&job->arena, value, release) &&
-                   json_object_set_new_nocheck(job->remembered, key,
-                                               json_integer((json_int_t)(intptr_t)value)) == 0;
-    pthread_mutex_unlock(&job->lock);
-    return is_kept ? DQ_OK : dq_no_memory(err);
+    pthread_mutex_lock(&vfs->job->lock);
+    dq_status rc = keep(vfs->job, key, value, release, err);
+    pthread_mutex_unlock(&vfs->job->lock);
+    return rc;
 }
 
 void *vfs_recall(struct vfs *vfs, const char *key)
 {
-    struct vfs_job *job = vfs->job;
-    pthread_mutex_lock(&job->lock);
-    intptr_t address = (intptr_t)json_integer_value(json_object_get(job->remembered, key));
-    pthread_mutex_unlock(&job->lock);
-    return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
+    pthread_mutex_lock(&vfs->job->lock);
+    void *value = address_find(vfs->job->remembered, key);
+    pthread_mutex_unlock(&vfs->job->lock);
+    return value;
+}
+
+dq_status vfs_share(struct vfs *vfs, const char *key, shared_maker *make,
+                    void (*release)(void *value), void **out, struct dq_error *err)
+{
+    dq_status rc = DQ_OK;
+    pthread_mutex_lock(&vfs->job->lock);
+    if (!(*out = address_find(vfs->job->remembered, key))) {
+        if ((rc = make(out, err)) == DQ_OK)
+            rc = keep(vfs->job, key, *out, release, err);
+        else
+            release(*out);
+    }
+    pthread_mutex_unlock(&vfs->job->lock);
+    return rc;
 }

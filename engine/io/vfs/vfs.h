@@ -25,6 +25,8 @@ struct vfs_entry {
     bool is_link;
     int64_t size, modified; /* bytes, and seconds since 1970 */
     const char *etag;       /* of a remote file: it differs if the content does */
+    bool lacks_ranges;      /* its server sends only the whole */
+    bool is_fetched;        /* it had no ETag, and a hash of it stands in */
     uint64_t device, inode; /* equal for two paths to one file */
 };
 
