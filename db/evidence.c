@@ -1,49 +1,26 @@
 #include "db/bookkeeping.h"
 
-#include <zstd.h>
-#include <zstd_errors.h>
+#include "model/base/compress.h"
 
-enum { GONE_POSITION = -1, BLOB_LIMIT = 512 << 20 };
+enum { GONE_POSITION = -1 };
 
 /* A partition's last failing runs, up to the id ?4: a bound on what a new run has to look for. */
 #define WATCHED_RUNS                                                                               \
     "SELECT id FROM runs WHERE has_keys AND asset = ?1 AND label IS ?2 AND primary_key = ?3"       \
     " AND id <= ?4 ORDER BY id DESC LIMIT 16"
 
-/* Empty text leaves `out` empty. The checksum makes damage an error, never other keys. */
 static dq_status compress_text(const struct buffer *text, struct buffer *out, struct dq_error *err)
 {
     DQ_TRY(buffer_status(text, err));
-    if (text->size == 0)
-        return DQ_OK;
-    if (text->size > BLOB_LIMIT)
-        return dq_fail(err, "a rule's failing rows take more than %d MB", BLOB_LIMIT >> 20);
-    size_t room = ZSTD_compressBound(text->size);
-    ZSTD_CCtx *context = buffer_reserve(out, room) ? ZSTD_createCCtx() : NULL;
-    if (!context)
-        return dq_no_memory(err);
-    ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
-    size_t size = ZSTD_compress2(context, out->data, room, text->data, text->size);
-    ZSTD_freeCCtx(context);
-    if (ZSTD_isError(size))
-        return dq_no_memory(err);
-    out->size = size;
-    return DQ_OK;
+    return text_compress(buffer_bytes(text), out, err);
 }
 
 static dq_status expand_blob(const struct history *history, struct bytes blob, struct buffer *out,
                              struct dq_error *err)
 {
-    unsigned long long size = ZSTD_getFrameContentSize(blob.data, blob.size);
-    if (size > BLOB_LIMIT)
-        return sql_damaged(history, "its evidence cannot be unpacked", err);
-    char *text = buffer_extend(out, size);
-    if (!text)
-        return dq_no_memory(err);
-    size_t expanded = ZSTD_decompress(text, size, blob.data, blob.size);
-    if (ZSTD_getErrorCode(expanded) == ZSTD_error_memory_allocation)
-        return dq_no_memory(err);
-    return expanded == size ? DQ_OK : sql_damaged(history, "its evidence cannot be unpacked", err);
+    dq_status status = text_expand(blob, out, err);
+    return status == DQ_INVALID ? sql_damaged(history, "its evidence cannot be unpacked", err)
+                                : status;
 }
 
 static dq_status compress_keys(const struct key_set *keys, struct buffer *out, struct dq_error *err)

@@ -17,7 +17,7 @@ enum { SHORTEST_FILE = 32, LONGEST_FILE = 4096, RANDOM_BYTES = 32 };
 _Static_assert(SECRET_KEY_SIZE == crypto_shorthash_KEYBYTES && crypto_shorthash_BYTES == 8,
                "a digest is crypto_shorthash");
 
-static dq_status start_sodium(struct dq_error *err)
+dq_status secret_start_library(struct dq_error *err)
 {
     return sodium_init() < 0 ? dq_fail(err, "libsodium cannot start") : DQ_OK;
 }
@@ -110,7 +110,7 @@ static dq_status read_file(const char *path, struct secret *out, struct dq_error
 dq_status secret_load(struct secret *out, struct dq_error *err)
 {
     char path[PATH_MAX];
-    DQ_TRY(start_sodium(err));
+    DQ_TRY(secret_start_library(err));
     DQ_TRY(find_path(path, err));
     if (access(path, F_OK) != 0 && errno == ENOENT)
         DQ_TRY(make_file(path, err));
@@ -131,7 +131,7 @@ dq_status secret_disguise(const char *text, const char salt[SECRET_SALT_SIZE], u
     enum { PASSES = 2, MEMORY = 8 << 20 };
     _Static_assert(SECRET_SALT_SIZE == crypto_pwhash_argon2id_SALTBYTES, "the salt is Argon2's");
     uint64_t digest[2];
-    DQ_TRY(start_sodium(err));
+    DQ_TRY(secret_start_library(err));
     if (crypto_pwhash((unsigned char *)digest, sizeof digest, text, strlen(text),
                       (const unsigned char *)salt, PASSES, MEMORY,
                       crypto_pwhash_ALG_ARGON2ID13) != 0)
@@ -149,7 +149,7 @@ void secret_export(struct buffer *out, const struct secret *secret)
 dq_status secret_import(const char *text, struct secret *out, struct dq_error *err)
 {
     size_t size = 0;
-    DQ_TRY(start_sodium(err));
+    DQ_TRY(secret_start_library(err));
     if (sodium_hex2bin(out->key, sizeof out->key, text, strlen(text), NULL, &size, NULL) != 0 ||
         size != sizeof out->key)
         return dq_fail(err, "the secret is damaged");

@@ -11,6 +11,9 @@ struct secret {
     char id[SECRET_ID_SIZE + 1]; /* tells one secret from another, and nothing of either */
 };
 
+/* For others who call libsodium. */
+DQ_CHECKED dq_status secret_start_library(struct dq_error *err);
+
 /* Reads $DQVIEW_SECRET_FILE, else dqview/secret in $XDG_CONFIG_HOME or ~/.config. Makes that file
  * if there is none, but never replaces one. */
 DQ_CHECKED dq_status secret_load(struct secret *out, struct dq_error *err);

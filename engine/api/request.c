@@ -5,15 +5,25 @@
 
 /* What the calls take beside the options of a request. */
 static const struct member call_members[] = {
-    {.key = "data", .kind = MEMBER_TEXTS},       {.key = "history", .kind = MEMBER_TEXT},
-    {.key = "quarantine", .kind = MEMBER_TEXT},  {.key = "error", .kind = MEMBER_TEXT},
-    {.key = "rule_packs", .kind = MEMBER_TEXTS}, {.key = "project", .kind = MEMBER_TEXT},
-    {.key = "rules", .kind = MEMBER_TEXTS},      {.key = "share", .kind = MEMBER_COUNT},
-    {.key = "watched", .kind = MEMBER_OBJECT},   {.key = "partitions", .kind = MEMBER_TEXTS},
-    {.key = "failing", .kind = MEMBER_FLAG},     {.key = "all", .kind = MEMBER_FLAG},
-    {.key = "from", .kind = MEMBER_TEXT},        {.key = "to", .kind = MEMBER_TEXT},
-    {.key = "source", .kind = MEMBER_TEXT},      {.key = "recorded_schema", .kind = MEMBER_FLAG},
-    {.key = "no_record", .kind = MEMBER_FLAG},   {0},
+    {.key = "data", .kind = MEMBER_TEXTS},
+    {.key = "history", .kind = MEMBER_TEXT},
+    {.key = "quarantine", .kind = MEMBER_TEXT},
+    {.key = "error", .kind = MEMBER_TEXT},
+    {.key = "rule_packs", .kind = MEMBER_TEXTS},
+    {.key = "project", .kind = MEMBER_TEXT},
+    {.key = "rules", .kind = MEMBER_TEXTS},
+    {.key = "share", .kind = MEMBER_COUNT},
+    {.key = "watched", .kind = MEMBER_OBJECT},
+    {.key = "partitions", .kind = MEMBER_TEXTS},
+    {.key = "failing", .kind = MEMBER_FLAG},
+    {.key = "all", .kind = MEMBER_FLAG},
+    {.key = "from", .kind = MEMBER_TEXT},
+    {.key = "to", .kind = MEMBER_TEXT},
+    {.key = "source", .kind = MEMBER_TEXT},
+    {.key = "recorded_schema", .kind = MEMBER_FLAG},
+    {.key = "no_record", .kind = MEMBER_FLAG},
+    {.key = "outbox", .kind = MEMBER_TEXT},
+    {0},
 };
 
 static const struct member watched_members[] = {
@@ -34,6 +44,7 @@ dq_status api_read_keys(struct api_call *call, struct dq_error *err)
         return dq_fail(err, "'watched' must be what dqview_distribute answered");
     if (json_integer_value(dq_json_member(call->keys, "share")) > UINT32_MAX)
         return dq_fail(err, "'share' must be a whole number below 2^32");
+    call->context.outbox = api_text(call, "outbox");
     DQ_TRY(options_read(call->keys, OPTIONS_PUBLIC, &call->request, err));
     return request_check(&call->request, err);
 }

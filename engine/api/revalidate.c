@@ -33,6 +33,8 @@ static dq_status refuse_unused(const struct api_call *call, struct dq_error *err
     }
     if (dq_json_member(call->keys, "data"))
         return dq_fail(err, "the request: other 'data' is named with 'source'");
+    if (call->context.outbox)
+        return dq_fail(err, "the request: a recorded partition's run goes to no 'outbox'");
     if (call->request.partition && dq_json_member(call->keys, "partitions"))
         return dq_fail(err, "the request has both 'partition' and 'partitions'");
     return DQ_OK;

@@ -15,7 +15,8 @@ struct run_context {
     /* Without `history`: the path of one that is opened, if it is there, only for a rule that looks
      * into earlier partitions. */
     const char *consulted;
-    struct vfs *vfs; /* optional: of a job with many runs, which share its connections */
+    struct vfs *vfs;    /* optional: of a job with many runs, which share its connections */
+    const char *outbox; /* optional: a folder or a prefix that gets each run as a file */
 };
 
 /* Validates without recording. If it cannot run, the status and `err` say why and `*out` is a run
@@ -26,8 +27,8 @@ DQ_CHECKED dq_status validate_unrecorded(const struct request *request,
                                          const struct run_context *context, struct run **out,
                                          struct dq_error *err);
 
-/* The same, and records the run, an error too, if there is a history. A run that could not be
- * recorded keeps the id 0, and the status says why. */
+/* The same, and records the run, an error too, in the context's history and outbox. A run that
+ * could not be recorded keeps the id 0, and the status says why. */
 DQ_CHECKED dq_status validate(const struct request *request, const struct run_context *context,
                               struct run **out, struct dq_error *err);
 

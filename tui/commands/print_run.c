@@ -22,6 +22,8 @@ void print_run_headline(const struct run *run)
     run_describe(&line, run);
     if (run->id)
         buffer_printf(&line, " (run %lld)", (long long)run->id);
+    else if (dq_json_member(run->extra, "outbox"))
+        buffer_puts(&line, " (in the outbox)");
     print_line(run_tone(run->status), "%s", printable(&line));
     buffer_free(&line);
     size_t count = json_array_size(run->anomalies);

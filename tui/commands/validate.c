@@ -7,6 +7,9 @@
 
 static const struct option_spec options[] = {
     {.name = "no-record", .help = "leave the history alone"},
+    {.name = "outbox",
+     .argument = "DIR",
+     .help = "write the run there, for `dqview import`, and to no history but a named one"},
     {.name = "report", .argument = "FILE", .help = "also write the JSON there, atomically"},
     {0},
 };
@@ -21,7 +24,7 @@ static dq_status read_request(const struct invocation *call, struct request *req
     DQ_TRY(rc);
     if (option_given(call, "tag-mode") && !request->tags)
         return dq_fail(err, "--tag-mode needs at least one --tag");
-    if (request->replace && option_given(call, "no-record"))
+    if (request->replace && option_given(call, "no-record") && !option_given(call, "outbox"))
         return dq_fail(err, "--replace and --no-record contradict each other");
     return DQ_OK;
 }
@@ -80,10 +83,17 @@ static dq_status write_report(const struct invocation *call, const struct backlo
     return rc == DQ_OK ? written : rc;
 }
 
+/* With an outbox, the history that counts is elsewhere, and a default one would stand in for it. */
+static const char *history_of(const struct invocation *call)
+{
+    return option_given(call, "outbox") ? option_text(call, "history") : call->history;
+}
+
 static dq_status open_history(const struct invocation *call, struct run_context *context,
                               struct dq_error *err)
 {
-    if (option_given(call, "no-record"))
+    context->outbox = option_text(call, "outbox");
+    if (option_given(call, "no-record") || !history_of(call))
         return DQ_OK;
     return command_open_history(call, HISTORY_CREATE, &context->history, err);
 }
@@ -93,7 +103,7 @@ static dq_status open_history(const struct invocation *call, struct run_context 
 static dq_status validate_one(const struct invocation *call, const struct request *request,
                               dq_status rc, enum exit_code *code, struct dq_error *err)
 {
-    struct run_context context = {.progress = call->progress, .consulted = call->history};
+    struct run_context context = {.progress = call->progress, .consulted = history_of(call)};
     struct run *run = NULL;
     if (rc == DQ_OK)
         rc = open_history(call, &context, err);
@@ -171,7 +181,7 @@ static dq_status run_backlog(struct backlog *backlog, struct run_printer *printe
 {
     struct run_context context = {.progress = printer->call->progress};
     /* Matches that are not recorded would be missing from each other's earlier partitions. */
-    context.consulted = backlog->count == 1 ? printer->call->history : NULL;
+    context.consulted = backlog->count == 1 ? history_of(printer->call) : NULL;
     DQ_TRY(open_history(printer->call, &context, err));
     struct run_listener listener = run_printer_start(printer);
     dq_status rc = run_printer_finish(printer, backlog_run(backlog, &context, &listener, err), err);
