@@ -31,6 +31,9 @@ static void update(void)
 static void settle(void)
 {
     for (update(); screen.browser->jobs.jobs || screen.browser->guest; update()) {
+        const struct dialog *dialog = screen.browser->dialog;
+        if (dialog && dialog->cancelled && screen.browser->jobs.consent.shown)
+            return; /* a job waits for the answer */
         if (screen.browser->guest) {
             browser_run_guest(screen.browser);
             continue;

@@ -10,7 +10,8 @@
 
 dq_status job_pool_open(struct job_pool *pool, const char *history_path, struct dq_error *err)
 {
-    *pool = (struct job_pool){.history_path = history_path};
+    *pool =
+        (struct job_pool){.history_path = history_path, .consent.lock = PTHREAD_MUTEX_INITIALIZER};
     if (!(pool->cache = history_cache_new()))
         return dq_no_memory(err);
     if (pipe2(pool->wake, O_NONBLOCK | O_CLOEXEC) == 0)
@@ -43,12 +44,17 @@ void job_free(struct job *job)
     free(job);
 }
 
+void job_pool_wake(const struct job_pool *pool)
+{
+    /* It fails only if the pipe is full, and then the screen is awake already. */
+    ssize_t written = write(pool->wake[1], "", 1);
+    (void)written;
+}
+
 static void announce_end(struct job *job)
 {
     job->done = true;
-    /* It fails only if the pipe is full, and then the screen is awake already. */
-    ssize_t written = write(job->pool->wake[1], "", 1);
-    (void)written;
+    job_pool_wake(job->pool);
 }
 
 static void *run_job(void *argument)
@@ -76,6 +82,8 @@ void job_start(struct job_pool *pool, struct job *job, int64_t now_ms)
     job->started_ms = now_ms;
     job->next = pool->jobs;
     pool->jobs = job;
+    if (!job->progress.may_contact)
+        job->progress.may_contact = consent_await;
 
     /* The user's signals are for the screen's thread. */
     static const int signals[] = {SIGHUP, SIGINT, SIGTERM, SIGQUIT, SIGTSTP, SIGCONT, SIGWINCH};
@@ -143,6 +151,7 @@ void job_pool_close(struct job_pool *pool)
         join(job);
         job_free(job);
     }
+    consent_free(&pool->consent);
     history_cache_free(pool->cache);
     close(pool->wake[0]);
     close(pool->wake[1]);

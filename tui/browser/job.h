@@ -6,6 +6,7 @@
 
 #include "db/history.h"
 #include "engine/io/parallel.h"
+#include "tui/browser/consent.h"
 
 struct browser;
 struct job;
@@ -32,7 +33,7 @@ struct job {
     struct dq_error error;
 
     /* The pool's. */
-    const struct job_pool *pool;
+    struct job_pool *pool;
     struct job *next;
     pthread_t thread;
     atomic_bool done;
@@ -42,12 +43,16 @@ struct job {
 struct job_pool {
     const char *history_path;
     struct history_cache *cache;
-    int wake[2]; /* a pipe; wake[0] is readable when a job has ended */
+    int wake[2]; /* a pipe; wake[0] is readable when a job has ended or asks */
     struct job *jobs;
+    struct consent consent;
 };
 
 DQ_CHECKED dq_status job_pool_open(struct job_pool *pool, const char *history_path,
                                    struct dq_error *err);
+
+/* From a job's thread. */
+void job_pool_wake(const struct job_pool *pool);
 
 /* Cancels the jobs and waits for them. */
 void job_pool_close(struct job_pool *pool);
@@ -59,7 +64,8 @@ void job_pool_collect(struct job_pool *pool, struct browser *browser, const stru
 struct job *job_new(const struct job_ops *ops);
 void job_free(struct job *job);
 
-/* Takes over the job. If its thread cannot start, it ends with that error. */
+/* Takes over the job. If its thread cannot start, it ends with that error. Unless its progress
+ * has a `may_contact` of its own, the user is asked before it contacts a host. */
 void job_start(struct job_pool *pool, struct job *job, int64_t now_ms);
 
 /* Cancels it, and it is never finished. NULL is harmless. */

@@ -9,7 +9,7 @@ enum { LEAST_LIFE_MS = 5000, LIFE_PER_COST = 200 };
 struct known_source {
     int64_t run, expires_ms;
     enum source_state state;
-    bool known, lookup_changed;
+    bool known, lookup_changed, is_remote;
 };
 
 static struct known_source *find(const struct sources *sources, int64_t run)
@@ -22,6 +22,13 @@ static struct known_source *find(const struct sources *sources, int64_t run)
     return NULL;
 }
 
+/* No key asked for this job. */
+static bool stay_local(struct progress *progress, const char *host)
+{
+    (void)progress, (void)host;
+    return false;
+}
+
 static dq_status check(struct job *job, struct history *history, struct dq_error *err)
 {
     struct known_source *finding = job->data;
@@ -30,6 +37,12 @@ static dq_status check(struct job *job, struct history *history, struct dq_error
     struct input_list inputs = {0};
     DQ_TRY(history_load_run(history, finding->run, HISTORY_HEADER, &run, err));
     dq_status rc = run_inputs(&cache, history, run, &job->progress, &inputs, err);
+    /* The check ends at the first input that is on another machine. Those before it count. */
+    if (rc == DQ_CANCELLED && !job->progress.cancel) {
+        finding->is_remote = true;
+        inputs.count--;
+        rc = DQ_OK;
+    }
     for (size_t i = 0; rc == DQ_OK && i < inputs.count; i++) {
         const struct input *input = &inputs.items[i];
         if (input->is_lookup) {
@@ -78,6 +91,7 @@ static void start_check(struct browser *browser, int64_t run)
     browser->failed |= !job;
     if (job) {
         ((struct known_source *)job->data)->run = run;
+        job->progress.may_contact = stay_local;
         job_start(&browser->jobs, job, browser->now_ms);
     }
 }
@@ -116,6 +130,8 @@ void source_state(const struct browser *browser, int64_t run, struct styled *out
     const struct known_source *finding = find(&browser->sources, run);
     if (finding && finding->known && finding->lookup_changed && finding->state != SOURCE_CHANGED)
         styled_add(out, states[SOURCE_CHANGED].style, "lookup changed");
+    else if (finding && finding->is_remote && finding->state <= SOURCE_UNCHANGED)
+        styled_add(out, STYLE_DIM, finding->known ? "lookup remote" : "remote");
     else if (finding && finding->known)
         styled_add(out, states[finding->state].style, states[finding->state].word);
     else

@@ -92,6 +92,7 @@ void browser_update(struct browser *browser, int64_t now_ms, int width, int heig
         view_refresh(browser->view);
     if (browser->view->page && browser->view->ops->advance)
         browser->view->ops->advance(browser->view);
+    consent_advance(browser);
     browser_draw(browser, width, height);
     sources_advance(browser);
     browser->failed |= browser->canvas.failed;
