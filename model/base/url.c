@@ -38,17 +38,24 @@ bool url_has_scheme(const char *path, const char *schemes)
     return path_is_url(path) && is_listed(schemes, path, strcspn(path, "+:"));
 }
 
-/* The last @ before the path. A password may hold a slash that nobody escaped, which shows in a
- * port that is no number. `start` follows the scheme. */
-static char *find_user_end(char *start, const char *end)
+/* Whether a colon in the host's part, which has `size`, starts something other than a port. */
+static bool has_false_port(const char *host, size_t size)
 {
-    size_t size = DQ_MIN(strcspn(start, "/?"), (size_t)(end - start));
-    char *at = memrchr(start, '@', size), *host = at ? at + 1 : start;
-    const char *colon = *host == '[' ? NULL : memchr(host, ':', (size_t)(start + size - host));
-    bool has_port = colon && isdigit((uint8_t)colon[1]) &&
-                    (colon + 1 + strspn(colon + 1, "0123456789") >= start + size ||
-                     memchr(colon, ',', (size_t)(start + size - colon)));
-    char *last = colon && !has_port ? memrchr(start, '@', (size_t)(end - start)) : NULL;
+    const char *colon = *host == '[' ? NULL : memchr(host, ':', size);
+    const char *after = colon ? colon + 1 + strspn(colon + 1, "0123456789") : NULL;
+    return colon && (after == colon + 1 || (after < host + size && *after != ','));
+}
+
+/* The last @ before the path, where `start` follows the scheme. A password may hold a slash that
+ * nobody escaped. That shows in a port that is no number, and is assumed for a database. */
+static char *find_user_end(char *start, const char *end, bool is_database)
+{
+    size_t whole = (size_t)(end - start), size = DQ_MIN(strcspn(start, "/?"), whole);
+    char *at = memrchr(start, '@', size), *host = at ? at + 1 : start, *last = NULL;
+    if (has_false_port(host, (size_t)(start + size - host)))
+        last = memrchr(start, '@', whole);
+    else if (is_database && memchr(start, ':', size))
+        last = memrchr(start, '@', DQ_MIN(strcspn(start, "?"), whole));
     return last ? last : at;
 }
 
@@ -61,15 +68,13 @@ static char *cut(char *from, const char *to, char *end)
 
 static char *conceal_user(char *start, char *end, bool is_database)
 {
-    char *at = find_user_end(start, end);
+    char *at = find_user_end(start, end, is_database);
     if (!at)
         return end;
     if (!is_database) /* a token may stand in place of the name */
         return cut(start, at + 1, end);
-    size_t size = DQ_MIN(strcspn(start, "?"), (size_t)(end - start));
     char *colon = memchr(start, ':', (size_t)(at - start));
-    char *last = at < start + size ? memrchr(start, '@', size) : at;
-    return colon ? cut(colon, last, end) : end;
+    return colon ? cut(colon, at, end) : end;
 }
 
 static char *conceal_query(char *start, char *end, bool is_database)
@@ -109,17 +114,27 @@ static char *conceal(char *url, char *end)
     return url_has_scheme(url, URL_S3) ? end : conceal_query(start, end, is_database);
 }
 
+/* An address in a text ends at a space, unless that is in its password. */
+static char *find_end(char *start)
+{
+    static const char ends[] = " \t\r\n\"";
+    char *end = start + strcspn(start, ends), *at = strchr(start, '@');
+    size_t host = DQ_MIN(strcspn(start, "/?"), (size_t)(end - start));
+    if (at && at > end && end > start && end[-1] != ':' && has_false_port(start, host))
+        end = at + strcspn(at, ends);
+    while (end > start && strchr(":;,')`", end[-1]))
+        end--;
+    return end;
+}
+
 void url_conceal_in(char *text)
 {
-    for (char *at = text; (at = strstr(at, "://"));) {
-        char *url = at, *end = at + strcspn(at, " \t\r\n\"");
+    for (char *at = text; (at = strstr(at, "://")); at += 3) {
+        char *url = at;
         while (url > text && is_scheme_letter(url[-1]))
             url--;
-        while (end > at + 3 && strchr(":;,')`", end[-1]))
-            end--;
         if (url < at)
-            conceal(url, end);
-        at += 3;
+            conceal(url, find_end(at + 3));
     }
 }
 
