@@ -155,7 +155,7 @@ parity: build/dqview
 	tests/parity/run build/dqview $(DRAWS)
 
 bench: build/dqview
-	tests/venv.sh bench dataframely 'pandera[polars]' duckdb numpy
+	tests/venv.sh bench dataframely 'pandera[polars]' duckdb numpy boto3 deltalake
 	build/venv/bench/bin/python tests/bench/bench.py build/dqview build/bench $(BENCH)
 
 bench-anomalies: build/dqview

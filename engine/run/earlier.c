@@ -4,13 +4,13 @@
 
 #include <inttypes.h>
 #include <sqlite3.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "db/earlier.h"
 #include "engine/execute/lookup.h"
 #include "engine/rules/hints.h"
 #include "engine/run/quarantine.h"
+#include "engine/run/receipt.h"
 #include "model/base/members.h"
 #include "model/run/inputs.h"
 
@@ -193,10 +193,13 @@ static dq_status locate_stored(struct earlier_reading *reading, const json_t *re
                                struct holding *out, struct dq_error *err)
 {
     const char *path = member_text(receipt, "path"), *table = member_text(receipt, "table");
-    struct stat about;
     out->rows = arena_keep(&reading->arena, json_incref(dq_json_member(receipt, "rows")));
-    if (!path || *path != '/' || !out->rows || stat(path, &about) != 0 ||
-        (!table && about.st_size != json_integer_value(dq_json_member(receipt, "size"))))
+    bool is_there = path && (*path == '/' || url_has_scheme(path, URL_S3)) && out->rows;
+    if (is_there && table)
+        is_there = access(path, F_OK) == 0;
+    else if (is_there)
+        DQ_TRY(receipt_fits_file(reading->validation->execute.vfs, receipt, path, &is_there, err));
+    if (!is_there)
         return DQ_OK;
     DQ_TRY(set_path(&reading->arena, path, &out->location, err));
     if (!table)

@@ -129,8 +129,8 @@ static dq_status copy_batch(void *context, size_t worker, size_t piece, const st
 static dq_status copy_rows(struct copying *copying, const char *path, struct audience audience,
                            struct progress *progress, struct dq_error *err)
 {
-    DQ_TRY(parquet_writer_open(path, audience, copying->fields, copying->n_fields, &copying->writer,
-                               err));
+    DQ_TRY(parquet_writer_open(NULL, path, audience, copying->fields, copying->n_fields,
+                               &copying->writer, err));
     DQ_TRY(scan_source(copying->source,
                        &(struct scan){.wanted = copying->wanted,
                                       .workers = 1,

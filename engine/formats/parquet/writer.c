@@ -11,7 +11,10 @@
 enum { PAGE_BYTES = 512 << 10, GROUP_MEMORY = 32 << 20, GROUP_ROW_LIMIT = 1 << 18 };
 
 struct parquet_writer {
+    const char *path;
     struct staged_file file;
+    struct vfs *vfs; /* for an address, in place of `file`: the spool is sent there at the end */
+    struct spool spool;
     int64_t size; /* of the file so far */
     const struct field *columns;
     size_t n_columns;
@@ -72,20 +75,24 @@ static dq_status in_column(const struct parquet_writer *writer, const char *name
                            struct dq_error *err)
 {
     if (rc != DQ_OK)
-        dq_error_prefix(err, "cannot write %s: column '%s'", writer->file.path, name);
+        dq_error_prefix(err, "cannot write %s: column '%s'", writer->path, name);
     return rc;
 }
 
 static dq_status put_bytes(struct parquet_writer *writer, struct bytes bytes, struct dq_error *err)
 {
     writer->size += (int64_t)bytes.size;
-    return file_write_all(writer->file.fd, writer->file.path, bytes.data, bytes.size, err);
+    return writer->vfs ? spool_append(&writer->spool, bytes, err)
+                       : file_write_all(writer->file.fd, writer->path, bytes.data, bytes.size, err);
 }
 
 static dq_status start_file(struct parquet_writer *writer, const char *path,
                             struct audience audience, struct dq_error *err)
 {
-    DQ_TRY(staged_file_open(&writer->file, path, audience, err));
+    if (!(writer->path = arena_strdup(&writer->arena, path)))
+        return dq_no_memory(err);
+    if (!writer->vfs)
+        DQ_TRY(staged_file_open(&writer->file, path, audience, err));
     writer->leaves = ARENA_NEW(&writer->arena, struct leaf_writer,
                                count_leaves(writer->columns, writer->n_columns));
     if (!writer->leaves)
@@ -99,7 +106,7 @@ static dq_status start_file(struct parquet_writer *writer, const char *path,
     return put_bytes(writer, bytes_of(PARQUET_MAGIC), err);
 }
 
-dq_status parquet_writer_open(const char *path, struct audience audience,
+dq_status parquet_writer_open(struct vfs *vfs, const char *path, struct audience audience,
                               const struct field *columns, size_t n_columns,
                               struct parquet_writer **out, struct dq_error *err)
 {
@@ -107,7 +114,8 @@ dq_status parquet_writer_open(const char *path, struct audience audience,
     *out = NULL;
     if (!writer)
         return dq_no_memory(err);
-    *writer = (struct parquet_writer){.columns = columns, .n_columns = n_columns};
+    *writer = (struct parquet_writer){
+        .vfs = path_is_url(path) ? vfs : NULL, .columns = columns, .n_columns = n_columns};
     dq_status rc = start_file(writer, path, audience, err);
     if (rc == DQ_OK)
         *out = writer;
@@ -221,7 +229,10 @@ dq_status parquet_writer_commit(struct parquet_writer *writer, struct dq_error *
     if (rc == DQ_OK)
         rc = put_bytes(writer, buffer_bytes(&footer.out), err);
     buffer_free(&footer.out);
-    return rc == DQ_OK ? staged_file_commit(&writer->file, err) : rc;
+    DQ_TRY(rc);
+    struct blob whole = spool_blob(&writer->spool, 0, writer->path);
+    return writer->vfs ? vfs_write(writer->vfs, writer->path, &whole, (struct audience){0}, err)
+                       : staged_file_commit(&writer->file, err);
 }
 
 void parquet_writer_close(struct parquet_writer *writer)
@@ -231,6 +242,7 @@ void parquet_writer_close(struct parquet_writer *writer)
     for (size_t i = 0; i < writer->n_leaves; i++)
         leaf_writer_free(&writer->leaves[i]);
     staged_file_close(&writer->file);
+    spool_close(&writer->spool);
     page_packer_free(&writer->packer);
     buffer_free(&writer->groups.out);
     arena_free(&writer->arena);

@@ -3,22 +3,24 @@
 #pragma once
 
 #include "engine/batch/vector.h"
-#include "engine/io/access.h"
+#include "engine/io/vfs/vfs.h"
 
 struct parquet_writer;
 
 /* Borrows `columns` until the writer is closed. Integer is written as Decimal(38, 0), and seconds
- * as milliseconds. Only `audience` may read the file. On failure `*out` is NULL. */
-DQ_CHECKED dq_status parquet_writer_open(const char *path, struct audience audience,
-                                         const struct field *columns, size_t n_columns,
-                                         struct parquet_writer **out, struct dq_error *err);
+ * as milliseconds. Only `audience` may read the file. With a `vfs`, `path` may be in a bucket. On
+ * failure `*out` is NULL. */
+DQ_CHECKED dq_status parquet_writer_open(struct vfs *vfs, const char *path,
+                                         struct audience audience, const struct field *columns,
+                                         size_t n_columns, struct parquet_writer **out,
+                                         struct dq_error *err);
 
 /* Adds `rows` rows, from a vector of each column's type. The writer holds about 32 MB of rows, and
  * nothing of the vectors. It is for one thread at a time, and after a failure only to be closed. */
 DQ_CHECKED dq_status parquet_writer_add(struct parquet_writer *writer, const struct vector *columns,
                                         size_t rows, struct dq_error *err);
 
-/* Ends the file, syncs it and renames it into place. */
+/* Ends the file, and puts it in its place for good. */
 DQ_CHECKED dq_status parquet_writer_commit(struct parquet_writer *writer, struct dq_error *err);
 
 /* Removes what was not committed. Takes NULL. */

@@ -35,6 +35,7 @@ struct materialization {
     struct history *history;
     int locks;
     struct standing_cache standing; /* of the step that runs */
+    struct vfs *vfs;
     struct arena arena, scratch;
 };
 
@@ -161,13 +162,14 @@ static dq_status describe_job(struct materialization *all, const char *partition
         asset,
         partition,
         asset->store ? pattern_expand(&all->scratch, asset->store, partition) : NULL,
-        {request->timeout, progress}};
+        {request->timeout, progress},
+        all->vfs};
     if (asset->store && !job->target.path)
         return dq_no_memory(err);
     DQ_TRY(asset_request(&all->scratch, asset, partition, &job->request, err));
     options_copy(&request->options, OPTIONS_LABELS | OPTIONS_RESOURCES, &job->request);
     job->context = (struct run_context){all->history, progress, DQ_MAX(request->timeout, 1),
-                                        .schema = job->step->schema};
+                                        .schema = job->step->schema, .vfs = all->vfs};
     return DQ_OK;
 }
 
@@ -246,7 +248,9 @@ static dq_status list_partitions(struct materialization *all, const struct asset
     if (asset->is_partitioned && !all->request->options.partition)
         return source_partitions(
             &all->arena,
-            &(struct source_request){.location = {.paths = &asset->source, .n_paths = 1}},
+            &(struct source_request){.location = {.paths = &asset->source, .n_paths = 1},
+                                     .progress = all->request->progress,
+                                     .vfs = all->vfs},
             reach_of(asset), partitions, count, err);
     if (!(*partitions = ARENA_NEW(&all->arena, const char *, 1)))
         return dq_no_memory(err);
@@ -267,7 +271,7 @@ static dq_status run_step(struct materialization *all, struct step *step, struct
         return report(all, &job, rc, err);
     /* An earlier step may have stored a parent anew. */
     arena_free(&all->standing.arena);
-    all->standing = (struct standing_cache){0};
+    all->standing = (struct standing_cache){.vfs = all->vfs};
     for (size_t i = 0; i < count; i++) {
         job = fresh;
         DQ_TRY(progress_begin_part(request->progress, i, count, err));
@@ -325,6 +329,8 @@ dq_status materialization_run(struct materialization *materialization, struct hi
     struct materialization *all = materialization;
     const struct project *project = all->request->project;
     all->history = history;
+    if (!(all->vfs = vfs_new(&all->arena, NULL, all->request->progress)))
+        return dq_no_memory(err);
     DQ_TRY(open_locks(all, err));
     for (size_t i = 0; i < project->n_assets; i++) {
         struct step *step = step_of(all, project->order[i]);

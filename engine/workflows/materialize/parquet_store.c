@@ -1,9 +1,9 @@
 /* One file for each partition. */
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "engine/formats/parquet/writer.h"
 #include "engine/io/aside.h"
+#include "engine/run/receipt.h"
 #include "engine/sources/matches.h"
 #include "engine/workflows/materialize/store.h"
 
@@ -18,9 +18,11 @@ static dq_status open_store(struct store *base, const struct validation *validat
 {
     (void)validation;
     struct parquet_store *store = (struct parquet_store *)base;
-    DQ_TRY(aside_claim_folder(base->target.path, (struct audience){0}, &store->claim, err));
-    return parquet_writer_open(base->target.path, (struct audience){0}, base->columns,
-                               base->n_columns, &store->writer, err);
+    store->claim = -1;
+    if (!path_is_url(base->target.path))
+        DQ_TRY(aside_claim_folder(base->target.path, (struct audience){0}, &store->claim, err));
+    return parquet_writer_open(base->target.vfs, base->target.path, (struct audience){0},
+                               base->columns, base->n_columns, &store->writer, err);
 }
 
 static dq_status add(struct store *base, const struct vector *columns, size_t rows,
@@ -32,12 +34,15 @@ static dq_status add(struct store *base, const struct vector *columns, size_t ro
 static dq_status commit(struct store *base, struct dq_error *err)
 {
     struct parquet_store *store = (struct parquet_store *)base;
-    struct stat about;
+    struct vfs_entry file;
     DQ_TRY(parquet_writer_commit(store->writer, err));
     /* The new name must be on disk before the history says so. */
-    if (fsync(store->claim) != 0 || stat(base->target.path, &about) != 0)
+    if (store->claim >= 0 && fsync(store->claim) != 0)
         return dq_fail_errno(err, "%s", base->target.path);
-    return dq_json_put(base->receipt, "size", json_integer(about.st_size), err);
+    DQ_TRY(vfs_find(base->target.vfs, &base->arena, base->target.path, &file, err));
+    if (!dq_json_put_text(base->receipt, "etag", file.etag))
+        return dq_no_memory(err);
+    return dq_json_put(base->receipt, "size", json_integer(file.size), err);
 }
 
 static void close_store(struct store *base)
@@ -51,11 +56,7 @@ static void close_store(struct store *base)
 static dq_status holds(const struct store_target *target, const json_t *receipt, bool *out,
                        struct dq_error *err)
 {
-    (void)err;
-    struct stat about;
-    *out = stat(target->path, &about) == 0 &&
-           about.st_size == json_integer_value(dq_json_member(receipt, "size"));
-    return DQ_OK;
+    return receipt_fits_file(target->vfs, receipt, target->path, out, err);
 }
 
 static dq_status locate(struct arena *arena, const struct store_target *target,
@@ -66,12 +67,11 @@ static dq_status locate(struct arena *arena, const struct store_target *target,
         if (!(paths = ARENA_NEW(arena, const char *, 1)))
             return dq_no_memory(err);
         paths[0] = target->partition;
-        out->n_paths = access(target->path, F_OK) == 0;
+        struct vfs_entry file;
+        DQ_TRY(vfs_look(target->vfs, arena, target->path, &file, err));
+        out->n_paths = file.kind != ENTRY_ABSENT;
     } else {
-        struct vfs *vfs = vfs_new(arena, NULL, target->patience.progress);
-        if (!vfs)
-            return dq_no_memory(err);
-        DQ_TRY(matches_list(vfs, arena, &target->asset->store, 1, WITHIN_FOLDER, &paths,
+        DQ_TRY(matches_list(target->vfs, arena, &target->asset->store, 1, WITHIN_FOLDER, &paths,
                             &out->n_paths, err));
     }
     for (size_t i = 0; i < out->n_paths; i++) {

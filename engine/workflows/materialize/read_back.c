@@ -74,8 +74,11 @@ dq_status stored_asset_open(struct arena *arena, const char *project_path, const
     if (partition)
         DQ_TRY(pattern_check_name("partition", partition, WITHIN_FOLDER, err));
     struct source_request *request = ARENA_NEW(arena, struct source_request, 1);
-    if (!request || !(target.path = pattern_expand(arena, target.asset->store, partition)))
+    target.vfs = vfs_new(arena, NULL, NULL);
+    if (!request || !target.vfs ||
+        !(target.path = pattern_expand(arena, target.asset->store, partition)))
         return dq_no_memory(err);
+    request->vfs = target.vfs;
     DQ_TRY(target.asset->store_ops->locate(arena, &target, &request->location, err));
     bool absent = request->location.n_paths == 0;
     if (!absent && partition)

@@ -11,6 +11,7 @@ struct store_target {
     const char *partition;
     const char *path; /* the asset's store, with the partition filled in */
     struct patience patience;
+    struct vfs *vfs;
 };
 
 /* A store's own struct starts with this. */

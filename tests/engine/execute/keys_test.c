@@ -85,8 +85,8 @@ static const char *orphans(const char *child_type, const char *children, const c
     struct frame *frame = frame_new();
     struct field column = {"id", frame_column(frame, "p", parent_type, parents)->type};
     struct parquet_writer *writer = NULL;
-    assert_ok(parquet_writer_open(test_path("parent.parquet"), (struct audience){0}, &column, 1,
-                                  &writer, &err));
+    assert_ok(parquet_writer_open(NULL, test_path("parent.parquet"), (struct audience){0}, &column,
+                                  1, &writer, &err));
     assert_ok(parquet_writer_add(writer, frame->vectors, frame->end_row, &err));
     assert_ok(parquet_writer_commit(writer, &err));
     parquet_writer_close(writer);

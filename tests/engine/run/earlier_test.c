@@ -203,7 +203,7 @@ static const char *deliver_parquet(const char *label, const char *type, const ch
     struct field column = {"id", frame_column(frame, "p", type, values)->type};
     struct parquet_writer *writer = NULL;
     const char *path = test_path(test_printf("%s.parquet", label));
-    assert_ok(parquet_writer_open(path, (struct audience){0}, &column, 1, &writer, &err));
+    assert_ok(parquet_writer_open(NULL, path, (struct audience){0}, &column, 1, &writer, &err));
     assert_ok(parquet_writer_add(writer, frame->vectors, frame->end_row, &err));
     assert_ok(parquet_writer_commit(writer, &err));
     parquet_writer_close(writer);

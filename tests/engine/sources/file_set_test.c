@@ -63,7 +63,8 @@ static void write_parquet(const char *name, enum type_id id, int64_t value)
     struct parquet_writer *writer = NULL;
     struct field field = {"a", {.id = id}};
     struct vector column = {&field.type, 1, &(uint8_t){id != TYPE_NULL}, .ints = &value};
-    assert_ok(parquet_writer_open(test_path(name), (struct audience){0}, &field, 1, &writer, &err));
+    assert_ok(
+        parquet_writer_open(NULL, test_path(name), (struct audience){0}, &field, 1, &writer, &err));
     assert_ok(parquet_writer_add(writer, &column, 1, &err));
     assert_ok(parquet_writer_commit(writer, &err));
     parquet_writer_close(writer);

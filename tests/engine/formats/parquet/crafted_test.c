@@ -241,7 +241,8 @@ static const char *write_time(const char *name, const char *zone)
     struct parquet_writer *writer = NULL;
     struct field field = {"a", {TYPE_DATETIME, UNIT_MILLI, .zone = zone}};
     struct vector column = {&field.type, 1, .ints = &(int64_t){0}};
-    assert_ok(parquet_writer_open(test_path(name), (struct audience){0}, &field, 1, &writer, &err));
+    assert_ok(
+        parquet_writer_open(NULL, test_path(name), (struct audience){0}, &field, 1, &writer, &err));
     assert_ok(parquet_writer_add(writer, &column, 1, &err));
     assert_ok(parquet_writer_commit(writer, &err));
     parquet_writer_close(writer);

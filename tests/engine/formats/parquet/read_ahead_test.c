@@ -23,8 +23,8 @@ static const char *write_table(void)
         columns[i] = (struct vector){&fields[i].type, ROWS, .ints = numbers + i};
     }
     struct parquet_writer *writer = NULL;
-    assert_ok(parquet_writer_open(test_path("table.parquet"), (struct audience){0}, fields, COLUMNS,
-                                  &writer, &err));
+    assert_ok(parquet_writer_open(NULL, test_path("table.parquet"), (struct audience){0}, fields,
+                                  COLUMNS, &writer, &err));
     assert_ok(parquet_writer_add(writer, columns, ROWS, &err));
     assert_ok(parquet_writer_commit(writer, &err));
     parquet_writer_close(writer);

@@ -31,8 +31,8 @@ static void copy_file(const char *from, const char *to)
     struct field *fields = ARENA_NEW(test_arena(), struct field, source->n_columns);
     for (size_t i = 0; i < source->n_columns; i++)
         fields[i] = (struct field){source->columns[i].name, source->columns[i].type};
-    assert_ok(
-        parquet_writer_open(to, (struct audience){0}, fields, source->n_columns, &writer, &err));
+    assert_ok(parquet_writer_open(NULL, to, (struct audience){0}, fields, source->n_columns,
+                                  &writer, &err));
     copy_batches(source, writer);
     assert_ok(parquet_writer_commit(writer, &err));
     parquet_writer_close(writer);
@@ -59,7 +59,7 @@ static dq_status write_column(const char *path, const struct vector *vector, siz
 {
     struct field column = {"a", *vector->type};
     struct parquet_writer *writer = NULL;
-    dq_status rc = parquet_writer_open(path, (struct audience){0}, &column, 1, &writer, &err);
+    dq_status rc = parquet_writer_open(NULL, path, (struct audience){0}, &column, 1, &writer, &err);
     for (size_t i = 0; rc == DQ_OK && i < times; i++)
         rc = parquet_writer_add(writer, vector, vector->length, &err);
     if (rc == DQ_OK)
@@ -118,7 +118,8 @@ static const struct vector *write_wide_table(const char *path)
                                      .values = is_last ? (void *)numbers : texts + i};
     }
     struct parquet_writer *writer = NULL;
-    assert_ok(parquet_writer_open(path, (struct audience){0}, fields, WIDE_COLUMNS, &writer, &err));
+    assert_ok(
+        parquet_writer_open(NULL, path, (struct audience){0}, fields, WIDE_COLUMNS, &writer, &err));
     assert_ok(parquet_writer_add(writer, columns, WIDE_ROWS, &err));
     assert_ok(parquet_writer_commit(writer, &err));
     parquet_writer_close(writer);
