@@ -5,7 +5,7 @@
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS := parquet csv json expression schema history import label measures schedule \
-	delta_log deletion_vector copy_rows run_file
+	delta_log deletion_vector copy_rows run_file address aws_file listing
 FUZZ_SOURCES := $(wildcard tests/fuzz/target*.c)
 
 .PHONY: fuzz $(FUZZ_TARGETS:%=fuzz-%)

@@ -19,6 +19,8 @@ static const struct {
     {"measures", fuzz_measures},   {"schedule", fuzz_schedule},
     {"delta_log", fuzz_delta_log}, {"deletion_vector", fuzz_deletion_vector},
     {"copy_rows", fuzz_copy_rows}, {"run_file", fuzz_run_file},
+    {"address", fuzz_address},     {"aws_file", fuzz_aws_file},
+    {"listing", fuzz_listing},
 };
 
 fuzz_target *fuzz_find(const char *name)

@@ -13,7 +13,7 @@ struct fuzz_input {
 typedef bool fuzz_target(struct fuzz_input input);
 fuzz_target fuzz_parquet, fuzz_csv, fuzz_json, fuzz_expression, fuzz_schema, fuzz_history,
     fuzz_import, fuzz_label, fuzz_measures, fuzz_schedule, fuzz_delta_log, fuzz_deletion_vector,
-    fuzz_copy_rows, fuzz_run_file;
+    fuzz_copy_rows, fuzz_run_file, fuzz_address, fuzz_aws_file, fuzz_listing;
 
 /* The target of that name, as in tests/fuzz/inputs/; NULL if there is none. */
 fuzz_target *fuzz_find(const char *name);
