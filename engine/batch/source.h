@@ -43,12 +43,19 @@ struct source_column {
     bool untyped;  /* each value is read as `type`, and those that cannot be are `unreadable` */
     bool is_index; /* pandas' index: never an extra column */
     bool is_mixed; /* inferred as String, but some of its values are JSON arrays or objects */
+    bool has_unreadable; /* a database holds values that `type` cannot, as a Decimal cannot NaN */
     bool suggests_decimal_comma; /* its file's cells are separated by semicolons */
     /* Where the files of a partition disagree: one that lacks the column (its rows are null), and
      * one that stores it as `other_type` (its values are cast, as for an untyped column). */
     const char *absent_from, *other_type_in;
     struct type other_type;
 };
+
+/* Whether its values may be `unreadable` though it has a type of its own. */
+static inline bool column_has_strays(const struct source_column *column)
+{
+    return column->other_type_in || column->has_unreadable;
+}
 
 /* The labels of the rows where pandas stored no index column. All zero: 0, 1, 2 and so on. */
 struct range_index {

@@ -86,6 +86,9 @@ DQ_CHECKED dq_status vector_take(struct arena *arena, const struct vector *vecto
  * Null equals null, NaN equals NaN, and -0.0 equals 0.0. */
 void vector_encode(struct buffer *out, const struct vector *vector, size_t row);
 
+/* In place of a value: one that is `unreadable` once it is decoded. */
+void vector_encode_unreadable(struct buffer *out, struct bytes original);
+
 /* A vector of the values that vector_encode wrote at the start of each `encoded[i]`, which it moves
  * past them. Text points into the encodings. */
 DQ_CHECKED dq_status vector_decode(struct arena *arena, const struct type *type,

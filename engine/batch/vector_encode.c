@@ -1,10 +1,13 @@
-/* A value's bytes: 0 for null, or 1 and then the value. Text and lists start with a 32-bit length.
- * Numbers are little-endian, so the bytes are the same on every machine that builds dqview. */
+/* A value's bytes: 0 for null, 1 and then the value, or 2 and then the text of an unreadable one.
+ * Text and lists start with a 32-bit length. Numbers are little-endian, so the bytes are the same
+ * on every machine that builds dqview. */
 #include <math.h>
 
 #include "engine/batch/vector.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are copied as they are");
+
+enum { MARK_UNREADABLE = 2, TEXT_HEADER = sizeof(uint32_t) };
 
 /* NAN's sign is the machine's choice. */
 static const uint64_t one_nan = 0x7FF8000000000000;
@@ -52,6 +55,13 @@ void vector_encode(struct buffer *out, const struct vector *vector, size_t row)
     }
 }
 
+void vector_encode_unreadable(struct buffer *out, struct bytes original)
+{
+    buffer_putc(out, MARK_UNREADABLE);
+    encode_length(out, original.size);
+    buffer_append(out, original.data, original.size);
+}
+
 /* Moves past one value. */
 static bool skip_value(const struct type *type, struct bytes *encoded)
 {
@@ -62,6 +72,7 @@ static bool skip_value(const struct type *type, struct bytes *encoded)
         return false;
     if (!valid)
         return true;
+    storage = valid == MARK_UNREADABLE ? STORAGE_BYTES : storage;
     if (storage != STORAGE_BYTES && storage != STORAGE_LIST && storage != STORAGE_STRUCT)
         return bytes_skip(encoded, storage_size(storage));
     if (storage != STORAGE_STRUCT && !bytes_take(encoded, &length, sizeof length))
@@ -111,10 +122,24 @@ static dq_status decode_structs(struct arena *arena, struct bytes *cells, struct
     return DQ_OK;
 }
 
+static dq_status mark_unreadable(struct arena *arena, struct vector *vector, size_t row,
+                                 struct bytes cell, struct dq_error *err)
+{
+    if (!vector->unreadable) {
+        vector->unreadable = ARENA_NEW(arena, uint8_t, vector->length);
+        vector->originals = ARENA_NEW(arena, struct bytes, vector->length);
+    }
+    if (!vector->unreadable || !vector->originals)
+        return dq_no_memory(err);
+    bytes_skip(&cell, TEXT_HEADER);
+    ((uint8_t *)vector->unreadable)[row] = 1;
+    ((struct bytes *)vector->originals)[row] = cell;
+    return DQ_OK;
+}
+
 dq_status vector_decode(struct arena *arena, const struct type *type, struct bytes *encoded,
                         size_t count, struct vector *out, struct dq_error *err)
 {
-    enum { TEXT_HEADER = sizeof(uint32_t) };
     DQ_TRY(vector_nulls(arena, type, count, out, err));
     struct bytes *cells = ARENA_RAW(arena, struct bytes, count);
     if (!cells)
@@ -126,8 +151,10 @@ dq_status vector_decode(struct arena *arena, const struct type *type, struct byt
         if (!skip_value(type, &encoded[i]))
             return dq_fail(err, "an encoded value is cut short");
         cells[i] = (struct bytes){start + 1, (size_t)(encoded[i].data - start) - 1};
-        ((uint8_t *)out->valid)[i] = *start != 0;
-        if (*start && storage == STORAGE_BYTES)
+        ((uint8_t *)out->valid)[i] = *start && *start != MARK_UNREADABLE;
+        if (*start == MARK_UNREADABLE)
+            DQ_TRY(mark_unreadable(arena, out, i, cells[i], err));
+        else if (*start && storage == STORAGE_BYTES)
             ((struct bytes *)out->texts)[i] =
                 (struct bytes){cells[i].data + TEXT_HEADER, cells[i].size - TEXT_HEADER};
         else if (*start && !nested)

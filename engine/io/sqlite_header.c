@@ -8,7 +8,7 @@
 
 enum { READ_VERSION_AT = 19, WAL_VERSION = 2, START_SIZE = 20 };
 
-static bool read_start(const char *real_path, char start[START_SIZE])
+static bool read_real(const char *real_path, char start[START_SIZE])
 {
     sqlite3_vfs *vfs = sqlite3_vfs_find(NULL);
     sqlite3_file *file = vfs ? calloc(1, (size_t)vfs->szOsFile) : NULL;
@@ -23,15 +23,28 @@ static bool read_start(const char *real_path, char start[START_SIZE])
     return read;
 }
 
+static bool read_start(const char *path, char start[START_SIZE])
+{
+    struct stat about;
+    char *real = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? realpath(path, NULL) : NULL;
+    bool was_read = real && read_real(real, start);
+    free(real);
+    return was_read;
+}
+
 enum sqlite_kind sqlite_kind_of(const char *path)
 {
     static const char magic[] = "SQLite format 3";
-    struct stat about;
     char start[START_SIZE];
-    char *real = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? realpath(path, NULL) : NULL;
-    bool is_sqlite = real && read_start(real, start) && memcmp(start, magic, sizeof magic) == 0;
-    free(real);
-    if (!is_sqlite)
+    if (!read_start(path, start) || memcmp(start, magic, sizeof magic) != 0)
         return NOT_SQLITE;
     return start[READ_VERSION_AT] == WAL_VERSION ? SQLITE_WITH_LOG : SQLITE_WITH_JOURNAL;
+}
+
+/* It follows a checksum, and a version of 8 bytes follows it, whose last no text can have. */
+bool file_has_duckdb_magic(const char *path)
+{
+    char start[START_SIZE];
+    return read_start(path, start) && memcmp(start + 8, "DUCK", 4) == 0 &&
+           memcmp(start + 16, "\0\0\0", 4) == 0;
 }

@@ -46,3 +46,6 @@ enum sqlite_kind { NOT_SQLITE, SQLITE_WITH_JOURNAL, SQLITE_WITH_LOG };
  * descriptor drops all of the process's locks on its file, and so those of the caller's own
  * connections. SQLite's file layer, which this goes through, knows to wait with that. */
 enum sqlite_kind sqlite_kind_of(const char *path);
+
+/* This looks in the same way. */
+bool file_has_duckdb_magic(const char *path);

@@ -156,7 +156,8 @@ static dq_status shape_stored(struct planner *planner, size_t slot)
     if (!may_cast && stored->other_type_in && !schema_accepts(declared, &stored->other_type))
         return block_mistyped(planner, slot, &stored->other_type, stored->other_type_in);
     column->null_fails = declared->null_fails_cast;
-    planner->slots[slot].casts |= stored->untyped || stored->other_type_in || column->null_fails;
+    planner->slots[slot].casts |=
+        stored->untyped || column_has_strays(stored) || column->null_fails;
     for (size_t i = 0; !planner->rehearsal && i < declared->n_types; i++) {
         if (type_accepts(&declared->types[i], &stored->type))
             return type_as_accepted(plan_arena(planner), &declared->types[i], &stored->type,
@@ -386,7 +387,7 @@ static dq_status keep_undeclared(struct planner *planner, int source)
     size_t slot = add_slot(planner, stored->name, source);
     planner->plan->columns[slot].kept = true;
     planner->plan->columns[slot].nan_is_null = planner->schema->nan == NAN_IS_NULL;
-    planner->slots[slot].casts = stored->other_type_in != NULL;
+    planner->slots[slot].casts = column_has_strays(stored);
     return publish(planner, slot);
 }
 

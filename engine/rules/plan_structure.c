@@ -61,7 +61,7 @@ static dq_status add_dtype(struct planner *planner, const struct match *match)
     DQ_TRY(planner_type_verdict(planner, column->name, &verdict));
     if (takes_any && slot->state != SLOT_MISTYPED && !verdict &&
         !(slot->casts && column->source != NO_COLUMN &&
-          planner->source->columns[column->source].other_type_in))
+          column_has_strays(&planner->source->columns[column->source])))
         return DQ_OK;
     DQ_TRY(add_structure(planner, column->name, "dtype", expected_types(planner, match), &rule));
     if (match->declared)

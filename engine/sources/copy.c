@@ -40,6 +40,9 @@ static dq_status list_fields(struct copying *copying, const bool *wanted, struct
         if (column->absent_from || column->other_type_in)
             return dq_fail(err, "its files disagree on the column '%s', which one file cannot show",
                            column->name);
+        if (column->has_unreadable)
+            return dq_fail(err, "the column '%s' has values that Parquet cannot hold",
+                           column->name);
         semicolons |= column->suggests_decimal_comma;
         copying->fields[copying->n_fields++] =
             (struct field){column->name, column->untyped ? text_type : column->type};

@@ -53,6 +53,7 @@ dq_status pattern_fill(struct arena *arena, struct request *request, struct dq_e
         DQ_TRY(path_absolute(arena, NULL, source->paths[0], &request->pattern, err));
     source->paths = paths;
     source->is_named_now = false;
+    request_bind_partition(request);
     return DQ_OK;
 }
 

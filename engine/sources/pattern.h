@@ -3,8 +3,6 @@
 
 #include "model/run/request.h"
 
-#define PATTERN_MARKER "{partition}"
-
 bool pattern_has_partition(const char *pattern);
 
 enum pattern_reach {

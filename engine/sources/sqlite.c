@@ -6,22 +6,12 @@
 
 #include "engine/formats/cells/cells.h"
 #include "engine/formats/reader.h"
+#include "engine/formats/spooled.h"
 #include "engine/io/files.h"
 #include "engine/sources/sqlite_query.h"
 #include "model/base/encodings.h"
 
-enum { BLOCK_CELLS = 256 * 1024, BLOCK_BYTES = 8 << 20, PIECE_BLOCKS = 16 };
-
-struct block {
-    int64_t start, first_row;
-    size_t size, rows;
-};
-
-struct sqlite_source {
-    struct source base;
-    struct blob blob;
-    struct buffer blocks; /* of struct block */
-};
+enum { BLOCK_CELLS = 256 * 1024 };
 
 bool file_is_sqlite(const char *path)
 {
@@ -33,10 +23,9 @@ bool file_is_sqlite(const char *path)
 struct table_scan {
     struct sqlite_query query;
     struct hashing *hashing;
-    struct sqlite_source *source; /* NULL if the rows are only hashed */
-    struct spool *spool;
-    struct block block;
-    struct buffer values; /* of that block */
+    struct spooled_source *source; /* NULL if the rows are only hashed */
+    struct buffer values;          /* of the block that is being filled */
+    size_t rows;                   /* in it */
 };
 
 static dq_status scan_value(struct table_scan *scan, int column, struct dq_error *err)
@@ -70,17 +59,11 @@ static dq_status scan_value(struct table_scan *scan, int column, struct dq_error
 
 static dq_status end_block(struct table_scan *scan, struct dq_error *err)
 {
-    struct block *block = &scan->block;
-    if (!scan->source || block->rows == 0)
-        return DQ_OK;
     DQ_TRY(buffer_status(&scan->values, err));
-    DQ_TRY(spool_append(scan->spool, buffer_bytes(&scan->values), err));
-    block->size = scan->values.size;
-    buffer_append(&scan->source->blocks, block, sizeof *block);
-    *block = (struct block){.start = block->start + (int64_t)block->size,
-                            .first_row = block->first_row + (int64_t)block->rows};
-    scan->values.size = 0;
-    return buffer_status(&scan->source->blocks, err);
+    if (scan->source)
+        DQ_TRY(spooled_add(scan->source, buffer_bytes(&scan->values), scan->rows, err));
+    scan->values.size = scan->rows = 0;
+    return DQ_OK;
 }
 
 static dq_status scan_rows(struct table_scan *scan, struct dq_error *err)
@@ -103,7 +86,7 @@ static dq_status scan_rows(struct table_scan *scan, struct dq_error *err)
             return end_block(scan, err);
         for (int i = 0; i < count; i++)
             DQ_TRY(scan_value(scan, i, err));
-        if (++scan->block.rows == capacity || scan->values.size >= BLOCK_BYTES)
+        if (++scan->rows == capacity || scan->values.size >= SPOOLED_BLOCK_BYTES)
             DQ_TRY(end_block(scan, err));
     }
 }
@@ -146,52 +129,6 @@ dq_status sqlite_hash(const char *path, const struct source_request *request,
 
 /* --- Reading the copy */
 
-struct sqlite_cursor {
-    struct cursor base;
-    const bool *wanted;
-    struct blob_reader reader;
-    size_t block, end; /* what is left of the piece */
-    struct buffer number;
-    struct arena arena; /* of one batch */
-};
-
-static size_t count_blocks(const struct sqlite_source *source)
-{
-    return source->blocks.size / sizeof(struct block);
-}
-
-static dq_status open_cursor(const struct source *base, const bool *wanted, struct cursor **out,
-                             struct dq_error *err)
-{
-    const struct sqlite_source *source = (const struct sqlite_source *)base;
-    struct sqlite_cursor *cursor = malloc(sizeof *cursor);
-    if (!cursor)
-        return dq_no_memory(err);
-    *cursor =
-        (struct sqlite_cursor){.base = {base}, .wanted = wanted, .reader.blob = &source->blob};
-    *out = &cursor->base;
-    return DQ_OK;
-}
-
-static void close_cursor(struct cursor *base)
-{
-    struct sqlite_cursor *cursor = (struct sqlite_cursor *)base;
-    blob_reader_close(&cursor->reader);
-    buffer_free(&cursor->number);
-    arena_free(&cursor->arena);
-    free(cursor);
-}
-
-static dq_status seek(struct cursor *base, size_t piece, struct dq_error *err)
-{
-    (void)err;
-    struct sqlite_cursor *cursor = (struct sqlite_cursor *)base;
-    cursor->block = piece * PIECE_BLOCKS;
-    cursor->end = DQ_MIN(cursor->block + PIECE_BLOCKS,
-                         count_blocks((const struct sqlite_source *)base->source));
-    return DQ_OK;
-}
-
 /* Returns SQLite's type, and in `content` the number's bytes or the text. */
 static int take_value(struct bytes *values, struct bytes *content)
 {
@@ -205,8 +142,9 @@ static int take_value(struct bytes *values, struct bytes *content)
     return type;
 }
 
-static dq_status set_cell(struct sqlite_cursor *cursor, int type, struct bytes content,
-                          struct cells cells, size_t row, struct dq_error *err)
+static dq_status set_cell(struct arena *arena, struct buffer *spelled, int type,
+                          struct bytes content, struct cells cells, size_t row,
+                          struct dq_error *err)
 {
     if (type != SQLITE_INTEGER && type != SQLITE_FLOAT) {
         bool is_text = type == SQLITE_TEXT && utf8_valid_prefix(content) == content.size;
@@ -219,85 +157,52 @@ static dq_status set_cell(struct sqlite_cursor *cursor, int type, struct bytes c
         double real;
     } number = {0};
     bytes_take(&content, &number, sizeof number);
-    cursor->number.size = 0;
+    spelled->size = 0;
     if (type == SQLITE_INTEGER)
-        format_wide(&cursor->number, number.whole);
+        format_wide(spelled, number.whole);
     else
-        format_double(&cursor->number, number.real);
-    DQ_TRY(buffer_status(&cursor->number, err));
-    return cells_copy(&cursor->arena, cells, row, CELL_NUMBER, buffer_bytes(&cursor->number), err);
+        format_double(spelled, number.real);
+    DQ_TRY(buffer_status(spelled, err));
+    return cells_copy(arena, cells, row, CELL_NUMBER, buffer_bytes(spelled), err);
 }
 
-static dq_status read_block(struct sqlite_cursor *cursor, const struct block *block,
-                            struct vector *columns, struct dq_error *err)
+static dq_status decode_block(const struct spooled_batch *batch, struct dq_error *err)
 {
-    size_t count = cursor->base.source->n_columns;
-    struct cells *cells = ARENA_NEW(&cursor->arena, struct cells, count);
-    char *data = ARENA_RAW(&cursor->arena, char, block->size + CELL_PADDING);
-    if (!cells || !data)
+    size_t count = batch->source->base.n_columns;
+    struct cells *cells = ARENA_NEW(batch->arena, struct cells, count);
+    if (!cells)
         return dq_no_memory(err);
-    DQ_TRY(blob_read_at(&cursor->reader, block->start, data, block->size, err));
-    memset(data + block->size, 0, CELL_PADDING);
     for (size_t i = 0; i < count; i++) {
-        if (!cursor->wanted[i])
+        if (!batch->wanted[i])
             continue;
-        DQ_TRY(cells_new(&cursor->arena, block->rows, &cells[i], err));
-        columns[i] = cells_vector(cells[i], block->rows);
+        DQ_TRY(cells_new(batch->arena, batch->rows, &cells[i], err));
+        batch->columns[i] = cells_vector(cells[i], batch->rows);
     }
-    struct bytes values = {data, block->size}, content;
-    for (size_t row = 0; row < block->rows; row++) {
-        for (size_t i = 0; i < count; i++) {
+    struct bytes values = batch->block, content;
+    struct buffer spelled = {0};
+    dq_status rc = DQ_OK;
+    for (size_t row = 0; rc == DQ_OK && row < batch->rows; row++) {
+        for (size_t i = 0; rc == DQ_OK && i < count; i++) {
             int type = take_value(&values, &content);
-            if (cursor->wanted[i])
-                DQ_TRY(set_cell(cursor, type, content, cells[i], row, err));
+            if (batch->wanted[i])
+                rc = set_cell(batch->arena, &spelled, type, content, cells[i], row, err);
         }
     }
-    return DQ_OK;
-}
-
-static dq_status next(struct cursor *base, struct batch *batch, struct dq_error *err)
-{
-    struct sqlite_cursor *cursor = (struct sqlite_cursor *)base;
-    const struct sqlite_source *source = (const struct sqlite_source *)base->source;
-    arena_reset(&cursor->arena);
-    struct vector *columns = ARENA_NEW(&cursor->arena, struct vector, source->base.n_columns);
-    if (!columns)
-        return dq_no_memory(err);
-    *batch = (struct batch){
-        .columns = columns, .n_columns = source->base.n_columns, .file = source->blob.name};
-    if (cursor->block >= cursor->end)
-        return DQ_OK;
-    const struct block *block = (const struct block *)source->blocks.data + cursor->block++;
-    batch->rows = block->rows;
-    batch->first_place = block->first_row + 1;
-    return read_block(cursor, block, columns, err);
-}
-
-static void close_source(struct source *base)
-{
-    buffer_free(&((struct sqlite_source *)base)->blocks);
+    buffer_free(&spelled);
+    return rc;
 }
 
 dq_status sqlite_open(const char *path, const struct source_request *request, struct spool *spool,
                       struct source **out, struct dq_error *err)
 {
-    static const struct source_ops ops = {.open_cursor = open_cursor,
-                                          .seek = seek,
-                                          .next = next,
-                                          .close_cursor = close_cursor,
-                                          .close = close_source};
-    struct sqlite_source *source = calloc(1, sizeof *source);
+    struct spooled_source *source = calloc(1, sizeof *source);
     if (!source)
         return dq_no_memory(err);
     struct hashing hashing;
-    struct table_scan scan = {.hashing = &hashing, .source = source, .spool = spool};
-    int64_t start = spool->size;
-    source->base.ops = &ops;
+    struct table_scan scan = {.hashing = &hashing, .source = source};
+    spooled_begin(source, decode_block, path, spool);
     dq_status rc = hashing_begin(&hashing, err);
     if (rc == DQ_OK)
         rc = hashing_end(&hashing, scan_table(&scan, path, request, err), request->fingerprint);
-    source->blob = spool_blob(spool, start, path);
-    source->base.rows = scan.block.first_row;
-    source->base.n_pieces = DQ_MAX((count_blocks(source) + PIECE_BLOCKS - 1) / PIECE_BLOCKS, 1);
     return source_finish(&source->base, rc, out);
 }

@@ -7,9 +7,10 @@
 #include <unistd.h>
 
 #include "engine/io/sqlite_link.h"
-#include "model/base/nearest.h"
+#include "engine/sources/databases/query_text.h"
+#include "engine/sources/databases/tables.h"
 
-enum { DEFAULT_TIMEOUT = 60, TABLES_NAMED = 12 };
+enum { DEFAULT_TIMEOUT = 60 };
 
 static bool may_write(const char *path)
 {
@@ -97,8 +98,7 @@ static dq_status prepare(struct sqlite_query *query, const char *sql, struct dq_
     return DQ_OK;
 }
 
-static dq_status list_tables(struct sqlite_query *query, struct arena *arena, struct buffer *names,
-                             struct dq_error *err)
+static dq_status list_tables(struct sqlite_query *query, json_t *tables, struct dq_error *err)
 {
     DQ_TRY(prepare(query,
                    "SELECT name FROM sqlite_master WHERE type IN ('table', 'view')"
@@ -109,48 +109,48 @@ static dq_status list_tables(struct sqlite_query *query, struct arena *arena, st
         struct bytes name;
         DQ_TRY(sqlite_query_step(query, &has_row, err));
         if (!has_row)
-            return buffer_status(names, err);
+            return DQ_OK;
         DQ_TRY(sqlite_query_bytes(query, 0, &name, err));
-        const char *copy = arena_copy(arena, name.data, name.size);
-        if (!copy)
-            return dq_no_memory(err);
-        buffer_append(names, &copy, sizeof copy);
+        DQ_TRY(dq_json_push(tables, json_pack("[o]", dq_json_from_bytes(name)), err));
     }
 }
 
-static dq_status fail_to_choose(const char *path, const char *asked, const char *const *names,
-                                size_t count, struct dq_error *err)
+static dq_status name_database(const struct sqlite_query *query, dq_status rc, struct dq_error *err)
 {
-    if (count == 0)
-        return dq_fail(err, "%s: the database has no table", path);
-    struct nearest nearest = {.typed = asked};
-    struct buffer list = {0};
-    for (size_t i = 0; i < count; i++) {
-        if (asked)
-            nearest_offer(&nearest, names[i]);
-        if (i <= TABLES_NAMED)
-            buffer_printf(&list, "%s%s", i ? ", " : "", i < TABLES_NAMED ? names[i] : "...");
-    }
-    struct dq_error fault = {"name the table with the option 'table'"};
-    if (asked)
-        nearest_describe(&nearest, "table", &fault);
-    dq_error_set(err, "%s: %s (the database has: %s)", path, fault.message, buffer_text(&list));
-    buffer_free(&list);
-    return DQ_INVALID;
+    if (rc == DQ_INVALID)
+        dq_error_prefix(err, "%s", query->link.path);
+    return rc;
 }
 
-static dq_status select_from(struct sqlite_query *query, const char *asked,
-                             const char *const *names, size_t count, struct dq_error *err)
+static dq_status prepare_table(struct sqlite_query *query, struct arena *arena, const char *asked,
+                               struct dq_error *err)
 {
-    const char *table = !asked && count == 1 ? names[0] : NULL;
-    for (size_t i = 0; asked && i < count; i++)
-        table = sqlite3_stricmp(asked, names[i]) == 0 ? names[i] : table;
-    if (!table)
-        return fail_to_choose(query->link.path, asked, names, count, err);
-    char *sql = sqlite3_mprintf("SELECT * FROM \"%w\"", table);
+    json_t *tables = arena_keep(arena, json_array());
+    const json_t *table = NULL;
+    DQ_TRY(tables ? list_tables(query, tables, err) : dq_no_memory(err));
+    DQ_TRY(name_database(query, table_choose(tables, asked, &table, err), err));
+    char *sql = sqlite3_mprintf("SELECT * FROM \"%w\"", table_text(table, TABLE_NAME));
     dq_status rc = sql ? prepare(query, sql, err) : dq_no_memory(err);
     sqlite3_free(sql);
     return rc;
+}
+
+static dq_status prepare_query(struct sqlite_query *query, struct arena *arena,
+                               const struct location *location, struct dq_error *err)
+{
+    struct query_text text;
+    struct buffer written = {0};
+    DQ_TRY(name_database(query, query_text_read(arena, location, SQL_SQLITE, &text, err), err));
+    query_text_write(&written, &text, "?", "");
+    const char *sql = arena_take_text(arena, &written);
+    /* Otherwise a misspelt "column" would silently be a text. */
+    sqlite3_db_config(query->link.db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
+    DQ_TRY(sql ? prepare(query, sql, err) : dq_no_memory(err));
+    for (size_t i = 0; i < text.n_values; i++) {
+        int code = sqlite3_bind_text(query->rows, (int)i + 1, text.values[i], -1, SQLITE_TRANSIENT);
+        DQ_TRY(link_status(&query->link, code, err));
+    }
+    return DQ_OK;
 }
 
 dq_status sqlite_query_open(struct sqlite_query *query, const char *path,
@@ -160,18 +160,10 @@ dq_status sqlite_query_open(struct sqlite_query *query, const char *path,
                                 request->progress};
     *query = (struct sqlite_query){.link = {.path = path, .patience = patience}};
     DQ_TRY(connect_to(query, err));
-    if (request->location.query) {
-        /* Otherwise a misspelt "column" would silently be a text. */
-        sqlite3_db_config(query->link.db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
-        return prepare(query, request->location.query, err);
-    }
     struct arena arena = {0};
-    struct buffer names = {0}; /* of const char * */
-    dq_status rc = list_tables(query, &arena, &names, err);
-    if (rc == DQ_OK)
-        rc = select_from(query, request->location.table, (const char *const *)names.data,
-                         names.size / sizeof(const char *), err);
-    buffer_free(&names);
+    dq_status rc = request->location.query
+                       ? prepare_query(query, &arena, &request->location, err)
+                       : prepare_table(query, &arena, request->location.table, err);
     arena_free(&arena);
     return rc;
 }

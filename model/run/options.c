@@ -19,7 +19,8 @@ const struct request_option request_options[] = {
      "the table or view of a database"},
     {"query", OPTIONS_READER, OPTION_TEXT, AT(source.query), "query", "SELECT",
      "the rows of a database, in place of a table"},
-    {"query_partition", OPTIONS_READER, OPTION_TEXT, AT(source.query_partition)},
+    {"query_partition", OPTIONS_READER, OPTION_TEXT, AT(source.query_partition), "query-partition",
+     "VALUE", "of {partition} in the query; default: the partition"},
     {"at_version", OPTIONS_READER, OPTION_TEXT, AT(source.at_version), "at-version", "N",
      "of a Delta table; default: the newest"},
     {"delimiter", OPTIONS_READER, OPTION_TEXT, AT(source.delimiter), "delimiter", "CHAR",
@@ -72,6 +73,7 @@ void options_copy(const struct request *from, int groups, struct request *to)
             memcpy((char *)to + option->offset, (const char *)from + option->offset,
                    sizes[option->kind]);
     }
+    request_bind_partition(to);
 }
 
 /* --- As JSON */
@@ -120,6 +122,8 @@ static void set_value(const struct request_option *option, const json_t *value,
         *(size_t *)member = (size_t)json_integer_value(value);
     else
         *(const json_t **)member = value;
+    if (!request->source.query_partition)
+        request_bind_partition(request);
 }
 
 /* A new value: null for the default, NULL if memory runs out. */

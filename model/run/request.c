@@ -37,10 +37,20 @@ static dq_status check_partitions(const struct request *request, struct dq_error
     return rc;
 }
 
+void request_bind_partition(struct request *request)
+{
+    if (request->partition && query_has_partition(request->source.query))
+        request->source.query_partition = request->partition;
+}
+
 dq_status request_check(const struct request *request, struct dq_error *err)
 {
     if (request->source.table && request->source.query)
         return dq_fail(err, "the option 'table' and the option 'query' contradict each other");
+    if (request->partition && request->source.query_partition &&
+        strcmp(request->partition, request->source.query_partition) != 0)
+        return dq_fail(err, "the query is of the partition '%s', not of '%s'",
+                       request->source.query_partition, request->partition);
     if (request->partitions)
         DQ_TRY(check_partitions(request, err));
     const json_t *keep_latest = request->filter.keep_latest;

@@ -51,6 +51,17 @@ struct request {
     size_t threads, memory; /* as in struct execute_options */
 };
 
+#define PATTERN_MARKER "{partition}"
+
+static inline bool query_has_partition(const char *query)
+{
+    return query && strstr(query, PATTERN_MARKER);
+}
+
+/* Makes the partition, if there is one, the value of {partition} in the query. Whoever changes
+ * either calls this, as all do that set options. */
+void request_bind_partition(struct request *request);
+
 /* Refuses options that cannot be meant together, and a `keep_latest` of the wrong form. */
 DQ_CHECKED dq_status request_check(const struct request *request, struct dq_error *err);
 
