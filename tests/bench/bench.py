@@ -6,6 +6,7 @@ This process stays small and imports no peer, because a child's peak memory star
 import argparse
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -66,6 +67,7 @@ class Bench:
         if not path.exists():
             print(f"writing {path}", file=sys.stderr)
             aside = path.with_name(f"partial-{name}")
+            shutil.rmtree(aside, ignore_errors=True)
             subprocess.run([sys.executable, *command, aside], check=True)
             aside.rename(path)
         return path
@@ -83,10 +85,12 @@ class Bench:
         path.write_text(json.dumps(schema))
         return path
 
-    def ours(self, data: Path, *options: str, name: str = "dqview", schema: Path = SCHEMA) -> Job:
+    def ours(
+        self, data: Path | str, *options: str, name: str = "dqview", schema: Path = SCHEMA
+    ) -> Job:
         command = [self.dqview, "validate", data, "--schema", schema, "--format", "json"]
         # One partition again and again: each run also looks for the keys that failed before.
-        command += ["--history", self.work / "history.db", "--partition", data.name, *options]
+        command += ["--history", self.work / "history.db", "--partition", Path(data).name, *options]
         return Job(name, [str(word) for word in command])
 
     def measure(self, *jobs: Job) -> None:
@@ -97,15 +101,31 @@ class Bench:
         for job in jobs:
             del job.seconds[0]
 
-    def against_peers(self, name: str) -> str:
-        data = self.orders(name)
+    def against_peers(self, data: Path | str, names: tuple[str, ...] = PEERS) -> str:
         ours = self.ours(data)
-        peers = [Job(p, [sys.executable, str(HERE / f"job_{p}.py"), str(data)]) for p in PEERS]
+        peers = [Job(p, [sys.executable, str(HERE / f"job_{p}.py"), str(data)]) for p in names]
         self.measure(ours, *peers)
         for peer in peers:
             require_counts(peer, ours.counts)
         lead = min(ratio(peer, ours) for peer in peers)
         return f"{lead:.1f} times as fast | {ours} | {'; '.join(map(str, peers))}"
+
+    def from_delta(self) -> str:
+        table = self.make("10m.delta", HERE / "publish.py", self.orders("10m.parquet"))
+        return self.against_peers(table, ("dataframely",))
+
+    def from_minio(self) -> str:
+        """The server shares the cores, and its own time and memory are not counted."""
+        sys.path.append(str(HERE.parent / "servers"))
+        import servers
+
+        source, address = self.orders("10m.parquet"), "s3://bench/10m-minio.parquet"
+        prefix = subprocess.check_output(HERE.parent / "servers/install.sh", text=True).strip()
+        servers.forget_accounts()
+        with servers.minio(Path(prefix), self.work) as endpoint:
+            os.environ.update(servers.aws_variables(endpoint), AWS_ALLOW_HTTP="true")
+            subprocess.run([sys.executable, HERE / "publish.py", source, address], check=True)
+            return self.against_peers(address, ("dataframely",))
 
     def against_usual(self, job: Job, copies: int | None = 1) -> str:
         usual = self.ours(self.orders("10m.parquet"), name="the usual case")
@@ -133,10 +153,10 @@ def wide(columns: list[dict[str, Any]]) -> None:
 
 
 WORK: dict[str, Callable[[Bench], str]] = {
-    "10 million rows, Parquet": lambda b: b.against_peers("10m.parquet"),
-    "10 million rows, CSV": lambda b: b.against_peers("10m.csv"),
-    "1 million rows, JSON Lines": lambda b: b.against_peers("1m.jsonl"),
-    "100,000 rows, Parquet": lambda b: b.against_peers("100k.parquet"),
+    "10 million rows, Parquet": lambda b: b.against_peers(b.orders("10m.parquet")),
+    "10 million rows, CSV": lambda b: b.against_peers(b.orders("10m.csv")),
+    "1 million rows, JSON Lines": lambda b: b.against_peers(b.orders("1m.jsonl")),
+    "100,000 rows, Parquet": lambda b: b.against_peers(b.orders("100k.parquet")),
     "half of the rows failing": lambda b: b.against_usual(b.ours(b.variant("half_failing")), None),
     "100 million rows, `--memory 512M`": lambda b: b.against_usual(
         b.ours(b.variant("ten_times"), "--memory", "512M"), 10
@@ -149,6 +169,8 @@ WORK: dict[str, Callable[[Bench], str]] = {
     "1,000 columns, 100,000 rows": lambda b: b.against_usual(
         b.ours(b.variant("wide", of="100k.parquet"), schema=b.schema(wide)), None
     ),
+    "10 million rows, Delta": Bench.from_delta,
+    "10 million rows, Parquet in MinIO": Bench.from_minio,
 }
 
 
@@ -157,16 +179,18 @@ def main() -> None:
     parser.add_argument("dqview", type=Path)
     parser.add_argument("work", type=Path, help="where the data is kept: about 5 GB")
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--only", default="", help="run the lines whose name holds this text")
+    parser.add_argument(
+        "--only", nargs="+", default=[""], help="run the lines whose name holds one of these texts"
+    )
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     (options.work / "history.db").unlink(missing_ok=True)
     bench = Bench(options.dqview.resolve(), options.work, options.rounds)
-    versions = ", ".join(f"{name} {version(name)}" for name in (*PEERS, "polars"))
+    versions = ", ".join(f"{name} {version(name)}" for name in (*PEERS, "polars", "deltalake"))
     print(f"{len(os.sched_getaffinity(0))} cores; {versions}; medians of {bench.rounds} rounds\n")
     print("| Work | Ratio | Time, peak memory | Against |\n|---|---|---|---|", flush=True)
     for name, work in WORK.items():
-        if options.only in name:
+        if any(text in name for text in options.only):
             print(f"| {name} | {work(bench)} |", flush=True)
 
 

@@ -17,6 +17,11 @@ TYPES = pl.Schema(
 
 
 def scan(path: str) -> pl.LazyFrame:
+    if path.startswith("s3://"):
+        # Left to find its keys, polars would spend time on importing boto3.
+        return pl.scan_parquet(path, credential_provider=None)
+    if path.endswith(".delta"):
+        return pl.scan_delta(path)
     if path.endswith(".parquet"):
         return pl.scan_parquet(path)
     # polars parses times several times as fast with a format as its readers do without one.

@@ -24,15 +24,7 @@ PREFIX = ROOT / os.environ.get("SERVERS_PREFIX", "build/servers")
 SANITIZER_STATUS = 99
 numbers = itertools.count()
 
-# The clients in this process must not find the developer's own accounts either.
-for name in list(os.environ):
-    if name.startswith(("AWS_", "PG")) or name.lower().endswith("_proxy"):
-        del os.environ[name]
-os.environ.update(
-    AWS_EC2_METADATA_DISABLED="true",
-    AWS_CONFIG_FILE=os.devnull,
-    AWS_SHARED_CREDENTIALS_FILE=os.devnull,
-)
+servers.forget_accounts()
 
 
 class Dqview:

@@ -68,15 +68,15 @@ def dying_with_us(*options: str) -> list[str]:
 
 
 @contextmanager
-def minio(prefix: Path, data: Path | None = None) -> Iterator[str]:
-    """Yields the endpoint of the MinIO in a conda prefix. Only `data` outlives it."""
+def minio(prefix: Path, parent: Path | None = None) -> Iterator[str]:
+    """Yields the endpoint of the MinIO in a conda prefix. Its data is temporary, in `parent`."""
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
     def command(port: int) -> list[str]:
         return [
             *dying_with_us(),
             *[str(prefix / "bin/minio"), "server", "--quiet", "--certs-dir", "certs"],
-            *["--address", f"127.0.0.1:{port}", str(data or "data")],
+            *["--address", f"127.0.0.1:{port}", "data"],
         ]
 
     def is_ready(port: int) -> bool:
@@ -96,10 +96,24 @@ def minio(prefix: Path, data: Path | None = None) -> Iterator[str]:
         "AWS_EC2_METADATA_DISABLED": "true",
     }
     with (
-        tempfile.TemporaryDirectory(prefix="dqview-minio-") as folder,
+        tempfile.TemporaryDirectory(
+            prefix="dqview-minio-", dir=parent and parent.resolve()
+        ) as folder,
         serving(command, is_ready, Path(folder), environment) as port,
     ):
         yield f"http://127.0.0.1:{port}"
+
+
+def forget_accounts() -> None:
+    """Keeps this process and its children from the developer's own accounts and proxies."""
+    for name in list(os.environ):
+        if name.startswith(("AWS_", "PG")) or name.lower().endswith("_proxy"):
+            del os.environ[name]
+    os.environ.update(
+        AWS_EC2_METADATA_DISABLED="true",
+        AWS_CONFIG_FILE=os.devnull,
+        AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+    )
 
 
 def aws_variables(endpoint: str) -> dict[str, str]:
