@@ -14,9 +14,11 @@ from pathlib import Path
 import psycopg
 import pyarrow.parquet as pq
 import pytest
+import sample
 import servers
 from aws import StrictS3, client
 from proxy import Proxy, make_certificate
+from website import Website
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = ROOT / os.environ.get("SERVERS_PROGRAM", "build/dqview")
@@ -35,6 +37,7 @@ class Dqview:
         self.folder = folder
         self.home = folder / "home"
         self.history = folder / "history.db"
+        self.printed = ""
         self.home.mkdir()
         (folder / "tmp").mkdir()
         self.env = {
@@ -74,6 +77,7 @@ class Dqview:
                 out, err = process.communicate(timeout=120)
             finally:
                 process.kill()
+        self.printed += out + err
         told = f"{process.args} exited with {process.returncode}:\n{out}{err}"
         assert 0 <= process.returncode != SANITIZER_STATUS, told
         assert status in (None, process.returncode), told
@@ -82,6 +86,36 @@ class Dqview:
     def json(self, *arguments, **options):
         """What a command prints with `--format json`."""
         return json.loads(self(*arguments, "--format", "json", **options).stdout)
+
+    def validate(self, *arguments, schema=sample.SCHEMA, status=1, env=None):
+        """The run, or the runs of a pattern. The sample's orders fail, hence the usual status."""
+        path = self.write("schema.json", schema)
+        return self.json("validate", *arguments, "--schema", path, status=status, env=env)
+
+    def error(self, *arguments, **options):
+        """The message of a validation that must be recorded as an error, with no rows."""
+        run = self.validate(*arguments, status=2, **options)
+        assert (run["status"], run["rows"]) == ("error", None)
+        assert self.json("runs", "--limit", 1)[0]["error"] == run["error"]
+        return run["error"]
+
+    def blockers(self, env=None):
+        """The kinds of what shuts the gate of the asset `orders`."""
+        gate = self.json("gate", "orders", status=None, env=env)
+        assert gate["open"] == (not gate["blockers"])
+        return [blocker["kind"] for blocker in gate["blockers"]]
+
+    def assert_never_shows(self, *secrets):
+        """Neither in what it has printed, nor in its history or any report of that."""
+        self("status", status=None)
+        self("events")
+        self("report", "--format", "html", status=None)
+        for run in self.json("runs"):
+            for form in "json", "markdown":
+                self("show", run["run"], "--format", form, status=None)
+        for secret in secrets:
+            assert secret not in self.printed
+            assert secret.encode() not in self.history.read_bytes()
 
     def write(self, name, content):
         """Makes a file of text, of bytes, or of anything else as JSON, and returns its path."""
@@ -125,6 +159,17 @@ class Bucket:
             if path.is_file():
                 self.put(f"{prefix}/{path.relative_to(folder)}", path.read_bytes())
         return self.url(prefix)
+
+    def make_public(self, *actions):
+        """Lets anyone take these actions; with none, read and list."""
+        statement = {
+            "Effect": "Allow",
+            "Principal": "*",
+            "Action": actions or ["s3:GetObject", "s3:ListBucket"],
+            "Resource": [f"arn:aws:s3:::{self.name}{keys}" for keys in ("", "/*")],
+        }
+        policy = json.dumps({"Version": "2012-10-17", "Statement": [statement]})
+        self.client.put_bucket_policy(Bucket=self.name, Policy=policy)
 
     def get(self, key):
         return self.client.get_object(Bucket=self.name, Key=key)["Body"].read()
@@ -192,6 +237,19 @@ def proxy(aws, certificate, bucket, dqview):
     """Stands between `dqview` and the bucket. The bucket's own client goes around it."""
     with Proxy(aws, certificate) as server:
         dqview.env["AWS_ENDPOINT_URL"] = server.url
+        yield server
+
+
+@pytest.fixture
+def site():
+    return Website()
+
+
+@pytest.fixture
+def web(site, certificate, dqview):
+    """Serves `site` over TLS, with a certificate that `dqview` trusts."""
+    dqview.env["CURL_CA_BUNDLE"] = certificate
+    with Proxy(site, certificate, tls=True) as server:
         yield server
 
 

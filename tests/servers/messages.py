@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from email.message import Message
+from itertools import pairwise
 from urllib.parse import parse_qsl, unquote
 
 
@@ -67,3 +68,9 @@ def s3_error(status: int, code: str, message: str = "", **headers: str) -> Reply
     body = f"<Error><Code>{code}</Code><Message>{message or code}</Message></Error>"
     named = {name.replace("_", "-"): value for name, value in headers.items()}
     return Reply(status, named, f'<?xml version="1.0" encoding="UTF-8"?>\n{body}'.encode())
+
+
+def repeated_bytes(requests: list[Request]) -> list[object]:
+    """Pairs of replies that held some of the same bytes of a file."""
+    spans = sorted((r.path, r.span.start, r.span.stop) for r in requests if r.span)
+    return [(a, b) for a, b in pairwise(spans) if a[0] == b[0] and a[2] > b[1]]
