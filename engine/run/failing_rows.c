@@ -36,13 +36,13 @@ static dq_status find_rule(struct row_search *search, const char *id, struct dq_
     return dq_fail(err, "the rule %s cannot point at rows of the source", id);
 }
 
-dq_status replay_failing_rows(const struct run *run, const char *rule_id, const char *history,
-                              struct progress *progress, row_visitor *visit, void *context,
-                              struct dq_error *err)
+static dq_status read_again(const struct run *run, const char *rule_id,
+                            const struct run_context *consulting, row_visitor *visit, void *context,
+                            struct dq_error *err)
 {
     enum source_state state = SOURCE_NONE;
     const char *copy = NULL;
-    DQ_TRY(rerun_find_data(run, progress, &state, &copy, err));
+    DQ_TRY(rerun_find_data(run, consulting->vfs, consulting->progress, &state, &copy, err));
     if (state != SOURCE_UNCHANGED) {
         struct dq_error why;
         rerun_explain(run, state, &why);
@@ -50,8 +50,7 @@ dq_status replay_failing_rows(const struct run *run, const char *rule_id, const 
                        state == SOURCE_NONE ? "" : ", so only the stored rows are known");
     }
     struct rerun rerun;
-    struct run_context consulting = {.progress = progress, .consulted = history};
-    dq_status rc = rerun_begin(&rerun, run, copy, &(struct request){0}, &consulting, err);
+    dq_status rc = rerun_begin(&rerun, run, copy, &(struct request){0}, consulting, err);
     struct row_search search = {.plan = rerun.validation.plan, .visit = visit, .context = context};
     rerun.validation.execute.visit = visit_batch;
     rerun.validation.execute.context = &search;
@@ -70,5 +69,18 @@ dq_status replay_failing_rows(const struct run *run, const char *rule_id, const 
         rc = dq_fail(err, "%s now fails for %lld rows, not the %lld of run %lld", rule_id,
                      (long long)now->failed, (long long)then->failed, (long long)run->id);
     run_free(again);
+    return rc;
+}
+
+dq_status replay_failing_rows(const struct run *run, const char *rule_id, const char *history,
+                              struct progress *progress, row_visitor *visit, void *context,
+                              struct dq_error *err)
+{
+    struct arena arena = {0};
+    struct run_context consulting = {
+        .progress = progress, .consulted = history, .vfs = vfs_new(&arena, NULL, progress)};
+    dq_status rc = consulting.vfs ? read_again(run, rule_id, &consulting, visit, context, err)
+                                  : dq_no_memory(err);
+    arena_free(&arena);
     return rc;
 }

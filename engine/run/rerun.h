@@ -12,10 +12,11 @@ struct rerun {
 };
 
 /* Whether the run's data is still to be had. `*copy` is its quarantined copy, if that must stand in
- * for the source; then too `*state` is SOURCE_UNCHANGED. */
-DQ_CHECKED dq_status rerun_find_data(const struct run *run, struct progress *progress,
-                                     enum source_state *state, const char **copy,
-                                     struct dq_error *err);
+ * for the source; then too `*state` is SOURCE_UNCHANGED, as it is if a Delta table still has the
+ * version that the run read. `vfs` is optional. */
+DQ_CHECKED dq_status rerun_find_data(const struct run *run, struct vfs *vfs,
+                                     struct progress *progress, enum source_state *state,
+                                     const char **copy, struct dq_error *err);
 
 /* Why the data is not to be had, in `err`. */
 void rerun_explain(const struct run *run, enum source_state state, struct dq_error *err);

@@ -9,6 +9,7 @@
 #include "engine/rules/hints.h"
 #include "engine/run/earlier.h"
 #include "model/base/version.h"
+#include "model/run/inputs.h"
 
 static int64_t monotonic_ms(void)
 {
@@ -32,6 +33,11 @@ static dq_status record_location(struct location *location, struct run *run, str
 {
     if (!location_lasts(location))
         return DQ_OK;
+    /* Whoever goes by the record, be it the gate or a replay, asks about the table as it is now. */
+    json_object_del(run->source.options, "at_version");
+    if (location->at_version)
+        DQ_TRY(run_add_note(run, err, "version %s was asked for; the table may have changed since",
+                            location->at_version));
     DQ_TRY(location_resolve(&run->arena, location, err));
     run->source.paths = arena_keep(&run->arena, json_array());
     for (size_t i = 0; i < location->n_paths; i++) {
@@ -236,8 +242,12 @@ bool run_mark_as_error(struct run *run, const struct dq_error *failure)
 /* False if memory runs out. */
 static bool record_content(const struct source_watch *watch, struct run *run)
 {
+    int64_t table_version = 0;
     if (!*watch->fingerprint.hash)
         return true;
+    if (parse_int64(bytes_of(watch->fingerprint.table_version), &table_version) &&
+        json_object_set_new(run->extra, TABLE_VERSION_KEY, json_integer(table_version)) != 0)
+        return false;
     run->source.size = watch->fingerprint.size;
     run->source.hash = arena_strdup(&run->arena, watch->fingerprint.hash);
     run->source.version = location_version_text(&run->arena, &watch->version, run->time);

@@ -31,6 +31,7 @@ struct file_set {
     struct vfs *vfs;
     struct spool spool;
     struct hint_index hints;
+    struct file_table table; /* zeroed for plain files */
     bool is_remote;
     json_t *names; /* of the columns */
     struct member_file *parts;
@@ -399,6 +400,9 @@ static dq_status open_file(struct file_set *set, const struct listed_file *file,
 {
     const char *path = file->entry.path;
     part->has_fixed_columns = true;
+    if (set->table.open)
+        return set->table.open(set->table.context, (size_t)(file - set->table.files), &part->blob,
+                               &part->source, err);
     if (file_is_sqlite(path))
         return sqlite_open(path, request, &set->spool, &part->source, err);
     DQ_TRY(unpack_file(set->vfs, &file->entry, request->location.encoding, &set->spool,
@@ -443,7 +447,9 @@ static dq_status open_part(struct file_set *set, const struct source_request *re
         __builtin_add_overflow(source->rows, part->source->rows, &source->rows))
         source->rows = -1;
     DQ_TRY(source_copy_notes(source, part->source, err));
-    return hive_values(&source->arena, file, &set->hints, &part->folder_values, err);
+    return set->table.open
+               ? DQ_OK
+               : hive_values(&source->arena, file, &set->hints, &part->folder_values, err);
 }
 
 /* One file that is named alone is read, whatever its folder is. */
@@ -473,35 +479,63 @@ static dq_status use_spare_threads(struct file_set *set, const struct source_req
 }
 
 static dq_status open_parts(struct file_set *set, const struct source_request *request,
-                            struct dq_error *err)
+                            const struct listed_file *files, size_t count, struct dq_error *err)
 {
-    struct arena *arena = &set->base.arena;
-    struct file_list list;
-    DQ_TRY(hint_index_build(arena, request, &set->hints, err));
-    if (!(set->vfs = source_vfs(arena, request)))
+    if (!(set->parts = ARENA_NEW(&set->base.arena, struct member_file, count)))
         return dq_no_memory(err);
-    DQ_TRY(list_files(set->vfs, arena, &request->location, &list, err));
+    for (size_t i = 0, ahead = 0; i < count; i++) {
+        for (; ahead < DQ_MIN(i + FILES_AHEAD, count); ahead++)
+            expect_ends(set, &files[ahead]);
+        DQ_TRY(open_part(set, request, &files[i], err));
+    }
+    return DQ_OK;
+}
+
+static dq_status open_listed(struct file_set *set, const struct source_request *request,
+                             struct dq_error *err)
+{
+    struct file_list list;
+    DQ_TRY(list_files(set->vfs, &set->base.arena, &request->location, &list, err));
     if (request->fingerprint && location_is_remote(&request->location))
         DQ_TRY(file_list_fingerprint(&list, request, request->fingerprint, err));
-    set->parts = ARENA_NEW(arena, struct member_file, list.count);
-    set->names = arena_keep(arena, json_object());
-    if (!set->parts || !set->names)
-        return dq_no_memory(err);
-    for (size_t i = 0, ahead = 0; i < list.count; i++) {
-        for (; ahead < DQ_MIN(i + FILES_AHEAD, list.count); ahead++)
-            expect_ends(set, &list.files[ahead]);
-        DQ_TRY(open_part(set, request, &list.files[i], err));
-    }
+    DQ_TRY(open_parts(set, request, list.files, list.count, err));
     DQ_TRY(refuse_strangers(set, err));
     DQ_TRY(note_markers(set, &list, err));
     struct buffer columns = {0}; /* of struct merged_column */
     dq_status rc = merge_parts(set, &columns, err);
     buffer_free(&columns);
-    return rc == DQ_OK ? use_spare_threads(set, request, err) : rc;
+    return rc;
 }
 
-dq_status file_set_open(const struct source_request *request, struct source **out,
-                        struct dq_error *err)
+static dq_status open_table(struct file_set *set, const struct source_request *request,
+                            table_lister *list, struct dq_error *err)
+{
+    struct source *source = &set->base;
+    set->table =
+        (struct file_table){.vfs = set->vfs, .arena = &source->arena, .hints = &set->hints};
+    DQ_TRY(list(request, &set->table, err));
+    source->columns = set->table.columns;
+    source->n_columns = set->table.n_columns;
+    for (size_t i = 0; i < source->n_columns; i++)
+        DQ_TRY(name_put(set->names, bytes_of(source->columns[i].name), i, err));
+    return open_parts(set, request, set->table.files, set->table.n_files, err);
+}
+
+static dq_status fill_set(struct file_set *set, const struct source_request *request,
+                          table_lister *list, struct dq_error *err)
+{
+    struct arena *arena = &set->base.arena;
+    DQ_TRY(hint_index_build(arena, request, &set->hints, err));
+    set->vfs = source_vfs(arena, request);
+    set->names = arena_keep(arena, json_object());
+    if (!set->vfs || !set->names)
+        return dq_no_memory(err);
+    DQ_TRY(list ? open_table(set, request, list, err) : open_listed(set, request, err));
+    return use_spare_threads(set, request, err);
+}
+
+dq_status file_set_open_table(const struct source_request *request, table_lister *list,
+                              struct source **out, struct dq_error *err)
 {
     static const struct source_ops ops = {.open_cursor = open_cursor,
                                           .seek = seek,
@@ -512,6 +546,12 @@ dq_status file_set_open(const struct source_request *request, struct source **ou
     if (!set)
         return dq_no_memory(err);
     *set = (struct file_set){.base.ops = &ops};
-    dq_status rc = conceal(set, open_parts(set, request, err), err);
+    dq_status rc = conceal(set, fill_set(set, request, list, err), err);
     return source_finish(&set->base, rc, out);
+}
+
+dq_status file_set_open(const struct source_request *request, struct source **out,
+                        struct dq_error *err)
+{
+    return file_set_open_table(request, NULL, out, err);
 }

@@ -7,8 +7,7 @@
 #include "engine/io/files.h"
 #include "model/base/encodings.h"
 
-/* In place. */
-static void percent_decode(char *text)
+void hive_unescape(char *text)
 {
     char *to = text;
     while (*text)
@@ -28,13 +27,13 @@ static dq_status add_folder(json_t *values, char *folder, const struct hint_inde
     if (!value || value == folder)
         return DQ_OK;
     *value++ = '\0';
-    percent_decode(folder);
-    percent_decode(value);
+    hive_unescape(folder);
+    hive_unescape(value);
     if (required_in && !hint_find(required_in, folder))
         return DQ_OK;
     if (!is_utf8(folder) || !is_utf8(value))
         return dq_fail(err, "a folder's name is not UTF-8");
-    bool null = strcmp(value, "__HIVE_DEFAULT_PARTITION__") == 0;
+    bool null = strcmp(value, HIVE_NULL) == 0;
     int failed = json_object_set_new(values, folder, null ? json_null() : json_string(value));
     return failed ? dq_no_memory(err) : DQ_OK;
 }
@@ -69,7 +68,7 @@ static bool is_sensitive_key(struct bytes written, const struct hint_index *hint
 {
     char key[NAME_MAX + 1];
     snprintf(key, sizeof key, "%.*s", (int)written.size, written.data);
-    percent_decode(key);
+    hive_unescape(key);
     return hint_is_sensitive(hints, key);
 }
 

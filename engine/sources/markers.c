@@ -18,12 +18,14 @@ struct marker {
     enum marker_reach reach;
     const char *holding;   /* a shell pattern for a name that it must hold itself */
     const char *undone_by; /* the start of a name whose rest is the same, from the wildcard on */
+    const char *advice;    /* for a table that can be read in another way */
 };
 
 #define ICEBERG(start) "metadata", "an Iceberg table", .holding = start ".metadata.json*"
 
 static const struct marker markers[] = {
-    {"_delta_log", .table = "a Delta table"},
+    {"_delta_log", .table = "a Delta table",
+     .advice = "name that table by itself, or a partition of it as TABLE/key=value"},
     {".hoodie", .table = "a Hudi table"},
     {".hoodie_partition_metadata", .table = "a partition of a Hudi table"},
     {"_spark_metadata", .table = "the output of a Spark streaming query"},
@@ -72,10 +74,12 @@ static dq_status refuse(struct vfs *vfs, const char *folder, const struct marker
                        "%s is the output of an unfinished Spark or Hadoop job (it holds %s); "
                        "wait for the job or run it again, or remove that if it is a leftover",
                        folder, found);
-    return dq_fail(err,
-                   "%s is %s (it holds %s), where only a log tells which files count, and "
-                   "dqview does not read that; export the rows to Parquet and validate those",
-                   folder, marker->table, found);
+    return dq_fail(
+        err, "%s is %s (it holds %s), where only a log tells which files count; %s", folder,
+        marker->table, found,
+        marker->advice
+            ? marker->advice
+            : "dqview does not read that, so export the rows to Parquet and validate those");
 }
 
 dq_status markers_check_entry(struct vfs *vfs, const char *folder, const char *name,

@@ -23,6 +23,12 @@ const char *run_data_hash(const struct run *run)
     return hash ? hash : run->source.hash;
 }
 
+int64_t run_table_version(const struct run *run)
+{
+    const json_t *version = json_object_get(run->extra, TABLE_VERSION_KEY);
+    return json_is_integer(version) ? json_integer_value(version) : -1;
+}
+
 uint64_t run_filter_hash(const struct run *run)
 {
     const json_t *latest = dq_json_member(run->options, "keep_latest");

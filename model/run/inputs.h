@@ -9,6 +9,12 @@ struct source_record run_quarantined_source(const struct run *run);
 /* The content hash of its data, or NULL. A quarantined copy counts as its source. */
 const char *run_data_hash(const struct run *run);
 
+/* In a run's extra. Its JSON shows it within "source". */
+#define TABLE_VERSION_KEY "table_version"
+
+/* The version of the Delta table that it read; negative if it read none. */
+int64_t run_table_version(const struct run *run);
+
 /* Of its `where` and `keep_latest`; 0 if it has neither. */
 uint64_t run_filter_hash(const struct run *run);
 

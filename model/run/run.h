@@ -120,7 +120,7 @@ struct run {
     json_t *options;     /* those of OPTIONS_OF_RUN that were given */
     /* Optional facts, each under its own key, shown in the run's JSON as they are: "lookups" (the
      * tables and partitions that rules read), "dropped_rows", "extra_copies", "stored", "imported",
-     * "schema_origin". */
+     * "schema_origin", "table_version". */
     json_t *extra;
 
     json_t *schema; /* the native schema as run */

@@ -1,7 +1,7 @@
 /* A run as the JSON of docs/json.md. json_pack gives NULL if any "o" value is NULL, and releases
  * the others, so one check covers a whole object. */
 #include "model/base/calendar.h"
-#include "model/run/run.h"
+#include "model/run/inputs.h"
 
 json_t *count_to_json(int64_t count)
 {
@@ -53,10 +53,12 @@ static bool add_details(json_t *json, const struct run *run)
     return !failed;
 }
 
-static json_t *source_to_json(const struct source_record *source)
+static json_t *source_to_json(const struct run *run)
 {
-    return json_pack("{sO? sO* so so}", "paths", source->paths, "options", source->options, "size",
-                     count_to_json(source->size), "hash", dq_json_from_text(source->hash));
+    const struct source_record *source = &run->source;
+    return json_pack("{sO? sO* so so sO*}", "paths", source->paths, "options", source->options,
+                     "size", count_to_json(source->size), "hash", dq_json_from_text(source->hash),
+                     TABLE_VERSION_KEY, json_object_get(run->extra, TABLE_VERSION_KEY));
 }
 
 json_t *run_to_json(const struct run *run, enum run_detail detail)
@@ -69,14 +71,15 @@ json_t *run_to_json(const struct run *run, enum run_detail detail)
         run->partial, "rows", count_to_json(run->rows), "failed_rows",
         count_to_json(run->failed_rows), "error", dq_json_from_text(run->error), "notes",
         or_empty(run->notes), "labels", run->labels, "duration_ms", (json_int_t)run->duration_ms,
-        "version", dq_json_from_text(run->version), "source", source_to_json(&run->source),
-        "schema_path", dq_json_from_text(run->schema_path), "metadata",
+        "version", dq_json_from_text(run->version), "source", source_to_json(run), "schema_path",
+        dq_json_from_text(run->schema_path), "metadata",
         run->metadata ? json_incref(run->metadata) : json_object(), "anomalies",
         or_empty(run->anomalies));
     json_t *covered = run->backfill.labels;
     bool whole = json && (!covered || json_object_set(json, "partitions", covered) == 0) &&
                  (!run->extra || json_object_update_missing(json, run->extra) == 0) &&
                  (detail == RUN_SUMMARY || add_details(json, run));
+    json_object_del(json, TABLE_VERSION_KEY);
     if (whole)
         return json;
     json_decref(json);

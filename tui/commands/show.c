@@ -1,6 +1,7 @@
 #include "db/queries.h"
 #include "model/base/calendar.h"
 #include "model/export/export.h"
+#include "model/run/inputs.h"
 #include "tui/commands/print.h"
 #include "tui/commands/print_run.h"
 
@@ -36,6 +37,9 @@ static dq_status print_facts(const struct run *run, struct dq_error *err)
     add_backfill(&listing, run->backfill.labels);
     for (size_t i = 0; i < json_array_size(run->source.paths); i++)
         add_fact(&listing, "source", dq_json_text(json_array_get(run->source.paths, i)));
+    struct count_text version = {0};
+    snprintf(version.text, sizeof version.text, "%lld", (long long)run_table_version(run));
+    add_fact(&listing, "table version", run_table_version(run) < 0 ? NULL : version.text);
     add_fact(&listing, "schema", run->schema_path);
     const char *key = NULL;
     json_t *value = NULL;

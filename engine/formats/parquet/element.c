@@ -69,7 +69,8 @@ bool element_take(struct bytes *from, struct element *out)
                             .repetition = thrift_number(&fields, ELEMENT_REPETITION, REQUIRED),
                             .physical = thrift_number(&fields, ELEMENT_PHYSICAL, -1),
                             .length = thrift_number(&fields, ELEMENT_LENGTH, 0),
-                            .n_children = thrift_number(&fields, ELEMENT_CHILDREN, 0)};
+                            .n_children = thrift_number(&fields, ELEMENT_CHILDREN, 0),
+                            .field_id = thrift_number(&fields, ELEMENT_FIELD_ID, NO_FIELD_ID)};
     uint64_t converted = (uint64_t)thrift_number(&fields, ELEMENT_CONVERTED, -1);
     if (thrift_child(&fields, ELEMENT_LOGICAL, &logical) && thrift_member(&logical)) {
         out->annotation = read_logical(&logical);

@@ -15,7 +15,7 @@ struct annotation {
 
 struct element {
     struct bytes name;
-    int64_t repetition, physical, length, n_children;
+    int64_t repetition, physical, length, n_children, field_id;
     struct annotation annotation;
 };
 

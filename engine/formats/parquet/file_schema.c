@@ -87,6 +87,7 @@ static dq_status build_struct(struct schema_builder *builder, const struct eleme
                                              : named_child(slot.arrow, i, name),
                                      slot.depth + 1};
         DQ_TRY(build_field(builder, &child, inner));
+        inner.shape->field_id = child.field_id;
     }
     return DQ_OK;
 }
@@ -164,6 +165,7 @@ static dq_status build_column(struct schema_builder *builder, struct source_colu
                                 .shape = &builder->schema->shapes[builder->column],
                                 .arrow = named_child(arrow, builder->column, element.name)};
     dq_status rc = build_field(builder, &element, slot);
+    slot.shape->field_id = element.field_id;
     if (rc != DQ_OK)
         dq_error_prefix(builder->err, "column '%s'", column->name);
     return rc;

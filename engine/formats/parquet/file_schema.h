@@ -22,14 +22,18 @@ struct leaf {
     size_t column;
     struct levels levels;
     enum physical physical;
-    size_t width;   /* the bytes of a plain value; 0 for booleans and byte arrays */
-    int64_t factor; /* from stored integers to those of `type` */
+    size_t width;    /* the bytes of a plain value; 0 for booleans and byte arrays */
+    int64_t factor;  /* from stored integers to those of `type` */
+    bool is_dropped; /* its column's type no longer holds it */
 };
+
+#define NO_FIELD_ID INT64_MIN
 
 /* Mirrors a type: a child for each of its fields. */
 struct nesting {
     struct levels levels;
     size_t first_leaf;
+    int64_t field_id; /* of a column, or of a struct's field */
     struct nesting *children;
 };
 

@@ -1,4 +1,6 @@
 /* A Parquet file as a source: its pieces and its cursors. */
+#include "engine/formats/parquet/parquet.h"
+
 #include <stdlib.h>
 
 #include "engine/formats/parquet/codings.h"
@@ -58,6 +60,11 @@ struct parquet_cursor {
 static size_t batch_rows(const struct row_group *group)
 {
     return DQ_MAX(DQ_MIN(BATCH_BYTES / (group->row_size + 1), BATCH_ROWS), 1);
+}
+
+static bool is_read(const struct leaf *leaf, const bool *wanted)
+{
+    return wanted[leaf->column] && !leaf->is_dropped;
 }
 
 static void close_cursor(struct cursor *base)
@@ -151,7 +158,7 @@ static void start_group(struct parquet_cursor *cursor, const struct row_group *g
         struct leaf_reader *reader = &cursor->readers[i];
         const struct column_chunk *chunk = &group->chunks[i];
         cursor->leaves[i].use =
-            cursor->wanted[reader->pages.leaf->column] ? LEAF_SPILLED : LEAF_UNUSED;
+            is_read(reader->pages.leaf, cursor->wanted) ? LEAF_SPILLED : LEAF_UNUSED;
         chunk_reader_start(&reader->pages, chunk);
         /* An address also tells it from the dictionaries of a folder's other files. */
         reader->dictionary_id = (uintptr_t)chunk;
@@ -299,7 +306,7 @@ static void expect(const struct source *base, const bool *wanted, size_t piece)
     const struct row_group *group = ((const struct row_range *)source->pieces.data)[piece].group;
     int64_t start = 0, end = 0;
     for (size_t i = 0; i < file->schema.n_leaves; i++) {
-        if (!wanted[file->schema.leaves[i].column])
+        if (!is_read(&file->schema.leaves[i], wanted))
             continue;
         if (group->chunks[i].start != end) {
             blob_expect(file->blob, start, end - start);
@@ -357,20 +364,79 @@ static dq_status read_structure(struct parquet_source *source, const struct blob
     return rc == DQ_OK ? cut_pieces(source, err) : rc;
 }
 
+static dq_status open_file(const struct blob *blob, struct parquet_source **out,
+                           struct dq_error *err)
+{
+    if (!(*out = calloc(1, sizeof **out)))
+        return dq_no_memory(err);
+    (*out)->base.ops = &parquet_ops;
+    return read_structure(*out, blob, err);
+}
+
 dq_status parquet_open(const struct blob *blob, const struct source_request *request,
                        struct source **out, struct dq_error *err)
 {
-    struct parquet_source *source = calloc(1, sizeof *source);
-    *out = NULL;
-    if (!source)
-        return dq_no_memory(err);
-    source->base.ops = &parquet_ops;
-    dq_status rc = read_structure(source, blob, err);
+    struct parquet_source *source = NULL;
+    dq_status rc = open_file(blob, &source, err);
     if (rc == DQ_OK)
         rc = int96_choose_units(&source->base, &source->file, request->progress, err);
-    if (rc == DQ_OK)
-        *out = &source->base;
-    else
-        source_close(&source->base);
-    return rc;
+    return source_finish((struct source *)source, rc, out);
+}
+
+dq_status parquet_open_in_micros(const struct blob *blob, struct source **out, struct dq_error *err)
+{
+    struct parquet_source *source = NULL;
+    dq_status rc = open_file(blob, &source, err);
+    for (size_t i = 0; rc == DQ_OK && i < source->file.schema.n_leaves; i++) {
+        if (source->file.schema.leaves[i].physical == PHYSICAL_INT96)
+            source->file.schema.leaves[i].type->unit = UNIT_MICRO;
+    }
+    return source_finish((struct source *)source, rc, out);
+}
+
+const struct nesting *parquet_shapes(const struct source *source)
+{
+    return ((const struct parquet_source *)source)->file.schema.shapes;
+}
+
+static bool is_among(const char *const *names, const char *name)
+{
+    while (*names && strcmp(*names, name) != 0)
+        names++;
+    return *names != NULL;
+}
+
+static void drop_leaves(struct leaf *leaves, const struct type *type, const struct nesting *shape)
+{
+    leaves[shape->first_leaf].is_dropped = true;
+    for (size_t i = 0; i < type->n_fields; i++)
+        drop_leaves(leaves, &type->fields[i].type, &shape->children[i]);
+}
+
+dq_status parquet_keep_fields(struct source *source, size_t column, const char *const *names,
+                              struct dq_error *err)
+{
+    const struct parquet_schema *schema = &((struct parquet_source *)source)->file.schema;
+    struct type *type = &source->columns[column].type;
+    struct nesting *shape = &schema->shapes[column];
+    size_t kept = 0;
+    for (size_t i = 0; type->id == TYPE_STRUCT && i < type->n_fields; i++)
+        kept += is_among(names, type->fields[i].name);
+    if (kept == 0)
+        return DQ_OK;
+    /* Leaves point into the old fields, which therefore stay where they are. */
+    struct field *fields = ARENA_NEW(&source->arena, struct field, kept);
+    if (!fields)
+        return dq_no_memory(err);
+    for (size_t i = 0, to = 0; i < type->n_fields; i++) {
+        if (is_among(names, type->fields[i].name)) {
+            fields[to] = type->fields[i];
+            shape->children[to++] = shape->children[i];
+        } else {
+            drop_leaves(schema->leaves, &type->fields[i].type, &shape->children[i]);
+        }
+    }
+    *type = (struct type){.id = TYPE_STRUCT, .fields = fields, .n_fields = kept};
+    shape->first_leaf = shape->children[0].first_leaf;
+    return DQ_OK;
 }

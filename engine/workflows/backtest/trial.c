@@ -23,13 +23,23 @@ dq_status schema_with_check(const json_t *document, const json_t *check, struct 
     return rc;
 }
 
+/* With it, the trials of a Delta table's partitions replay its log once. NULL will do too. */
+static struct vfs *shared_vfs(const struct trial_request *request)
+{
+    struct standing_cache *cache = request->lookups;
+    if (cache && !cache->vfs)
+        cache->vfs = vfs_new(&cache->arena, NULL, request->progress);
+    return cache ? cache->vfs : NULL;
+}
+
 dq_status trial_begin(const struct trial_request *request, const struct trial *trial,
                       enum side side, struct rerun *rerun, struct dq_error *err)
 {
     const struct schema *tried = request->schema ? request->schema : trial->amended;
     struct run_context context = {.progress = request->progress,
                                   .schema = side == AFTER ? tried : NULL,
-                                  .consulted = history_path(request->history)};
+                                  .consulted = history_path(request->history),
+                                  .vfs = shared_vfs(request)};
     return rerun_begin(rerun, trial->recorded, trial->copy, &request->resources, &context, err);
 }
 
@@ -156,7 +166,7 @@ static dq_status find_data(const struct trial_request *request, struct trial *tr
         dq_error_set(&why, "its newest run judged nothing: %s", run->error ? run->error : "");
         return set_apart(trial, TRIAL_UNREADABLE, why.message, err);
     }
-    DQ_TRY(rerun_find_data(run, request->progress, &state, &trial->copy, err));
+    DQ_TRY(rerun_find_data(run, shared_vfs(request), request->progress, &state, &trial->copy, err));
     if (state == SOURCE_UNCHANGED)
         return DQ_OK;
     rerun_explain(run, state, &why);

@@ -213,7 +213,7 @@ static dq_status try_source(struct collection *all, enum shortfall *why)
     const struct run *run = all->run;
     enum source_state source = SOURCE_NONE;
     const char *copy = NULL;
-    DQ_TRY(rerun_find_data(run, all->progress, &source, &copy, all->err));
+    DQ_TRY(rerun_find_data(run, NULL, all->progress, &source, &copy, all->err));
     if (source != SOURCE_UNCHANGED) {
         *why = source != SOURCE_CHANGED ? SHORT_UNREACHABLE
                : run->source.hash       ? SHORT_CHANGED

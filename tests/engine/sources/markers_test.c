@@ -41,7 +41,6 @@ static void check_refused_every_way(const char *root, const char *words)
 static void a_table_with_a_log_is_refused_by_name(void)
 {
     static const char *const tables[][2] = {
-        {"_delta_log/00000000000000000000.json", "is a Delta table (it holds _delta_log)"},
         {".hoodie/hoodie.properties", "is a Hudi table"},
         {"day=1/.hoodie_partition_metadata", "of a Hudi table"},
         {"_spark_metadata/0", "Spark streaming"},
@@ -85,7 +84,7 @@ static void links_and_relative_paths_lead_into_a_table_too(void)
     assert_contains(read_in("links", "latest").error, "a Delta table");
     struct outcome inferred = test_shell("cd %s/ab/cd && dqview infer .", root);
     assert_int_equal(inferred.code, 2);
-    assert_contains(inferred.err, "export the rows to Parquet");
+    assert_contains(inferred.err, "name that table by itself");
 }
 
 static void neighbours_of_a_table_or_a_job_are_read(void)
@@ -98,20 +97,21 @@ static void neighbours_of_a_table_or_a_job_are_read(void)
     assert_rows(read_in("plain", "orders/day=1"), "[[1]]");
 }
 
-static void a_table_is_no_parent_for_a_foreign_key(void)
+static void an_unread_table_is_no_parent_for_a_foreign_key(void)
 {
     test_write("child.csv", "n\n1\n");
     test_write_json(
         "child.json",
         test_printf("{'columns': [{'name': 'n', 'type': 'Int64', 'checks': [{'rule': 'foreign_key',"
                     " 'references': {'source': '%s', 'columns': ['n']}}]}]}",
-                    write_marked("_delta_log/0.json")));
+                    write_marked(".hoodie/0.json")));
     struct outcome run =
         test_shell("dqview validate child.csv --schema child.json --no-record --format json");
     assert_int_equal(run.code, 1);
-    assert_contains(run.out, "is a Delta table");
+    assert_contains(run.out, "is a Hudi table");
 }
 
 TESTS(TEST(a_table_with_a_log_is_refused_by_name), TEST(an_unfinished_job_is_refused_by_name),
       TEST(links_and_relative_paths_lead_into_a_table_too),
-      TEST(neighbours_of_a_table_or_a_job_are_read), TEST(a_table_is_no_parent_for_a_foreign_key))
+      TEST(neighbours_of_a_table_or_a_job_are_read),
+      TEST(an_unread_table_is_no_parent_for_a_foreign_key))
