@@ -161,10 +161,10 @@ static dq_status choose_runs(struct choice *choice)
         choice->history, &choice->arena,
         SQL("SELECT id, time, source_hash, instr(anomalies, '\"measure\":\"thin\"'), time <="
             " (SELECT max(time) FROM waivers WHERE asset = ?1 AND revoked_time IS NULL)"
-            " FROM runs WHERE asset = ?1 AND label IS NULL AND failed_rows IS NOT NULL AND time <= "
-            "?2"
-            " ORDER BY time DESC, id DESC LIMIT ?3",
-            sql_text(choice->asset.name), sql_int(choice->run->time), sql_int(MOST_PASSED_OVER)),
+            " FROM runs WHERE asset = ?1 AND label IS NULL AND failed_rows IS NOT NULL"
+            " AND (time, micros) <= (?2, ?4)" NEWEST_FIRST " LIMIT ?3",
+            sql_text(choice->asset.name), sql_int(choice->run->time), sql_int(MOST_PASSED_OVER),
+            sql_int(choice->run->micros)),
         choice->err);
     const char *later_hash = choice->run->source.hash;
     baseline->now.weekday = weekday_at(choice->run->time);

@@ -15,6 +15,11 @@
     "SELECT runs.* FROM covers CROSS JOIN runs ON id = run"                                        \
     " WHERE covers.asset = ?1 AND covers.label = ?2"
 
+#define NEWEST_FIRST " ORDER BY time DESC, micros DESC, id DESC"
+
+/* For an UPDATE of runs or states: dates those later than ?3, and the misdated, back to ?4. */
+#define REDATED " time = ?4, micros = min(micros, 0) WHERE time > iif(micros < 0, ?4, ?3)"
+
 /* Those of the asset ?1 and the label ?2, as a table like `runs`. An ORDER BY walks the index only
  * if its terms are selected. */
 #define PARTITION_RUNS                                                                             \
@@ -27,8 +32,9 @@
 
 /* A row for each run of each partition. */
 #define RUNS_BY_PARTITION                                                                          \
-    " (SELECT id, asset, label, time FROM runs WHERE NOT backfill"                                 \
-    " UNION ALL SELECT id, covers.asset, covers.label, time FROM covers JOIN runs ON id = run)"
+    " (SELECT id, asset, label, time, micros FROM runs WHERE NOT backfill"                         \
+    " UNION ALL SELECT id, covers.asset, covers.label, time, micros"                               \
+    " FROM covers JOIN runs ON id = run)"
 
 /* For an UPDATE of `partitions`. */
 #define COUNT_OF_RUNS                                                                              \
@@ -42,6 +48,11 @@
 #define DROP_SPENT_BACKFILLS                                                                       \
     "DELETE FROM runs INDEXED BY backfills WHERE asset = ?1 AND backfill"                          \
     " AND NOT EXISTS (SELECT 1 FROM covers WHERE run = runs.id)"
+
+/* Whether the run `a` counts as made before the run `b`. That goes by their numbers, unless one
+ * came from an outbox and so may have arrived late. Either may have been dropped. */
+DQ_CHECKED dq_status stored_run_precedes(struct history *history, int64_t a, int64_t b, bool *out,
+                                         struct dq_error *err);
 
 /* As history_load_run with HISTORY_RESULTS, but without a backfill's labels: each of its partitions
  * loads it. */

@@ -34,8 +34,8 @@ static dq_status add_partition(const struct look_back *look, const char *label,
     bool is_backfill = false;
     struct query query = query_start(
         look->history, look->arena,
-        SQL("SELECT id, label, backfill, time FROM" PARTITION_RUNS " WHERE status NOT IN (?3, ?4)"
-            " ORDER BY time DESC, id DESC LIMIT 1",
+        SQL("SELECT id, label, backfill, time, micros FROM" PARTITION_RUNS
+            " WHERE status NOT IN (?3, ?4)" NEWEST_FIRST " LIMIT 1",
             sql_text(look->asset.name), sql_text(label), sql_int(RUN_ERROR), sql_int(RUN_SKIPPED)),
         err);
     if (query_next(&query)) {

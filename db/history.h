@@ -7,6 +7,12 @@
 
 struct history;
 
+/* A time is in the future once it is this many seconds ahead. */
+enum { CLOCK_SKEW = 2 };
+
+/* The `micros` of a run that came from the future. It stays before all others of its partition. */
+enum { MICROS_MISDATED = -1 };
+
 enum history_mode {
     HISTORY_READ,   /* never creates or changes the file; of an older one, upgrades a copy */
     HISTORY_WRITE,  /* the file must exist; upgrades it, whole or not at all */
@@ -43,6 +49,10 @@ bool history_was_created(const struct history *history); /* by this handle */
 DQ_CHECKED dq_status history_record(struct history *history, struct run *run, bool replace,
                                     struct dq_error *err);
 
+/* The same, and tells whether it added the run: another process may have been quicker. */
+DQ_CHECKED dq_status history_record_once(struct history *history, struct run *run, bool replace,
+                                         bool *is_new, struct dq_error *err);
+
 enum history_depth {
     HISTORY_HEADER,   /* without schema, metadata, rules and columns: their size costs nothing */
     HISTORY_SUMMARY,  /* without rules and columns */
@@ -56,8 +66,9 @@ DQ_CHECKED dq_status history_load_run(struct history *history, int64_t id, enum 
                                       struct run **out, struct dq_error *err);
 
 /* The id of the partition's newest run that is older than the run `before` (0: of all); 0 if there
- * is none. Age goes by time, then by id. A NULL `partition` is the asset's unnamed partition.
- * A backfill is found by each partition that it covers, and by the FIRST..LAST that it goes by. */
+ * is none. Age goes by time to the microsecond, then by id. A NULL `partition` is the asset's
+ * unnamed partition. A backfill is found by each partition that it covers, and by the FIRST..LAST
+ * that it goes by. */
 DQ_CHECKED dq_status history_newest_run(struct history *history, const char *asset,
                                         const char *partition, int64_t before, int64_t *id,
                                         struct dq_error *err);
@@ -90,7 +101,8 @@ DQ_CHECKED dq_status history_newest_stored_run(struct history *history, const ch
                                                const char *partition, int64_t *id,
                                                struct dq_error *err);
 
-/* The id of the run whose extra["imported"]["id"] is the text `origin`; 0 if there is none. */
+/* The id of the run with this run_origin, even if it has been dropped since; 0 if there was none.
+ */
 DQ_CHECKED dq_status history_find_import(struct history *history, const char *origin, int64_t *id,
                                          struct dq_error *err);
 

@@ -13,10 +13,10 @@ _Static_assert(RUN_FAILED == 2 && RULE_FAILED == 2, "RUNS_WHERE spells these out
 #define RUNS_WHERE(table, scope)                                                                   \
     "SELECT id, asset, label, time, duration_ms, status, partial, rows, failed_rows, error,"       \
     " iif(status = 2, (SELECT group_concat(name, ', ') FROM results JOIN rules ON rules.id = rule" \
-    " WHERE run = runs.id AND results.status = 2), NULL), schema FROM " table                      \
-    " AS runs WHERE " scope                                                                        \
-    " AND (?3 = 0 OR schema = ?3) AND (time, id) < (coalesce((SELECT time FROM runs"               \
-    " WHERE id = ?4), 1 << 62), ?4) ORDER BY time DESC, id DESC LIMIT ?5"
+    " WHERE run = runs.id AND results.status = 2), NULL), schema, micros FROM " table              \
+    " AS runs WHERE " scope " AND (?3 = 0 OR schema = ?3) AND (time, micros, id) <"                \
+    " (coalesce((SELECT time FROM runs WHERE id = ?4), 1 << 62),"                                  \
+    " (SELECT micros FROM runs WHERE id = ?4), ?4)" NEWEST_FIRST " LIMIT ?5"
 
 static const char *runs_statement(const struct run_filter *filter)
 {

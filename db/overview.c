@@ -196,7 +196,7 @@ static dq_status read_assets(struct history *history, struct arena *arena, size_
             " (SELECT count(*) FROM incidents WHERE asset = name AND waiver = 0 AND kind = 7),"
             " (SELECT min(kind) FROM incidents WHERE asset = name AND waiver = 0),"
             " id, time, recent FROM assets LEFT JOIN runs ON id = (SELECT id FROM runs"
-            " WHERE asset = name ORDER BY time DESC, id DESC)"),
+            " WHERE asset = name" NEWEST_FIRST ")"),
         err);
     while (query_next(&query)) {
         struct asset_summary asset = {.name = query_name(&query)};

@@ -7,8 +7,8 @@
 
 /* ?1 is `keep` and ?2 is `before`. A backfill is as young as in any of its partitions. */
 #define CHOSEN                                                                                     \
-    "SELECT id FROM (SELECT id, time, row_number() OVER (PARTITION BY asset, label"                \
-    " ORDER BY time DESC, id DESC) AS age FROM" RUNS_BY_PARTITION ")"                              \
+    "SELECT id FROM (SELECT id, time, row_number() OVER (PARTITION BY asset, label" NEWEST_FIRST   \
+    ") AS age FROM" RUNS_BY_PARTITION ")"                                                          \
     " WHERE time < ?2 GROUP BY id HAVING min(age) > ?1"
 
 #define CURRENT " IN (SELECT state FROM partitions)"

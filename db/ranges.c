@@ -14,10 +14,10 @@ static dq_status has_passed_around(struct history *history, struct arena *arena,
     DQ_TRY(places_of_times(arena, span.first, span.first, &own, err));
     DQ_TRY(sql_number(history,
                       SQL("SELECT 1" RANGES_REACHING " AND status <= ?4 AND NOT partial"
-                          " AND (time, run) > (?5, ?6) AND (?7 = 0 OR schema = ?7)",
+                          " AND (time, micros, run) > (?5, ?8, ?6) AND (?7 = 0 OR schema = ?7)",
                           sql_text(asset), sql_int(span.end), sql_blob(own.high),
                           sql_int(RUN_WARNED), sql_int(partition->time), sql_int(partition->run),
-                          sql_int(partition->schema)),
+                          sql_int(partition->schema), sql_int(partition->micros)),
                       &found, err));
     *out = found;
     return DQ_OK;
@@ -33,11 +33,12 @@ static dq_status is_judged_within(struct history *history, struct arena *arena,
     DQ_TRY(places_of_times(arena, span.first, span.end, &places, err));
     struct query query = query_start(
         history, arena,
-        SQL("SELECT label, status <= ?4 AND NOT partial AND (time, run) > (?5, ?6)"
+        SQL("SELECT label, status <= ?4 AND NOT partial AND (time, micros, run) > (?5, ?8, ?6)"
             " AND (?7 = 0 OR schema = ?7) FROM partitions JOIN states ON states.id = state"
             " WHERE asset = ?1 AND place BETWEEN ?2 AND ?3 AND reach IS NULL ORDER BY place",
             sql_text(asset->name), sql_blob(places.low), sql_blob(places.high), sql_int(RUN_FAILED),
-            sql_int(range->time), sql_int(range->run), sql_int(range->schema)),
+            sql_int(range->time), sql_int(range->run), sql_int(range->schema),
+            sql_int(range->micros)),
         err);
     bool all_newer = true;
     while (all_newer && query_next(&query)) {

@@ -35,6 +35,7 @@ static void read_run(struct query *query, struct run *run)
     run->asset = query_name(query);
     run->partition = query_text(query);
     run->time = query_time(query);
+    run->micros = query_micros(query);
     run->duration_ms = query_int(query);
     run->status = query_enum(query, RUN_INCOMPLETE);
     run->partial = query_int(query);
@@ -64,8 +65,8 @@ static dq_status load_fields(struct history *history, struct run *run, bool with
 {
     struct query query = query_start(
         history, &run->arena,
-        SQL("SELECT asset, label, time, duration_ms, status, partial, rows, failed_rows, error,"
-            " version, labels, notes, options, extra,"
+        SQL("SELECT asset, label, time, micros, duration_ms, status, partial, rows, failed_rows,"
+            " error, version, labels, notes, options, extra,"
             " iif(?2, (SELECT json FROM documents WHERE id = runs.schema), NULL), schema_path,"
             " iif(?2, (SELECT json FROM documents WHERE id = runs.metadata), NULL), report,"
             " source_paths, source_options, source_size, source_hash, primary_key, watched_through,"
@@ -213,14 +214,15 @@ dq_status history_run_schema(struct history *history, int64_t id, int64_t *numbe
                       err);
 }
 
-#define NEWEST_FIRST " ORDER BY time DESC, id DESC LIMIT 1"
+#define THE_NEWEST NEWEST_FIRST " LIMIT 1"
 
 dq_status history_newest_run(struct history *history, const char *asset, const char *partition,
                              int64_t before, int64_t *id, struct dq_error *err)
 {
-    struct sql sql = SQL("SELECT id, time FROM" LABELLED_RUNS " WHERE (?3 = 0 OR"
-                         " (time, id) < (SELECT time, id FROM runs WHERE id = ?3))" NEWEST_FIRST,
-                         sql_text(asset), sql_text(partition), sql_int(before));
+    struct sql sql =
+        SQL("SELECT id, time, micros FROM" LABELLED_RUNS " WHERE (?3 = 0 OR"
+            " (time, micros, id) < (SELECT time, micros, id FROM runs WHERE id = ?3))" THE_NEWEST,
+            sql_text(asset), sql_text(partition), sql_int(before));
     return sql_number(history, sql, id, err);
 }
 
@@ -228,7 +230,7 @@ dq_status history_newest_full_run(struct history *history, const char *asset, co
                                   int64_t *id, struct dq_error *err)
 {
     struct sql sql = SQL(
-        "SELECT id FROM runs WHERE asset = ? AND label IS ? AND failed_rows NOT NULL" NEWEST_FIRST,
+        "SELECT id FROM runs WHERE asset = ? AND label IS ? AND failed_rows NOT NULL" THE_NEWEST,
         sql_text(asset), sql_text(partition));
     return sql_number(history, sql, id, err);
 }
@@ -236,7 +238,7 @@ dq_status history_newest_full_run(struct history *history, const char *asset, co
 dq_status history_newest_schema_run(struct history *history, const char *asset, int64_t *id,
                                     struct dq_error *err)
 {
-    struct sql sql = SQL("SELECT id FROM runs WHERE asset = ? AND schema IS NOT NULL" NEWEST_FIRST,
+    struct sql sql = SQL("SELECT id FROM runs WHERE asset = ? AND schema IS NOT NULL" THE_NEWEST,
                          sql_text(asset));
     return sql_number(history, sql, id, err);
 }
@@ -245,7 +247,7 @@ dq_status history_newest_sourced_run(struct history *history, const char *asset,
                                      struct dq_error *err)
 {
     struct sql sql = SQL("SELECT id FROM runs WHERE asset = ? AND source_paths IS NOT NULL"
-                         " AND label IS NOT NULL AND NOT backfill" NEWEST_FIRST,
+                         " AND label IS NOT NULL AND NOT backfill" THE_NEWEST,
                          sql_text(asset));
     return sql_number(history, sql, id, err);
 }
@@ -253,17 +255,34 @@ dq_status history_newest_sourced_run(struct history *history, const char *asset,
 dq_status history_newest_stored_run(struct history *history, const char *asset,
                                     const char *partition, int64_t *id, struct dq_error *err)
 {
-    struct sql sql =
-        SQL("SELECT id FROM runs WHERE asset = ? AND label IS ? AND stored" NEWEST_FIRST,
-            sql_text(asset), sql_text(partition));
+    struct sql sql = SQL("SELECT id FROM runs WHERE asset = ? AND label IS ? AND stored" THE_NEWEST,
+                         sql_text(asset), sql_text(partition));
     return sql_number(history, sql, id, err);
 }
 
 dq_status history_find_import(struct history *history, const char *origin, int64_t *id,
                               struct dq_error *err)
 {
-    return sql_number(history, SQL("SELECT id FROM runs WHERE origin = ?", sql_text(origin)), id,
-                      err);
+    return sql_number(history, SQL("SELECT run FROM imports WHERE origin = ?", sql_text(origin)),
+                      id, err);
+}
+
+#define MOMENT_OF(run)                                                                             \
+    " coalesce((SELECT time * 1000000 + micros FROM runs WHERE id = " run "),"                     \
+    " (SELECT moment FROM imports WHERE run = " run "))"
+
+dq_status stored_run_precedes(struct history *history, int64_t a, int64_t b, bool *out,
+                              struct dq_error *err)
+{
+    int64_t lead = 0;
+    DQ_TRY(sql_number(history,
+                      SQL("SELECT" MOMENT_OF("?2") " -" MOMENT_OF(
+                              "?1") " FROM imports"
+                                    " WHERE run IN (?1, ?2) AND moment IS NOT NULL",
+                          sql_int(a), sql_int(b)),
+                      &lead, err));
+    *out = lead != 0 ? lead > 0 : a < b;
+    return DQ_OK;
 }
 
 static dq_status load_pair(struct history *history, int64_t before, int64_t after,

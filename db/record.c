@@ -5,6 +5,7 @@
 #include "db/measures.h"
 #include "db/states.h"
 #include "model/base/hash.h"
+#include "model/run/origin.h"
 
 static dq_status number_text(struct history *history, const char *text, bool store, int64_t *id,
                              struct dq_error *err)
@@ -100,11 +101,6 @@ static bool has_failing_keys(const struct run *run)
     return false;
 }
 
-static const char *origin_of(const json_t *extra)
-{
-    return dq_json_text(dq_json_member(dq_json_member(extra, "imported"), "id"));
-}
-
 static bool is_stored(const json_t *extra)
 {
     const json_t *stored = dq_json_member(extra, "stored");
@@ -134,8 +130,9 @@ static dq_status insert_run(struct history *history, struct run *run, int64_t sc
             sql_json(run->source.paths), sql_json(source_options), sql_count(run->source.size),
             sql_text(run->source.hash), sql_json(run->key), sql_id(run->watched_through),
             sql_id(watched_from), sql_int(has_failing_keys(run)), sql_int(is_stored(run->extra)),
-            sql_text(origin_of(run->extra)), sql_int(run->micros), sql_int(run->backfill.count),
-            sql_hash(run->backfill.hash), sql_json(run->backfill.labels), sql_json(run->anomalies));
+            sql_text(run_is_of_other_tool(run) ? run_origin(run) : NULL), sql_int(run->micros),
+            sql_int(run->backfill.count), sql_hash(run->backfill.hash),
+            sql_json(run->backfill.labels), sql_json(run->anomalies));
     DQ_TRY(sql_run(history, insert, err));
     run->id = sqlite3_last_insert_rowid(history->db);
     return DQ_OK;
@@ -156,49 +153,54 @@ static dq_status note_schema_use(struct history *history, const struct run *run,
 }
 
 /* A time that is still to come is wrong, and would hide every real run until then. */
-static dq_status redate_future(struct history *history, struct run *run, const char *partition,
+static dq_status redate_future(struct history *history, struct run *run, struct label_list labels,
                                struct dq_error *err)
 {
-    enum { CLOCK_SKEW = 2 };
-    int64_t now = time(NULL) + CLOCK_SKEW, first_real = 0;
-    struct sql_value asset = sql_text(run->asset), label = sql_text(partition);
-    if (run->time > now) {
-        DQ_TRY(sql_number(
-            history,
-            SQL("SELECT min(time) FROM" PARTITION_RUNS " WHERE origin IS NULL", asset, label),
-            &first_real, err));
-        DQ_TRY(run_add_note(run, err,
-                            "its time, %s, is in the future (one without an offset is UTC), so it "
-                            "counts as older than any run that dqview made",
-                            dq_json_text(arena_keep(&run->arena, time_to_json(run->time)))));
-        run->time = (first_real ? DQ_MIN(first_real, now) : now - CLOCK_SKEW) - 1;
-    }
-    if (origin_of(run->extra))
+    int64_t now = time(NULL), earliest = now;
+    if (run->time <= now + CLOCK_SKEW)
         return DQ_OK;
-    /* Another machine's clock was ahead. */
-    DQ_TRY(sql_run(
-        history,
-        SQL("UPDATE runs SET time = ?4, micros = 0 WHERE id IN (SELECT id FROM" PARTITION_RUNS
-            " WHERE time > ?3)",
-            asset, label, sql_int(now), sql_int(run->time)),
-        err));
-    return state_redate(history, run->asset, partition, now, run->time, err);
+    for (size_t i = 0; i < labels.count; i++)
+        DQ_TRY(sql_number(history,
+                          SQL("SELECT min(coalesce(min(time), ?3), ?3) FROM" PARTITION_RUNS
+                              " WHERE origin IS NULL",
+                              sql_text(run->asset), sql_text(labels.items[i]), sql_int(earliest)),
+                          &earliest, err));
+    DQ_TRY(
+        run_add_note(run, err,
+                     "its time, %s, is in the future%s, so it counts as older than any %srun that "
+                     "dqview made",
+                     dq_json_text(arena_keep(&run->arena, time_to_json(run->time))),
+                     run_is_of_other_tool(run) ? " (one without an offset is UTC)" : "",
+                     run_is_of_other_tool(run) ? "" : "other "));
+    run->time = earliest - 1;
+    run->micros = MICROS_MISDATED;
+    return DQ_OK;
 }
 
-/* Runs go by their second, then by their number. One that began before another of the same second,
- * and is recorded after it, takes the second before. */
-static dq_status keep_order(struct history *history, struct run *run, struct label_list labels,
-                            struct dq_error *err)
+/* Puts the partition's runs whose clock was ahead before `run`. */
+static dq_status redate_others(struct history *history, const struct run *run,
+                               const char *partition, struct dq_error *err)
 {
-    int64_t began_earlier = 0;
-    for (size_t i = 0; !began_earlier && i < labels.count; i++)
-        DQ_TRY(sql_number(history,
-                          SQL("SELECT 1 FROM" PARTITION_RUNS " WHERE time = ?3 AND micros > ?4",
-                              sql_text(run->asset), sql_text(labels.items[i]), sql_int(run->time),
-                              sql_int(run->micros)),
-                          &began_earlier, err));
-    run->time -= began_earlier;
-    return DQ_OK;
+    int64_t limit = time(NULL) + CLOCK_SKEW;
+    if (run_is_of_other_tool(run) || run->micros == MICROS_MISDATED)
+        return DQ_OK;
+    DQ_TRY(
+        sql_run(history,
+                SQL("UPDATE runs SET" REDATED " AND id IN (SELECT id FROM" PARTITION_RUNS
+                    " WHERE time > ?4)",
+                    sql_text(run->asset), sql_text(partition), sql_int(limit), sql_int(run->time)),
+                err));
+    return state_redate(history, run->asset, partition, limit, run->time, err);
+}
+
+static dq_status note_origin(struct history *history, const struct run *run, struct dq_error *err)
+{
+    return sql_run(history,
+                   SQL("INSERT INTO imports SELECT id, ?2, iif(?3, time * 1000000 + micros, NULL)"
+                       " FROM runs WHERE id = ?1",
+                       sql_int(run->id), sql_text(run_origin(run)),
+                       sql_int(run_is_from_outbox(run))),
+                   err);
 }
 
 /* The partitions that the run counts for. */
@@ -230,21 +232,24 @@ static dq_status list_covered(struct history *history, struct run *run, struct l
                         out->count, count);
 }
 
-static dq_status record(struct history *history, struct run *run, bool replace,
+static dq_status record(struct history *history, struct run *run, bool replace, bool *is_new,
                         struct dq_error *err)
 {
-    DQ_TRY(history_find_import(history, origin_of(run->extra), &run->id, err));
-    if (run->id != 0)
+    DQ_TRY(history_find_import(history, run_origin(run), &run->id, err));
+    *is_new = run->id == 0;
+    if (!*is_new)
         return DQ_OK;
     int64_t schema = 0;
     struct label_list labels;
     DQ_TRY(list_covered(history, run, &labels, err));
     DQ_TRY(number_document(history, run->schema, true, &schema, err));
+    DQ_TRY(redate_future(history, run, labels, err));
     for (size_t i = 0; i < labels.count; i++)
-        DQ_TRY(redate_future(history, run, labels.items[i], err));
-    DQ_TRY(keep_order(history, run, labels, err));
+        DQ_TRY(redate_others(history, run, labels.items[i], err));
     DQ_TRY(baseline_judge(history, run, err));
     DQ_TRY(insert_run(history, run, schema, err));
+    if (run_origin(run))
+        DQ_TRY(note_origin(history, run, err));
     for (size_t i = 0; run->backfill.count > 0 && i < labels.count; i++)
         DQ_TRY(sql_run(history,
                        SQL("INSERT INTO covers VALUES (?, ?, ?)", sql_text(run->asset),
@@ -264,9 +269,16 @@ static dq_status record(struct history *history, struct run *run, bool replace,
 dq_status history_record(struct history *history, struct run *run, bool replace,
                          struct dq_error *err)
 {
+    bool is_new = false;
+    return history_record_once(history, run, replace, &is_new, err);
+}
+
+dq_status history_record_once(struct history *history, struct run *run, bool replace, bool *is_new,
+                              struct dq_error *err)
+{
     dq_status status = sql_begin_writing(history, err);
     if (status == DQ_OK)
-        status = sql_finish(history, record(history, run, replace, err), err);
+        status = sql_finish(history, record(history, run, replace, is_new, err), err);
     if (status != DQ_OK)
         run->id = 0;
     return status;
@@ -291,9 +303,8 @@ static dq_status set_extra(struct history *history, const struct run *run, const
     if (json_object_set(run->extra, key, value) != 0)
         return dq_no_memory(err);
     return sql_run(history,
-                   SQL("UPDATE runs SET extra = ?, stored = ?, origin = ? WHERE id = ?",
-                       sql_json(run->extra), sql_int(is_stored(run->extra)),
-                       sql_text(origin_of(run->extra)), sql_int(run->id)),
+                   SQL("UPDATE runs SET extra = ?, stored = ? WHERE id = ?", sql_json(run->extra),
+                       sql_int(is_stored(run->extra)), sql_int(run->id)),
                    err);
 }
 

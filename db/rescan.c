@@ -32,6 +32,7 @@ struct rescan {
     struct buffer series;     /* uint64_t: those whose incidents need work at the end */
     struct buffer last_place; /* that was rewritten */
     int64_t more_failing;
+    dq_status order_status;
 };
 
 static struct arena *scan_arena(struct rescan *scan)
@@ -160,6 +161,16 @@ static dq_status load_gap(struct rescan *scan, const char *label, struct surroun
                          &around->accepted_gaps, scan->err);
 }
 
+/* A failure sticks in `order_status`. */
+static bool precedes(void *context, int64_t run, int64_t other)
+{
+    struct rescan *scan = context;
+    bool answer = false;
+    if (scan->order_status == DQ_OK)
+        scan->order_status = stored_run_precedes(scan->history, run, other, &answer, scan->err);
+    return answer;
+}
+
 static dq_status judge_stop(struct rescan *scan, struct stop *stop, struct findings *out)
 {
     struct arena *arena = scan_arena(scan);
@@ -167,13 +178,16 @@ static dq_status judge_stop(struct rescan *scan, struct stop *stop, struct findi
                            &stop->partition.overtaken, scan->err));
     struct surroundings around = {.previous = scan->furthest,
                                   .sizing = stop->sizing,
-                                  .schedule = asset_schedule(scan->asset)};
+                                  .schedule = asset_schedule(scan->asset),
+                                  .precedes = precedes,
+                                  .context = scan};
     DQ_TRY(
         streaks_unpack(scan->history, arena, scan->previous.streaks, &around.streaks, scan->err));
     DQ_TRY(load_acceptances(scan, stop->partition.label, &around));
     DQ_TRY(load_gap(scan, stop->partition.label, &around));
     DQ_TRY(state_load_verdicts(scan->history, arena, stop->state, &stop->partition, scan->err));
-    return findings_of(arena, &stop->partition, &around, out, scan->err);
+    DQ_TRY(findings_of(arena, &stop->partition, &around, out, scan->err));
+    return scan->order_status;
 }
 
 static dq_status store_findings(struct rescan *scan, struct bytes place,

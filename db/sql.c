@@ -251,6 +251,11 @@ int64_t query_time(struct query *query)
     return query_within(query, -TIME_LIMIT, TIME_LIMIT);
 }
 
+int32_t query_micros(struct query *query)
+{
+    return (int32_t)query_within(query, MICROS_MISDATED, 999999);
+}
+
 double query_real(struct query *query)
 {
     return sqlite3_column_double(query->statement, query->column++);

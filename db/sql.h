@@ -74,6 +74,7 @@ int64_t query_count(struct query *query);
 int64_t query_within(struct query *query, int64_t lowest, int64_t highest);
 int query_enum(struct query *query, int last);
 int64_t query_time(struct query *query);
+int32_t query_micros(struct query *query);
 double query_real(struct query *query);
 const char *query_text(struct query *query);
 const char *query_name(struct query *query); /* a text that cannot be NULL */

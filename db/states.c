@@ -26,6 +26,7 @@ int64_t state_read(struct query *query, struct partition_state *partition)
     partition->measured = query_int(query);
     partition->anomalies = query_json(query);
     partition->arrived = query_time(query);
+    partition->micros = query_micros(query);
     return id;
 }
 
@@ -129,7 +130,7 @@ dq_status state_save(struct history *history, int64_t *state,
         DQ_TRY(sql_run(history, SQL("DELETE FROM states WHERE id = ?", sql_int(*state)), err));
     struct sql insert = SQL(
         "INSERT INTO states"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         sql_id(*state), sql_int(partition->run), sql_int(partition->time),
         sql_int(partition->status), sql_int(partition->partial), sql_text(partition->error),
         sql_int(partition->error_run), sql_int(partition->error_since), sql_count(partition->rows),
@@ -138,7 +139,7 @@ dq_status state_save(struct history *history, int64_t *state,
         sql_int(partition->forbids_extra_columns), sql_hash(partition->data),
         sql_int(partition->data_since), sql_hash(partition->error_data),
         sql_int(partition->is_shared), sql_count(partition->own_rows), sql_int(partition->measured),
-        sql_json(partition->anomalies), sql_int(partition->arrived));
+        sql_json(partition->anomalies), sql_int(partition->arrived), sql_int(partition->micros));
     DQ_TRY(sql_run(history, insert, err));
     *state = sqlite3_last_insert_rowid(history->db);
     for (size_t i = 0; i < partition->n_verdicts; i++)
@@ -147,7 +148,7 @@ dq_status state_save(struct history *history, int64_t *state,
 }
 
 struct checkpoint {
-    int64_t state, through, time; /* all 0 if there is none */
+    int64_t state, through, time, micros; /* all 0 if there is none */
 };
 
 static dq_status find_checkpoint(struct history *history, const char *asset, const char *label,
@@ -156,7 +157,7 @@ static dq_status find_checkpoint(struct history *history, const char *asset, con
     *out = (struct checkpoint){0};
     struct query query =
         query_start(history, NULL,
-                    SQL("SELECT state, through, time FROM checkpoints"
+                    SQL("SELECT state, through, time, micros FROM checkpoints"
                         " JOIN states ON id = state WHERE asset = ? AND label IS ?",
                         sql_text(asset), sql_text(label)),
                     err);
@@ -164,6 +165,7 @@ static dq_status find_checkpoint(struct history *history, const char *asset, con
         out->state = query_int(&query);
         out->through = query_int(&query);
         out->time = query_time(&query);
+        out->micros = query_micros(&query);
     }
     return query_end(&query);
 }
@@ -194,13 +196,14 @@ dq_status state_refold(struct history *history, const char *asset, const char *l
     DQ_TRY(find_checkpoint(history, asset, label, &start, err));
     DQ_TRY(advance(history, start.state, 0, 0, state, err));
     /* A run from before the checkpoint that was imported after it has no say. */
-    struct query query = query_start(history, NULL,
-                                     SQL("SELECT id, schema, time FROM" PARTITION_RUNS
-                                         " WHERE id > ?3 AND time >= ?4"
-                                         " ORDER BY time, id",
-                                         sql_text(asset), sql_text(label), sql_int(start.through),
-                                         sql_int(start.state ? start.time : INT64_MIN)),
-                                     err);
+    struct query query =
+        query_start(history, NULL,
+                    SQL("SELECT id, schema, time, micros FROM" PARTITION_RUNS
+                        " WHERE id > ?3 AND (time, micros) >= (?4, ?5)"
+                        " ORDER BY time, micros, id",
+                        sql_text(asset), sql_text(label), sql_int(start.through),
+                        sql_int(start.state ? start.time : INT64_MIN), sql_int(start.micros)),
+                    err);
     while (query_next(&query)) {
         int64_t id = query_int(&query);
         query.status = advance(history, *state, id, query_int(&query), state, err);
@@ -212,7 +215,7 @@ dq_status state_redate(struct history *history, const char *asset, const char *l
                        int64_t time, struct dq_error *err)
 {
     return sql_run(history,
-                   SQL("UPDATE states SET time = ?4 WHERE time > ?3 AND id IN"
+                   SQL("UPDATE states SET" REDATED " AND id IN"
                        " (SELECT state FROM checkpoints WHERE asset = ?1 AND label IS ?2)",
                        sql_text(asset), sql_text(label), sql_int(limit), sql_int(time)),
                    err);

@@ -8,7 +8,8 @@
 #define STATE_COLUMNS                                                                              \
     "states.id, states.run, time, status, partial, error, error_run, error_since, states.rows,"    \
     " failed_rows, schema, schema_since, schema_replaced, forbids_extra_columns, data, "           \
-    "data_since, error_data, is_shared, own_rows, measured, states.anomalies, arrived"
+    "data_since, error_data, is_shared, own_rows, measured, states.anomalies, arrived, "           \
+    "states.micros"
 int64_t state_read(struct query *query, struct partition_state *partition);
 
 DQ_CHECKED dq_status state_load_verdicts(struct history *history, struct arena *arena,
@@ -27,7 +28,7 @@ DQ_CHECKED dq_status state_save(struct history *history, int64_t *state,
 DQ_CHECKED dq_status state_refold(struct history *history, const char *asset, const char *label,
                                   int64_t *state, struct dq_error *err);
 
-/* Dates the partition's checkpoint, if it is later than `limit`, back to `time`. */
+/* Dates the partition's checkpoint, if it is later than `limit` or misdated, back to `time`. */
 DQ_CHECKED dq_status state_redate(struct history *history, const char *asset, const char *label,
                                   int64_t limit, int64_t time, struct dq_error *err);
 

@@ -33,15 +33,15 @@ static dq_status drop_earlier_runs(struct intake *intake, const struct partition
 {
     struct history *history = intake->history;
     const struct run *run = intake->run;
-    struct sql drop =
-        SQL("DELETE FROM runs WHERE asset = ? AND label IS ? AND NOT backfill"
-            " AND (time, id) < (?, ?)",
-            sql_text(run->asset), sql_text(partition->label), sql_int(run->time), sql_int(run->id));
+    struct sql drop = SQL("DELETE FROM runs WHERE asset = ? AND label IS ? AND NOT backfill"
+                          " AND (time, micros, id) < (?, ?, ?)",
+                          sql_text(run->asset), sql_text(partition->label), sql_int(run->time),
+                          sql_int(run->micros), sql_int(run->id));
     DQ_TRY(sql_run(history, drop, intake->err));
     *dropped = sqlite3_changes64(history->db);
     intake->dropped += *dropped;
     drop.text = "DELETE FROM covers WHERE asset = ? AND label = ?"
-                " AND (SELECT time, id FROM runs WHERE id = run) < (?, ?)";
+                " AND (SELECT time, micros, id FROM runs WHERE id = run) < (?, ?, ?)";
     DQ_TRY(sql_run(history, drop, intake->err));
     *dropped += sqlite3_changes64(history->db);
     return *dropped > 0 ? state_checkpoint(history, run->asset, partition, intake->err) : DQ_OK;
@@ -75,11 +75,14 @@ static dq_status update_state(struct intake *intake, int64_t *state,
 {
     struct history *history = intake->history;
     struct dq_error *err = intake->err;
-    if (*state != 0 && intake->run->time < partition->time) {
+    const struct run *run = intake->run;
+    bool is_late = run->time != partition->time ? run->time < partition->time
+                                                : run->micros < partition->micros;
+    if (*state != 0 && is_late) {
         DQ_TRY(state_refold(history, intake->asset.name, partition->label, state, err));
         return state_load(history, &intake->arena, *state, partition, err);
     }
-    DQ_TRY(partition_absorb(&intake->arena, partition, intake->run, intake->schema, err));
+    DQ_TRY(partition_absorb(&intake->arena, partition, run, intake->schema, err));
     if (!intake->has_noted_losses)
         DQ_TRY(note_losses(intake, partition));
     return state_save(history, state, partition, err);

@@ -8,6 +8,15 @@
 static const char records[] =
     /* The microsecond of `time`. */
     "ALTER TABLE runs ADD COLUMN micros INTEGER NOT NULL DEFAULT 0;"
+    "DROP INDEX runs_by_time; CREATE INDEX runs_by_time ON runs (time, micros);"
+    "DROP INDEX runs_by_asset; CREATE INDEX runs_by_asset ON runs (asset, time, micros);"
+    "DROP INDEX runs_by_partition;"
+    "CREATE INDEX runs_by_partition ON runs (asset, label, time, micros);"
+    /* Every run that a file has brought, dropped or not. For one from an outbox, `moment` is its
+       time in microseconds. `runs.origin` is left to mark the runs of other tools. */
+    "CREATE TABLE imports (run INTEGER PRIMARY KEY, origin TEXT NOT NULL UNIQUE, moment INTEGER);"
+    "INSERT INTO imports SELECT id, origin, NULL FROM runs WHERE origin IS NOT NULL;"
+    "DROP INDEX runs_by_origin;"
     /* struct backfill: its count, hash and labels. */
     "ALTER TABLE runs ADD COLUMN backfill INTEGER NOT NULL DEFAULT 0;"
     "ALTER TABLE runs ADD COLUMN backfill_hash INTEGER;"
@@ -77,6 +86,7 @@ static const char states[] =
     "ALTER TABLE states ADD COLUMN measured INTEGER;"
     "ALTER TABLE states ADD COLUMN anomalies TEXT;"
     "ALTER TABLE states ADD COLUMN arrived INTEGER;"
+    "ALTER TABLE states ADD COLUMN micros INTEGER NOT NULL DEFAULT 0;"
     "UPDATE states SET arrived = time;"
     "UPDATE states SET arrived = (SELECT min(time) FROM runs WHERE asset = p.asset"
     " AND label IS p.label) FROM partitions AS p WHERE p.state = states.id AND p.runs > 1;"

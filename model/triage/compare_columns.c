@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "model/run/origin.h"
 #include "model/triage/compare.h"
 #include "model/triage/observe.h"
 #include "model/watch/judge.h"
@@ -14,10 +15,10 @@ static bool same_profile(const struct column_profile *a, const struct column_pro
     return a->nulls == b->nulls && dq_json_same(a->min, b->min) && dq_json_same(a->max, b->max);
 }
 
-/* An imported run may name columns, and knows nothing else of them. */
+/* Another tool's run may name columns, and knows nothing else of them. */
 static bool is_profiled(const struct run *run)
 {
-    return run->n_columns > 0 && !dq_json_member(run->extra, "imported");
+    return run->n_columns > 0 && !run_is_of_other_tool(run);
 }
 
 static bool is_measured(const struct run *run)

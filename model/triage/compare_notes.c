@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "model/run/origin.h"
+
 /* A failed allocation sticks, as in a buffer. */
 struct notes {
     json_t *texts;
@@ -104,6 +106,15 @@ static void note_skip(struct notes *notes, const struct rule_change *rule)
          after->reason ? after->reason : "");
 }
 
+static bool is_reversed(const struct comparison *all)
+{
+    const struct run *before = all->before, *after = all->after;
+    if (before->time != after->time)
+        return before->time > after->time;
+    return before->micros != after->micros ? before->micros > after->micros
+                                           : after->id && before->id > after->id;
+}
+
 static void note_doubts(struct notes *notes, const struct comparison *all,
                         const struct rule_change *rule)
 {
@@ -114,9 +125,12 @@ static void note_doubts(struct notes *notes, const struct comparison *all,
         return;
     if (rule->failed_before == 0 || fates_were_watched(all))
         note(notes, "Not every failing key was kept, so some counts are lower bounds.");
-    else if (all->after->id && all->before->id > all->after->id)
+    else if (is_reversed(all))
         note(notes,
              "The runs are in reverse order, so fixed rows cannot be told from deleted ones.");
+    else if (run_is_from_outbox(all->after))
+        note(notes, "The later run came through an outbox and could not look for the earlier one's "
+                    "keys, so fixed rows cannot be told from deleted ones.");
     else
         note(notes,
              "The later run has no record of which earlier keys it still held, so fixed rows "

@@ -149,17 +149,24 @@ static const struct verdict *verdict_on(const struct partition_state *partition,
     return NULL;
 }
 
-/* Whether the partition was judged without a rule that was failing before it at the time. */
-static bool escapes(const struct partition_state *partition, const struct streak *streak)
+static bool precedes(const struct search *search, int64_t run, int64_t other)
 {
+    const struct surroundings *around = search->around;
+    return around->precedes ? around->precedes(around->context, run, other) : run < other;
+}
+
+/* Whether the partition was judged without a rule that was failing before it at the time. */
+static bool escapes(const struct search *search, const struct streak *streak)
+{
+    const struct partition_state *partition = search->partition;
     if (!streak->rule || partition->schema_since == 0 || verdict_on(partition, streak))
         return false;
     if (partition->schema != 0 && partition->schema == streak->schema)
         return false;
     if (rule_is_extra_column(streak->rule) && partition->forbids_extra_columns)
         return false;
-    return streak->since < partition->schema_since &&
-           (streak->until == 0 || partition->schema_since < streak->until);
+    return precedes(search, streak->since, partition->schema_since) &&
+           (streak->until == 0 || precedes(search, partition->schema_since, streak->until));
 }
 
 /* The change marks every later partition that lacks the rule, until a waiver accepts it. */
@@ -196,21 +203,22 @@ static bool is_silent(const struct search *search, const struct streak *streak)
 }
 
 /* Hands on the watch for a rule's change, together with the partition's own. */
-static void keep_watching(struct streak *next, const struct streak *streak)
+static void keep_watching(const struct search *search, struct streak *next,
+                          const struct streak *streak)
 {
     struct streak own = *next;
     *next = *streak;
     next->unbroken = own.unbroken;
-    if (own.rule) {
-        next->since = DQ_MIN(own.since, streak->since);
-        next->until = own.until && streak->until ? DQ_MAX(own.until, streak->until) : 0;
-    }
+    if (own.rule && precedes(search, own.since, streak->since))
+        next->since = own.since;
+    if (own.rule && streak->until && (!own.until || precedes(search, streak->until, own.until)))
+        next->until = own.until;
 }
 
 static void follow_streak(struct search *search, const struct streak *streak)
 {
     const struct partition_state *partition = search->partition;
-    if (escapes(partition, streak)) {
+    if (escapes(search, streak)) {
         find_escape(search, streak);
         return;
     }
@@ -221,7 +229,7 @@ static void follow_streak(struct search *search, const struct streak *streak)
         return;
     struct streak *next = hand_on(search, streak->kind, streak->series);
     if (streak->rule)
-        keep_watching(next, streak);
+        keep_watching(search, next, streak);
     next->unbroken |= silent && streak->unbroken;
 }
 

@@ -56,6 +56,9 @@ struct surroundings {
     struct gap gap;                /* before it */
     const char *previous;          /* the label before that gap */
     struct gap_list accepted_gaps; /* ordered by `first` */
+    /* Whether one run was made before another. Without it, their numbers tell. */
+    bool (*precedes)(void *context, int64_t run, int64_t other);
+    void *context;
 };
 
 struct findings {

@@ -93,7 +93,11 @@ static struct loss follow(struct loss before, const struct loss_step *step)
     if (before.owed.rows == COUNT_UNKNOWN)
         return (struct loss){.owed = now};
     struct loss loss = before;
-    bool is_followed = rule && rule->followed != 0 && rule->followed == step->earlier_run;
+    /* A run that arrived later, and counts as earlier, cannot undo a loss that keys have shown. */
+    bool is_followed =
+        rule && rule->followed != 0 &&
+        (rule->followed == step->earlier_run ||
+         (rule->lost > 0 && step->run->id != 0 && step->earlier_run > step->run->id));
     loss.by_key = is_followed ? bounded(rule->lost) : 0;
     loss.owed.values += is_followed ? 0 : before.by_key;
     int64_t shortfall = shortfall_of(loss.owed, now), at_stake = rows_at_stake(step, shortfall);

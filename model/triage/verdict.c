@@ -255,6 +255,7 @@ dq_status partition_absorb(struct arena *arena, struct partition_state *partitio
     partition->arrived = partition->run ? DQ_MIN(partition->arrived, run->time) : run->time;
     partition->run = run->id;
     partition->time = run->time;
+    partition->micros = run->micros;
     partition->status = run->status;
     partition->partial = run->partial;
     if (run->status == RUN_SKIPPED)

@@ -60,7 +60,8 @@ struct partition_state {
     int64_t runs;   /* how many the history holds; 0 for a missing partition, which has no more */
 
     int64_t run, time; /* of its newest run */
-    int64_t arrived;   /* the time of its first, which may have been dropped since */
+    int32_t micros;
+    int64_t arrived; /* the time of its first, which may have been dropped since */
     enum run_status status;
     bool partial;
 

@@ -4,21 +4,42 @@
 #include "tui/widgets/text.h"
 
 struct outcomes {
+    const struct invocation *call;
     int64_t counts[IMPORT_BROKEN + 1];
-    json_t *runs; /* for --format json */
 };
+
+/* The array is printed as it grows, since an outbox may hold more runs than memory does. */
+static dq_status print_item(const struct run *run, bool is_first, struct dq_error *err)
+{
+    json_t *json = run_to_json(run, RUN_WHOLE);
+    struct buffer text = {.failed = !json};
+    buffer_puts(&text, is_first ? "[\n" : ",\n");
+    dq_json_write(&text, json, DQ_JSON_PRETTY);
+    json_decref(json);
+    return print_buffer(&text, err);
+}
+
+static dq_status print_end(bool is_empty, struct dq_error *err)
+{
+    struct buffer text = {0};
+    buffer_puts(&text, is_empty ? "[]\n" : "\n]\n");
+    return print_buffer(&text, err);
+}
 
 static dq_status note_outcome(void *context, enum import_outcome outcome, const struct run *run,
                               const char *why, struct dq_error *err)
 {
+    static const char *const openings[] = {[IMPORT_ADDED] = "note",
+                                           [IMPORT_PASSED_OVER] = "note: passed over",
+                                           [IMPORT_BROKEN] = "dqview"};
     struct outcomes *outcomes = context;
     outcomes->counts[outcome]++;
     if (why)
-        print_note("%s: %s", outcome == IMPORT_BROKEN ? "dqview" : "note: passed over", why);
+        print_note("%s: %s", openings[outcome], why);
     for (size_t i = 0; run && i < json_array_size(run->notes); i++)
         print_note("note: %s", dq_json_text(json_array_get(run->notes, i)));
-    if (run && outcomes->runs)
-        return dq_json_push(outcomes->runs, run_to_json(run, RUN_WHOLE), err);
+    if (run && format_is(outcomes->call, "json"))
+        return print_item(run, outcomes->counts[IMPORT_ADDED] == 1, err);
     if (run)
         print_run_headline(run);
     return DQ_OK;
@@ -27,7 +48,7 @@ static dq_status note_outcome(void *context, enum import_outcome outcome, const 
 static dq_status run_import(const struct invocation *call, enum exit_code *code,
                             struct dq_error *err)
 {
-    struct outcomes outcomes = {0};
+    struct outcomes outcomes = {.call = call};
     struct import_request request = {.paths = call->arguments,
                                      .n_paths = call->n_arguments,
                                      .asset = option_text(call, "asset"),
@@ -36,18 +57,15 @@ static dq_status run_import(const struct invocation *call, enum exit_code *code,
                                      .progress = call->progress,
                                      .listen = note_outcome,
                                      .context = &outcomes};
-    if (format_is(call, "json") && !(outcomes.runs = json_array()))
-        return dq_no_memory(err);
     struct history *history = NULL;
     dq_status rc = command_open_history(call, HISTORY_CREATE, &history, err);
     if (rc == DQ_OK)
         rc = import_results(history, &request, err);
     history_close(history);
-    if (rc == DQ_OK && outcomes.runs)
-        rc = print_json(json_incref(outcomes.runs), err);
-    json_decref(outcomes.runs);
-    DQ_TRY(rc);
     const int64_t *counts = outcomes.counts;
+    if (format_is(call, "json") && (rc == DQ_OK || counts[IMPORT_ADDED] > 0))
+        DQ_TRY(print_end(counts[IMPORT_ADDED] == 0, err));
+    DQ_TRY(rc);
     print_note(
         "Imported %s; %s already there; %s broken.", text_counted(counts[IMPORT_ADDED], "run").text,
         format_count(counts[IMPORT_KNOWN]).text, text_counted(counts[IMPORT_BROKEN], "file").text);
@@ -59,7 +77,7 @@ static dq_status run_import(const struct invocation *call, enum exit_code *code,
 const struct command import_command = {
     .name = "import",
     .usage = "PATH...",
-    .summary = "Take in Great Expectations results, or schema metadata and reports.",
+    .summary = "Take in an outbox, Great Expectations results, or schema metadata and reports.",
     .min_arguments = 1,
     .max_arguments = ANY_NUMBER,
     .options =

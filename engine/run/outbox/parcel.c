@@ -293,11 +293,29 @@ static dq_status read_measures(const json_t *json, struct run *run, struct dq_er
                            err);
 }
 
+/* A small file can unpack to millions of empty objects, each of which takes hundreds of bytes. */
+static dq_status check_size(struct bytes text, struct dq_error *err)
+{
+    enum { MILLIONS_OF_VALUES = 4 };
+    size_t values = 0;
+    bool is_quoted = false;
+    for (size_t i = 0; i < text.size; i++) {
+        char c = text.data[i];
+        i += c == '\\';
+        is_quoted ^= c == '"';
+        values += !is_quoted && (c == ',' || c == '[' || c == '{');
+    }
+    if (values > MILLIONS_OF_VALUES * (size_t)1000000)
+        return dq_fail(err, "the run has more than %d million values", MILLIONS_OF_VALUES);
+    return DQ_OK;
+}
+
 dq_status parcel_parse(struct bytes text, struct parcel *parcel, struct dq_error *err)
 {
     struct run *run = parcel->run;
     json_t *json = NULL;
     const json_t *micros = NULL, *replace = NULL;
+    DQ_TRY(check_size(text, err));
     DQ_TRY(dq_json_parse(text, &json, err));
     if (!arena_keep(&run->arena, json))
         return dq_no_memory(err);

@@ -4,8 +4,6 @@
 #include "model/base/members.h"
 #include "model/watch/measures.h"
 
-enum { MICROS_PER_SECOND = 1000000 };
-
 static const int64_t last_second = INT64_C(253402300799); /* of the year 9999 */
 
 /* The run must be what its rules add up to, or a failure could pass. */

@@ -5,6 +5,8 @@
 
 #define RUN_FILE_SUFFIX ".dqrun"
 
+enum { MICROS_PER_SECOND = 1000000 };
+
 /* The checksum of a file, in hex. No two runs share one, so it is also what a history knows the
  * run by. */
 struct run_file_id {

@@ -6,6 +6,7 @@
 #include "engine/io/files.h"
 #include "engine/workflows/import/readers.h"
 #include "model/base/calendar.h"
+#include "model/base/url.h"
 #include "model/triage/label.h"
 
 static const json_t *in_meta(const json_t *result, const char *key, const char *inner)
@@ -116,7 +117,8 @@ static dq_status locate_data(struct run *run, const char *data, const char *resu
                              struct dq_error *err)
 {
     const char *found = NULL;
-    for (const char *folder = result_path; !found && strcmp(folder, "/") != 0;) {
+    for (const char *folder = path_is_url(result_path) || path_is_url(data) ? "/" : result_path;
+         !found && strcmp(folder, "/") != 0;) {
         if (!(folder = path_folder(&run->arena, folder)))
             return dq_no_memory(err);
         DQ_TRY(path_absolute(&run->arena, folder, data, &found, err));
@@ -128,14 +130,13 @@ static dq_status locate_data(struct run *run, const char *data, const char *resu
     return run->source.paths ? DQ_OK : dq_no_memory(err);
 }
 
-static dq_status read_source(const json_t *batch, const char *result_path, struct run *run,
-                             struct dq_error *err)
+static dq_status read_source(const json_t *batch, const char *data, const char *result_path,
+                             struct run *run, struct dq_error *err)
 {
-    const char *data = dq_json_text(dq_json_member(batch, "path"));
     const json_t *options = dq_json_member(batch, "reader_options");
     if (!data)
         return DQ_OK;
-    if (strstr(data, "://"))
+    if (strstr(data, "://") && !url_has_scheme(data, URL_S3 URL_WEB))
         return run_add_note(run, err, "the data was %s, which dqview cannot read", data);
     json_t *given = run->source.options = arena_keep(&run->arena, json_object());
     if (!given ||
@@ -165,6 +166,9 @@ dq_status gx_read_origin(const json_t *result, const char *path, struct run *run
         !dq_json_put_text(run->labels, "run_name", run_name(result)))
         return dq_no_memory(err);
     DQ_TRY(gx_result_time(result, &run->time, err));
-    DQ_TRY(choose_partition(result, dq_json_text(dq_json_member(batch, "path")), run, err));
-    return read_source(batch, path, run, err);
+    const char *data = first_text(dq_json_member(batch, "path"), dq_json_member(batch, "s3"));
+    if (data && !(data = url_concealed(&run->arena, data)))
+        return dq_no_memory(err);
+    DQ_TRY(choose_partition(result, data, run, err));
+    return read_source(batch, data, path, run, err);
 }

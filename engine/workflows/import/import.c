@@ -1,22 +1,24 @@
 #include "engine/workflows/import/import.h"
 
 #include "engine/io/files.h"
-#include "engine/workflows/import/inventory.h"
+#include "engine/workflows/import/arrival.h"
 #include "engine/workflows/import/readers.h"
 #include "model/base/version.h"
+#include "model/run/origin.h"
 #include "model/triage/label.h"
 
 struct import {
     struct history *history;
     const struct import_request *request;
     int64_t time; /* the request's, if it gives one */
+    struct inventory inventory;
 };
 
-static dq_status read_text(struct run *run, const char *path, const char **out,
-                           struct dq_error *err)
+static dq_status read_text(const struct import *import, const struct found_file *file,
+                           struct run *run, const char **out, struct dq_error *err)
 {
     struct buffer text = {0};
-    dq_status rc = file_read(path, IMPORTED_FILE_LIMIT, &text, err);
+    dq_status rc = inventory_read(&import->inventory, file, &text, err);
     *out = arena_take_text(&run->arena, &text);
     return rc == DQ_OK && !*out ? dq_no_memory(err) : rc;
 }
@@ -29,10 +31,8 @@ static dq_status set_origin(struct run *run, const char *tool, const char *path,
     dq_status rc = content ? dq_json_hash(content, &hash, err) : dq_no_memory(err);
     json_decref(content);
     DQ_TRY(rc);
-    json_t *origin =
-        json_pack("{so ss so}", "id", json_sprintf("%016llx", (unsigned long long)hash), "from",
-                  tool, "file", dq_json_from_text(path));
-    return dq_json_put(run->extra, "imported", origin, err);
+    return imported_set_origin(run, arena_printf(&run->arena, "%016llx", (unsigned long long)hash),
+                               tool, path, err);
 }
 
 /* Two suites under one asset would read as rules that are removed and added again, run by run. */
@@ -89,10 +89,10 @@ static dq_status read_metadata(const struct import *import, const struct found_f
     DQ_TRY(imported_set_schema(run, schema, dialect, err));
     run_settle(run);
     if (file->report) {
-        DQ_TRY(read_text(run, file->report, &report, err));
+        DQ_TRY(read_text(import, file->report, run, &report, err));
         dq_status rc = read_failure_report(report, run, err);
         if (rc != DQ_OK)
-            dq_error_prefix(err, "with %s", file->report);
+            dq_error_prefix(err, "with %s", file->report->path);
         DQ_TRY(rc);
     }
     if (!run->asset)
@@ -105,15 +105,15 @@ static dq_status read_metadata(const struct import *import, const struct found_f
                       err);
 }
 
-static dq_status read_run(const struct import *import, const struct found_file *file,
-                          struct run *run, struct dq_error *err)
+static dq_status read_foreign(const struct import *import, const struct found_file *file,
+                              struct run *run, struct dq_error *err)
 {
     const char *text = NULL;
     json_t *document = NULL;
     run->version = DQVIEW_VERSION;
     run->asset = import->request->asset;
     run->partition = import->request->partition;
-    DQ_TRY(read_text(run, file->path, &text, err));
+    DQ_TRY(read_text(import, file, run, &text, err));
     dq_status rc = dq_json_parse(bytes_of(text), &document, err);
     if (rc == DQ_OK && !arena_keep(&run->arena, document))
         return dq_no_memory(err);
@@ -125,17 +125,43 @@ static dq_status read_run(const struct import *import, const struct found_file *
     return rc;
 }
 
-static dq_status record(const struct import *import, struct run *run, struct dq_error *err)
+static dq_status read_parcel(const struct import *import, const struct found_file *file,
+                             struct parcel *parcel, struct dq_error *err)
+{
+    if (file->kind != FOUND_RUN)
+        return read_foreign(import, file, parcel->run, err);
+    struct buffer contents = {0};
+    dq_status rc = inventory_read(&import->inventory, file, &contents, err);
+    if (rc == DQ_OK &&
+        (rc = arrival_read(buffer_bytes(&contents), file, import->request, parcel, err)) != DQ_OK)
+        dq_error_prefix(err, "%s", file->path);
+    buffer_free(&contents);
+    return rc;
+}
+
+/* A history that refuses one run may well take the next. */
+static dq_status record(const struct import *import, const struct found_file *file,
+                        struct parcel parcel, struct dq_error *err)
 {
     const struct import_request *request = import->request;
     int64_t known = 0;
-    DQ_TRY(history_find_import(
-        import->history, dq_json_text(dq_json_member(dq_json_member(run->extra, "imported"), "id")),
-        &known, err));
-    if (known)
+    bool is_new = false;
+    const char *remark = NULL;
+    DQ_TRY(history_find_import(import->history, run_origin(parcel.run), &known, err));
+    dq_status rc =
+        known ? DQ_OK
+              : history_record_once(import->history, parcel.run, parcel.replace, &is_new, err);
+    if (rc == DQ_INVALID) {
+        struct dq_error fault = *err;
+        dq_error_prefix(&fault, "%s: the run was not recorded", file->path);
+        return request->listen(request->context, IMPORT_BROKEN, NULL, fault.message, err);
+    }
+    DQ_TRY(rc);
+    if (!is_new)
         return request->listen(request->context, IMPORT_KNOWN, NULL, NULL, err);
-    DQ_TRY(history_record(import->history, run, false, err));
-    return request->listen(request->context, IMPORT_ADDED, run, NULL, err);
+    if (file->kind == FOUND_RUN)
+        DQ_TRY(arrival_remark(import->history, file, parcel.run, &remark, err));
+    return request->listen(request->context, IMPORT_ADDED, parcel.run, remark, err);
 }
 
 static dq_status import_file(const struct import *import, const struct found_file *file,
@@ -149,16 +175,16 @@ static dq_status import_file(const struct import *import, const struct found_fil
         return request->listen(request->context,
                                file->kind == FOUND_OTHER ? IMPORT_PASSED_OVER : IMPORT_BROKEN, NULL,
                                file->why, err);
-    struct run *run = run_new();
+    struct parcel parcel = {.run = run_new()};
     struct dq_error fault;
-    dq_status rc = run ? read_run(import, file, run, &fault) : DQ_NO_MEMORY;
+    dq_status rc = parcel.run ? read_parcel(import, file, &parcel, &fault) : DQ_NO_MEMORY;
     if (rc == DQ_OK)
-        rc = record(import, run, err);
+        rc = record(import, file, parcel, err);
     else if (rc == DQ_NO_MEMORY)
         rc = dq_no_memory(err);
     else
         rc = request->listen(request->context, IMPORT_BROKEN, NULL, fault.message, err);
-    run_free(run);
+    run_free(parcel.run);
     return rc;
 }
 
@@ -168,10 +194,10 @@ dq_status import_results(struct history *history, const struct import_request *r
     struct import import = {.history = history, .request = request};
     if (request->time && !label_time(request->time, &import.time))
         return dq_fail(err, "'%s' is no time such as 2026-12-01T04:05:00Z", request->time);
-    struct inventory inventory = {0};
-    dq_status rc = inventory_take(&inventory, request, err);
-    for (size_t i = 0; rc == DQ_OK && i < inventory_count(&inventory); i++)
-        rc = import_file(&import, inventory_file(&inventory, i), err);
-    inventory_free(&inventory);
+    struct inventory *inventory = &import.inventory;
+    dq_status rc = inventory_take(inventory, history, request, err);
+    for (size_t i = 0; rc == DQ_OK && i < inventory_count(inventory); i++)
+        rc = import_file(&import, inventory_file(inventory, i), err);
+    inventory_free(inventory);
     return rc;
 }

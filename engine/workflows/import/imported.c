@@ -5,6 +5,7 @@
 #include "engine/dialects/dialects.h"
 #include "engine/rules/plan.h"
 #include "engine/workflows/import/readers.h"
+#include "model/base/url.h"
 
 static const char not_known[] = "the imported file does not say";
 
@@ -100,6 +101,16 @@ dq_status imported_add_rule(struct run *run, const char *column, const char *nam
     if (!(*out)->id || !(*out)->definition || !arena_own_text(&run->arena, &(*out)->column))
         return dq_no_memory(err);
     return dq_json_hash((*out)->definition, &(*out)->definition_hash, err);
+}
+
+dq_status imported_set_origin(struct run *run, const char *id, const char *from, const char *path,
+                              struct dq_error *err)
+{
+    if (!id || !(path = url_concealed(&run->arena, path)))
+        return dq_no_memory(err);
+    return dq_json_put(
+        run->extra, "imported",
+        json_pack("{ss ss so}", "id", id, "from", from, "file", dq_json_from_text(path)), err);
 }
 
 int64_t imported_count(const json_t *json)

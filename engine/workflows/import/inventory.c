@@ -1,13 +1,11 @@
 #include "engine/workflows/import/inventory.h"
 
-#include <dirent.h>
+#include <pthread.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "engine/io/files.h"
+#include "engine/run/outbox/run_file.h"
 #include "engine/workflows/import/readers.h"
-
-enum { FOLDER_DEPTH_LIMIT = 64 };
 
 size_t inventory_count(const struct inventory *inventory)
 {
@@ -22,6 +20,7 @@ struct found_file *inventory_file(const struct inventory *inventory, size_t posi
 void inventory_free(struct inventory *inventory)
 {
     buffer_free(&inventory->files);
+    spool_close(&inventory->spool);
     arena_free(&inventory->arena);
 }
 
@@ -35,12 +34,37 @@ const json_t *metadata_schema(const json_t *document, const char **dialect)
     return json_is_array(dq_json_member(document, "columns")) ? document : NULL;
 }
 
-static bool ends_with(const char *text, const char *end)
+dq_status inventory_read(const struct inventory *inventory, const struct found_file *file,
+                         struct buffer *out, struct dq_error *err)
 {
-    return strlen(text) >= strlen(end) && strcasecmp(text + strlen(text) - strlen(end), end) == 0;
+    if (!path_is_url(file->path))
+        return vfs_read(inventory->vfs, file->path, IMPORTED_FILE_LIMIT, out, err);
+    void *space = buffer_extend(out, (size_t)file->size);
+    return space ? file_read_at(inventory->spool.fd, file->path, file->start, space,
+                                (size_t)file->size, err)
+                 : dq_no_memory(err);
 }
 
-static dq_status classify(struct found_file *file, struct buffer *text, struct dq_error *err)
+static bool has_run_name(const struct found_file *file)
+{
+    return strcasestr(path_name(file->path), RUN_FILE_SUFFIX) != NULL;
+}
+
+static dq_status date_run(struct found_file *file, struct bytes contents, struct dq_error *err)
+{
+    struct parcel parcel = {.run = run_new()};
+    struct run_file_id id;
+    dq_status rc = parcel.run ? run_file_read(contents, &parcel, &id, err) : dq_no_memory(err);
+    file->kind = FOUND_RUN;
+    if (rc == DQ_OK) {
+        file->time = parcel.run->time;
+        file->micros = parcel.run->micros;
+    }
+    run_free(parcel.run);
+    return rc;
+}
+
+static dq_status classify_text(struct found_file *file, struct buffer *text, struct dq_error *err)
 {
     json_t *document = NULL;
     const char *dialect = NULL;
@@ -53,68 +77,84 @@ static dq_status classify(struct found_file *file, struct buffer *text, struct d
     } else if (rc != DQ_NO_MEMORY && is_failure_report(buffer_text(text))) {
         file->kind = FOUND_REPORT;
         rc = DQ_OK;
-    } else if (rc == DQ_OK || (rc == DQ_INVALID && !ends_with(file->path, ".json"))) {
+    } else if (rc == DQ_OK || (rc == DQ_INVALID && !name_ends_with(file->path, ".json"))) {
         file->kind = FOUND_OTHER;
         rc = dq_fail(err, "it is no validation result, schema metadata or failure report");
     }
     json_decref(document);
+    return rc;
+}
+
+static dq_status classify(struct found_file *file, struct buffer *text, struct dq_error *err)
+{
+    dq_status rc = file->kind == FOUND_RUN || is_run_file(buffer_bytes(text))
+                       ? date_run(file, buffer_bytes(text), err)
+                       : classify_text(file, text, err);
     if (rc != DQ_OK)
         dq_error_prefix(err, "%s", file->path);
     return rc;
 }
 
-/* In a folder, a file that is something else is passed over; one that was named is a mistake. */
-static dq_status add_file(struct inventory *inventory, const char *path, int64_t written,
-                          bool named, struct dq_error *err)
+/* In a folder, a file that is something else is passed over; one that was named is a mistake.
+ * `rc` and `err` tell how its reading went. */
+static dq_status sort_out(struct inventory *inventory, struct found_file *file, struct buffer *text,
+                          dq_status rc, struct dq_error *err)
 {
-    struct found_file file = {.path = path, .kind = FOUND_BROKEN, .time = written};
-    struct buffer text = {0};
-    dq_status rc = file_read(path, IMPORTED_FILE_LIMIT, &text, err);
+    file->kind = has_run_name(file) ? FOUND_RUN : FOUND_BROKEN;
     if (rc == DQ_OK)
-        rc = classify(&file, &text, err);
-    buffer_free(&text);
-    if (rc == DQ_NO_MEMORY)
+        rc = classify(file, text, err);
+    if (rc == DQ_OK && path_is_url(file->path)) {
+        file->start = inventory->spool.size;
+        file->size = (int64_t)text->size;
+        return spool_append(&inventory->spool, buffer_bytes(text), err);
+    }
+    if (rc != DQ_INVALID && rc != DQ_IO)
         return rc;
-    if (rc != DQ_OK) {
-        bool is_other = file.kind == FOUND_OTHER || !ends_with(path, ".json");
-        file.kind = is_other && !named ? FOUND_OTHER : FOUND_BROKEN;
-        if (!(file.why = arena_strdup(&inventory->arena, err->message)))
-            return dq_no_memory(err);
-    }
-    buffer_append(&inventory->files, &file, sizeof file);
-    return buffer_status(&inventory->files, err);
+    bool is_other = file->kind == FOUND_OTHER ||
+                    (file->kind != FOUND_RUN && !name_ends_with(file->path, ".json"));
+    file->kind = is_other && !file->is_named ? FOUND_OTHER : FOUND_BROKEN;
+    file->why = arena_strdup(&inventory->arena, err->message);
+    return file->why ? DQ_OK : dq_no_memory(err);
 }
 
-static int is_visible(const struct dirent *entry)
+/* Each of many files would else wait through its own retries for a store that has gone away. */
+static dq_status check_store(struct vfs *vfs, const char *path, struct dq_error *err)
 {
-    return entry->d_name[0] != '.';
+    struct arena arena = {0};
+    struct entry_list ignored;
+    const char *folder = path_folder(&arena, path);
+    dq_status rc = folder ? vfs_list(vfs, &arena, folder, "~", &ignored, err) : dq_no_memory(err);
+    arena_free(&arena);
+    return rc;
 }
 
-/* Unlike a source's folder, a store has folders that start with an underscore: __none__. */
-static dq_status add_path(struct inventory *inventory, const char *path, int depth,
-                          struct progress *progress, struct dq_error *err)
+/* Files are fetched side by side and parsed in turn, since that takes many times their memory. */
+struct fetching {
+    struct inventory *inventory;
+    struct progress *progress;
+    pthread_mutex_t turn;
+};
+
+static dq_status fetch_one(void *context, size_t worker, size_t item, struct dq_error *err)
 {
-    struct stat info = {0};
-    DQ_TRY(progress_check(progress, err));
-    if (stat(path, &info) != 0 || !S_ISDIR(info.st_mode)) {
-        bool wanted = depth == 0 || (!path_is_stream(path) &&
-                                     (ends_with(path, ".json") || ends_with(path, ".txt")));
-        return wanted ? add_file(inventory, path, info.st_mtime, depth == 0, err) : DQ_OK;
+    (void)worker;
+    struct fetching *fetching = context;
+    struct inventory *inventory = fetching->inventory;
+    struct found_file *file = inventory_file(inventory, item);
+    struct buffer text = {0};
+    struct dq_error cause;
+    DQ_TRY(progress_check(fetching->progress, err));
+    dq_status read = vfs_read(inventory->vfs, file->path, IMPORTED_FILE_LIMIT, &text, &cause);
+    bool is_in_doubt = read == DQ_IO && path_is_url(file->path) && !file->is_named;
+    dq_status rc = is_in_doubt ? check_store(inventory->vfs, file->path, err) : DQ_OK;
+    if (rc == DQ_OK) {
+        pthread_mutex_lock(&fetching->turn);
+        rc = sort_out(inventory, file, &text, read, &cause);
+        pthread_mutex_unlock(&fetching->turn);
+        if (rc != DQ_OK)
+            *err = cause;
     }
-    if (depth == FOLDER_DEPTH_LIMIT)
-        return dq_fail(err, "%s: folders are nested more than %d deep", path, FOLDER_DEPTH_LIMIT);
-    struct dirent **entries = NULL;
-    int count = scandir(path, &entries, is_visible, NULL);
-    dq_status rc = count < 0 ? dq_fail_errno(err, "%s", path) : DQ_OK;
-    for (int i = 0; i < count; i++) {
-        const char *inner = NULL;
-        if (rc == DQ_OK)
-            rc = path_absolute(&inventory->arena, path, entries[i]->d_name, &inner, err);
-        if (rc == DQ_OK)
-            rc = add_path(inventory, inner, depth + 1, progress, err);
-        free(entries[i]);
-    }
-    free(entries);
+    buffer_free(&text);
     return rc;
 }
 
@@ -145,7 +185,11 @@ static dq_status pair_report(struct inventory *inventory, struct found_file *rep
 {
     struct found_file *metadata = metadata_of(inventory, report);
     if (metadata && !metadata->report) {
-        metadata->report = report->path;
+        struct found_file *copy = ARENA_NEW(&inventory->arena, struct found_file, 1);
+        if (!copy)
+            return dq_no_memory(err);
+        *copy = *report; /* the files are about to be sorted */
+        metadata->report = copy;
         metadata->time = report->time;
         return DQ_OK;
     }
@@ -179,7 +223,8 @@ static dq_status pair_reports(struct inventory *inventory, struct dq_error *err)
     }
     for (size_t i = 0; i < inventory_count(inventory); i++) {
         const struct found_file *file = inventory_file(inventory, i);
-        if (file->kind == FOUND_BROKEN && !ends_with(file->path, ".json"))
+        if (file->kind == FOUND_BROKEN && !name_ends_with(file->path, ".json") &&
+            !has_run_name(file))
             DQ_TRY(hold_back_metadata(inventory, file, err));
     }
     return DQ_OK;
@@ -188,20 +233,24 @@ static dq_status pair_reports(struct inventory *inventory, struct dq_error *err)
 static int compare_files(const void *a, const void *b)
 {
     const struct found_file *x = a, *y = b;
-    return x->time != y->time ? (x->time > y->time) - (x->time < y->time)
-                              : strcmp(x->path, y->path);
+    if (x->time != y->time)
+        return x->time < y->time ? -1 : 1;
+    return x->micros != y->micros ? x->micros - y->micros : strcmp(x->path, y->path);
 }
 
-dq_status inventory_take(struct inventory *inventory, const struct import_request *request,
-                         struct dq_error *err)
+dq_status inventory_take(struct inventory *inventory, struct history *history,
+                         const struct import_request *request, struct dq_error *err)
 {
-    for (size_t i = 0; i < request->n_paths; i++) {
-        const char *path = NULL;
-        DQ_TRY(path_absolute(&inventory->arena, NULL, request->paths[i], &path, err));
-        DQ_TRY(add_path(inventory, path, 0, request->progress, err));
-    }
+    struct fetching fetching = {inventory, request->progress, PTHREAD_MUTEX_INITIALIZER};
+    size_t workers = 1;
+    if (!(inventory->vfs = vfs_new(&inventory->arena, NULL, request->progress)))
+        return dq_no_memory(err);
+    for (size_t i = 0; i < request->n_paths; i++)
+        workers = path_is_url(request->paths[i]) ? REQUESTS_AT_ONCE : workers;
+    DQ_TRY(inventory_walk(inventory, history, request, err));
     if (inventory_count(inventory) == 0)
-        return dq_fail(err, "%s: there is no file to import", request->paths[0]);
+        return DQ_OK;
+    DQ_TRY(parallel_for(inventory_count(inventory), workers, fetch_one, &fetching, err));
     DQ_TRY(pair_reports(inventory, err));
     qsort(inventory->files.data, inventory_count(inventory), sizeof(struct found_file),
           compare_files);

@@ -12,6 +12,10 @@ DQ_CHECKED dq_status imported_set_schema(struct run *run, const json_t *document
 DQ_CHECKED dq_status imported_add_rule(struct run *run, const char *column, const char *name,
                                        struct rule_result **out, struct dq_error *err);
 
+/* Notes where the run came from. `id` is what a history knows it by. */
+DQ_CHECKED dq_status imported_set_origin(struct run *run, const char *id, const char *from,
+                                         const char *path, struct dq_error *err);
+
 /* A whole number that is not negative, written as 5 or 5.0; else COUNT_UNKNOWN. */
 int64_t imported_count(const json_t *json);
 
