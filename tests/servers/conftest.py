@@ -29,6 +29,14 @@ numbers = itertools.count()
 servers.forget_accounts()
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "idle: mostly waits, so it starts first, beside the others")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.get_closest_marker("idle"))
+
+
 class Dqview:
     """Runs the program in the test's folder, with the variables in `env` and no others."""
 
@@ -52,8 +60,6 @@ class Dqview:
             # Whatever the program gets wrong, no HTTP request leaves this machine.
             "all_proxy": dead_end,
             "no_proxy": "127.0.0.1,localhost",
-            "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
-            "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
         }
 
     def start(self, *arguments, env=None):
@@ -192,9 +198,25 @@ def dead_end():
         yield f"http://127.0.0.1:{held.getsockname()[1]}"
 
 
+@pytest.fixture(scope="session")
+def sanitizer_variables(tmp_path_factory):
+    """libduckdb needs conda's libstdc++, and a sanitized program crashes if it loads a second."""
+    if b"__asan_init" not in PROGRAM.read_bytes():
+        return {}
+    folder = tmp_path_factory.mktemp("libraries")
+    (folder / "libstdc++.so.6").symlink_to(PREFIX / "lib/libstdc++.so.6")
+    return {
+        "LD_LIBRARY_PATH": str(folder),
+        "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
+        "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
+    }
+
+
 @pytest.fixture
-def dqview(tmp_path, dead_end):
-    return Dqview(tmp_path, dead_end)
+def dqview(tmp_path, dead_end, sanitizer_variables):
+    runner = Dqview(tmp_path, dead_end)
+    runner.env.update(sanitizer_variables)
+    return runner
 
 
 @pytest.fixture(scope="session")

@@ -29,6 +29,7 @@ def serving(
     is_ready: Callable[[int], bool],
     folder: Path,
     environment: dict[str, str],
+    stop: signal.Signals,
 ) -> Iterator[int]:
     """Yields the port of a server that is ready. It is stopped even if this process is killed.
 
@@ -54,7 +55,7 @@ def serving(
                     return
                 time.sleep(0.05)
         finally:
-            server.send_signal(signal.SIGQUIT)
+            server.send_signal(stop)
             try:
                 server.wait(10)
             except subprocess.TimeoutExpired:
@@ -99,7 +100,7 @@ def minio(prefix: Path, parent: Path | None = None) -> Iterator[str]:
         tempfile.TemporaryDirectory(
             prefix="dqview-minio-", dir=parent and parent.resolve()
         ) as folder,
-        serving(command, is_ready, Path(folder), environment) as port,
+        serving(command, is_ready, Path(folder), environment, signal.SIGKILL) as port,
     ):
         yield f"http://127.0.0.1:{port}"
 
@@ -171,5 +172,6 @@ def postgres() -> Iterator[str]:
             stdout=subprocess.DEVNULL,
             check=True,
         )
-        with serving(command, is_ready, folder, {}) as port:
+        # SIGKILL would leave its shared memory behind.
+        with serving(command, is_ready, folder, {}, signal.SIGQUIT) as port:
             yield f"postgresql://{USER}:{SECRET}@127.0.0.1:{port}"

@@ -111,6 +111,18 @@ def test_a_marker_refuses_its_prefix_and_those_in_it(dqview, aws, bucket, marker
     assert cause in refusal.stdout + refusal.stderr
 
 
+def test_a_manifest_and_a_jobs_mark_count_as_in_a_folder(dqview, bucket):
+    parts = [bucket.url(f"unload/000{n}_part_00") for n in (0, 1)]
+    bucket.put("unload/manifest", {"entries": [{"url": part} for part in parts]})
+    bucket.put("unload/0000_part_00", csv(orders()))
+    assert parts[1] in dqview.error(bucket.url("unload"))
+    bucket.put("job/part-00000", csv(orders()))
+    bucket.put("job/part-00001", "")
+    assert "empty" in dqview.error(bucket.url("job"))
+    bucket.put("job/_SUCCESS", "")
+    assert outcome(dqview.validate(bucket.url("job"))) == expected()
+
+
 def test_what_is_not_there_is_an_error_that_names_it(dqview, bucket):
     bucket.put("empty/", "")
     bucket.put("zero.csv", "")

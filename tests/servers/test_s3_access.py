@@ -114,6 +114,15 @@ def test_a_credential_process_runs_once(dqview, url, no_keys, session):
     dqview.assert_never_shows(session["SecretAccessKey"], session["SessionToken"][:40])
 
 
+def test_keys_that_have_expired_are_asked_for_again(dqview, url, no_keys, session):
+    dqview.write("keys.json", session | {"Expiration": "2020-01-01T00:00:00Z"})
+    dqview.write("later.json", session)
+    dqview.write("keys.sh", "echo >>calls; cat keys.json; cp later.json keys.json")
+    dqview.write("home/.aws/config", "[default]\ncredential_process = sh keys.sh\n")
+    assert outcome(dqview.validate(url)) == expected()
+    assert (dqview.folder / "calls").read_text() == "\n\n"
+
+
 @pytest.mark.parametrize(
     "script",
     [
@@ -158,6 +167,17 @@ def test_a_public_bucket_needs_no_keys(dqview, bucket, proxy, url, no_keys):
     bucket.make_public()
     assert outcome(dqview.validate(bucket.url())) == expected()
     assert not [r for r in proxy.take() if "authorization" in r.headers]
+
+
+def test_a_user_who_may_list_only_one_prefix_reads_it(dqview, bucket, proxy):
+    def is_outside(request):
+        return request.is_listing and not request.query["prefix"].startswith("team/t/")
+
+    bucket.put("team/t/day=1/a.parquet", orders())
+    proxy.inject(answer(s3_error(403, "AccessDenied")), is_outside)
+    proxy.inject(answer(s3_error(403, "AccessDenied")), lambda r: r.path.endswith("/team/t"))
+    assert outcome(dqview.validate(bucket.url("team/t"))) == expected()
+    assert "AccessDenied" in dqview.error(bucket.url("team"))
 
 
 def test_the_program_knows_no_address_of_a_metadata_service(dqview):

@@ -144,6 +144,7 @@ def test_a_slow_server_is_waited_for(dqview, bucket, proxy):
     assert outcome(dqview.validate(bucket.put("a.csv", content))) == expected()
 
 
+@pytest.mark.idle
 def test_a_silent_connection_is_given_up_and_made_again(dqview, bucket, proxy):
     plan = proxy.inject(cut(stalls=True), is_download, times=1)
     run = dqview.validate(bucket.put("a.csv", csv(orders())))
