@@ -30,6 +30,10 @@ static dq_status read_to_end(int fd, const char *path, size_t limit, struct buff
 
 dq_status file_read(const char *path, size_t limit, struct buffer *out, struct dq_error *err)
 {
+    if (path_is_url(path))
+        return dq_fail(err,
+                       "%s: this must be a file of this machine; only data is read from an address",
+                       path);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return dq_fail_errno(err, "%s", path);
@@ -145,7 +149,7 @@ dq_status path_absolute(struct arena *arena, const char *folder, const char *pat
 {
     char current[PATH_MAX];
     if (path[0] == '/' || path_is_url(path)) {
-        *out = arena_strdup(arena, path);
+        *out = url_has_scheme(path, URL_WEB) ? url_escaped(arena, path) : arena_strdup(arena, path);
         return *out ? DQ_OK : dq_no_memory(err);
     }
     if (folder)

@@ -28,8 +28,8 @@ DQ_CHECKED dq_status file_write_private(struct arena *arena, const char *name,
                                         struct dq_error *err);
 
 /* `path` made absolute against `folder` (NULL: the current one). It need not exist, and links are
- * not followed: a `latest` link must mean its new target on the next run. An address stays as it
- * is. */
+ * not followed: a `latest` link must mean its new target on the next run. An address stays, but
+ * that one of the web gets its spaces escaped. */
 DQ_CHECKED dq_status path_absolute(struct arena *arena, const char *folder, const char *path,
                                    const char **out, struct dq_error *err);
 

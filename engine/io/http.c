@@ -95,8 +95,7 @@ dq_status http_find_host(const struct http_client *client, const char *url, stru
     curl->curl_url_cleanup(parts);
     if (code == CURLUE_OUT_OF_MEMORY)
         return dq_no_memory(err);
-    return code == CURLUE_OK ? DQ_OK
-                             : dq_fail(err, "the address is malformed; a space is written %%20");
+    return code == CURLUE_OK ? DQ_OK : dq_fail(err, "the address is malformed");
 }
 
 /* --- What libcurl calls back */
@@ -134,7 +133,8 @@ static void note_header(struct transfer *transfer, struct bytes name, struct byt
     struct http_answer *answer = transfer->answer;
     char date[64] = "";
     if (bytes_are_caseless(name, "etag") && value.size > 0 && *value.data != 'W') {
-        value.size -= bytes_take_char(&value, '"') && value.size > 0;
+        answer->is_etag_quoted = bytes_take_char(&value, '"') && value.size > 0;
+        value.size -= answer->is_etag_quoted;
         keep_text(value, answer->etag, sizeof answer->etag);
     } else if (bytes_are_caseless(name, "content-length")) {
         answer->length = take_number(&value, '\0');
@@ -245,15 +245,21 @@ static bool set_limits(struct transfer *transfer)
                           SET(LOW_SPEED_TIME, (long)HTTP_STALL_SECONDS));
 }
 
+static const char *authorities_of(const struct http_call *call)
+{
+    const char *file = call->authorities ? call->authorities : getenv("CURL_CA_BUNDLE");
+    return file && *file ? file : NULL;
+}
+
 static bool set_up(struct transfer *transfer, const struct curl_slist *headers)
 {
     const struct http_call *call = transfer->call;
-    const char *authorities = call->authorities ? call->authorities : getenv("CURL_CA_BUNDLE");
+    const char *authorities = authorities_of(call);
     return SET(URL, call->url) && SET(PATH_AS_IS, 1L) && SET(HTTPHEADER, headers) &&
            SET(USERAGENT, "dqview/" DQVIEW_VERSION) && SET(BUFFERSIZE, (long)RECEIVE_BLOCK) &&
            SET(HEADERFUNCTION, on_header) && SET(HEADERDATA, transfer) &&
            SET(WRITEFUNCTION, on_body) && SET(WRITEDATA, transfer) && set_method(transfer) &&
-           set_limits(transfer) && (!authorities || !*authorities || SET(CAINFO, authorities)) &&
+           set_limits(transfer) && (!authorities || SET(CAINFO, authorities)) &&
            (!call->signing || (SET(AWS_SIGV4, call->signing) && SET(USERNAME, call->key) &&
                                SET(PASSWORD, call->secret)));
 }
@@ -295,6 +301,8 @@ static dq_status word_fault(const struct transfer *transfer, CURLcode code)
         return dq_no_memory(err);
     if (code == CURLE_FAILED_INIT)
         return dq_fail(err, "libcurl refuses the request; S3 needs version 7.88 or newer");
+    if (code == CURLE_SSL_CACERT_BADFILE && authorities_of(transfer->call))
+        return dq_fail(err, "cannot read the certificates in %s", authorities_of(transfer->call));
     if (transfer->answer->fault == HTTP_STALLED)
         dq_error_set(err, "the server did not answer within %lld s",
                      (long long)(seconds ? seconds : HTTP_STALL_SECONDS));

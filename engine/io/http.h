@@ -52,7 +52,7 @@ struct http_answer {
     long status;
     int64_t length, modified;
     int64_t range_start, range_total;
-    bool accepts_ranges;
+    bool accepts_ranges, is_etag_quoted;
     bool is_framed; /* a body that is cut short would show */
     char etag[256]; /* without its quotes; a weak one is absent */
     char region[64];

@@ -97,7 +97,7 @@ static dq_status add_folder(struct walk *walk, const struct vfs_entry *folder, i
         return dq_fail(err, "%s: folders are nested more than %d deep", path, FOLDER_DEPTH_LIMIT);
     if (depth == 0 || folder->is_link)
         DQ_TRY(markers_check_above(walk->vfs, path, err));
-    DQ_TRY(vfs_list(walk->vfs, walk->arena, path, NULL, &entries, err));
+    DQ_TRY(vfs_enter(walk->vfs, walk->arena, folder, &entries, err));
     if (depth == 0)
         walk->root_size = strlen(path) + (path[strlen(path) - 1] != '/');
     for (size_t i = 0; i < entries.count; i++)

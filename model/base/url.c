@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #define CUT_MARK '*'
+#define TEXT_ENDS " \t\r\n\"" /* of an address */
 
 static const char web_keys[] = " format output gid single download raw dl ref versionId ";
 static const char postgres_keys[] =
@@ -59,7 +60,7 @@ static char *find_user_end(char *start, const char *end, bool is_database)
     return last ? last : at;
 }
 
-/* Each of these removes text before `end`, and returns where that has moved to. */
+/* Removes text before `end`, and returns where that has moved to. */
 static char *cut(char *from, const char *to, char *end)
 {
     memmove(from, to, strlen(to) + 1);
@@ -77,11 +78,11 @@ static char *conceal_user(char *start, char *end, bool is_database)
     return colon ? cut(colon, at, end) : end;
 }
 
-static char *conceal_query(char *start, char *end, bool is_database)
+static void conceal_query(char *start, char *end, bool is_database)
 {
     char *query = memchr(start, '?', (size_t)(end - start));
     if (!query)
-        return end;
+        return;
     char *kept = query + 1;
     bool has_lost = false;
     for (const char *pair = kept; pair < end;) {
@@ -102,26 +103,28 @@ static char *conceal_query(char *start, char *end, bool is_database)
             *kept++ = '&';
         *kept++ = CUT_MARK;
     }
-    return cut(kept, end, end);
+    cut(kept, end, end);
 }
 
-/* In a bucket, ? is part of a name. */
-static char *conceal(char *url, char *end)
+/* In a bucket, ? and # are part of a name. No web server sees what follows #. */
+static void conceal(char *url, char *end)
 {
     char *start = url + url_scheme_size(url);
     bool is_database = url_has_scheme(url, URL_POSTGRES);
     end = conceal_user(start, end, is_database);
-    return url_has_scheme(url, URL_S3) ? end : conceal_query(start, end, is_database);
+    if (url_has_scheme(url, URL_S3))
+        return;
+    char *fragment = is_database ? NULL : memchr(start, '#', (size_t)(end - start));
+    conceal_query(start, fragment ? cut(fragment, end, end) : end, is_database);
 }
 
 /* An address in a text ends at a space, unless that is in its password. */
 static char *find_end(char *start)
 {
-    static const char ends[] = " \t\r\n\"";
-    char *end = start + strcspn(start, ends), *at = strchr(start, '@');
+    char *end = start + strcspn(start, TEXT_ENDS), *at = strchr(start, '@');
     size_t host = DQ_MIN(strcspn(start, "/?"), (size_t)(end - start));
     if (at && at > end && end > start && end[-1] != ':' && has_false_port(start, host))
-        end = at + strcspn(at, ends);
+        end = at + strcspn(at, TEXT_ENDS);
     while (end > start && strchr(":;,')`", end[-1]))
         end--;
     return end;
@@ -146,6 +149,18 @@ const char *url_concealed(struct arena *arena, const char *path)
     if (copy)
         conceal(copy, copy + strlen(copy));
     return copy;
+}
+
+const char *url_escaped(struct arena *arena, const char *path)
+{
+    struct buffer escaped = {0};
+    for (const char *at = path; *at; at++) {
+        if (strchr(TEXT_ENDS, *at))
+            buffer_printf(&escaped, "%%%02X", *at);
+        else
+            buffer_putc(&escaped, *at);
+    }
+    return arena_take_text(arena, &escaped);
 }
 
 bool url_was_cut(const char *path)

@@ -27,5 +27,8 @@ void url_conceal_in(char *text);
  * with any spaces in it. NULL if memory runs out. */
 const char *url_concealed(struct arena *arena, const char *path);
 
+/* A web address as it was typed, with its spaces and quotes escaped. NULL if memory runs out. */
+const char *url_escaped(struct arena *arena, const char *path);
+
 /* Whether it is a web address from which parameters were taken. */
 bool url_was_cut(const char *path);

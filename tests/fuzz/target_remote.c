@@ -32,13 +32,15 @@ bool fuzz_listing(struct fuzz_input input)
 {
     static const char folder[] = "s3://b/t/";
     struct arena arena = {0};
-    struct buffer entries = {0};
+    struct buffer keys = {0}, entries = {0};
     struct dq_error err = {0};
     const json_t *document = NULL;
     const char *next = NULL;
     dq_status rc = xml_parse(&arena, input.bytes, &document, &err);
     if (rc == DQ_OK)
-        rc = s3_read_page(&arena, folder, xml_child(document, "L"), &entries, &next, &err);
+        rc = s3_read_page(&arena, folder, xml_child(document, "L"), &keys, &next, &err);
+    if (rc == DQ_OK)
+        rc = s3_nest(&arena, &(struct s3_listing){folder, .is_deep = true}, &keys, &entries, &err);
     const struct vfs_entry *found = (const struct vfs_entry *)entries.data;
     for (size_t i = 0; i < entries.size / sizeof *found; i++) {
         fuzz_require(strncmp(found[i].path, folder, strlen(folder)) == 0 &&
@@ -47,6 +49,7 @@ bool fuzz_listing(struct fuzz_input input)
         fuzz_require(found[i].kind == ENTRY_FOLDER || (found[i].size >= 0 && *found[i].etag),
                      "a file has a size and an ETag");
     }
+    buffer_free(&keys);
     buffer_free(&entries);
     arena_free(&arena);
     return fuzz_accepted(rc, &err);

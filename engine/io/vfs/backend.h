@@ -23,7 +23,8 @@ struct vfs_ops {
     /* Where nothing is, it fails and sets the kind to ENTRY_ABSENT. */
     dq_status (*find)(struct vfs *vfs, struct arena *arena, struct vfs_entry *entry,
                       struct dq_error *err);
-    /* Appends entries, in any order. `folder` ends with a slash. */
+    /* Appends entries, in any order. `folder` ends with a slash. Without `from`, it may give
+     * folders their contents. */
     dq_status (*list)(struct vfs *vfs, struct arena *arena, const char *folder, const char *from,
                       struct buffer *entries, struct dq_error *err);
     dq_status (*holds)(struct vfs *vfs, const char *folder, const char *name, bool *out,
@@ -42,6 +43,10 @@ extern const struct vfs_ops local_vfs, s3_vfs, web_vfs;
 typedef dq_status shared_maker(void **out, struct dq_error *err);
 DQ_CHECKED dq_status vfs_share(struct vfs *vfs, const char *key, shared_maker *make,
                                void (*release)(void *value), void **out, struct dq_error *err);
+
+/* Sorts `entries`, moves them into `arena` and frees the buffer. */
+DQ_CHECKED dq_status entry_list_take(struct arena *arena, struct buffer *entries,
+                                     struct entry_list *out, struct dq_error *err);
 
 void downloads_free(struct downloads *downloads); /* takes NULL */
 

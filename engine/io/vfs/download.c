@@ -23,6 +23,7 @@ struct download {
     struct spool *spool;
     int64_t region;
     struct buffer parts; /* of struct part *, in order, and none overlapping */
+    bool is_held;        /* all of it, since the server sent that in place of a range */
     dq_status status;    /* of the first part that failed, after which no other is tried */
     const char *failure;
 };
@@ -75,8 +76,8 @@ static struct downloads *downloads_of(struct vfs *vfs)
 struct fetch {
     struct exchange exchange;
     const struct part *part;
-    int64_t at, resumed_at; /* the next byte to come, now and when this try began */
-    bool is_checked;
+    int64_t at, resumed_at;    /* the next byte to come, now and when this try began */
+    bool is_checked, is_whole; /* this try's answer */
     char range[64], match[300];
 };
 
@@ -89,9 +90,9 @@ static bool resume_fetch(struct exchange *exchange)
 {
     struct fetch *fetch = exchange->call.context;
     struct download *file = fetch->part->file;
-    bool has_advanced = fetch->at > fetch->resumed_at && !file->entry.lacks_ranges;
+    bool has_advanced = fetch->at > fetch->resumed_at && !fetch->is_whole;
     fetch->resumed_at = fetch->at = has_advanced ? fetch->at : fetch->resumed_at;
-    fetch->is_checked = false;
+    fetch->is_checked = fetch->is_whole = false;
     snprintf(fetch->range, sizeof fetch->range, "Range: bytes=%lld-%lld", (long long)fetch->at,
              (long long)fetch->part->end - 1);
     pthread_mutex_lock(&file->all->lock);
@@ -122,12 +123,17 @@ static dq_status check_answer(struct fetch *fetch, struct dq_error *err)
     if (size >= 0 && size != file->entry.size)
         return dq_fail(err, "the file has %lld bytes, not %lld", (long long)size,
                        (long long)file->entry.size);
-    bool is_all = fetch->at == 0 && fetch->part->end == file->entry.size;
-    if (is_range ? answer->range_start != fetch->at : !is_all)
-        return dq_fail(err,
-                       "the server offers ranges, but did not send the one that was asked for");
+    if (is_range && answer->range_start != fetch->at)
+        return dq_fail(err, "the server sent another range than was asked for");
     fetch->is_checked = true;
+    fetch->is_whole = !is_range;
+    fetch->at = is_range ? fetch->at : 0;
     return DQ_OK;
+}
+
+static int64_t end_of(const struct fetch *fetch)
+{
+    return fetch->is_whole ? fetch->part->file->entry.size : fetch->part->end;
 }
 
 static dq_status take_range(void *context, struct bytes block, struct dq_error *err)
@@ -136,14 +142,14 @@ static dq_status take_range(void *context, struct bytes block, struct dq_error *
     const struct download *file = fetch->part->file;
     if (!fetch->is_checked)
         DQ_TRY(check_answer(fetch, err));
-    if ((int64_t)block.size > fetch->part->end - fetch->at)
+    if ((int64_t)block.size > end_of(fetch) - fetch->at)
         return dq_fail(err, "the server sent more than was asked for");
     DQ_TRY(spool_write_at(file->spool, file->region + fetch->at, block, err));
     fetch->at += (int64_t)block.size;
     return DQ_OK;
 }
 
-static dq_status fetch_part(const struct part *part, struct dq_error *err)
+static dq_status fetch_part(const struct part *part, bool *is_whole, struct dq_error *err)
 {
     struct download *file = part->file;
     struct fetch fetch = {file->make(file->all->vfs, file->entry.path), part, .at = part->start,
@@ -153,16 +159,17 @@ static dq_status fetch_part(const struct part *part, struct dq_error *err)
     fetch.exchange.call.context = &fetch;
     fetch.exchange.call.is_abandoned = &file->all->is_ending;
     dq_status rc = exchange_run(&fetch.exchange, err);
+    *is_whole = fetch.is_whole;
     long status = fetch.exchange.answer.status;
     if (status == 412)
         rc = fail_changed(err);
     else if (status == 416)
         rc = dq_fail(err, "the file has fewer than %lld bytes", (long long)file->entry.size);
-    else if (rc == DQ_OK && fetch.at < part->end)
+    else if (rc == DQ_OK && fetch.at < end_of(&fetch))
         rc = dq_fail(err, "the server's answer ends at byte %lld", (long long)fetch.at);
     else
         return rc;
-    dq_error_prefix(err, "%s", file->entry.path);
+    remote_name_error(file->entry.path, err);
     return rc;
 }
 
@@ -173,11 +180,13 @@ static void bring(struct part *part)
     struct download *file = part->file;
     struct downloads *all = file->all;
     struct dq_error cause;
+    bool is_whole = false;
     part->state = PART_COMING;
     pthread_mutex_unlock(&all->lock);
-    dq_status rc = fetch_part(part, &cause);
+    dq_status rc = fetch_part(part, &is_whole, &cause);
     pthread_mutex_lock(&all->lock);
     part->state = rc == DQ_OK ? PART_HELD : PART_WANTED;
+    file->is_held |= rc == DQ_OK && is_whole;
     if (rc != DQ_OK && file->status == DQ_OK) {
         file->failure = arena_strdup(&all->arena, cause.message);
         file->status = rc;
@@ -197,7 +206,7 @@ static void *work_off_expected(void *argument)
         }
         if (!(all->expected = part->next_expected))
             all->expected_end = &all->expected;
-        if (part->state == PART_WANTED && part->file->status == DQ_OK)
+        if (part->state == PART_WANTED && !part->file->is_held && part->file->status == DQ_OK)
             bring(part);
     }
     pthread_mutex_unlock(&all->lock);
@@ -250,7 +259,7 @@ static void expect(const struct blob *blob, int64_t offset, int64_t size)
     struct download *file = (struct download *)blob->home;
     int64_t end = size > blob->size - offset ? blob->size : offset + size;
     pthread_mutex_lock(&file->all->lock);
-    for (int64_t at = DQ_MAX(offset, 0); at < end;) {
+    for (int64_t at = DQ_MAX(offset, 0); at < end && !file->is_held;) {
         const struct part *part = part_at(file, at, end, true);
         at = part ? part->end : end;
     }
@@ -259,7 +268,7 @@ static void expect(const struct blob *blob, int64_t offset, int64_t size)
 
 static dq_status await(struct download *file, int64_t at, int64_t end, struct dq_error *err)
 {
-    while (at < end) {
+    while (at < end && !file->is_held) {
         struct part *part = part_at(file, at, end, false);
         if (!part)
             return dq_no_memory(err);
@@ -389,11 +398,7 @@ static dq_status fetch_whole(struct download *file, struct dq_error *err)
     DQ_TRY(blob_visit(&held, 0, held.size, all->vfs->progress, hash_block, &digest, err));
     DQ_TRY(remote_describe(&all->arena, &file->entry, format_count((int64_t)digest).text, held.size,
                            fetch.exchange.answer.modified, err));
-    file->entry.is_fetched = file->entry.lacks_ranges = true;
-    struct part *part = part_at(file, 0, held.size, false);
-    if (!part)
-        return dq_no_memory(err);
-    part->state = PART_HELD;
+    file->is_held = true;
     file->spool = &all->spool;
     return DQ_OK;
 }

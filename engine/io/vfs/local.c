@@ -40,7 +40,7 @@ static dq_status list(struct vfs *vfs, struct arena *arena, const char *folder, 
                                                    : dq_fail_errno(err, "cannot list %s", folder);
     for (const struct dirent *found; !entries->failed && (errno = 0, found = readdir(names));) {
         const char *name = found->d_name;
-        if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0 || strcmp(name, from) < 0)
+        if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0 || (from && strcmp(name, from) < 0))
             continue;
         struct vfs_entry entry = {.path = arena_printf(arena, "%s%s", folder, name)};
         struct dq_error ignored;

@@ -22,11 +22,12 @@ static dq_status make_client(void **out, struct dq_error *err)
     return rc;
 }
 
-dq_status exchange_check_host(const struct exchange *exchange, struct http_host *out,
-                              struct dq_error *err)
+void remote_name_error(const char *path, struct dq_error *err)
 {
-    DQ_TRY(http_find_host(exchange->client, exchange->call.url, out, err));
-    return progress_check_contact(exchange->vfs->progress, out->name, err);
+    struct arena arena = {0};
+    const char *name = url_concealed(&arena, path);
+    dq_error_prefix(err, "%s", name ? name : "the source");
+    arena_free(&arena);
 }
 
 dq_status exchange_check_framing(const struct exchange *exchange, struct dq_error *err)
@@ -57,6 +58,8 @@ static dq_status try_once(struct exchange *exchange, struct dq_error *err)
     if (rc == DQ_OK)
         rc = http_perform(exchange->client, &exchange->call, &exchange->answer, err);
     arena_free(&arena);
+    if (rc == DQ_IO && exchange->answer.fault == HTTP_UNREACHED)
+        dq_error_prefix(err, "cannot reach %s", exchange->host.name);
     return rc == DQ_OK && exchange->answer.status / 100 != 2 ? word_refusal(exchange, err) : rc;
 }
 
@@ -127,7 +130,7 @@ dq_status exchange_run(struct exchange *exchange, struct dq_error *err)
     if (rc == DQ_OK)
         rc = keep_trying(exchange, err);
     if (rc == DQ_IO || rc == DQ_INVALID)
-        dq_error_prefix(err, "%s", exchange->path);
+        remote_name_error(exchange->path, err);
     return rc;
 }
 

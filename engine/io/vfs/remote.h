@@ -9,8 +9,8 @@
 struct exchange {
     struct vfs *vfs;
     const char *path;
-    /* Before each try: gives the call its URL and its signature, and asks whether the host may be
-     * contacted. The headers from EXCHANGE_OWN_HEADERS on are for it. */
+    /* Before each try: gives the call its URL and its signature, and sets `host` and asks whether
+     * that may be contacted. The headers from EXCHANGE_OWN_HEADERS on are for it. */
     dq_status (*aim)(struct exchange *exchange, struct arena *arena, struct dq_error *err);
     /* Optional, after an answer that is no success: whether to aim again, at what that has said. */
     bool (*redirect)(struct exchange *exchange);
@@ -21,6 +21,7 @@ struct exchange {
     bool (*resume)(struct exchange *exchange);
     const char *query, *digest; /* for a bucket: sorted and escaped; the body's SHA-256 */
     bool is_of_bucket;          /* its URL names no key */
+    struct http_host host;
     struct http_call call;
     struct http_answer answer;
     struct http_client *client; /* set by exchange_run */
@@ -37,12 +38,11 @@ DQ_CHECKED dq_status exchange_run(struct exchange *exchange, struct dq_error *er
 DQ_CHECKED dq_status exchange_read(struct exchange *exchange, size_t limit, struct buffer *out,
                                    struct dq_error *err);
 
-/* For `aim`, once the call has its URL. */
-DQ_CHECKED dq_status exchange_check_host(const struct exchange *exchange, struct http_host *out,
-                                         struct dq_error *err);
-
 /* For `take`: refuses an answer whose end could not be told from a lost connection. */
 DQ_CHECKED dq_status exchange_check_framing(const struct exchange *exchange, struct dq_error *err);
+
+/* Puts the name of `path`, which has no secret, before the message. */
+void remote_name_error(const char *path, struct dq_error *err);
 
 /* Completes the entry of a remote file. */
 DQ_CHECKED dq_status remote_describe(struct arena *arena, struct vfs_entry *entry, const char *etag,

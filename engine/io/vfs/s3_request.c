@@ -96,7 +96,8 @@ static dq_status aim(struct exchange *exchange, struct arena *arena, struct dq_e
     if (!(exchange->call.url = arena_take_text(arena, &url)))
         return dq_no_memory(err);
     exchange->call.authorities = settings->authorities;
-    DQ_TRY(exchange_check_host(exchange, &(struct http_host){0}, err));
+    DQ_TRY(http_find_host(exchange->client, exchange->call.url, &exchange->host, err));
+    DQ_TRY(progress_check_contact(exchange->vfs->progress, exchange->host.name, err));
     return settings->is_anonymous ? DQ_OK : sign(exchange, arena, region, err);
 }
 

@@ -82,8 +82,18 @@ static int by_name(const void *a, const void *b)
     return strverscmp(((const struct vfs_entry *)a)->path, ((const struct vfs_entry *)b)->path);
 }
 
-dq_status vfs_list(struct vfs *vfs, struct arena *arena, const char *folder, const char *from,
-                   struct entry_list *out, struct dq_error *err)
+dq_status entry_list_take(struct arena *arena, struct buffer *entries, struct entry_list *out,
+                          struct dq_error *err)
+{
+    size_t count = entries->size / sizeof *out->items;
+    if (count > 0)
+        qsort(entries->data, count, sizeof *out->items, by_name);
+    *out = (struct entry_list){(void *)arena_take_text(arena, entries), count};
+    return out->items ? DQ_OK : dq_no_memory(err);
+}
+
+static dq_status list(struct vfs *vfs, struct arena *arena, const char *folder, const char *from,
+                      struct entry_list *out, struct dq_error *err)
 {
     const struct vfs_ops *ops = NULL;
     DQ_TRY(find_ops(folder, &ops, err));
@@ -93,12 +103,24 @@ dq_status vfs_list(struct vfs *vfs, struct arena *arena, const char *folder, con
         !(folder = arena_printf(arena, "%s/", folder)))
         return dq_no_memory(err);
     struct buffer entries = {0};
-    dq_status rc = ops->list(vfs, arena, folder, from ? from : "", &entries, err);
-    size_t count = entries.size / sizeof *out->items;
-    if (count > 0)
-        qsort(entries.data, count, sizeof *out->items, by_name);
-    *out = (struct entry_list){(void *)arena_take_text(arena, &entries), count};
-    return rc == DQ_OK && !out->items ? dq_no_memory(err) : rc;
+    dq_status rc = ops->list(vfs, arena, folder, from, &entries, err);
+    if (rc == DQ_OK)
+        return entry_list_take(arena, &entries, out, err);
+    buffer_free(&entries);
+    return rc;
+}
+
+dq_status vfs_list(struct vfs *vfs, struct arena *arena, const char *folder, const char *from,
+                   struct entry_list *out, struct dq_error *err)
+{
+    return list(vfs, arena, folder, from ? from : "", out, err);
+}
+
+dq_status vfs_enter(struct vfs *vfs, struct arena *arena, const struct vfs_entry *folder,
+                    struct entry_list *out, struct dq_error *err)
+{
+    *out = folder->contents;
+    return out->items ? DQ_OK : list(vfs, arena, folder->path, NULL, out, err);
 }
 
 dq_status vfs_holds(struct vfs *vfs, const char *folder, const char *name, bool *out,

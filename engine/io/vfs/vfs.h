@@ -19,20 +19,21 @@ struct vfs *vfs_new(struct arena *arena, struct vfs *parent, struct progress *pr
 
 enum entry_kind { ENTRY_FILE, ENTRY_FOLDER, ENTRY_STREAM, ENTRY_ABSENT };
 
+struct entry_list {
+    const struct vfs_entry *items;
+    size_t count;
+};
+
 struct vfs_entry {
     const char *path;
     enum entry_kind kind; /* of what a link leads to */
     bool is_link;
-    int64_t size, modified; /* bytes, and seconds since 1970 */
-    const char *etag;       /* of a remote file: it differs if the content does */
-    bool lacks_ranges;      /* its server sends only the whole */
-    bool is_fetched;        /* it had no ETag, and a hash of it stands in */
-    uint64_t device, inode; /* equal for two paths to one file */
-};
-
-struct entry_list {
-    const struct vfs_entry *items;
-    size_t count;
+    int64_t size, modified;     /* bytes, and seconds since 1970 */
+    const char *etag;           /* of a remote file: it differs if the content does */
+    bool lacks_ranges;          /* its server sends only the whole */
+    bool is_fetched;            /* it had no ETag, and a hash of it stands in */
+    uint64_t device, inode;     /* equal for two paths to one file */
+    struct entry_list contents; /* of a folder, if `items` is set: see vfs_enter */
 };
 
 /* What is at `path` now, which `out` borrows. For vfs_find, nothing is an error. */
@@ -46,6 +47,11 @@ DQ_CHECKED dq_status vfs_look(struct vfs *vfs, struct arena *arena, const char *
  */
 DQ_CHECKED dq_status vfs_list(struct vfs *vfs, struct arena *arena, const char *folder,
                               const char *from, struct entry_list *out, struct dq_error *err);
+
+/* The same, for one who will go on into the folders that it holds. A bucket lists all that is below
+ * the first at once, and the others then cost no request. */
+DQ_CHECKED dq_status vfs_enter(struct vfs *vfs, struct arena *arena, const struct vfs_entry *folder,
+                               struct entry_list *out, struct dq_error *err);
 
 /* Whether `folder` holds a file or a folder `name`, and this user may know. It is meant for
  * markers, which many partitions ask about: a bucket's answers are kept for the whole job. */

@@ -6,19 +6,18 @@
 static dq_status aim(struct exchange *exchange, struct arena *arena, struct dq_error *err)
 {
     const char *url = exchange->is_redirected ? exchange->answer.rest : exchange->path;
-    struct http_host host;
     if (url_was_cut(exchange->path))
         return dq_fail(err, "the address had parameters that may be secret, and were not recorded; "
                             "name it again");
-    if (!(exchange->call.url = arena_strdup(arena, url)))
+    if (!(exchange->call.url = url_escaped(arena, url)))
         return dq_no_memory(err);
-    DQ_TRY(http_find_host(exchange->client, url, &host, err));
-    bool may_be_plain = host.is_loopback && url_has_scheme(exchange->path, " http ");
+    DQ_TRY(http_find_host(exchange->client, exchange->call.url, &exchange->host, err));
+    bool may_be_plain = exchange->host.is_loopback && url_has_scheme(exchange->path, " http ");
     if (!url_has_scheme(url, may_be_plain ? URL_WEB : " https "))
         return dq_fail(err, exchange->is_redirected ? "it leads to an address without https://"
                                                     : "only this machine is read without TLS; "
                                                       "write https://");
-    return exchange_check_host(exchange, &host, err);
+    return progress_check_contact(exchange->vfs->progress, exchange->host.name, err);
 }
 
 static bool redirect(struct exchange *exchange)
@@ -49,7 +48,8 @@ static dq_status find(struct vfs *vfs, struct arena *arena, struct vfs_entry *en
     if (answer->status == 404 || answer->status == 410)
         entry->kind = ENTRY_ABSENT;
     int64_t size = answer->status == 206 ? answer->range_total : answer->length;
-    if (answer->status == 416 || (rc == DQ_OK && (!*answer->etag || size < 0)))
+    if (answer->status == 416 ||
+        (rc == DQ_OK && (!*answer->etag || !answer->is_etag_quoted || size < 0)))
         return download_whole(vfs, web_get, arena, entry, err);
     DQ_TRY(rc);
     entry->lacks_ranges =

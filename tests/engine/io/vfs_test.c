@@ -85,25 +85,36 @@ static void profiles_are_read_as_the_aws_tools_read_them(void)
     assert_lacks(err.message, "hush");
 }
 
+static const char *describe(struct entry_list entries)
+{
+    const char *line = "";
+    for (const struct vfs_entry *at = entries.items; at < entries.items + entries.count; at++)
+        line = test_printf("%s%s (%s) ", line, s3_key(at->path),
+                           at->etag ? at->etag : describe(at->contents));
+    return line;
+}
+
 /* Its entries and its token as a line, or the refusal. */
 static const char *page(const char *inner)
 {
     struct dq_error err;
-    struct buffer entries = {0};
+    struct buffer keys = {0}, entries = {0};
+    struct s3_listing listing = {"s3://b/t/", .is_deep = true};
+    struct entry_list list;
     const json_t *document = NULL;
-    const char *next = NULL, *line = "";
+    const char *next = NULL;
     dq_status rc =
         xml_parse(test_arena(), bytes_of(test_printf("<L>%s</L>", inner)), &document, &err);
     if (rc == DQ_OK)
-        rc = s3_read_page(test_arena(), "s3://b/t/", xml_child(document, "L"), &entries, &next,
+        rc = s3_read_page(test_arena(), listing.folder, xml_child(document, "L"), &keys, &next,
                           &err);
-    const struct vfs_entry *found = (const struct vfs_entry *)entries.data;
-    for (size_t i = 0; i < entries.size / sizeof *found; i++)
-        line = test_printf("%s%s (%s) ", line, found[i].path,
-                           found[i].etag ? found[i].etag : "folder");
-    buffer_free(&entries);
-    return rc == DQ_OK ? test_printf("%s%s", line, next ? next : "end")
-                       : test_printf("%s", err.message);
+    if (rc == DQ_OK)
+        rc = s3_nest(test_arena(), &listing, &keys, &entries, &err);
+    buffer_free(&keys);
+    if (rc != DQ_OK)
+        return test_printf("%s", err.message);
+    assert_ok(entry_list_take(test_arena(), &entries, &list, &err));
+    return test_printf("%s%s", describe(list), next ? next : "end");
 }
 
 #define OBJECT(key) "<Contents><Key>" key "</Key><ETag>&quot;e&#34;</ETag><Size>1</Size></Contents>"
@@ -113,17 +124,19 @@ static void a_listing_is_whole_or_refused(void)
 {
     assert_string_equal(
         page(OBJECT("t/") OBJECT("t/a+b%2B") "<EncodingType>url</EncodingType>" ENDS),
-        "s3://b/t/a b+ (e) end");
-    assert_string_equal(page(OBJECT("t/a+%41&amp;") ENDS), "s3://b/t/a+%41& (e) end");
+        "t/a b+ (e) end");
+    assert_string_equal(page(OBJECT("t/a+%41&amp;") ENDS), "t/a+%41& (e) end");
     assert_string_equal(page("<CommonPrefixes><Prefix>t/d/</Prefix></CommonPrefixes>"
                              "<CommonPrefixes><Prefix>t//</Prefix></CommonPrefixes>"
                              "<IsTruncated>true</IsTruncated>"
                              "<NextContinuationToken>x==</NextContinuationToken>"),
-                        "s3://b/t/d (folder) s3://b/t// (folder) x==");
+                        "t// () t/d () x==");
     assert_contains(page(OBJECT("t/a") "<IsTruncated>true</IsTruncated>"), "neither ends");
     assert_contains(page(OBJECT("t/a")), "neither ends");
     assert_contains(page(OBJECT("u/a") ENDS), "not in this folder");
-    assert_contains(page(OBJECT("t/a/b") ENDS), "not in this folder");
+    assert_string_equal(
+        page(OBJECT("t/a/10") OBJECT("t/a.b") OBJECT("t/a/") OBJECT("t/a/9/x") ENDS),
+        "t/a (t/a/9 (t/a/9/x (e) ) t/a/10 (e) ) t/a.b (e) end");
     assert_contains(page("<Contents><Key>t/a</Key></Contents>" ENDS), "no ETag");
     assert_contains(page("<Contents>"), "not S3's");
 }

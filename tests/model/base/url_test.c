@@ -16,6 +16,7 @@ static void an_address_loses_its_secrets_and_nothing_else(void)
         {"https://h.example/x.csv?X-Amz-Signature=ab&X-Amz-Date=1", "https://h.example/x.csv?*"},
         {"https://h.example/x?sig=ab&format=csv", "https://h.example/x?format=csv&*"},
         {"https://h.example/x?format=csv&t", "https://h.example/x?format=csv&*"},
+        {"https://h.example/x#key=ab", "https://h.example/x"},
         {"postgresql://me@db:5432/shop?sslmode=require", NULL},
         {"postgresql://[::1]:5432/shop", NULL},
         {"postgresql://a:1,b:2/shop", NULL},
