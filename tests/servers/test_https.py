@@ -11,6 +11,7 @@ SERVERS = {
     "no HEAD": {"has_head": False},
     "no ETag": {"etag": None},
     "a weak ETag": {"etag": 'W/"{}"'},
+    "an ETag without quotes": {"etag": "{}"},
     "deaf to If-Match": {"honours_conditions": False},
     "a script": {
         "has_ranges": False,
@@ -81,6 +82,17 @@ def test_a_body_that_only_the_connections_end_ends_is_not_trusted(dqview, site, 
     assert "connection" in dqview.error(f"{web.url}/a.csv", env=TWO_TRIES)
 
 
+def test_a_server_that_announces_ranges_and_ignores_them(dqview, site, web):
+    site.put("/a.parquet", bulky())
+
+    def ignore(request, origin):
+        del request.headers["range"]
+        return origin(request)
+
+    web.inject(ignore)
+    assert outcome(dqview.validate(f"{web.url}/a.parquet")) == expected(2000)
+
+
 def test_a_missing_or_empty_file_is_an_error_that_names_it(dqview, site, web):
     site.put("/empty.csv", b"")
     assert "404" in dqview.error(f"{web.url}/missing.csv")
@@ -99,6 +111,12 @@ def test_a_foreign_keys_parent(dqview, site, web):
     site.put("/customers.csv", b"id\n" + b"".join(b"%d\n" % n for n in range(9)))
     path, parent = dqview.write("a.parquet", orders(is_clean=True)), f"{web.url}/customers.csv"
     assert outcome(dqview.validate(path, schema=with_parent(parent))) == (200, {"known": 20})
+
+
+@pytest.mark.parametrize("name", ["a%20b%2B%C3%A9.csv", "a b+é.csv"], ids=["escaped", "as typed"])
+def test_odd_names(dqview, site, web, name):
+    site.put("/a b+é.csv", csv(orders()))
+    assert outcome(dqview.validate(f"{web.url}/{name}")) == expected()
 
 
 def test_tls_is_verified(dqview, site, web):
@@ -154,3 +172,19 @@ def test_a_presigned_address_is_read_and_not_kept(dqview, bucket):
     signature = url.split("X-Amz-Signature=")[1][:16]
     dqview.assert_never_shows(signature, "X-Amz-Credential")
     assert signature not in (dqview.folder / "report.json").read_text()
+
+
+@pytest.mark.parametrize(
+    "tail",
+    ["a.csv?token=hunter2", "a b.csv?sig=hunter2", "a.csv?n=a b&sig=hunter2", "a.csv#key=hunter2"],
+)
+def test_a_token_is_shown_by_no_outcome(dqview, site, web, tail):
+    url = f"{web.url}/{tail}"
+    dqview.error(url)
+    for content in b'id\n"1', csv(orders()):
+        for path in "/a.csv", "/a b.csv":
+            site.put(path, content)
+        dqview.validate(url, status=None)
+    for command in ["profile", url], ["infer", url], ["rows", 3, "amount|min"]:
+        dqview(*command, status=None)
+    dqview.assert_never_shows("hunter2")

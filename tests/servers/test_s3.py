@@ -90,6 +90,13 @@ def test_a_listing_is_paged(dqview, aws, bucket, proxy):
     assert len({r.query.get("continuation-token") for r in proxy.take()} - {None}) >= 3
 
 
+def test_a_folder_in_a_prefix_costs_no_listing_of_its_own(dqview, bucket, proxy):
+    for day in range(20):
+        bucket.put(f"t/day={day}/a.parquet", orders(100, 100 * day))
+    assert outcome(dqview.validate(bucket.url("t"))) == expected(2000)
+    assert sum(request.is_listing for request in proxy.take()) < 20
+
+
 @pytest.mark.parametrize("page_size", [1, None])
 @pytest.mark.parametrize(
     ("marker", "cause"),
@@ -200,7 +207,7 @@ def test_ranges_are_fetched_in_parallel(dqview, bucket, proxy, layout):
             have_met.set()
 
     proxy.inject(after(meet), lambda request: request.is_download)
-    assert outcome(dqview.validate(bucket.url("t"), "--threads", 2)) == expected(2000)
+    assert outcome(dqview.validate(bucket.url("t"), "--threads", 1)) == expected(2000)
     assert have_met.is_set()
 
 
@@ -220,7 +227,7 @@ def test_an_object_that_was_uploaded_in_parts_is_read(dqview, bucket, proxy):
     schema = with_columns({"name": "scan", "type": "Binary"})
     assert outcome(dqview.validate(bucket.url("a.parquet"), schema=schema)) == expected(1000)
     requests = proxy.take()
-    assert requests[0].reply.headers["etag"].endswith('-2"')
+    assert {r.headers["if-match"][-3:] for r in requests if r.is_download} == {'-2"'}
     assert not repeated_bytes(requests)
 
 
@@ -235,16 +242,18 @@ def test_a_change_between_two_ranges_is_an_error(dqview, bucket, proxy, change):
     assert url in dqview.error(url)
 
 
-def test_an_overwrite_is_an_error_where_the_server_ignores_if_match(dqview, aws, bucket, proxy):
-    url, other = bucket.put("a.parquet", bulky()), bulky(seed=1)
+def test_an_overwrite_is_an_error_where_the_server_ignores_if_match(dqview, bucket, proxy):
+    """It is undone before the run ends, so only the ETags of the ranges show it."""
+    url = bucket.put("a.csv", csv(orders()))
+    bucket.put("other.csv", csv(orders()).replace(b"OPEN", b"open"))
 
     def heedless(request, origin):
-        bucket.put("a.parquet", other)
+        request.target = request.target.replace("a.csv", "other.csv")
         del request.headers["if-match"], request.headers["authorization"]
         return origin(request)
 
     bucket.make_public()
-    proxy.inject(heedless, lambda request: request.is_download, skip=1)
+    proxy.inject(heedless, lambda request: request.is_download)
     assert "changed" in dqview.error(url)
 
 
