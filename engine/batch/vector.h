@@ -77,6 +77,10 @@ size_t mask_select(const uint8_t *mask, size_t length, uint32_t *rows);
 DQ_CHECKED dq_status vector_nulls(struct arena *arena, const struct type *type, size_t length,
                                   struct vector *out, struct dq_error *err);
 
+/* For the maker of a vector, of a row that is null. It borrows `original`. */
+DQ_CHECKED dq_status vector_mark_unreadable(struct arena *arena, struct vector *vector, size_t row,
+                                            struct bytes original, struct dq_error *err);
+
 /* The rows `rows[0..count)` of `vector`. Its text is still borrowed. */
 DQ_CHECKED dq_status vector_take(struct arena *arena, const struct vector *vector,
                                  const uint32_t *rows, size_t count, struct vector *out,
@@ -85,6 +89,9 @@ DQ_CHECKED dq_status vector_take(struct arena *arena, const struct vector *vecto
 /* Appends a value's bytes, the same for equal values of one type and never a prefix of another's.
  * Null equals null, NaN equals NaN, and -0.0 equals 0.0. */
 void vector_encode(struct buffer *out, const struct vector *vector, size_t row);
+
+/* What comes before the elements of a list that is not null. */
+void vector_encode_list_start(struct buffer *out, size_t length);
 
 /* In place of a value: one that is `unreadable` once it is decoded. */
 void vector_encode_unreadable(struct buffer *out, struct bytes original);

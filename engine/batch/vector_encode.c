@@ -55,6 +55,12 @@ void vector_encode(struct buffer *out, const struct vector *vector, size_t row)
     }
 }
 
+void vector_encode_list_start(struct buffer *out, size_t length)
+{
+    buffer_putc(out, 1);
+    encode_length(out, length);
+}
+
 void vector_encode_unreadable(struct buffer *out, struct bytes original)
 {
     buffer_putc(out, MARK_UNREADABLE);
@@ -122,8 +128,8 @@ static dq_status decode_structs(struct arena *arena, struct bytes *cells, struct
     return DQ_OK;
 }
 
-static dq_status mark_unreadable(struct arena *arena, struct vector *vector, size_t row,
-                                 struct bytes cell, struct dq_error *err)
+dq_status vector_mark_unreadable(struct arena *arena, struct vector *vector, size_t row,
+                                 struct bytes original, struct dq_error *err)
 {
     if (!vector->unreadable) {
         vector->unreadable = ARENA_NEW(arena, uint8_t, vector->length);
@@ -131,9 +137,8 @@ static dq_status mark_unreadable(struct arena *arena, struct vector *vector, siz
     }
     if (!vector->unreadable || !vector->originals)
         return dq_no_memory(err);
-    bytes_skip(&cell, TEXT_HEADER);
     ((uint8_t *)vector->unreadable)[row] = 1;
-    ((struct bytes *)vector->originals)[row] = cell;
+    ((struct bytes *)vector->originals)[row] = original;
     return DQ_OK;
 }
 
@@ -152,11 +157,12 @@ dq_status vector_decode(struct arena *arena, const struct type *type, struct byt
             return dq_fail(err, "an encoded value is cut short");
         cells[i] = (struct bytes){start + 1, (size_t)(encoded[i].data - start) - 1};
         ((uint8_t *)out->valid)[i] = *start && *start != MARK_UNREADABLE;
+        struct bytes text = cells[i];
+        bytes_skip(&text, TEXT_HEADER);
         if (*start == MARK_UNREADABLE)
-            DQ_TRY(mark_unreadable(arena, out, i, cells[i], err));
+            DQ_TRY(vector_mark_unreadable(arena, out, i, text, err));
         else if (*start && storage == STORAGE_BYTES)
-            ((struct bytes *)out->texts)[i] =
-                (struct bytes){cells[i].data + TEXT_HEADER, cells[i].size - TEXT_HEADER};
+            ((struct bytes *)out->texts)[i] = text;
         else if (*start && !nested)
             memcpy((char *)out->values + i * cells[i].size, cells[i].data, cells[i].size);
     }

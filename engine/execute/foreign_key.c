@@ -2,6 +2,7 @@
  * each bucket yields all its parents before any child. */
 #include "engine/execute/lookup.h"
 #include "engine/sources/source_watch.h"
+#include "model/base/url.h"
 
 enum { PARENT_PIECE, FIRST_CHILD_PIECE };
 
@@ -65,7 +66,9 @@ static dq_status open_parent(struct task *task, struct source_request *request,
         .progress = task->setting->spill.progress,
         .vfs = task->setting->vfs};
     dq_status rc = source_watch_open(watch, request, out, err);
-    return rc == DQ_IO ? DQ_INVALID : rc; /* the rule fails; the run goes on */
+    /* The rule fails and the run goes on, but another machine's silence says nothing of the data.
+     */
+    return rc == DQ_IO && !location_is_remote(&request->location) ? DQ_INVALID : rc;
 }
 
 static dq_status mark_orphans(struct key_worker *worker, struct bucket_reader *reader,
@@ -96,11 +99,14 @@ static dq_status resolve(struct task *task, struct dq_error *err)
         rc = read_parent(task, parent, err);
         source_close(parent);
     }
-    rc = source_watch_finish(&watch, rc, err);
+    dq_status watched = source_watch_finish(&watch, rc, err);
+    bool was_lost =
+        watched == DQ_INVALID && rc != DQ_INVALID && path_is_url(task->rule->parent.path);
+    rc = was_lost ? DQ_IO : watched;
     /* A parent that could not be used is recorded too, so that its repair shows as a change. */
     if (rc == DQ_OK || rc == DQ_INVALID)
         DQ_TRY(record_lookup(task, &watch.fingerprint, err));
-    if (rc == DQ_INVALID)
+    if (rc == DQ_INVALID || rc == DQ_IO)
         dq_error_prefix(err, "cannot use the parent");
     return rc == DQ_OK ? keys_resolve(task, mark_orphans, err) : rc;
 }

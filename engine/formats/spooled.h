@@ -5,8 +5,12 @@
 #include "engine/batch/source.h"
 #include "engine/io/blob.h"
 
-/* A producer of rows of any size ends a block once it has this many bytes. */
-enum { SPOOLED_BLOCK_BYTES = 8 << 20 };
+/* For a producer that fills blocks row by row: whether one must end now. */
+static inline bool spooled_is_full(size_t rows, size_t columns, size_t bytes)
+{
+    enum { BLOCK_CELLS = 256 * 1024, BLOCK_BYTES = 8 << 20 };
+    return rows == BATCH_ROWS || rows * columns > BLOCK_CELLS || bytes >= BLOCK_BYTES;
+}
 
 struct spooled_source;
 

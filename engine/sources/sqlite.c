@@ -11,8 +11,6 @@
 #include "engine/sources/sqlite_query.h"
 #include "model/base/encodings.h"
 
-enum { BLOCK_CELLS = 256 * 1024 };
-
 bool file_is_sqlite(const char *path)
 {
     return !path_is_standard_input(path) && sqlite_kind_of(path) != NOT_SQLITE;
@@ -69,7 +67,6 @@ static dq_status end_block(struct table_scan *scan, struct dq_error *err)
 static dq_status scan_rows(struct table_scan *scan, struct dq_error *err)
 {
     int count = sqlite3_column_count(scan->query.rows);
-    size_t capacity = DQ_MIN(BLOCK_CELLS / (size_t)count + 1, (size_t)BATCH_ROWS);
     for (int i = 0; i < count; i++) {
         const char *name = sqlite3_column_name(scan->query.rows, i);
         if (!name)
@@ -86,7 +83,7 @@ static dq_status scan_rows(struct table_scan *scan, struct dq_error *err)
             return end_block(scan, err);
         for (int i = 0; i < count; i++)
             DQ_TRY(scan_value(scan, i, err));
-        if (++scan->rows == capacity || scan->values.size >= SPOOLED_BLOCK_BYTES)
+        if (spooled_is_full(++scan->rows, (size_t)count, scan->values.size))
             DQ_TRY(end_block(scan, err));
     }
 }

@@ -1,7 +1,7 @@
 /* A SQLite file that is named alone, as a kind of location. */
+#include "engine/sources/databases/database.h"
 #include "engine/sources/file_set.h"
 #include "engine/sources/file_versions.h"
-#include "engine/sources/kind.h"
 #include "engine/sources/sqlite.h"
 #include "engine/sources/sqlite_query.h"
 
@@ -27,4 +27,5 @@ const struct location_kind sqlite_kind = {
     .fingerprint = files_fingerprint,
     .reach = reach_table,
     .audience = files_audience,
+    .partitions = database_partitions,
 };

@@ -129,10 +129,8 @@ static dq_status prepare_table(struct sqlite_query *query, struct arena *arena, 
     const json_t *table = NULL;
     DQ_TRY(tables ? list_tables(query, tables, err) : dq_no_memory(err));
     DQ_TRY(name_database(query, table_choose(tables, asked, &table, err), err));
-    char *sql = sqlite3_mprintf("SELECT * FROM \"%w\"", table_text(table, TABLE_NAME));
-    dq_status rc = sql ? prepare(query, sql, err) : dq_no_memory(err);
-    sqlite3_free(sql);
-    return rc;
+    const char *sql = table_statement(arena, table);
+    return sql ? prepare(query, sql, err) : dq_no_memory(err);
 }
 
 static dq_status prepare_query(struct sqlite_query *query, struct arena *arena,

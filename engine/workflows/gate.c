@@ -4,6 +4,8 @@
 
 #include "engine/run/replay.h"
 #include "engine/run/standing.h"
+#include "engine/sources/databases/database.h"
+#include "model/run/inputs.h"
 #include "model/triage/gaps.h"
 #include "model/triage/holes.h"
 #include "model/triage/label.h"
@@ -25,7 +27,7 @@ struct gate {
     struct progress *progress;
     struct dq_error *err;
     struct range_survey survey;
-    struct buffer blockers;
+    struct buffer blockers, readings;
     int64_t problems, waived;
     struct standing_cache cache;
     struct buffer backfills; /* their inspections, so that each is hashed once */
@@ -210,10 +212,39 @@ static dq_status block_input(struct gate *gate, const char *partition, const str
                               path ? path : "its source", others, what));
 }
 
+static dq_status note_reading(struct gate *gate, struct run *run, const struct input *input)
+{
+    struct location location;
+    if (input->earlier || (input->state != SOURCE_UNCHANGED && input->state != SOURCE_CHANGED))
+        return DQ_OK;
+    DQ_TRY(location_of_record(&run->arena, &input->record, &location, gate->err));
+    if (!location_is_database(&location))
+        return DQ_OK;
+    bool is_counted =
+        input->state == SOURCE_UNCHANGED && !input->is_lookup && !run_filter_hash(run);
+    struct gate_reading added = {location.paths[0], location.table, 1,
+                                 is_counted ? run->rows : COUNT_UNKNOWN};
+    struct gate_reading *known = (struct gate_reading *)gate->readings.data;
+    for (size_t i = 0; i < gate->readings.size / sizeof added; i++) {
+        if (strcmp(known[i].source, added.source) != 0 || !text_equal(known[i].table, added.table))
+            continue;
+        known[i].runs++;
+        bool is_unknown = known[i].rows == COUNT_UNKNOWN || added.rows == COUNT_UNKNOWN;
+        known[i].rows = is_unknown ? COUNT_UNKNOWN : known[i].rows + added.rows;
+        return DQ_OK;
+    }
+    if (!arena_own_text(gate->arena, &added.source) || !arena_own_text(gate->arena, &added.table))
+        return dq_no_memory(gate->err);
+    buffer_append(&gate->readings, &added, sizeof added);
+    return buffer_status(&gate->readings, gate->err);
+}
+
 static dq_status inspect_run(struct gate *gate, struct inspection *out)
 {
     DQ_TRY(
         run_inputs(&gate->cache, gate->history, out->run, gate->progress, &out->inputs, gate->err));
+    for (size_t i = 0; i < out->inputs.count; i++)
+        DQ_TRY(note_reading(gate, out->run, &out->inputs.items[i]));
     out->is_stored = true;
     return gate->survey.has_store
                ? run_is_stored(gate->history, out->run, &out->is_stored, gate->err)
@@ -312,11 +343,13 @@ static dq_status check(struct gate *gate, struct gate_verdict *out)
         .is_open = gate->blockers.size == 0,
         .blockers = (void *)arena_copy(gate->arena, gate->blockers.data, gate->blockers.size),
         .n_blockers = gate->blockers.size / sizeof *out->blockers,
+        .readings = (void *)arena_copy(gate->arena, gate->readings.data, gate->readings.size),
+        .n_readings = gate->readings.size / sizeof *out->readings,
         .partitions = gate->survey.partitions.count,
         .problems = gate->problems,
         .waived = gate->waived,
     };
-    return out->blockers ? DQ_OK : dq_no_memory(gate->err);
+    return out->blockers && out->readings ? DQ_OK : dq_no_memory(gate->err);
 }
 
 dq_status gate_check(struct history *history, struct arena *arena,
@@ -336,8 +369,43 @@ dq_status gate_check(struct history *history, struct arena *arena,
         run_free(backfills[i].run);
     buffer_free(&gate.backfills);
     buffer_free(&gate.blockers);
+    buffer_free(&gate.readings);
     arena_free(&gate.cache.arena);
     return status;
+}
+
+void gate_reading_describe(struct buffer *out, const struct gate_reading *reading)
+{
+    buffer_puts(out, "read ");
+    if (reading->rows == COUNT_UNKNOWN)
+        buffer_puts(out, "the rows");
+    else
+        format_counted(out, reading->rows, "row", "rows");
+    buffer_printf(out, " of %s%s%s again, and compared their hash with that of ",
+                  reading->table ? reading->table : "", reading->table ? " in " : "",
+                  reading->source);
+    format_counted(out, reading->runs, "run", "runs");
+}
+
+/* Takes over `json`, and returns it; NULL if memory runs out. */
+static json_t *add_readings(json_t *json, const struct gate_verdict *verdict)
+{
+    json_t *readings = verdict->n_readings ? json_array() : NULL;
+    for (size_t i = 0; i < verdict->n_readings; i++) {
+        const struct gate_reading *reading = &verdict->readings[i];
+        struct buffer text = {0};
+        gate_reading_describe(&text, reading);
+        dq_json_collect(
+            &readings,
+            json_pack("{so so sI so so}", "source", dq_json_from_text(reading->source), "table",
+                      dq_json_from_text(reading->table), "runs", (json_int_t)reading->runs, "rows",
+                      reading->rows == COUNT_UNKNOWN ? json_null() : json_integer(reading->rows),
+                      "description", dq_json_from_buffer(&text)));
+    }
+    if (verdict->n_readings == 0 || json_object_set_new(json, "databases", readings) == 0)
+        return json;
+    json_decref(json);
+    return NULL;
 }
 
 json_t *gate_verdict_to_json(const struct gate_verdict *verdict)
@@ -346,17 +414,19 @@ json_t *gate_verdict_to_json(const struct gate_verdict *verdict)
     json_t *blockers = json_array();
     for (size_t i = 0; blockers && i < verdict->n_blockers; i++) {
         const struct gate_blocker *blocker = &verdict->blockers[i];
-        json_t *json = json_pack(
+        json_t *item = json_pack(
             "{so ss so so sI}", "partition", dq_json_from_text(blocker->partition), "kind",
             blocker->kind, "rule", dq_json_from_text(blocker->rule), "description",
             dq_json_from_text(blocker->description), "partitions", (json_int_t)blocker->partitions);
-        if (json_array_append_new(blockers, json) != 0) {
+        if (json_array_append_new(blockers, item) != 0) {
             json_decref(blockers);
             return NULL;
         }
     }
-    return json_pack("{so so so sb sI sI so}", "asset", dq_json_from_text(range->asset), "from",
-                     dq_json_from_text(range->first), "to", dq_json_from_text(range->last), "open",
-                     verdict->is_open, "partitions", (json_int_t)verdict->partitions, "waived",
-                     (json_int_t)verdict->waived, "blockers", blockers);
+    json_t *json =
+        json_pack("{so so so sb sI sI so}", "asset", dq_json_from_text(range->asset), "from",
+                  dq_json_from_text(range->first), "to", dq_json_from_text(range->last), "open",
+                  verdict->is_open, "partitions", (json_int_t)verdict->partitions, "waived",
+                  (json_int_t)verdict->waived, "blockers", blockers);
+    return add_readings(json, verdict);
 }

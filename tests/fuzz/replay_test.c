@@ -73,6 +73,11 @@ static void histories(void)
     replay("history", 30);
 }
 
+static void copy_rows(void)
+{
+    replay("copy_rows", 3);
+}
+
 static void imports(void)
 {
     replay("import", 5);
@@ -94,4 +99,4 @@ static void schedules(void)
 }
 
 TESTS(TEST(measures), TEST(labels), TEST(parquet), TEST(csv), TEST(json), TEST(expressions),
-      TEST(schemas), TEST(histories), TEST(imports), TEST(schedules))
+      TEST(schemas), TEST(histories), TEST(copy_rows), TEST(imports), TEST(schedules))

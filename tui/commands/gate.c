@@ -18,6 +18,14 @@ static const struct option_spec options[] = {
 static dq_status print_verdict(const char *asset, const struct gate_verdict *verdict,
                                struct dq_error *err)
 {
+    for (size_t i = 0; i < verdict->n_readings; i++) {
+        struct buffer text = {0};
+        gate_reading_describe(&text, &verdict->readings[i]);
+        dq_status rc = buffer_status(&text, err);
+        print_line(TONE_PLAIN, "%s: %s", asset, buffer_text(&text));
+        buffer_free(&text);
+        DQ_TRY(rc);
+    }
     if (verdict->is_open) {
         struct phrase partitions = text_counted((int64_t)verdict->partitions, "partition");
         if (verdict->waived > 0)

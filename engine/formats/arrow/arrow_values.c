@@ -72,8 +72,9 @@ static dq_status read_intervals(struct arrow_slice slice, int64_t *out, struct d
             return dq_fail(err, "an interval has months, which have no fixed length");
         wide_int nanos =
             (wide_int)interval.days * SECONDS_PER_DAY * NANOS_PER_SECOND + interval.nanos;
-        out[i] = (int64_t)nanos;
-        if (out[i] != nanos)
+        wide_int ticks = slice.layout->type->unit == UNIT_MICRO ? nanos / 1000 : nanos;
+        out[i] = (int64_t)ticks;
+        if (out[i] != ticks)
             return dq_fail(err, "a value is out of range for Duration");
     }
     return DQ_OK;

@@ -5,6 +5,7 @@
 #include "engine/rules/entry.h"
 #include "engine/rules/plan.h"
 #include "model/base/literal.h"
+#include "model/base/url.h"
 
 #define INNER "inner_"
 
@@ -125,6 +126,15 @@ static dq_status read_references(struct loader *loader, json_t *references)
         dq_error_prefix(loader->err, "references");
         return rc;
     }
+    const char *shown = url_concealed(loader->arena, path);
+    if (!shown)
+        return dq_no_memory(loader->err);
+    if (strcmp(shown, path) != 0)
+        return dq_fail(
+            loader->err,
+            "references: a schema is recorded, so its source cannot hold a password, a token or a "
+            "parameter that may be one; write %s , and give the rest in the environment",
+            shown);
     DQ_TRY(path_absolute(loader->arena, loader->folder, path, &path, loader->err));
     return dq_json_put(references, "source", dq_json_from_text(path), loader->err);
 }

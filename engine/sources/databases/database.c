@@ -1,7 +1,11 @@
 #include "engine/sources/databases/database.h"
 
+#include <stdlib.h>
+
 #include "engine/formats/reader.h"
+#include "engine/sources/matches.h"
 #include "model/base/hash.h"
+#include "model/base/url.h"
 
 void row_sum_add(struct row_sum *sum, uint64_t row_hash)
 {
@@ -87,4 +91,37 @@ dq_status database_survey(database_reader *reader, const struct source_request *
     dq_status rc = reader(&survey, false, &source, err);
     source_close(source);
     return rc;
+}
+
+int64_t database_timeout(int64_t usual)
+{
+    const char *text = getenv("DQVIEW_DATABASE_TIMEOUT");
+    int64_t seconds = 0;
+    return text && parse_int64(bytes_of(text), &seconds) && seconds > 0 ? seconds : usual;
+}
+
+bool database_may_quote(const struct source_request *request)
+{
+    bool may = !request->quotes_no_values;
+    for (size_t i = 0; may && i < request->n_hints; i++)
+        may = !request->hints[i].sensitive;
+    return may;
+}
+
+dq_status database_partitions(struct arena *arena, const struct source_request *request,
+                              enum pattern_reach reach, const char ***partitions, size_t *count,
+                              struct dq_error *err)
+{
+    const char *const *paths = request->location.paths;
+    if (pattern_has_partition(paths[0]) && !path_is_url(paths[0]))
+        return matches_list(request->vfs, arena, paths, 1, reach, partitions, count, err);
+    return dq_fail(
+        err, "%s: a database does not list its partitions, so name one with the option 'partition'",
+        paths[0]);
+}
+
+bool location_is_database(const struct location *location)
+{
+    return postgres_kind.claims(location) || duckdb_kind.claims(location) ||
+           sqlite_kind.claims(location);
 }

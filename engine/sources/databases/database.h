@@ -34,3 +34,17 @@ typedef dq_status database_reader(const struct source_request *request, bool kee
 /* Takes a table's fingerprint or, if `out` is NULL, only sees that it is there. */
 DQ_CHECKED dq_status database_survey(database_reader *reader, const struct source_request *request,
                                      struct fingerprint *out, struct dq_error *err);
+
+/* The seconds in $DQVIEW_DATABASE_TIMEOUT, else `usual`. */
+int64_t database_timeout(int64_t usual);
+
+/* Whether a database's own message, which may quote any value, may be passed on. */
+bool database_may_quote(const struct source_request *request);
+
+/* A kind's `partitions`: those of the files that match. Nothing tells which a query has. */
+DQ_CHECKED dq_status database_partitions(struct arena *arena, const struct source_request *request,
+                                         enum pattern_reach reach, const char ***partitions,
+                                         size_t *count, struct dq_error *err);
+
+/* Whether its fingerprint is taken by reading rows: of PostgreSQL, DuckDB or SQLite. */
+bool location_is_database(const struct location *location);

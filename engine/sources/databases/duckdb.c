@@ -136,6 +136,12 @@ static int remove_entry(const char *path, const struct stat *about, int kind, st
     return 0;
 }
 
+static bool may_quote_value(const char *message)
+{
+    return strstr(message, "Conversion Error") || strstr(message, "Invalid Input Error") ||
+           strstr(message, "Out of Range Error");
+}
+
 static dq_status read_table(const struct source_request *request, bool sends_rows,
                             struct source **out, struct dq_error *err)
 {
@@ -145,7 +151,9 @@ static dq_status read_table(const struct source_request *request, bool sends_row
     char *real = realpath(path, NULL);
     struct duckdb_scan scan = {
         .setting = {.path = real,
-                    .patience = {request->timeout ? request->timeout : DEFAULT_TIMEOUT, NULL}},
+                    .patience = {request->timeout ? request->timeout
+                                                  : database_timeout(DEFAULT_TIMEOUT),
+                                 NULL}},
         .location = &request->location,
         .reads_rows = !request->structure_only,
         .sends_rows = sends_rows};
@@ -157,6 +165,8 @@ static dq_status read_table(const struct source_request *request, bool sends_row
         rc = read_within_memory(&scan, request, out, err);
     if (scan.setting.scratch)
         nftw(scan.setting.scratch, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    if (rc == DQ_INVALID && !database_may_quote(request) && may_quote_value(err->message))
+        dq_error_set(err, "a value does not suit the query");
     if (rc == DQ_INVALID || rc == DQ_IO)
         dq_error_prefix(err, "%s", path);
     arena_free(&arena);
@@ -191,4 +201,5 @@ const struct location_kind duckdb_kind = {
     .fingerprint = take_fingerprint,
     .reach = reach,
     .audience = files_audience,
+    .partitions = database_partitions,
 };

@@ -41,7 +41,6 @@ static dq_status choose_table(struct duckdb_link *link, const char *asked, struc
 {
     json_t *tables = NULL;
     const json_t *table = NULL;
-    struct buffer sql = {0};
     DQ_TRY(duckdb_link_rows(
         link,
         "SELECT table_name, table_schema, CASE table_schema WHEN 'main' THEN '' ELSE table_schema"
@@ -49,12 +48,7 @@ static dq_status choose_table(struct duckdb_link *link, const char *asked, struc
         " ORDER BY table_schema <> 'main', 3",
         NULL, &tables, err));
     DQ_TRY(table_choose(tables, asked, &table, err));
-    const enum table_member parts[] = {TABLE_CATALOG, TABLE_SCHEMA, TABLE_NAME};
-    for (size_t i = 0; i < DQ_COUNT(parts); i++) {
-        buffer_puts(&sql, i ? "." : "SELECT * FROM ");
-        buffer_put_name(&sql, table_text(table, parts[i]));
-    }
-    return set_variable(link, 0, arena_take_text(&link->arena, &sql), err);
+    return set_variable(link, 0, table_statement(&link->arena, table), err);
 }
 
 static const char *described(const struct sending *sending, size_t column, size_t member)
@@ -113,14 +107,24 @@ static dq_status label_enum(struct arena *arena, const char *spelled, struct typ
     return DQ_OK;
 }
 
-static dq_status send_column(struct sending *sending, size_t index, struct dq_error *err)
+/* Arrow counts an interval in nanoseconds, and DuckDB itself in microseconds. */
+static void coarsen_intervals(const struct layout *layout)
+{
+    if (layout->kind == LAYOUT_INTERVAL)
+        ((struct type *)layout->type)->unit = UNIT_MICRO;
+    for (size_t i = 0; i < layout->n_children; i++)
+        coarsen_intervals(&layout->children[i]);
+}
+
+static dq_status send_column(struct sending *sending, size_t index, const struct field *column,
+                             struct dq_error *err)
 {
     struct arena *arena = &sending->link.arena;
     struct buffer message = {0};
     struct type type;
-    DQ_TRY(type_copy(arena, &sending->source.columns[index].type, &type, err));
+    DQ_TRY(type_copy(arena, &column->type, &type, err));
     DQ_TRY(label_enum(arena, described(sending, index, 1), &type, err));
-    buffer_printf(&message, "%s%c", sending->source.columns[index].name, 0);
+    buffer_printf(&message, "%s%c", column->name, 0);
     type_format(&message, &type);
     buffer_putc(&message, 0);
     DQ_TRY(buffer_status(&message, err));
@@ -154,8 +158,9 @@ dq_status duckdb_scan_send(void *context, int channel, struct dq_error *err)
                            : choose_table(&sending.link, location->table, err));
     DQ_TRY(select_rows(&sending, &rows, err));
     DQ_TRY(arrow_stream_describe(&stream, &sending.source, err));
+    coarsen_intervals(&stream.layout);
     for (size_t i = 0; i < sending.source.n_columns; i++)
-        DQ_TRY(send_column(&sending, i, err));
+        DQ_TRY(send_column(&sending, i, &stream.layout.type->fields[i], err));
     DQ_TRY(arrow_stream_encode(&stream, &(struct block_sink){send_block, &sending, true}, err));
     return apart_send(channel, DUCKDB_SUM,
                       (struct bytes){(const char *)&sending.sum, sizeof sending.sum}, err);

@@ -7,6 +7,25 @@ enum { TABLES_NAMED = 12 };
 
 enum likeness { UNLIKE, BUT_FOR_CASE, EXACT };
 
+static const char *table_text(const json_t *table, enum table_member member)
+{
+    return dq_json_raw(json_array_get(table, member));
+}
+
+const char *table_statement(struct arena *arena, const json_t *table)
+{
+    static const enum table_member parts[] = {TABLE_CATALOG, TABLE_SCHEMA, TABLE_NAME};
+    struct buffer sql = {0};
+    buffer_puts(&sql, "SELECT * FROM ");
+    for (size_t i = 0; i < DQ_COUNT(parts); i++) {
+        if (!table_text(table, parts[i]))
+            continue;
+        buffer_put_name(&sql, table_text(table, parts[i]));
+        buffer_puts(&sql, parts[i] == TABLE_NAME ? "" : ".");
+    }
+    return arena_take_text(arena, &sql);
+}
+
 static enum likeness liken_word(struct bytes asked, const char *name)
 {
     return bytes_are(asked, name) ? EXACT : bytes_are_caseless(asked, name) ? BUT_FOR_CASE : UNLIKE;

@@ -1,6 +1,7 @@
 /* Which of a database's tables the option 'table' means. */
 #pragma once
 
+#include "model/base/arena.h"
 #include "model/base/json.h"
 
 /* The members of a row of `tables`, which are texts. */
@@ -16,7 +17,5 @@ enum table_member {
 DQ_CHECKED dq_status table_choose(const json_t *tables, const char *asked, const json_t **out,
                                   struct dq_error *err);
 
-static inline const char *table_text(const json_t *table, enum table_member member)
-{
-    return dq_json_raw(json_array_get(table, member));
-}
+/* The statement that selects all of it; NULL if memory runs out. */
+const char *table_statement(struct arena *arena, const json_t *table);

@@ -8,6 +8,7 @@
 #include "engine/workflows/materialize/store.h"
 #include "model/base/members.h"
 #include "model/base/nearest.h"
+#include "model/base/url.h"
 #include "model/run/options.h"
 #include "model/triage/schedule.h"
 
@@ -66,18 +67,37 @@ struct loading {
     const json_t *document; /* its 'allow_skipped' is the default of every asset */
 };
 
+/* What is written defines the asset, and a hash of that is recorded, so it loses its secrets. */
+static dq_status conceal_address(struct loading *loading, const json_t *object, const char *key,
+                                 const char *address)
+{
+    const char *shown = url_concealed(loading->arena, address);
+    return dq_json_put((json_t *)object, key, shown ? dq_json_from_text(shown) : NULL,
+                       loading->err);
+}
+
 static dq_status read_path(struct loading *loading, const json_t *object, const char *key,
                            const char **out)
 {
     const char *path = member_text(object, key);
     if (!path)
         return DQ_OK;
-    if (strstr(path, "://"))
+    bool may_be_remote =
+        strcmp(key, "source") == 0 || (strcmp(key, "store") == 0 && url_has_scheme(path, URL_S3));
+    if (strstr(path, "://") && !may_be_remote)
         return dq_fail(loading->err, "%s: '%s' is not a local path", key, path);
     DQ_TRY(path_absolute(loading->arena, loading->folder, path, out, loading->err));
+    if (path_is_url(path))
+        return conceal_address(loading, object, key, *out);
     for (char *end = strchr(*out, '\0'); end > *out + 1 && end[-1] == '/';)
         *--end = '\0';
     return DQ_OK;
+}
+
+/* Else a query is of its source. */
+static bool queries_store(const struct asset *asset)
+{
+    return asset->request.source.query && !dq_json_member(asset->written, "source");
 }
 
 static dq_status choose_store(struct asset *asset, struct dq_error *err)
@@ -92,8 +112,12 @@ static dq_status choose_store(struct asset *asset, struct dq_error *err)
     bool is_sqlite = asset->store_ops == &sqlite_store;
     if (is_sqlite && pattern_has_partition(asset->store))
         return dq_fail(err, "a SQLite store holds every partition, so it takes no {partition}");
-    if (!is_sqlite && (asset->request.source.query || asset->foreign_keys))
-        return dq_fail(err, "'query', 'view' and 'foreign_keys' need a SQLite store");
+    if (is_sqlite && path_is_url(asset->store))
+        return dq_fail(err, "a SQLite store must be on this machine");
+    if (!is_sqlite && (queries_store(asset) || asset->foreign_keys))
+        return dq_fail(
+            err, "'query', 'view' and 'foreign_keys' need a SQLite store%s",
+            queries_store(asset) && !asset->is_view ? ", unless the query is of a 'source'" : "");
     if (asset->store_ops == &parquet_store &&
         pattern_has_partition(asset->store) != asset->is_partitioned)
         return dq_fail(err, "its source and its Parquet store need {partition} both or neither");
@@ -115,13 +139,14 @@ static dq_status check_foreign_key(const json_t *key, struct dq_error *err)
 static dq_status check_asset(const struct asset *asset, struct dq_error *err)
 {
     const json_t *written = asset->written;
-    if (!!dq_json_member(written, "source") + !!dq_json_member(written, "query") + asset->is_view !=
-        1)
-        return dq_fail(err, "it needs exactly one of 'source', 'query' and 'view'");
-    if (!asset->request.source.query && !asset->request.schema_path)
+    if ((dq_json_member(written, "source") || dq_json_member(written, "query")) == asset->is_view)
+        return dq_fail(err, "it needs a 'source', a 'query' or both, or else a 'view'");
+    if (!queries_store(asset) && !asset->request.schema_path)
         return dq_fail(err, "it needs a 'schema'");
-    if (asset->request.source.query && asset->request.source.table)
+    if (queries_store(asset) && asset->request.source.table)
         return dq_fail(err, "'table' names the table of a 'source'");
+    if (asset->is_view && query_has_partition(asset->request.source.query))
+        return dq_fail(err, "a view has no partitions, so it takes no {partition}");
     if (filter_is_set(&asset->request.filter) && (asset->is_view || !asset->request.schema_path))
         return dq_fail(err, "a view, or a query without a schema, must filter in its SELECT");
     if (asset->is_view && asset->foreign_keys)
@@ -164,10 +189,10 @@ static dq_status read_asset(struct loading *loading, const json_t *written, stru
     DQ_TRY(pattern_check_name("name", asset->name, WITHIN_FOLDER, err));
     DQ_TRY(read_path(loading, written, "schema", &asset->request.schema_path));
     DQ_TRY(read_path(loading, written, "store", &asset->store));
-    DQ_TRY(read_path(loading, written, asset->request.source.query ? "store" : "source",
-                     &asset->source));
+    DQ_TRY(read_path(loading, written, queries_store(asset) ? "store" : "source", &asset->source));
     DQ_TRY(check_asset(asset, err));
-    asset->is_partitioned = asset->source && pattern_has_partition(asset->source);
+    asset->is_partitioned = (asset->source && pattern_has_partition(asset->source)) ||
+                            query_has_partition(asset->request.source.query);
     return choose_store(asset, err);
 }
 
@@ -300,7 +325,7 @@ static dq_status refuse_overlaps(struct loading *loading)
     const char **stores = sources + count, **unshared = stores + count;
     for (size_t i = 0; i < count; i++) {
         const struct asset *asset = &project->assets[i];
-        sources[i] = asset->request.source.query ? NULL : asset->source;
+        sources[i] = queries_store(asset) ? NULL : asset->source;
         stores[i] = asset->store;
         unshared[i] = asset->store_ops == &parquet_store ? asset->store : NULL;
         bool overlap = false;
@@ -390,7 +415,8 @@ dq_status asset_request(struct arena *arena, const struct asset *asset, const ch
     out->source.paths = path;
     out->source.n_paths = 1;
     out->partition = partition;
-    out->pattern = asset->is_partitioned ? asset->source : NULL;
+    out->pattern = pattern_has_partition(asset->source) ? asset->source : NULL;
+    request_bind_partition(out);
     if (asset->request.schema_path)
         return DQ_OK;
     /* Nothing says which columns are sensitive, so the run only counts the rows. */
