@@ -1,13 +1,13 @@
 """Reading a stored asset back."""
 
 import ctypes
-import os
 from typing import Any
 
 from dqview import _engine
 from dqview._errors import boundary
+from dqview._paths import PathLike, absolute
 from dqview._streams import Stream
-from dqview._validate import PathLike, partition_label
+from dqview._validate import partition_label
 
 
 class StoredAsset:
@@ -33,7 +33,7 @@ def load(asset: str, partition: object = None, *, project: PathLike = "dqview.js
     """What `dqview materialize` has stored, with its schema's types; by default every partition."""
     return StoredAsset(
         {
-            "project": os.path.abspath(project),
+            "project": absolute(project),
             "asset": asset,
             "partition": partition_label(partition),
         }

@@ -13,7 +13,7 @@ from dqview._errors import Error, boundary
 from dqview._hints import Choice, Hint
 from dqview._run import Rule, Run, ValidationError
 from dqview._triage import gate
-from dqview._validate import partition_label, record_error, validate_translated
+from dqview._validate import history_path, partition_label, record_error, validate_translated
 from dqview.schemas import Translation, translate
 
 _TRIAL = {"record": False, "quarantine": False, "replace": False}
@@ -188,12 +188,18 @@ def _choose(
     return choices[distances.index(min(distances))] if distances else choices[0]
 
 
+def _is_recorded(run: Run) -> bool:
+    return bool(run.id or run.outbox_file)
+
+
 def _has_failing_rules(options: Mapping[str, Any]) -> bool:
+    if not (history := history_path(options)):
+        return False
     keys = options.get("partitions") or [options.get("partition")]
     labels = list(filter(None, map(partition_label, keys)))
     first, last = min(labels, default=None), max(labels, default=None)
     with contextlib.suppress(Error):  # the gate refuses a range that it cannot order
-        answer = gate(options["asset"], from_=first, to=last, history=options.get("history"))
+        answer = gate(options["asset"], from_=first, to=last, history=history)
         return any(blocker["kind"] == "rule" for blocker in answer["blockers"])
     return False
 
@@ -225,7 +231,7 @@ def check_output(value: Any, hint: Hint, options: Mapping[str, Any]) -> Checked:
     table = _frames.rereadable(value) if _is_stream(value) else value
     choice = _choose(lambda: _again(value, table), hint, choices, options)
     checked = _check_choice(lambda: _again(value, table), hint, choice, options)
-    is_unread = any(run.rows is None and run.id for run in checked.runs)
+    is_unread = any(run.rows is None and _is_recorded(run) for run in checked.runs)
     if _frames.is_lazy(value) and is_unread and not checked.failures:
         checked.check_rows = functools.partial(_check_rows, value, hint, choice, options)
         checked.is_repair = _has_failing_rules(options)

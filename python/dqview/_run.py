@@ -57,6 +57,12 @@ class Run:
         """What is unusual for the asset. It has no bearing on `success`."""
         return list(self.json.get("anomalies", ()))
 
+    @property
+    def outbox_file(self) -> str | None:
+        """The file that holds it, if it went to an outbox."""
+        file: str | None = self.json.get("outbox", {}).get("file")
+        return file
+
     def raise_for_status(self) -> "Run":
         """Raises ValidationError, with the library's report, unless the run is a success."""
         if not self.success:

@@ -3,7 +3,6 @@
 import copy
 import functools
 import inspect
-import os
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +10,7 @@ from dqview import _engine
 from dqview._engine import Json
 from dqview._errors import boundary
 from dqview._expectations import Expectations
+from dqview._paths import PathLike, absolute
 from dqview._values import plain
 
 _ANNOTATIONS = {
@@ -82,11 +82,9 @@ class Suite(Expectations):
     __module__ = "dqview"
 
     @boundary()
-    def __init__(
-        self, name: str = "suite", *, rule_packs: Iterable[str | os.PathLike[str]] = ()
-    ) -> None:
+    def __init__(self, name: str = "suite", *, rule_packs: Iterable[PathLike] = ()) -> None:
         self._name = name
-        self._rule_packs = [os.path.abspath(path) for path in rule_packs]
+        self._rule_packs = [absolute(path) for path in rule_packs]
         self._checks: list[Json] = []
         entries = _entries(self._rule_packs) if self._rule_packs else registry()
         self._methods = {method_name(rule): entry for rule, entry in entries.items()}

@@ -10,6 +10,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from dqview._paths import path_text
+
 
 def _duration(value: datetime.timedelta) -> str:
     nanoseconds = value // datetime.timedelta(microseconds=1) * 1000
@@ -41,7 +43,7 @@ def to_json(value: Any) -> Any:
     if isinstance(value, enum.Enum):
         return value.value
     if isinstance(value, os.PathLike):
-        return os.fspath(value)
+        return path_text(value)
     if isinstance(value, re.Pattern) and value.flags == re.UNICODE:
         return value.pattern
     if isinstance(value, Mapping):

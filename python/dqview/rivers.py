@@ -8,7 +8,6 @@ each asset's function, and the wrapper records what it returns. rivers still pas
 import contextlib
 import inspect
 import json
-import os
 import pkgutil
 import sys
 import weakref
@@ -24,7 +23,8 @@ from dqview._collection import is_collection
 from dqview._errors import Error
 from dqview._outputs import Checked, check_output
 from dqview._partitions import context_keys, covering
-from dqview._validate import PathLike, history_path, record_error
+from dqview._paths import PathLike, absolute
+from dqview._validate import history_path, record_error
 from dqview.schemas import metadata
 
 __all__ = ["install"]
@@ -250,14 +250,15 @@ _Asset = _AssetType("Asset", (_ASSET,), {"from_multi": staticmethod(_from_multi)
 def install(
     *,
     history: PathLike | None = None,
+    outbox: PathLike | None = None,
     quarantine: bool | PathLike = True,
     allow_skipped: bool = False,
 ) -> None:
     """From here on, every asset that is defined with a schema in its hint records its runs."""
-    _options["history"] = os.path.abspath(history_path({"history": history}))
-    _options["quarantine"] = (
-        quarantine if isinstance(quarantine, bool) else os.path.abspath(quarantine)
-    )
+    history = history_path({"history": history, "outbox": outbox})
+    _options["history"] = history and absolute(history)
+    _options["outbox"] = outbox and absolute(outbox)
+    _options["quarantine"] = quarantine if isinstance(quarantine, bool) else absolute(quarantine)
     _options["allow_skipped"] = allow_skipped
     _ASSET.__init_subclass__ = classmethod(_record_class)
     for name, module in list(sys.modules.items()):  # also where `from rivers import Asset` has run

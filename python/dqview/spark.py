@@ -136,7 +136,7 @@ def validate(frame: Any, schema: Any, **options: "Unpack[Options]") -> Run:
     columns = _arrow_schema(frame)
     request, _ = prepare(columns.empty_table(), replace(translation, judge=None), options)
     request |= {"schema": translation.native, "dialect": "native", "supplied": {}}
-    on_executors = {"history": None, "threads": options.get("threads") or 1}
+    on_executors = {"history": None, "outbox": None, "threads": options.get("threads") or 1}
     stage = _Stage(request | on_executors, columns)
     plan = _engine.ask("distribute", request, columns.empty_table())
     frame = frame.toDF(*map(_by_position, range(len(columns))))

@@ -5,6 +5,7 @@ import os
 import random
 import runpy
 import sys
+from pathlib import Path
 
 import dqview
 import polars as pl
@@ -116,6 +117,14 @@ def test_a_rule_that_cannot_be_distributed_has_not_passed(spark):
         dqview.spark.validate(frame, schema)
     run = dqview.spark.validate(frame, schema, allow_skipped=True)
     assert (run.id, run.success, run.partial) == (2, True, True)
+
+
+def test_the_driver_alone_writes_to_an_outbox(spark):
+    frame = spark.sql("SELECT id % 3 id FROM range(0, 4, 1, 2)")
+    schema = {"name": "a", "columns": [{"name": "id", "type": "Int64", "primary_key": True}]}
+    run = dqview.spark.validate(frame, schema, outbox="outbox")
+    assert run.failed == {"primary_key": 2}
+    assert [str(each) for each in Path.cwd().rglob("*") if each.is_file()] == [run.outbox_file]
 
 
 def test_executors_hash_a_sensitive_key_as_the_driver_does(spark, command, monkeypatch, tmp_path):

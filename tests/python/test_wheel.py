@@ -1,8 +1,10 @@
 """The installed wheel stands alone. in-root.sh runs this too, with no library but pytest."""
 
+import bz2
 import fcntl
 import importlib.metadata
 import json
+import lzma
 import os
 import pty
 import re
@@ -85,6 +87,12 @@ def test_parquet_in_each_codec(name):
     schema = write("series.json", {"columns": [text]})
     two_digits = sum(row % 7 != 3 for row in range(40, 150))
     assert failures(str(PARQUET / f"series-{name}.parquet"), schema) == {"text|regex": two_digits}
+
+
+@pytest.mark.parametrize("codec", [bz2, lzma])
+def test_compressed_text(codec, orders):
+    Path("packed").write_bytes(codec.compress(Path("orders.csv").read_bytes()))
+    assert failures("packed", "orders.json") == {"amount|min": 1}
 
 
 def test_csv_against_a_yaml_schema():

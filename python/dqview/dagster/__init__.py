@@ -11,7 +11,7 @@ import dagster as dg
 
 from dqview._errors import Error
 from dqview._outputs import output_hints
-from dqview._validate import PathLike
+from dqview._paths import PathLike
 from dqview.dagster._definition import CARRIERS, define
 
 __all__ = ["asset", "multi_asset"]
@@ -22,12 +22,13 @@ def asset(
     /,
     *,
     history: PathLike | None = None,
+    outbox: PathLike | None = None,
     quarantine: bool | PathLike = True,
     allow_skipped: bool = False,
     **options: Any,
 ) -> Any:
     """In place of `dagster.asset`, whose options it takes too."""
-    own = {"history": history, "quarantine": quarantine, "allow_skipped": allow_skipped}
+    own = dict(history=history, outbox=outbox, quarantine=quarantine, allow_skipped=allow_skipped)
 
     def decorate(function: Callable[..., Any]) -> Any:
         return define(function, dg.asset(**options), own)
@@ -39,12 +40,13 @@ def multi_asset(
     *,
     outputs: Mapping[str, Any] | Sequence[str] | None = None,
     history: PathLike | None = None,
+    outbox: PathLike | None = None,
     quarantine: bool | PathLike = True,
     allow_skipped: bool = False,
     **options: Any,
 ) -> Callable[[Callable[..., Any]], Any]:
     """In place of `dagster.multi_asset`. Outputs have their hints as for `dqview.asset`."""
-    own = {"history": history, "quarantine": quarantine, "allow_skipped": allow_skipped}
+    own = dict(history=history, outbox=outbox, quarantine=quarantine, allow_skipped=allow_skipped)
 
     def decorate(function: Callable[..., Any]) -> Any:
         specs, given = options.get("specs"), options.get("outs") or {}

@@ -48,8 +48,8 @@ def _rule_result(rule: Rule) -> dict[str, Any]:
 
 
 def run_facts(checked: Checked, key: str) -> dict[str, Any]:
-    """The number of the run; a collection has one for each member."""
-    ids = {run.asset: run.id for run in checked.runs}
+    """The number of the run, else its file in an outbox; a collection has one for each member."""
+    ids = {run.asset: run.id or run.outbox_file for run in checked.runs}
     return {key: next(iter(ids.values()))} if len(ids) == 1 else {f"{key}s": ids} if ids else {}
 
 
