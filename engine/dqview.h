@@ -75,6 +75,10 @@ DQVIEW_API enum dqview_status dqview_incidents(struct dqview *handle, const char
  * that run. */
 DQVIEW_API enum dqview_status dqview_record_error(struct dqview *handle, const char *request);
 
+/* Records that the frame of the request's "run" in "history" has since been stored in "kept_in",
+ * from where it is then validated again. There is no answer. */
+DQVIEW_API enum dqview_status dqview_record_kept(struct dqview *handle, const char *request);
+
 /* The answer is the request's schema, of any dialect, as a native schema. */
 DQVIEW_API enum dqview_status dqview_schema(struct dqview *handle, const char *request);
 

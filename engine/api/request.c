@@ -5,25 +5,16 @@
 
 /* What the calls take beside the options of a request. */
 static const struct member call_members[] = {
-    {.key = "data", .kind = MEMBER_TEXTS},
-    {.key = "history", .kind = MEMBER_TEXT},
-    {.key = "quarantine", .kind = MEMBER_TEXT},
-    {.key = "error", .kind = MEMBER_TEXT},
-    {.key = "rule_packs", .kind = MEMBER_TEXTS},
-    {.key = "project", .kind = MEMBER_TEXT},
-    {.key = "rules", .kind = MEMBER_TEXTS},
-    {.key = "share", .kind = MEMBER_COUNT},
-    {.key = "watched", .kind = MEMBER_OBJECT},
-    {.key = "partitions", .kind = MEMBER_TEXTS},
-    {.key = "failing", .kind = MEMBER_FLAG},
-    {.key = "all", .kind = MEMBER_FLAG},
-    {.key = "from", .kind = MEMBER_TEXT},
-    {.key = "to", .kind = MEMBER_TEXT},
-    {.key = "source", .kind = MEMBER_TEXT},
-    {.key = "recorded_schema", .kind = MEMBER_FLAG},
-    {.key = "no_record", .kind = MEMBER_FLAG},
-    {.key = "outbox", .kind = MEMBER_TEXT},
-    {0},
+    {.key = "data", .kind = MEMBER_TEXTS},       {.key = "history", .kind = MEMBER_TEXT},
+    {.key = "quarantine", .kind = MEMBER_TEXT},  {.key = "error", .kind = MEMBER_TEXT},
+    {.key = "rule_packs", .kind = MEMBER_TEXTS}, {.key = "project", .kind = MEMBER_TEXT},
+    {.key = "rules", .kind = MEMBER_TEXTS},      {.key = "share", .kind = MEMBER_COUNT},
+    {.key = "watched", .kind = MEMBER_OBJECT},   {.key = "partitions", .kind = MEMBER_TEXTS},
+    {.key = "failing", .kind = MEMBER_FLAG},     {.key = "all", .kind = MEMBER_FLAG},
+    {.key = "from", .kind = MEMBER_TEXT},        {.key = "to", .kind = MEMBER_TEXT},
+    {.key = "source", .kind = MEMBER_TEXT},      {.key = "recorded_schema", .kind = MEMBER_FLAG},
+    {.key = "no_record", .kind = MEMBER_FLAG},   {.key = "outbox", .kind = MEMBER_TEXT},
+    {.key = "kept_in", .kind = MEMBER_OBJECT},   {0},
 };
 
 static const struct member watched_members[] = {

@@ -1,5 +1,6 @@
 /* The calls that end in a run. */
 #include "engine/api/handle.h"
+#include "engine/run/kept.h"
 #include "engine/run/quarantine_frame.h"
 #include "model/base/version.h"
 
@@ -12,9 +13,15 @@ dq_status api_validate(struct api_call *call, plan_watcher *watch, struct run **
         return dq_fail(err, "the request names no 'data' and no frame is given");
     if (!call->frame && quarantine)
         return dq_fail(err, "the request's 'quarantine' is for a frame");
+    json_t *place = dq_json_member(call->keys, KEPT_IN);
+    if (!call->frame && place)
+        return dq_fail(err, "the request's '" KEPT_IN "' is for a frame");
+    DQ_TRY(place ? kept_record(&call->arena, place, &place, err) : DQ_OK);
     DQ_TRY(api_open_history(call, HISTORY_CREATE, err));
     struct validation validation;
     dq_status rc = validation_begin(&validation, &call->request, &call->context, err);
+    if (rc == DQ_OK && place)
+        rc = dq_json_put(validation.run->extra, KEPT_IN, json_incref(place), err);
     if (rc == DQ_OK && watch)
         rc = watch(call, &validation, err);
     if (rc == DQ_OK)
@@ -69,4 +76,26 @@ static dq_status call_record_error(struct api_call *call, struct dq_error *err)
 enum dqview_status dqview_record_error(struct dqview *handle, const char *request)
 {
     return api_run((struct api_call){.handle = handle}, request, call_record_error);
+}
+
+static dq_status call_record_kept(struct api_call *call, struct dq_error *err)
+{
+    json_t *place = NULL;
+    DQ_TRY(kept_record(&call->arena, dq_json_member(call->keys, KEPT_IN), &place, err));
+    DQ_TRY(api_open_history(call, HISTORY_WRITE, err));
+    return history_set_extra(call->context.history,
+                             json_integer_value(dq_json_member(call->keys, "run")), KEPT_IN, place,
+                             err);
+}
+
+enum dqview_status dqview_record_kept(struct dqview *handle, const char *request)
+{
+    static const struct member members[] = {
+        {.key = "history", .kind = MEMBER_TEXT, .required = true},
+        {.key = "run", .kind = MEMBER_COUNT, .required = true},
+        {.key = KEPT_IN, .kind = MEMBER_OBJECT, .required = true},
+        {0},
+    };
+    return api_run((struct api_call){.handle = handle, .members = members}, request,
+                   call_record_kept);
 }

@@ -1,6 +1,7 @@
 #include "engine/run/repeat.h"
 
 #include "engine/io/files.h"
+#include "engine/run/kept.h"
 #include "engine/run/quarantine.h"
 #include "engine/sources/pattern.h"
 #include "model/run/inputs.h"
@@ -19,6 +20,8 @@ static dq_status choose_source(struct repeat *repeat, struct dq_error *err)
     const char *named = repeat->asked->source;
     if (!named && !repeat->newest)
         return dq_fail(err, "it never ran, so name its data with the option 'source'");
+    if (repeat->kept_in)
+        return kept_apply(&repeat->arena, repeat->kept_in, request, err);
     if (!named && source->n_paths == 0)
         return dq_fail(err,
                        "run %lld has no source to read again, so name one with the option 'source'",
@@ -150,8 +153,20 @@ dq_status repeat_prepare(struct repeat *repeat, struct dq_error *err)
     return consider_copy(repeat, err);
 }
 
+dq_status repeat_check_found(const struct repeat *repeat, const struct run *run,
+                             struct dq_error *err)
+{
+    if (!repeat->kept_in || run->rows != 0 || repeat->newest->rows == 0)
+        return DQ_OK;
+    return dq_fail(err, "%s holds none of the rows of run %lld, so the verdicts stand",
+                   repeat->request.source.paths[0], (long long)repeat->newest->id);
+}
+
 dq_status repeat_annotate(const struct repeat *repeat, struct run *run, struct dq_error *err)
 {
+    if (repeat->kept_in)
+        DQ_TRY(run_add_note(run, err, "read from where the frame of run %lld was stored",
+                            (long long)repeat->newest->id));
     DQ_TRY(note_schema(repeat, run, err));
     return note_copy(repeat, run, err);
 }

@@ -1,5 +1,6 @@
 #include "engine/run/replay.h"
 
+#include "engine/run/kept.h"
 #include "engine/run/quarantine.h"
 #include "engine/run/repeat.h"
 #include "engine/sources/pattern.h"
@@ -132,6 +133,9 @@ static dq_status load_earlier_runs(struct repeat *repeat, struct earlier_runs *r
     int64_t id = 0;
     DQ_TRY(load_before(repeat, &id, &runs->newest, err));
     repeat->newest = repeat->finished = runs->newest;
+    /* Never an older run's: if the newest frame was not stored, that place holds other data. */
+    if (repeat->newest && !repeat->asked->source)
+        repeat->kept_in = dq_json_member(repeat->newest->extra, KEPT_IN);
     while (repeat->finished && !run_finished(repeat->finished->status)) {
         repeat->finished = NULL;
         DQ_TRY(load_before(repeat, &id, &runs->finished, err));
@@ -177,6 +181,8 @@ static dq_status run_again(struct repeat *repeat, struct run **out, struct dq_er
         DQ_TRY(repeat_annotate(repeat, *out, err));
     struct dq_error lost;
     dq_status reached = rc == DQ_INVALID || rc == DQ_IO ? reach(repeat, &lost) : DQ_OK;
+    if (rc == DQ_OK)
+        reached = repeat_check_found(repeat, *out, &lost);
     if (reached != DQ_OK) {
         run_free(*out);
         *out = NULL;

@@ -56,6 +56,7 @@ static dq_status load_details(struct page *page, struct history *history, struct
         facts_text(facts, "Size", text_size(run->source.size).text);
     facts_text(facts, "Hash", run->source.hash);
     add_members(facts, "Read with", run->source.options);
+    add_members(facts, "Kept in", dq_json_member(run->extra, "kept_in"));
     facts_text(facts, "Schema", run->schema_path);
     add_members(facts, "Options", run->options);
     add_members(facts, "Labels", run->labels);

@@ -194,7 +194,62 @@ static void shares_follow_a_sensitive_key_under_the_drivers_secret(void)
     assert_int_equal(test_number(dq_json_member(rule, "rows"), "gone"), 1);
 }
 
-TESTS(TEST(filtering_gives_each_rows_verdicts),
+static enum dqview_status record_kept(struct dqview *handle, const json_t *run, const char *place)
+{
+    json_t *keys = test_json(test_printf("{'history': '%s', 'run': %lld, 'kept_in': %s}",
+                                         test_path("history.db"),
+                                         json_integer_value(json_object_get(run, "run")), place));
+    struct buffer text = {0};
+    dq_json_write(&text, keys, DQ_JSON_COMPACT);
+    return dqview_record_kept(handle, arena_take_text(test_arena(), &text));
+}
+
+static json_t *validated(struct dqview *handle, const char *rows, const char *more)
+{
+    const char *keys = request(test_printf(", 'partition': 'kept'%s", more));
+    assert_int_equal(dqview_validate(handle, keys, frame_of(rows)), DQVIEW_OK);
+    return answer(handle);
+}
+
+static void a_frame_is_validated_again_where_it_was_stored(void)
+{
+    struct dqview *handle = dqview_new();
+    const char *table = test_write("table.csv", "id\n");
+    const char *place = test_printf("{'paths': ['%s']}", table);
+    assert_int_equal(record_kept(handle, validated(handle, "[{'id': 1}]", ""), place), DQVIEW_OK);
+    assert_int_equal(test_shell("dqview gate a --from kept --to kept").code, 0);
+    struct outcome gone = test_shell("dqview revalidate a kept");
+    assert_int_equal(gone.code, 2);
+    assert_contains(gone.err, "holds none of the rows of run");
+    test_write("table.csv", "id\n1\n");
+    assert_contains(test_shell("dqview revalidate a kept").out, "passed, 1 row");
+
+    validated(handle, "[{'id': 1}]",
+              test_printf(", 'kept_in': {'paths': ['%s']}", test_write("twice.csv", "id\n1\n1\n")));
+    assert_int_equal(test_shell("dqview revalidate a kept").code, 1);
+
+    /* The table still holds the frame before this one. */
+    validated(handle, "[{'id': 1}]", test_printf(", 'kept_in': %s", place));
+    validated(handle, "[{'id': 1}, {'id': 1}]", "");
+    assert_contains(test_shell("dqview revalidate a kept").err, "has no source to read again");
+    dqview_free(handle);
+}
+
+static void a_place_is_checked_and_holds_no_secret(void)
+{
+    struct dqview *handle = dqview_new();
+    json_t *run = validated(handle, "[{'id': 1}]",
+                            ", 'kept_in': {'paths': ['postgresql://me:secret@db/shop']}");
+    assert_json(json_object_get(run, "kept_in"), "{'paths': ['postgresql://me@db/shop']}");
+    assert_int_equal(record_kept(handle, run, "{'paths': []}"), DQVIEW_INVALID);
+    assert_int_equal(record_kept(handle, run, "{'paths': ['a'], 'tabel': 't'}"), DQVIEW_INVALID);
+    assert_int_equal(record_kept(handle, test_json("{'run': 999}"), "{'paths': ['a']}"),
+                     DQVIEW_INVALID);
+    dqview_free(handle);
+}
+
+TESTS(TEST(a_frame_is_validated_again_where_it_was_stored),
+      TEST(a_place_is_checked_and_holds_no_secret), TEST(filtering_gives_each_rows_verdicts),
       TEST(shares_follow_a_sensitive_key_under_the_drivers_secret),
       TEST(an_exported_source_reads_back_the_same), TEST(only_a_failed_frame_is_quarantined),
       TEST(keys_that_are_cast_alike_have_one_route), TEST(tallies_merge_into_one_run))
