@@ -34,14 +34,19 @@ class Checked:
     """One for each schema that applied, or each member of a collection."""
     rules: dict[str, Rule] = field(default_factory=dict)
     """Those of the runs, by `member_rule`."""
-    check_rows: Callable[[bool], None] | None = None
+    check_rows: Callable[[bool], list[Run]] | None = None
     """Set while the value is a lazy frame whose rows nothing has read. It is told whether valid
-    rows are to be recorded too."""
+    rows are to be recorded too, and gives the runs that it records."""
+    check_again: Callable[[Mapping[str, Any]], object] | None = None
+    """Validates the value once more, with these further options."""
+    newest: Run | None = None
+    """The last that was made of the value, even if only as it was computed."""
     is_repair: bool = False
     """Whether its partition has failing rules, which a partial run cannot close."""
 
     def add(self, run: Run, member: str = "") -> None:
         self.runs.append(run)
+        self.newest = run
         self.rules |= {member_rule(member, rule.id): rule for rule in run.rules.values()}
 
     @property
@@ -69,8 +74,8 @@ class Checked:
 
     def _check_rows_once(self, records_valid: bool) -> None:
         check_rows, self.check_rows = self.check_rows, None
-        if check_rows:
-            check_rows(records_valid)
+        if check_rows and (runs := check_rows(records_valid)):
+            self.newest = runs[-1]
 
 
 def _default_name(position: int, hint: Hint) -> str:
@@ -206,15 +211,16 @@ def _has_failing_rules(options: Mapping[str, Any]) -> bool:
 
 def _check_rows(
     lazy: Any, hint: Hint, choice: Choice, options: Mapping[str, Any], records_valid: bool
-) -> None:
+) -> list[Run]:
     try:
         frame = lazy.collect()
     except Exception as error:  # its message may quote sensitive values
-        record_error(f"the lazy frame could not be computed: {type(error).__name__}", options)
-        return
+        why = f"the lazy frame could not be computed: {type(error).__name__}"
+        return [record_error(why, options)]
     options = {**options, "depth": "data", "allow_skipped": True}
     if records_valid or _check_choice(lambda: frame, hint, choice, options | _TRIAL).failures:
-        _check_choice(lambda: frame, hint, choice, options)
+        return _check_choice(lambda: frame, hint, choice, options).runs
+    return []
 
 
 @boundary()
@@ -230,7 +236,12 @@ def check_output(value: Any, hint: Hint, options: Mapping[str, Any]) -> Checked:
         return Checked(hint, lambda: value, [run])
     table = _frames.rereadable(value) if _is_stream(value) else value
     choice = _choose(lambda: _again(value, table), hint, choices, options)
-    checked = _check_choice(lambda: _again(value, table), hint, choice, options)
+
+    def check(more: Mapping[str, Any]) -> Checked:
+        return _check_choice(lambda: _again(value, table), hint, choice, {**options, **more})
+
+    checked = check({})
+    checked.check_again = check
     is_unread = any(run.rows is None and _is_recorded(run) for run in checked.runs)
     if _frames.is_lazy(value) and is_unread and not checked.failures:
         checked.check_rows = functools.partial(_check_rows, value, hint, choice, options)

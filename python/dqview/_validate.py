@@ -32,6 +32,7 @@ class Options(TypedDict, total=False):
     record: bool
     replace: bool
     quarantine: bool | PathLike
+    kept_in: Mapping[str, Any] | None
     labels: Mapping[str, object] | None
     metadata: Mapping[str, Any] | None
     cast: bool
@@ -194,6 +195,11 @@ def _validate_paths(paths: list[str], schema: Any, options: Mapping[str, Any]) -
 @boundary()
 def record_error(error: str, options: Mapping[str, Any]) -> Run:
     return run_from_json(_engine.ask("record_error", make_request(options) | {"error": error}))
+
+
+@boundary()
+def record_kept(run: int, place: Json, options: Mapping[str, Any]) -> None:
+    _engine.call("record_kept", {"history": history_path(options), "run": run, "kept_in": place})
 
 
 class _Collection(Protocol):

@@ -5,13 +5,13 @@ invalid one, and output validators know neither asset nor partition. So `install
 each asset's function, and the wrapper records what it returns. rivers still passes the verdict.
 """
 
-import contextlib
 import inspect
 import json
 import pkgutil
 import sys
 import weakref
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import rivers
@@ -24,7 +24,8 @@ from dqview._errors import Error
 from dqview._outputs import Checked, check_output
 from dqview._partitions import context_keys, covering
 from dqview._paths import PathLike, absolute
-from dqview._validate import history_path, record_error
+from dqview._rivers_tables import place_of
+from dqview._validate import history_path, record_error, record_kept
 from dqview.schemas import metadata
 
 __all__ = ["install"]
@@ -35,8 +36,32 @@ _WORKER_PREFIX = "_asset_"
 _options: dict[str, Any] = {}
 _marked: dict[int, set[object]] = {}
 """The partitions that a step has given up, by the id of its context."""
-_unwritten: dict[tuple[object, ...], Checked] = {}
-"""The lazy frames that are on their way to an IO handler, by `_address`."""
+
+
+@dataclass
+class _Output:
+    """One that was recorded and is on its way to an IO handler."""
+
+    checked: Checked
+    keys: Sequence[object]
+    options: Mapping[str, Any]
+
+    def record_place(self, handler: Any, context: Any) -> None:
+        """Only now is it known that the table holds this frame, and not an older one."""
+        run, partition = self.checked.newest, context.partition
+        if not run or run.status == "error" or not self.checked.check_again:
+            return
+        own = partition and rivers.PartitionContext(list(self.keys), partition.definition)
+        if not (place := place_of(handler, context, own, run)):
+            return
+        if run.id:
+            record_kept(run.id, place, self.options)
+        if run.outbox_file:  # which may have been imported already, so another follows it
+            self.checked.check_again({"kept_in": place, "history": None, "quarantine": False})
+
+
+_unwritten: dict[tuple[object, ...], _Output] = {}
+"""By `_address`."""
 
 
 def _address(asset: str, context: Any) -> tuple[object, ...]:
@@ -55,11 +80,19 @@ def _handler_attribute(handler: Any, name: str) -> Any:
         return attribute
 
     def handle_output(context: Any, *args: Any, **kwargs: Any) -> Any:
-        checked = _unwritten.pop(_address(context.asset_name, context), None)
-        with checked.computing() if checked else contextlib.nullcontext():
+        output = _unwritten.pop(_address(context.asset_name, context), None)
+        if not output:
             return attribute(context, *args, **kwargs)
+        with output.checked.computing():
+            result = attribute(context, *args, **kwargs)
+        output.record_place(handler, context)
+        return result
 
     return handle_output
+
+
+def _rivers_validates(hint: _hints.Hint) -> bool:
+    return all(output_validator(each) and not is_collection(each) for each in hint.schemas)
 
 
 def _check(value: Any, hint: _hints.Hint, options: Mapping[str, Any]) -> Checked | None:
@@ -67,8 +100,8 @@ def _check(value: Any, hint: _hints.Hint, options: Mapping[str, Any]) -> Checked
     try:
         return check_output(value, hint, options)
     except Error as error:
-        theirs = all(output_validator(each) and not is_collection(each) for each in hint.schemas)
-        if error._answer or not theirs:  # with an answer, the run was recorded as incomplete
+        # With an answer, the run was recorded as incomplete.
+        if error._answer or not _rivers_validates(hint):
             raise
         record_error(str(error), options)
         return None
@@ -107,10 +140,12 @@ class _Step(Relay):
             "labels": {"rivers_run": context.run_id} if context.run_id else None,
             "metadata": {key: _metadata(given[key]) for key in metadata.KEYS if key in given},
         }
-        checked = _check(value, self.hints[name], {**self.options, **options, **covering(keys)})
-        if checked and checked.check_rows:
+        hint, address = self.hints[name], _address(asset, context)
+        _unwritten.pop(address, None)
+        checked = _check(value, hint, {**self.options, **options, **covering(keys)})
+        if checked and checked.runs and not (checked.failures and _rivers_validates(hint)):
             rivers.BaseIOHandler.__getattribute__ = _handler_attribute
-            _unwritten[_address(asset, context)] = checked
+            _unwritten[address] = _Output(checked, keys, self.options)
 
     def returned(self, result: Any) -> Any:
         if None in self.hints:

@@ -34,9 +34,9 @@ def test_validate_and_filter(imported, command):
 
 
 def test_a_named_history_gets_the_run_too():
-    run = dqview.validate(BAD, Orders, outbox="outbox", history="kept/history.db", quarantine=True)
+    run = dqview.validate(BAD, Orders, outbox="outbox", history="history.db", quarantine=True)
     assert (run.id, Path(run.outbox_file).exists()) == (1, True)
-    assert len(list(Path("kept/quarantine").rglob("*.parquet"))) == 1
+    assert len(list(Path("quarantine").rglob("*.parquet"))) == 1
 
 
 def test_an_outbox_that_cannot_be_written_is_an_error():
