@@ -83,6 +83,11 @@ static void imports(void)
     replay("import", 5);
 }
 
+static void run_files(void)
+{
+    replay("run_file", 7);
+}
+
 static void labels(void)
 {
     replay("label", 9);
@@ -99,4 +104,5 @@ static void schedules(void)
 }
 
 TESTS(TEST(measures), TEST(labels), TEST(parquet), TEST(csv), TEST(json), TEST(expressions),
-      TEST(schemas), TEST(histories), TEST(copy_rows), TEST(imports), TEST(schedules))
+      TEST(schemas), TEST(histories), TEST(copy_rows), TEST(imports), TEST(run_files),
+      TEST(schedules))

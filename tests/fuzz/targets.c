@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "engine/dialects/dialects.h"
+#include "engine/run/outbox/run_file.h"
 #include "model/export/export.h"
 
 static const struct {
@@ -95,7 +96,12 @@ struct run *fuzz_validate(const char *path, const json_t *schema)
     struct dq_error err = {0};
     struct run *run = NULL;
     if (fuzz_accepted(validate(&request, &(struct run_context){0}, &run, &err), &err)) {
+        struct buffer file = {0};
+        struct run_file_id id;
         fuzz_render(run);
+        fuzz_require(run_file_write((struct parcel){.run = run}, &file, &id, &err) == DQ_OK,
+                     err.message);
+        buffer_free(&file);
         return run;
     }
     run_free(run);
