@@ -7,6 +7,8 @@
 #include "engine/run/outbox/run_file.h"
 #include "engine/workflows/import/readers.h"
 
+enum { IMPORTED_FILE_LIMIT = 256 << 20, REQUESTS_AT_ONCE = 8 };
+
 size_t inventory_count(const struct inventory *inventory)
 {
     return inventory->files.size / sizeof(struct found_file);
@@ -43,11 +45,6 @@ dq_status inventory_read(const struct inventory *inventory, const struct found_f
     return space ? file_read_at(inventory->spool.fd, file->path, file->start, space,
                                 (size_t)file->size, err)
                  : dq_no_memory(err);
-}
-
-static bool has_run_name(const struct found_file *file)
-{
-    return strcasestr(path_name(file->path), RUN_FILE_SUFFIX) != NULL;
 }
 
 static dq_status date_run(struct found_file *file, struct bytes contents, struct dq_error *err)
@@ -100,7 +97,7 @@ static dq_status classify(struct found_file *file, struct buffer *text, struct d
 static dq_status sort_out(struct inventory *inventory, struct found_file *file, struct buffer *text,
                           dq_status rc, struct dq_error *err)
 {
-    file->kind = has_run_name(file) ? FOUND_RUN : FOUND_BROKEN;
+    file->kind = has_run_name(file->path) ? FOUND_RUN : FOUND_BROKEN;
     if (rc == DQ_OK)
         rc = classify(file, text, err);
     if (rc == DQ_OK && path_is_url(file->path)) {
@@ -224,7 +221,7 @@ static dq_status pair_reports(struct inventory *inventory, struct dq_error *err)
     for (size_t i = 0; i < inventory_count(inventory); i++) {
         const struct found_file *file = inventory_file(inventory, i);
         if (file->kind == FOUND_BROKEN && !name_ends_with(file->path, ".json") &&
-            !has_run_name(file))
+            !has_run_name(file->path))
             DQ_TRY(hold_back_metadata(inventory, file, err));
     }
     return DQ_OK;

@@ -32,8 +32,6 @@ struct inventory {
     struct spool spool;
 };
 
-enum { IMPORTED_FILE_LIMIT = 256 << 20, REQUESTS_AT_ONCE = 8 };
-
 /* A run file that the history knows by its name is not read: the listener is told of it here. */
 DQ_CHECKED dq_status inventory_take(struct inventory *inventory, struct history *history,
                                     const struct import_request *request, struct dq_error *err);
@@ -56,3 +54,4 @@ DQ_CHECKED dq_status inventory_walk(struct inventory *inventory, struct history 
                                     const struct import_request *request, struct dq_error *err);
 
 bool name_ends_with(const char *name, const char *end); /* in any case */
+bool has_run_name(const char *path);
