@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "tests/faults/faults.h"
+#include "tests/support/delta.h"
 
 #define FUZZ "\"$ROOT\"/tests/fuzz/"
 #define UNRECORDED " --no-record --threads 1 --format json"
@@ -46,6 +47,20 @@ static void reading_each_format(void)
            "validate \"$ROOT\"/tests/data/parquet/nested.parquet --schema nested.json" UNRECORDED);
     starve(NULL, "validate " FUZZ "inputs/csv/table.csv --schema " FUZZ "table.json" UNRECORDED);
     starve(NULL, "validate " FUZZ "inputs/json/table.jsonl --schema " FUZZ "table.json" UNRECORDED);
+}
+
+static void reading_a_delta_table(void)
+{
+    const char *root = delta_new(), *vector = delta_inline(delta_bitmap((const int[]){1, -1}), 1);
+    const char *metadata =
+        delta_metadata(COLUMN_N ", {'name': 'k', 'type': 'string'}", "'k'", "none");
+    delta_log(
+        "00000000000000000001.checkpoint.parquet",
+        test_printf(PROTOCOL ", %s, %s", metadata, delta_numbers("a.parquet", 1, 3, "'k': 'a'")));
+    delta_commit(2, "%s, %s", delta_remove("a.parquet", ""),
+                 delta_add("a.parquet", test_printf("'partitionValues': {'k': 'a'}, %s", vector)));
+    test_write_json("delta.json", "{'checks': [{'name': 'small', 'expr': 'n < 3'}]}");
+    starve(NULL, test_printf("validate %s/k=a --schema delta.json" UNRECORDED, root));
 }
 
 static void reading_each_dialect(void)
@@ -129,6 +144,6 @@ static void importing(void)
     starve("rm -f imported.db", "import --history imported.db " FUZZ "inputs/import/result-1.x");
 }
 
-TESTS(TEST(reading_each_format), TEST(reading_each_dialect), TEST(using_the_history),
-      TEST(looking_into_earlier_partitions), TEST(learning),
+TESTS(TEST(reading_each_format), TEST(reading_a_delta_table), TEST(reading_each_dialect),
+      TEST(using_the_history), TEST(looking_into_earlier_partitions), TEST(learning),
       TEST(testing_a_schema_and_looking_back), TEST(storing), TEST(importing))

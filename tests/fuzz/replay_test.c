@@ -78,6 +78,12 @@ static void copy_rows(void)
     replay("copy_rows", 3);
 }
 
+static void delta_tables(void)
+{
+    replay("delta_log", 4);
+    replay("deletion_vector", 4);
+}
+
 static void imports(void)
 {
     replay("import", 5);
@@ -104,5 +110,5 @@ static void schedules(void)
 }
 
 TESTS(TEST(measures), TEST(labels), TEST(parquet), TEST(csv), TEST(json), TEST(expressions),
-      TEST(schemas), TEST(histories), TEST(copy_rows), TEST(imports), TEST(run_files),
-      TEST(schedules))
+      TEST(schemas), TEST(histories), TEST(copy_rows), TEST(delta_tables), TEST(imports),
+      TEST(run_files), TEST(schedules))

@@ -1,7 +1,7 @@
 #include "engine/sources/delta/actions.h"
 
 #include "engine/batch/scan.h"
-#include "engine/formats/cells/cells.h"
+#include "engine/formats/json/scanner.h"
 #include "engine/formats/parquet/parquet.h"
 #include "engine/formats/reader.h"
 
@@ -14,18 +14,20 @@ static const struct {
 } kinds[] = {
     [ACTION_ADD] = {"add", FIELDS("path", "size", "partitionValues", "deletionVector"),
                     "partitionValues"},
-    [ACTION_REMOVE] = {"remove", FIELDS("path", "deletionVector")},
+    [ACTION_REMOVE] = {"remove", .fields = FIELDS("path", "deletionVector")},
     [ACTION_METADATA] = {"metaData",
                          FIELDS("format", "schemaString", "partitionColumns", "configuration"),
                          "configuration"},
-    [ACTION_PROTOCOL] = {"protocol", FIELDS("minReaderVersion", "readerFeatures")},
-    [ACTION_SIDECAR] = {"sidecar", FIELDS("path")},
+    [ACTION_PROTOCOL] = {"protocol", .fields = FIELDS("minReaderVersion", "readerFeatures")},
+    [ACTION_SIDECAR] = {"sidecar", .fields = FIELDS("path")},
 };
 
 struct action_file {
     const struct action_reading *reading;
     const char *name;
     size_t columns[ACTION_KINDS]; /* or NAME_UNKNOWN */
+    struct object_scanner scanner;
+    struct buffer whole, needed; /* the text of one action */
 };
 
 /* Parquet yields a map as a list of pairs. */
@@ -48,14 +50,53 @@ static dq_status make_object(json_t *action, const char *field, struct dq_error 
     return rc;
 }
 
+static bool is_needed(enum action_kind kind, const struct record_member *member)
+{
+    const char *const *field = kinds[kind].fields;
+    while (*field && !bytes_are(member->key, *field))
+        field++;
+    return *field || member->key_has_escapes;
+}
+
+/* To scan a field is far quicker than to parse it. */
+static dq_status parse_needed(struct action_file *file, struct bytes text, enum action_kind kind,
+                              json_t **out, struct dq_error *err)
+{
+    static const char padding[SCANNER_LOOKAHEAD + 1];
+    struct buffer *needed = &file->needed;
+    file->whole.size = needed->size = 0;
+    buffer_append(&file->whole, text.data, text.size);
+    buffer_append(&file->whole, padding, sizeof padding);
+    DQ_TRY(buffer_status(&file->whole, err));
+    file->scanner = (struct object_scanner){file->whole.data, .members = file->scanner.members};
+    file->scanner.members.size = 0;
+    bool is_scanned = scan_object(&file->scanner);
+    DQ_TRY(buffer_status(&file->scanner.members, err));
+    if (!is_scanned)
+        return dq_fail(err, "%s", file->scanner.fault);
+    const struct record_member *members = (const struct record_member *)file->scanner.members.data;
+    buffer_putc(needed, '{');
+    for (size_t i = 0; i < file->scanner.members.size / sizeof *members; i++) {
+        const struct record_member *member = &members[i];
+        const char *quote = member->kind == CELL_STRING ? "\"" : "";
+        if (member->kind != CELL_NULL && is_needed(kind, member))
+            buffer_printf(needed, "%s\"%.*s\":%s%.*s%s", needed->size > 1 ? "," : "",
+                          (int)member->key.size, member->key.data, quote, (int)member->value.size,
+                          member->value.data, quote);
+    }
+    buffer_putc(needed, '}');
+    DQ_TRY(buffer_status(needed, err));
+    return dq_json_parse(buffer_bytes(needed), out, err);
+}
+
 /* The caller frees `*out`, whatever happens. */
-static dq_status take_action(const struct vector *column, size_t row, enum action_kind kind,
-                             json_t **out, struct dq_error *err)
+static dq_status take_action(struct action_file *file, const struct vector *column, size_t row,
+                             enum action_kind kind, json_t **out, struct dq_error *err)
 {
     if (column->type != &cell_type)
         *out = vector_to_json(column, row);
-    else if (column->valid[row] == CELL_NESTED)
-        DQ_TRY(dq_json_parse(column->texts[row], out, err));
+    else if (column->valid[row] == CELL_NESTED && *column->texts[row].data == '{')
+        DQ_TRY(parse_needed(file, column->texts[row], kind, out, err));
     else
         *out = json_null();
     if (!*out)
@@ -64,11 +105,11 @@ static dq_status take_action(const struct vector *column, size_t row, enum actio
                                 : dq_fail(err, "it is no object");
 }
 
-static dq_status visit_action(const struct action_file *file, const struct batch *batch, size_t row,
+static dq_status visit_action(struct action_file *file, const struct batch *batch, size_t row,
                               enum action_kind kind, struct dq_error *err)
 {
     json_t *action = NULL;
-    dq_status rc = take_action(&batch->columns[file->columns[kind]], row, kind, &action, err);
+    dq_status rc = take_action(file, &batch->columns[file->columns[kind]], row, kind, &action, err);
     if (rc == DQ_OK)
         rc = file->reading->visit(file->reading->context, kind, action, err);
     json_decref(action);
@@ -82,7 +123,7 @@ static dq_status visit_action(const struct action_file *file, const struct batch
 static dq_status visit_batch(void *context, size_t worker, size_t piece, const struct batch *batch,
                              struct dq_error *err)
 {
-    const struct action_file *file = context;
+    struct action_file *file = context;
     (void)worker, (void)piece;
     for (size_t row = 0; row < batch->rows; row++) {
         for (enum action_kind kind = 0; kind < ACTION_KINDS; kind++) {
@@ -101,6 +142,8 @@ static dq_status read_source(struct source *source, bool is_parquet, struct acti
     bool *wanted = ARENA_NEW(&source->arena, bool, source->n_columns);
     if (!wanted)
         return dq_no_memory(err);
+    if (source->n_columns == 0)
+        return dq_fail(err, "%s: it holds no action", file->name);
     for (enum action_kind kind = 0; kind < ACTION_KINDS; kind++) {
         size_t i = 0;
         while (i < source->n_columns && strcmp(source->columns[i].name, kinds[kind].name) != 0)
@@ -124,14 +167,15 @@ dq_status actions_read(const struct blob *blob, const struct action_reading *rea
 {
     struct source_request request = {
         .quotes_no_values = true, .threads = 1, .progress = reading->progress};
-    struct action_file file = {reading, blob->name, {0}};
+    struct action_file file = {reading, .name = blob->name};
     struct source *source = NULL;
     bool is_parquet = !text_equal(strrchr(blob->name, '.'), ".json");
     DQ_TRY(is_parquet ? parquet_open_in_micros(blob, &source, err)
                       : jsonl_open(blob, &request, &source, err));
-    /* It is what a crash leaves, and the files of that commit would be missed. */
-    dq_status rc = source->n_columns == 0 ? dq_fail(err, "%s: it holds no action", blob->name)
-                                          : read_source(source, is_parquet, &file, err);
+    dq_status rc = read_source(source, is_parquet, &file, err);
     source_close(source);
+    buffer_free(&file.scanner.members);
+    buffer_free(&file.whole);
+    buffer_free(&file.needed);
     return rc;
 }

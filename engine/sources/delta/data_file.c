@@ -6,40 +6,73 @@
 #include "engine/formats/parquet/parquet.h"
 #include "engine/formats/reader.h"
 #include "engine/sources/delta/conform.h"
+#include "model/base/hash.h"
+
+/* The Parquet file, and where it has each of the table's columns. */
+struct stored_file {
+    struct source *source;
+    struct field_origin *origins;
+};
 
 struct data_source {
     struct source base;
     struct data_file file;
-    struct source *stored;
-    struct field_origin *origins; /* one for each column */
+    struct stored_file kept;   /* zeroed unless the file keeps its footer */
+    _Atomic uint64_t expected; /* a hash of what was expected last */
 };
 
 struct data_cursor {
     struct cursor base;
     const bool *wanted;
-    struct cursor *stored;
+    struct stored_file stored;
+    struct cursor *inner;
     struct buffer deleted;    /* a bit for each row */
     struct vector *constants; /* for each column; a partition column's has a type */
     struct arena arena, batch_arena;
 };
 
+static void release_source(void *source)
+{
+    source_close(source);
+}
+
+/* What is kept, else a new one that lasts as long as `arena`. */
+static dq_status find_stored(struct arena *arena, const struct data_source *source,
+                             struct stored_file *out, struct dq_error *err)
+{
+    const struct data_file *file = &source->file;
+    *out = source->kept;
+    if (out->source)
+        return DQ_OK;
+    DQ_TRY(parquet_open_in_micros(file->blob, &out->source, err));
+    if (!arena_adopt(arena, out->source, release_source))
+        return dq_no_memory(err);
+    dq_status rc =
+        out->source->rows < file->deletions->count
+            ? dq_fail(err, "its deletion vector has more rows than the file")
+            : conform_prepare(&out->source->arena, file->schema, out->source, &out->origins, err);
+    if (rc == DQ_INVALID)
+        dq_error_prefix(err, "%s", file->blob->name);
+    return rc;
+}
+
 /* NULL if memory runs out. */
 static bool *wanted_in_file(struct arena *arena, const struct data_source *source,
-                            const bool *wanted)
+                            struct stored_file stored, const bool *wanted)
 {
-    bool *stored = ARENA_NEW(arena, bool, source->stored->n_columns);
-    for (size_t i = 0; stored && i < source->base.n_columns; i++) {
-        if (wanted[i] && source->origins[i].from != NAME_UNKNOWN)
-            stored[source->origins[i].from] = true;
+    bool *in_file = ARENA_NEW(arena, bool, stored.source->n_columns);
+    for (size_t i = 0; in_file && i < source->base.n_columns; i++) {
+        if (wanted[i] && stored.origins[i].from != NAME_UNKNOWN)
+            in_file[stored.origins[i].from] = true;
     }
-    return stored;
+    return in_file;
 }
 
 static void close_cursor(struct cursor *base)
 {
     struct data_cursor *cursor = (struct data_cursor *)base;
-    if (cursor->stored)
-        cursor->stored->source->ops->close_cursor(cursor->stored);
+    if (cursor->inner)
+        cursor->inner->source->ops->close_cursor(cursor->inner);
     buffer_free(&cursor->deleted);
     arena_free(&cursor->arena);
     arena_free(&cursor->batch_arena);
@@ -53,7 +86,7 @@ static dq_status make_constant(struct data_cursor *cursor, const struct data_sou
     const struct delta_schema *schema = source->file.schema;
     struct vector *one = ARENA_NEW(&cursor->arena, struct vector, 1);
     struct vector *out = &cursor->constants[schema->keys[key]];
-    size_t length = (size_t)DQ_MIN(source->stored->rows, (int64_t)BATCH_ROWS);
+    size_t length = (size_t)DQ_MIN(cursor->stored.source->rows, (int64_t)BATCH_ROWS);
     if (!one)
         return dq_no_memory(err);
     DQ_TRY(partition_value_read(&cursor->arena, &delta_key(schema, key)->type,
@@ -71,7 +104,11 @@ static dq_status prepare_cursor(struct data_cursor *cursor, const struct data_so
                                 struct dq_error *err)
 {
     const struct delta_schema *schema = source->file.schema;
-    const bool *wanted = wanted_in_file(&cursor->arena, source, cursor->wanted);
+    DQ_TRY(find_stored(&cursor->arena, source, &cursor->stored, err));
+    const struct source *stored = cursor->stored.source;
+    if (stored->n_pieces != source->base.n_pieces)
+        return dq_fail(err, "%s: the file changed while it was read", source->file.blob->name);
+    const bool *wanted = wanted_in_file(&cursor->arena, source, cursor->stored, cursor->wanted);
     cursor->constants = ARENA_NEW(&cursor->arena, struct vector, source->base.n_columns);
     if (!wanted || !cursor->constants)
         return dq_no_memory(err);
@@ -79,13 +116,10 @@ static dq_status prepare_cursor(struct data_cursor *cursor, const struct data_so
         if (cursor->wanted[schema->keys[i]])
             DQ_TRY(make_constant(cursor, source, i, err));
     }
-    dq_status rc =
-        deletions_unpack(source->file.deletions, source->stored->rows, &cursor->deleted, err);
+    dq_status rc = deletions_unpack(source->file.deletions, stored->rows, &cursor->deleted, err);
     if (rc == DQ_INVALID)
         dq_error_prefix(err, "%s: its deletion vector", source->file.blob->name);
-    return rc == DQ_OK
-               ? source->stored->ops->open_cursor(source->stored, wanted, &cursor->stored, err)
-               : rc;
+    return rc == DQ_OK ? stored->ops->open_cursor(stored, wanted, &cursor->inner, err) : rc;
 }
 
 static dq_status open_cursor(const struct source *base, const bool *wanted, struct cursor **out,
@@ -106,8 +140,8 @@ static dq_status open_cursor(const struct source *base, const bool *wanted, stru
 
 static dq_status seek(struct cursor *base, size_t piece, struct dq_error *err)
 {
-    struct cursor *stored = ((struct data_cursor *)base)->stored;
-    return stored->source->ops->seek(stored, piece, err);
+    struct cursor *inner = ((struct data_cursor *)base)->inner;
+    return inner->source->ops->seek(inner, piece, err);
 }
 
 /* `*kept` stays NULL if the batch loses no row. Else its rows keep their places in the file. */
@@ -138,9 +172,8 @@ static dq_status make_column(struct data_cursor *cursor, const struct batch *bat
                              const uint32_t *kept, size_t i, struct vector *out,
                              struct dq_error *err)
 {
-    const struct data_source *source = (const struct data_source *)cursor->base.source;
-    const struct source_column *column = &source->base.columns[i];
-    struct field_origin origin = source->origins[i];
+    const struct source_column *column = &cursor->base.source->columns[i];
+    struct field_origin origin = cursor->stored.origins[i];
     if (cursor->constants[i].type) {
         *out = cursor->constants[i];
         out->length = batch->rows;
@@ -167,7 +200,7 @@ static dq_status next(struct cursor *base, struct batch *batch, struct dq_error 
     do {
         kept = NULL;
         arena_reset(&cursor->batch_arena);
-        DQ_TRY(cursor->stored->source->ops->next(cursor->stored, batch, err));
+        DQ_TRY(cursor->inner->source->ops->next(cursor->inner, batch, err));
         if (batch->rows == 0)
             return DQ_OK;
         DQ_TRY(drop_deleted(cursor, batch, &kept, err));
@@ -185,51 +218,56 @@ static dq_status next(struct cursor *base, struct batch *batch, struct dq_error 
     return DQ_OK;
 }
 
-static void close_source(struct source *base)
-{
-    source_close(((struct data_source *)base)->stored);
-}
-
 static dq_status read_ahead(struct source *base, const struct hint_index *hints, size_t threads,
                             struct dq_error *err)
 {
-    struct data_source *source = (struct data_source *)base;
-    struct hint_index stored = {hints->hints, .names = arena_keep(&base->arena, json_object())};
-    if (!stored.names)
+    struct stored_file kept = ((struct data_source *)base)->kept;
+    if (!kept.source)
+        return DQ_OK;
+    struct hint_index in_file = {hints->hints, .names = arena_keep(&base->arena, json_object())};
+    if (!in_file.names)
         return dq_no_memory(err);
     for (size_t i = 0; i < base->n_columns; i++) {
-        size_t from = source->origins[i].from;
+        size_t from = kept.origins[i].from;
         size_t hint = name_find(hints->names, bytes_of(base->columns[i].name));
         if (from != NAME_UNKNOWN && hint != NAME_UNKNOWN)
-            DQ_TRY(name_put(stored.names, bytes_of(source->stored->columns[from].name), hint, err));
+            DQ_TRY(name_put(in_file.names, bytes_of(kept.source->columns[from].name), hint, err));
     }
-    if (json_object_size(stored.names) == 0 && json_object_size(hints->names) > 0)
+    if (json_object_size(in_file.names) == 0 && json_object_size(hints->names) > 0)
         return DQ_OK;
-    return source->stored->ops->read_ahead(source->stored, &stored, threads, err);
+    return kept.source->ops->read_ahead(kept.source, &in_file, threads, err);
 }
 
+/* Every cursor says the same, and only the first need read the footer for it. */
 static void expect(const struct source *base, const bool *wanted, size_t piece)
 {
-    const struct data_source *source = (const struct data_source *)base;
+    struct data_source *source = (struct data_source *)base;
+    uint64_t asked = hash_bytes((struct bytes){(const char *)wanted, base->n_columns}) + piece;
+    if (atomic_exchange(&source->expected, asked) == asked)
+        return;
     struct arena arena = {0};
-    const bool *stored = wanted_in_file(&arena, source, wanted);
-    if (stored)
-        source->stored->ops->expect(source->stored, stored, piece);
+    struct stored_file stored;
+    struct dq_error ignored;
+    const bool *in_file = find_stored(&arena, source, &stored, &ignored) == DQ_OK
+                              ? wanted_in_file(&arena, source, stored, wanted)
+                              : NULL;
+    if (in_file && piece < stored.source->n_pieces)
+        stored.source->ops->expect(stored.source, in_file, piece);
     arena_free(&arena);
 }
 
-static dq_status open_stored(struct data_source *source, struct dq_error *err)
+static dq_status measure(struct data_source *source, struct dq_error *err)
 {
-    const struct data_file *file = &source->file;
-    DQ_TRY(parquet_open_in_micros(file->blob, &source->stored, err));
-    source->base.n_pieces = source->stored->n_pieces;
-    source->base.rows = source->stored->rows - file->deletions->count;
-    dq_status rc = source->base.rows < 0
-                       ? dq_fail(err, "its deletion vector has more rows than the file")
-                       : conform_prepare(&source->base.arena, file->schema, source->stored,
-                                         &source->origins, err);
-    if (rc == DQ_INVALID)
-        dq_error_prefix(err, "%s", file->blob->name);
+    struct arena passing = {0};
+    struct stored_file stored;
+    bool keeps = source->file.keeps_footer;
+    dq_status rc = find_stored(keeps ? &source->base.arena : &passing, source, &stored, err);
+    if (rc == DQ_OK) {
+        source->base.n_pieces = stored.source->n_pieces;
+        source->base.rows = stored.source->rows - source->file.deletions->count;
+        source->kept = keeps ? stored : source->kept;
+    }
+    arena_free(&passing);
     return rc;
 }
 
@@ -239,7 +277,6 @@ dq_status data_file_open(const struct data_file *file, struct source **out, stru
                                           .seek = seek,
                                           .next = next,
                                           .close_cursor = close_cursor,
-                                          .close = close_source,
                                           .read_ahead = read_ahead,
                                           .expect = expect};
     struct data_source *source = malloc(sizeof *source);
@@ -248,5 +285,5 @@ dq_status data_file_open(const struct data_file *file, struct source **out, stru
     *source = (struct data_source){
         .base = {.ops = &ops, .columns = file->columns, .n_columns = file->schema->row.n_fields},
         .file = *file};
-    return source_finish(&source->base, open_stored(source, err), out);
+    return source_finish(&source->base, measure(source, err), out);
 }

@@ -11,6 +11,7 @@ struct data_file {
     struct source_column *columns; /* the schema's, which all files share */
     const struct bytes *values;    /* one for each key */
     const struct deletions *deletions;
+    bool keeps_footer; /* else each cursor reads it again, and the source takes no room */
 };
 
 DQ_CHECKED dq_status data_file_open(const struct data_file *file, struct source **out,

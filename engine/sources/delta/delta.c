@@ -7,7 +7,10 @@
 #include "engine/sources/file_set.h"
 #include "engine/sources/kind.h"
 
-enum { REMOTE_WORKERS = 16 }; /* that wait for deletion vectors */
+enum {
+    REMOTE_WORKERS = 16,  /* that wait for deletion vectors */
+    KEPT_COLUMNS = 20000, /* in all the footers that stay in memory, at about 1 KB each */
+};
 
 static bool claims(const struct location *location)
 {
@@ -20,7 +23,11 @@ static dq_status confirm(const struct source_request *request, bool *out, struct
     const char *root = NULL, *filter = NULL;
     dq_status rc =
         delta_locate(request->vfs, &arena, request->location.paths[0], &root, &filter, err);
-    *out = root != NULL;
+    struct vfs_entry entry = {.kind = ENTRY_ABSENT};
+    /* A file may have = in its name. */
+    if (rc == DQ_OK && root && !path_is_url(root))
+        rc = vfs_look(request->vfs, &arena, request->location.paths[0], &entry, err);
+    *out = root && entry.kind != ENTRY_FILE;
     arena_free(&arena);
     return rc;
 }
@@ -107,8 +114,12 @@ static dq_status open_file(void *context, size_t number, struct blob *blob, stru
 {
     const struct open_table *table = context;
     const struct vfs_entry *entry = &table->files[number].entry;
-    struct data_file file = {blob, &table->selection.schema, table->columns,
-                             table->selection.files[number].values, &table->deletions[number]};
+    struct data_file file = {blob,
+                             &table->selection.schema,
+                             table->columns,
+                             table->selection.files[number].values,
+                             &table->deletions[number],
+                             number * table->selection.schema.row.n_fields < KEPT_COLUMNS};
     if (!path_is_url(entry->path))
         DQ_TRY(check_file(table, entry, err));
     dq_status rc = vfs_blob(table->vfs, entry, blob, err);

@@ -120,6 +120,7 @@ static dq_status read_form(struct arena *arena, const struct snapshot *snapshot,
 {
     char *names = arena_strdup(arena, pattern), *rest = NULL, *marked = NULL;
     struct buffer fixed = {0};
+    dq_status rc = DQ_OK;
     if (!names)
         return dq_no_memory(err);
     for (char *name = strtok_r(names, "/", &rest); name; name = strtok_r(NULL, "/", &rest)) {
@@ -127,8 +128,11 @@ static dq_status read_form(struct arena *arena, const struct snapshot *snapshot,
             buffer_printf(&fixed, "%s/", name);
         else if (!marked)
             marked = name;
+        else if (rc == DQ_OK)
+            rc = read_marked(snapshot, name, &(struct label_form){0}, err);
     }
     const char *text = arena_take_text(arena, &fixed);
+    DQ_TRY(rc);
     DQ_TRY(text ? key_filter_parse(arena, snapshot, text, &form->fixed, err) : dq_no_memory(err));
     return marked ? read_marked(snapshot, marked, form, err) : DQ_OK;
 }

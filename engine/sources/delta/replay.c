@@ -169,37 +169,55 @@ static dq_status start_at_checkpoint(struct log_replay *replay, int64_t *next,
 static dq_status refuse_gap(const struct log_replay *replay, int64_t gap, struct dq_error *err)
 {
     const struct log_listing *listing = &replay->listing;
-    if (replay->wanted != VERSION_NEWEST && gap == 0)
+    const struct log_file *oldest = NULL, *at = listing->files + listing->count;
+    while ((at = log_find_checkpoint(listing, at)))
+        oldest = at;
+    if (gap == 0 && oldest && oldest->version > target_of(replay))
         return dq_fail(err,
                        "%s: version %lld can no longer be read, since the log has been cleaned up; "
-                       "what is left of it starts at version %lld",
-                       replay->root, (long long)replay->wanted, (long long)listing->files->version);
+                       "the oldest that can is %lld",
+                       replay->root, (long long)replay->wanted, (long long)oldest->version);
     return dq_fail(err, "%s: the log has a gap: the commit of version %lld is missing",
                    replay->root, (long long)gap);
+}
+
+/* As start_at_checkpoint, from a new listing. */
+static dq_status start(struct log_replay *replay, int64_t *next, struct dq_error *damage,
+                       struct dq_error *err)
+{
+    int64_t hint = 0;
+    *next = 0;
+    forget(replay->kept);
+    DQ_TRY(log_hint(replay->vfs, &replay->arena, replay->root, &hint, err));
+    if (hint > 0 && (replay->wanted == VERSION_NEWEST || hint <= replay->wanted)) {
+        DQ_TRY(log_list(replay->vfs, &replay->arena, replay->root, hint, &replay->listing, err));
+        DQ_TRY(start_at_checkpoint(replay, next, damage, err));
+    }
+    if (*next > 0)
+        return DQ_OK;
+    DQ_TRY(log_list(replay->vfs, &replay->arena, replay->root, 0, &replay->listing, err));
+    return start_at_checkpoint(replay, next, damage, err);
 }
 
 static dq_status replay_anew(struct log_replay *replay, struct dq_error *err)
 {
     struct dq_error damage = {0};
-    int64_t hint = 0, next = 0;
-    forget(replay->kept);
-    DQ_TRY(log_hint(replay->vfs, &replay->arena, replay->root, &hint, err));
-    if (hint > 0 && (replay->wanted == VERSION_NEWEST || hint <= replay->wanted)) {
-        DQ_TRY(log_list(replay->vfs, &replay->arena, replay->root, hint, &replay->listing, err));
-        DQ_TRY(start_at_checkpoint(replay, &next, &damage, err));
+    int64_t next = 0, gap = -1;
+    /* A listing may miss a commit that is made meanwhile, and yet show the next. Only a gap that
+     * two of them have is real. */
+    for (int64_t before = -2; gap != before;) {
+        before = gap;
+        DQ_TRY(progress_check(replay->progress, err));
+        DQ_TRY(start(replay, &next, &damage, err));
+        int64_t newest = newest_listed(&replay->listing), target = target_of(replay);
+        if (newest < 0)
+            return dq_fail(err, "%s: " LOG_FOLDER " holds no commit", replay->root);
+        if (target > newest)
+            return dq_fail(err, "%s: there is no version %lld; the newest is %lld", replay->root,
+                           (long long)target, (long long)newest);
+        if ((gap = log_find_gap(&replay->listing, next, target)) > target)
+            return read_commits(replay, next, target, err);
     }
-    if (next == 0) {
-        DQ_TRY(log_list(replay->vfs, &replay->arena, replay->root, 0, &replay->listing, err));
-        DQ_TRY(start_at_checkpoint(replay, &next, &damage, err));
-    }
-    int64_t target = target_of(replay), gap = log_find_gap(&replay->listing, next, target);
-    if (replay->listing.count == 0)
-        return dq_fail(err, "%s: " LOG_FOLDER " holds no commit", replay->root);
-    if (target > newest_listed(&replay->listing))
-        return dq_fail(err, "%s: there is no version %lld; the newest is %lld", replay->root,
-                       (long long)target, (long long)newest_listed(&replay->listing));
-    if (gap > target)
-        return read_commits(replay, next, target, err);
     return *damage.message ? dq_fail(err, "%s", damage.message) : refuse_gap(replay, gap, err);
 }
 

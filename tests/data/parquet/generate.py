@@ -99,6 +99,19 @@ def write_int96():
     write("int96", table, use_deprecated_int96_timestamps=True, store_schema=False)
 
 
+def write_field_ids():
+    """For tests/engine/sources/delta/."""
+
+    def field(name, kind, number):
+        return pa.field(name, kind, metadata={"PARQUET:field_id": str(number)})
+
+    pair = pa.struct([field("x", pa.int64(), 4), field("y", pa.int64(), 5)])
+    fields = [field("a", pa.int64(), 1), field("b", pa.int64(), 2)]
+    schema = pa.schema([*fields, field("m", pa.map_(pa.string(), pair), 3)])
+    table = pa.table([[10], [20], [[("k", {"x": 40, "y": 50})]]], schema=schema)
+    write("field-ids", table, store_schema=False)
+
+
 def write_other_writers():
     pl.DataFrame(
         [
@@ -120,4 +133,5 @@ write_types()
 write_nested()
 write_series()
 write_int96()
+write_field_ids()
 write_other_writers()
