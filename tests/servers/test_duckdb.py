@@ -31,6 +31,7 @@ TYPES = [
         "2026-12-01T00:00:00Z",
     ),
     ("INTERVAL '36 hours'", "Duration(time_unit='us')", "1d12h"),
+    ("INTERVAL '-3000001 hours'", "Duration(time_unit='us')", "-125000d1h"),
     ("[[1, NULL], []]", "List(List(Int32))", [[1, None], []]),
     ("[1, 2]::int[2]", "Array(Int32, shape=(2,))", [1, 2]),
     ("{'BIT of': 1, 'a''b': 'x'}", "Struct({'BIT of': Int32, 'a\\'b': String})", None),
@@ -65,6 +66,7 @@ def test_what_a_type_cannot_hold_fails_its_row(dqview, db):
     schema = dqview.write("t.json", {"columns": []})
     run = dqview.json("validate", db.source, "--query", query, "--schema", schema, status=1)
     assert failures(run) == {"big|dtype": 1, "span|dtype": 1}
+    assert "column 'big' has values" in dqview("profile", db.source, "--query", query).stderr
     assert [row["id"] for row in values(dqview, run, "span|dtype")] == [3]
 
 
@@ -83,6 +85,11 @@ def test_a_query_reaches_nothing_else(dqview, db):
         "SET enable_external_access = true",
     ]:
         assert "Error" in dqview("profile", db.source, "--query", query, status=2).stderr
+    for setter in [
+        f"enable_profiling(format='json', save_location='{dqview.folder}/profile.json')",
+        f"enable_logging(storage='file', storage_path='{dqview.folder}/logs')",
+    ]:
+        dqview("profile", db.source, "--query", f"FROM {setter} UNION ALL SELECT true", status=None)
     assert Path(db.source).read_bytes() == before
     assert {it.name for it in dqview.folder.rglob("*")} == {
         *["home", "tmp", "shop.duckdb", "private.csv"]

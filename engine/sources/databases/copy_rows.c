@@ -372,5 +372,5 @@ dq_status copy_rows_finish(struct copy_rows *rows, const struct source_request *
                              hint ? &hint->type : &(struct type){.id = TYPE_ANY},
                              &source->columns[i], err));
     }
-    return database_take_hints(source, request, err);
+    return database_finish_columns(source, request, err);
 }

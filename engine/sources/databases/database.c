@@ -58,8 +58,8 @@ static dq_status take_hint(struct arena *arena, const struct type *hint, struct 
     return DQ_OK;
 }
 
-dq_status database_take_hints(struct source *source, const struct source_request *request,
-                              struct dq_error *err)
+dq_status database_finish_columns(struct source *source, const struct source_request *request,
+                                  struct dq_error *err)
 {
     struct hint_index hints;
     DQ_TRY(hint_index_build(&source->arena, request, &hints, err));
@@ -67,6 +67,11 @@ dq_status database_take_hints(struct source *source, const struct source_request
         const struct column_hint *hint = hint_find(&hints, source->columns[i].name);
         DQ_TRY(take_hint(&source->arena, hint ? &hint->type : &(struct type){.id = TYPE_ANY},
                          &source->columns[i].type, err));
+        if (source->columns[i].has_unreadable)
+            DQ_TRY(source_add_note(source, err,
+                                   "column '%s' has values that its %s cannot hold, which are read "
+                                   "as null and fail its type; a query can cast them",
+                                   source->columns[i].name, type_name(source->columns[i].type.id)));
     }
     return DQ_OK;
 }

@@ -18,10 +18,11 @@ DQ_CHECKED dq_status row_sum_finish(const struct row_sum *sum, const struct sour
                                     struct fingerprint *out, struct dq_error *err);
 
 /* Settles what a database leaves open, as the request's hints have it: the zone in which an instant
- * is seen, and whether an enum is an Enum, a Categorical or, by default, a String. */
-DQ_CHECKED dq_status database_take_hints(struct source *source,
-                                         const struct source_request *request,
-                                         struct dq_error *err);
+ * is seen, and whether an enum is an Enum, a Categorical or, by default, a String. Notes the
+ * columns that have unreadable values. */
+DQ_CHECKED dq_status database_finish_columns(struct source *source,
+                                             const struct source_request *request,
+                                             struct dq_error *err);
 
 /* Refuses a second path, and the options that are for text. */
 DQ_CHECKED dq_status database_check_location(const struct location *location, struct dq_error *err);

@@ -112,7 +112,8 @@ static dq_status read_once(const struct duckdb_scan *scan, const struct source_r
         rc = row_sum_finish(&receiving.sum, source, request->fingerprint, err);
     if (!scan->reads_rows)
         source->rows = -1;
-    return source_finish(source, rc == DQ_OK ? database_take_hints(source, request, err) : rc, out);
+    return source_finish(source, rc == DQ_OK ? database_finish_columns(source, request, err) : rc,
+                         out);
 }
 
 /* DuckDB keeps what it has read for as long as its limit allows, so that starts low. Only a wide

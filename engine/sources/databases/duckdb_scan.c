@@ -72,6 +72,18 @@ static bool needs_text(const char *type)
     return false;
 }
 
+/* On the way to Arrow, more than 292 years of an interval's hours would wrap, so they become days.
+ */
+static void select_column(struct buffer *sql, size_t number, const char *type)
+{
+    if (strcmp(type, "INTERVAL") == 0)
+        buffer_printf(
+            sql, "#%zu - to_hours(hour(#%zu) // 24 * 24) + to_days((hour(#%zu) // 24)::INT) AS ",
+            number, number, number);
+    else
+        buffer_printf(sql, "#%zu%s AS ", number, needs_text(type) ? "::VARCHAR" : "");
+}
+
 static dq_status select_rows(struct sending *sending, struct ArrowArrayStream *out,
                              struct dq_error *err)
 {
@@ -80,8 +92,8 @@ static dq_status select_rows(struct sending *sending, struct ArrowArrayStream *o
     DQ_TRY(duckdb_link_rows(link, "SELECT column_name, column_type FROM (DESCRIBE" ROWS ")", NULL,
                             &sending->described, err));
     for (size_t i = 0; i < json_array_size(sending->described); i++) {
-        buffer_printf(&sql, "%s #%zu%s AS ", i ? "," : "SELECT", i + 1,
-                      needs_text(described(sending, i, 1)) ? "::VARCHAR" : "");
+        buffer_puts(&sql, i ? ", " : "SELECT ");
+        select_column(&sql, i + 1, described(sending, i, 1));
         buffer_put_name(&sql, described(sending, i, 0));
     }
     buffer_puts(&sql, sending->scan->reads_rows ? ROWS : ROWS " LIMIT 0");

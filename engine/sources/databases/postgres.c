@@ -212,6 +212,22 @@ static dq_status resolve_type(struct table_reading *reading, struct described *d
 
 /* --- Reading */
 
+/* Other programs' ways to name a server. Taken for a path, one would be recorded with its password.
+ */
+static bool is_foreign_address(const char *path)
+{
+    bool has_pairs = strstr(path, " password=") ||
+                     (strncmp(path, "password=", strlen("password=")) == 0 && strchr(path, ' '));
+    return has_pairs || strncmp(path, "jdbc:postgresql:", strlen("jdbc:postgresql:")) == 0;
+}
+
+static dq_status check_address(const struct location *location, struct dq_error *err)
+{
+    if (is_foreign_address(location->paths[0]))
+        return dq_fail(err, "write a PostgreSQL address as in postgresql://USER@HOST/DATABASE");
+    return DQ_OK;
+}
+
 static dq_status add_message(void *rows, struct bytes message, struct dq_error *err)
 {
     return copy_rows_add(rows, message, err);
@@ -257,6 +273,7 @@ static dq_status read_rows(struct table_reading *reading, struct dq_error *err)
 static dq_status read_table(const struct source_request *request, bool keeps_rows,
                             struct source **out, struct dq_error *err)
 {
+    DQ_TRY(check_address(&request->location, err));
     struct table_reading reading = {.link.request = request, .rows = copy_rows_new(keeps_rows)};
     if (!reading.rows)
         return dq_no_memory(err);
@@ -271,7 +288,14 @@ static dq_status read_table(const struct source_request *request, bool keeps_row
 
 static bool claims(const struct location *location)
 {
-    return location->n_paths > 0 && url_has_scheme(location->paths[0], URL_POSTGRES);
+    return location->n_paths > 0 && (url_has_scheme(location->paths[0], URL_POSTGRES) ||
+                                     is_foreign_address(location->paths[0]));
+}
+
+static dq_status resolve(struct arena *arena, struct location *location, struct dq_error *err)
+{
+    DQ_TRY(check_address(location, err));
+    return location_resolve_paths(arena, location, err);
 }
 
 static dq_status open_table(const struct source_request *request, struct source **out,
@@ -304,7 +328,7 @@ const struct location_kind postgres_kind = {
     .open = open_table,
     .has_types = true,
     .is_hashed_on_open = true,
-    .resolve = location_resolve_paths,
+    .resolve = resolve,
     .version = take_version,
     .fingerprint = take_fingerprint,
     .reach = reach,

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "engine/formats/window.h"
 #include "engine/sources/pattern.h"
 
 const char *sql_unquote(const char *text, struct buffer *out)
@@ -152,7 +153,8 @@ static dq_status add_value(struct reading *reading, struct bytes token, struct d
 static dq_status read_tokens(struct reading *reading, struct dq_error *err)
 {
     bool has_ended = false;
-    for (const char *at = reading->location->query; *at;) {
+    const char *query = reading->location->query;
+    for (const char *at = query + byte_order_mark_size(bytes_of(query)); *at;) {
         struct bytes token = {at, sql_token_size(at, reading->dialect)};
         size_t start = reading->part.size;
         at += token.size;

@@ -26,6 +26,7 @@ static const char *bound(const char *query, enum sql_dialect dialect)
 static void a_partition_becomes_a_parameter(void)
 {
     static const char *const cases[][2] = {
+        {"\xEF\xBB\xBFx -- y\r\n;\r\n", "x -- y\r\n"},
         {"a={partition};", "a= $1 |o'k"},
         {"'{partition}' 'it''s {partition}%'", " $1   $2 |o'k|it's o'k%"},
         {"a>date '{partition}'", "a>CAST($1 AS date) |o'k"},
@@ -107,6 +108,21 @@ static void every_real_host_is_shown_first(void)
     assert_contains(hosts_of("postgresql://localhost:9/d?sslcert=/none/a"), "$PGSSLCERT");
 }
 
+static void another_form_of_address_is_not_recorded(void)
+{
+    static const char *const addresses[] = {"jdbc:postgresql://localhost:9/d?password=hush",
+                                            "host=/none password=hush"};
+    test_write_json("u.json", "{'columns': []}");
+    for (size_t i = 0; i < DQ_COUNT(addresses); i++) {
+        struct outcome told = test_shell(
+            "dqview validate '%s' --schema u.json --asset u --history u.db --format json",
+            addresses[i]);
+        assert_contains(told.err, "as in postgresql://USER@HOST/DATABASE");
+        assert_lacks(told.out, "hush");
+        assert_int_equal(test_shell("grep -c hush u.db").code, 1);
+    }
+}
+
 static void without_libduckdb_the_message_says_how_to_get_it(void)
 {
     test_write_bytes("a.bin", (struct bytes){"checksumDUCK@\0\0\0\0\0\0\0", 20});
@@ -141,5 +157,5 @@ static void a_reader_that_dies_is_an_error(void)
 }
 
 TESTS(TEST(a_partition_becomes_a_parameter), TEST(sqlite_binds_it_too), TEST(an_exact_name_wins),
-      TEST(every_real_host_is_shown_first), TEST(without_libduckdb_the_message_says_how_to_get_it),
-      TEST(a_reader_that_dies_is_an_error))
+      TEST(another_form_of_address_is_not_recorded), TEST(every_real_host_is_shown_first),
+      TEST(without_libduckdb_the_message_says_how_to_get_it), TEST(a_reader_that_dies_is_an_error))
