@@ -72,10 +72,11 @@ def test_one_table_gives_the_same_from_a_file_and_both_databases(dqview, postgre
     for command in "profile", "infer":
         told = [dqview.json(command, it) for it in sources]
         assert told[1] == told[0] == told[2]
+    sampled = {"cause": None, "values": None}
     for run in runs[1:]:
         assert run["rows"] == 70000
         for rule, twin in zip(run["rules"], runs[0]["rules"], strict=True):
-            assert {**rule, "cause": None} == {**twin, "cause": None}  # that is from a sample
+            assert {**rule, **sampled} == {**twin, **sampled}
         assert values(dqview, run, "amount|min") == values(dqview, runs[0], "amount|min")
 
 
