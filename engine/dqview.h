@@ -44,10 +44,10 @@ DQVIEW_API void dqview_cancel(struct dqview *handle);
 DQVIEW_API int64_t dqview_rows_judged(const struct dqview *handle);
 
 /* Validates the request's "data", or `frame` if that is not NULL, and records the run if the
- * request names a "history". `frame` is released whatever happens. The answer is the run; after a
- * failure there may be one too, with the status "error". If nothing failed but a rule could not
- * run, the call fails with DQVIEW_INVALID and the run is "incomplete", unless the request has
- * "allow_skipped". With "partitions" it is a backfill: one run that counts for each of them. */
+ * request names a "history" or an "outbox". `frame` is released whatever happens. The answer is the
+ * run; after a failure there may be one too, with the status "error". If nothing failed but a rule
+ * could not run, the call fails with DQVIEW_INVALID and the run is "incomplete", unless the request
+ * has "allow_skipped". With "partitions" it is a backfill: one run that counts for each of them. */
 DQVIEW_API enum dqview_status dqview_validate(struct dqview *handle, const char *request,
                                               struct ArrowArrayStream *frame);
 

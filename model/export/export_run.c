@@ -118,8 +118,10 @@ static void write_command(struct document *document, const struct run *run)
 {
     struct buffer command = {0};
     export_command(&command, run);
-    if (command.size == 0 && !command.failed)
+    if (command.size == 0 && !command.failed) {
+        buffer_free(&command);
         return;
+    }
     document_say(document, PART_SECTION, "To check a fix");
     document_open(document, PART_PARAGRAPH);
     document_take_name(document, &command);

@@ -144,6 +144,15 @@ static void importing(void)
     starve("rm -f imported.db", "import --history imported.db " FUZZ "inputs/import/result-1.x");
 }
 
+static void going_through_an_outbox(void)
+{
+    fault_write_orders(12, true);
+    starve("rm -rf outbox", VALIDATE_ORDERS " --threads 1 --outbox outbox");
+    test_shell(FAST VALIDATE_ORDERS " --outbox arrived");
+    starve("rm -f imported.db", "import --history imported.db arrived --format json");
+}
+
 TESTS(TEST(reading_each_format), TEST(reading_a_delta_table), TEST(reading_each_dialect),
       TEST(using_the_history), TEST(looking_into_earlier_partitions), TEST(learning),
-      TEST(testing_a_schema_and_looking_back), TEST(storing), TEST(importing))
+      TEST(testing_a_schema_and_looking_back), TEST(storing), TEST(importing),
+      TEST(going_through_an_outbox))

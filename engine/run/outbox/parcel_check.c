@@ -2,6 +2,7 @@
 #include "engine/run/outbox/run_file.h"
 
 #include "model/base/members.h"
+#include "model/run/request.h"
 #include "model/watch/measures.h"
 
 static const int64_t last_second = INT64_C(253402300799); /* of the year 9999 */
@@ -111,5 +112,6 @@ dq_status parcel_check(struct run *run, struct dq_error *err)
     DQ_TRY(check_names(run, err));
     DQ_TRY(check_rules(run, err));
     DQ_TRY(check_extra(run, err));
+    DQ_TRY(request_of_run(&run->arena, run, &(struct request){0}, err));
     return run->measures ? check_measures(run, err) : DQ_OK;
 }

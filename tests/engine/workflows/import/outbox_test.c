@@ -386,6 +386,7 @@ static void a_forged_run_must_hold_together(void)
         {"{'rules': [5]}", "rule 1: the key 'id' is missing"},
         {"{'key': [5]}", "'key' must list names and types"},
         {"{'notes': [5]}", "'notes' must be a list of texts"},
+        {"{'source.paths': ['bad.csv']}", "the recorded source is not an absolute path"},
         {"{'schema': null}", "the key 'schema' is missing"},
         {"{'backfill.labels': ['p', 'p']}", "it has the partition 'p' twice"},
         {"{'extra': {'stored': {'path': '/'}}}", "a run from another machine cannot have 'stored'"},
