@@ -7,3 +7,8 @@
 /* Whether the Parquet file at `path` still seems to be the one that was stored with `receipt`. */
 DQ_CHECKED dq_status receipt_fits_file(struct vfs *vfs, const json_t *receipt, const char *path,
                                        bool *out, struct dq_error *err);
+
+/* Whether the data of a partition's newest run is what was last stored, and that store is there. A
+ * run that found no data leaves nothing to store. */
+DQ_CHECKED dq_status run_is_stored(struct history *history, struct vfs *vfs, const struct run *run,
+                                   bool *out, struct dq_error *err);

@@ -53,7 +53,12 @@ static dq_status consider_copy(struct repeat *repeat, struct dq_error *err)
     struct source_record origin = run_quarantined_source(repeat->finished);
     if (reads_copy(repeat))
         DQ_TRY(location_of_record(&repeat->arena, &origin, source, err));
-    if (source->n_paths == 0 || path_is_gone(source->paths[0]))
+    struct source_request recorded =
+        validate_source_request(&repeat->request, &repeat->asked->context);
+    enum presence presence = PRESENCE_GONE;
+    if (source->n_paths > 0)
+        DQ_TRY(source_look(&recorded, &presence, err));
+    if (presence == PRESENCE_GONE)
         *source = (struct location){.paths = &repeat->copy, .n_paths = 1};
     return DQ_OK;
 }

@@ -245,13 +245,17 @@ dq_status replay_run(const struct replay *replay, struct replay_targets targets,
                        "the option 'source' is the data of one partition, not of %zu, unless it "
                        "holds {partition}",
                        targets.count);
+    struct arena arena = {0};
     struct buffer backfills = {0};
-    dq_status rc = DQ_OK;
+    struct replay all = *replay;
+    all.context.vfs = vfs_new(&arena, replay->context.vfs, replay->context.progress);
+    dq_status rc = all.context.vfs ? DQ_OK : dq_no_memory(err);
     for (size_t i = 0; rc == DQ_OK && i < targets.count; i++) {
         rc = progress_begin_part(replay->context.progress, i, targets.count, err);
         if (rc == DQ_OK)
-            rc = replay_one(replay, targets.items[i], &backfills, err);
+            rc = replay_one(&all, targets.items[i], &backfills, err);
     }
     buffer_free(&backfills);
+    arena_free(&arena);
     return rc;
 }

@@ -1,7 +1,6 @@
 #include "engine/run/standing.h"
 
 #include <time.h>
-#include <unistd.h>
 
 #include "db/earlier.h"
 #include "engine/run/earlier.h"
@@ -150,6 +149,10 @@ dq_status run_inputs(struct standing_cache *cache, struct history *history, stru
     *source = (struct input){.record = run->source,
                              .was_read = run->source.hash || run_finished(run->status)};
     DQ_TRY(source_check(&source->record, vfs_of(cache, progress), progress, &source->state, err));
+    const char *path = dq_json_text(json_array_get(run->source.paths, 0));
+    if (source->state == SOURCE_UNREACHABLE && path && path_is_url(path) &&
+        !(source->why = arena_strdup(&run->arena, err->message)))
+        return dq_no_memory(err);
     if (!text_equal(run_data_hash(run), run->source.hash)) {
         struct input *origin = &out->items[out->count++];
         origin->record = run_quarantined_source(run);
@@ -173,23 +176,6 @@ dq_status run_lookups_stand(struct standing_cache *cache, struct history *histor
             check_lookup(cache, history, run, json_array_get(lookups, i), progress, &parent, err));
         *out = !input_is_stale(&parent);
     }
-    return DQ_OK;
-}
-
-dq_status run_is_stored(struct history *history, const struct run *run, bool *out,
-                        struct dq_error *err)
-{
-    int64_t id = 0;
-    struct run *stored = NULL;
-    *out = run->status == RUN_ERROR && !run->source.hash;
-    if (!*out)
-        DQ_TRY(history_newest_stored_run(history, run->asset, run->partition, &id, err));
-    if (id == 0)
-        return DQ_OK;
-    DQ_TRY(history_load_run(history, id, HISTORY_HEADER, &stored, err));
-    const char *path = member_text(dq_json_member(stored->extra, "stored"), "path");
-    *out = text_equal(run_data_hash(stored), run_data_hash(run)) && path && access(path, F_OK) == 0;
-    run_free(stored);
     return DQ_OK;
 }
 

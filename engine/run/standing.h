@@ -18,6 +18,7 @@ struct input {
     enum source_state state;
     bool is_lookup;      /* a foreign key's parent, or the partitions before the run's own */
     const char *earlier; /* the nearest of those that is new or has changed; there is no record */
+    const char *why;     /* a source on another machine is unreachable */
     bool was_read;       /* else the run could not get at it */
 };
 
@@ -44,11 +45,6 @@ bool input_is_stale(const struct input *input);
 DQ_CHECKED dq_status run_lookups_stand(struct standing_cache *cache, struct history *history,
                                        struct run *run, struct progress *progress, bool *out,
                                        struct dq_error *err);
-
-/* Whether the data of a partition's newest run is what was last stored, and that store is there. A
- * run that found no data leaves nothing to store. */
-DQ_CHECKED dq_status run_is_stored(struct history *history, const struct run *run, bool *out,
-                                   struct dq_error *err);
 
 /* `*stands` if the request would only repeat the partition's newest run: that finished, with this
  * schema, these options, this data at these paths, and the same parents. The request names its

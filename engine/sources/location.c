@@ -247,6 +247,25 @@ dq_status source_reach(const struct source_request *request, struct dq_error *er
     return visit_end(&visit, rc);
 }
 
+/* A Delta table's partition need not be a folder. */
+dq_status source_look(const struct source_request *request, enum presence *out,
+                      struct dq_error *err)
+{
+    struct visit visit;
+    struct vfs_entry entry = {0};
+    dq_status rc = visit_begin(&visit, request, err);
+    if (rc == DQ_OK)
+        rc = vfs_look(visit.request.vfs, &visit.arena, request->location.paths[0], &entry, err);
+    *out = rc != DQ_OK                  ? PRESENCE_UNKNOWN
+           : entry.kind == ENTRY_ABSENT ? PRESENCE_GONE
+                                        : PRESENCE_THERE;
+    if (*out == PRESENCE_GONE && visit.kind->confirm) {
+        rc = visit.kind->version(&visit.request, &(struct location_version){0}, err);
+        *out = rc == DQ_OK ? PRESENCE_THERE : rc == DQ_IO ? PRESENCE_UNKNOWN : PRESENCE_GONE;
+    }
+    return visit_end(&visit, rc == DQ_CANCELLED || rc == DQ_NO_MEMORY ? rc : DQ_OK);
+}
+
 dq_status source_fingerprint(const struct source_request *request, struct fingerprint *out,
                              struct dq_error *err)
 {

@@ -51,6 +51,12 @@ DQ_CHECKED dq_status source_audience(const struct source_request *request, struc
 /* Fails with the cause if the data is not there to be read. It reads none. */
 DQ_CHECKED dq_status source_reach(const struct source_request *request, struct dq_error *err);
 
+enum presence { PRESENCE_THERE, PRESENCE_GONE, PRESENCE_UNKNOWN };
+
+/* Whether anything is at its first path. If that cannot be told, `err` says why. */
+DQ_CHECKED dq_status source_look(const struct source_request *request, enum presence *out,
+                                 struct dq_error *err);
+
 /* Reads all that source_open would. */
 DQ_CHECKED dq_status source_fingerprint(const struct source_request *request,
                                         struct fingerprint *out, struct dq_error *err);
@@ -71,7 +77,8 @@ enum source_state {
     SOURCE_UNREACHABLE, /* not on this machine, or not readable */
 };
 
-/* Takes the fingerprint of a run's source. `vfs` is optional. */
+/* Takes the fingerprint of a run's source. `vfs` is optional. If it is
+ * unreachable, `err` says why. */
 DQ_CHECKED dq_status source_check(const struct source_record *source, struct vfs *vfs,
                                   struct progress *progress, enum source_state *out,
                                   struct dq_error *err);

@@ -31,7 +31,8 @@ dq_status source_watch_open(struct source_watch *watch, struct source_request *r
     return source_open(request, out, err);
 }
 
-/* `*fate` stays NULL if it is as it was. The data is read again only if its version cannot tell. */
+/* `*fate` stays NULL if it is as it was. The data is read again only if its version cannot tell. A
+ * server that does not answer has not said that the data vanished. */
 static dq_status find_change(const struct source_watch *watch, const char **fate,
                              struct dq_error *err)
 {
@@ -41,7 +42,8 @@ static dq_status find_change(const struct source_watch *watch, const char **fate
     dq_status rc = source_version(watch->request, &now, &cause);
     if (rc == DQ_OK && now.shared != watch->version.shared && *watch->fingerprint.hash)
         rc = source_fingerprint(watch->request, &again, &cause);
-    if (rc == DQ_CANCELLED || rc == DQ_NO_MEMORY) {
+    if (rc == DQ_CANCELLED || rc == DQ_NO_MEMORY ||
+        (rc != DQ_OK && location_is_remote(&watch->request->location))) {
         *err = cause;
         return rc;
     }
@@ -63,7 +65,15 @@ dq_status source_watch_finish(struct source_watch *watch, dq_status rc, struct d
     if (watch->is_owed)
         watch->status = source_fingerprint(watch->request, &watch->fingerprint, &watch->error);
     const char *fate = NULL;
-    DQ_TRY(find_change(watch, &fate, err));
+    struct dq_error lost;
+    dq_status found = find_change(watch, &fate, &lost);
+    if (found != DQ_OK) {
+        watch->fingerprint = (struct fingerprint){0};
+        if (rc != DQ_OK && found != DQ_CANCELLED)
+            return rc;
+        *err = lost;
+        return found;
+    }
     if (fate) {
         watch->fingerprint = (struct fingerprint){0};
         return dq_fail(err, "%s: the source %s while it was read",

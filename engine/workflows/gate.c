@@ -1,7 +1,6 @@
 #include "engine/workflows/gate.h"
 
-#include <unistd.h>
-
+#include "engine/run/receipt.h"
 #include "engine/run/replay.h"
 #include "engine/run/standing.h"
 #include "engine/sources/databases/database.h"
@@ -208,8 +207,10 @@ static dq_status block_input(struct gate *gate, const char *partition, const str
                        : input->was_read                  ? "was recorded without a hash"
                                                           : "is there now, and was never validated";
     return block(gate, partition, input->state == SOURCE_CHANGED ? "changed" : "unreachable",
-                 arena_printf(gate->arena, "%s%s%s %s", input->is_lookup ? "the lookup table " : "",
-                              path ? path : "its source", others, what));
+                 input->why ? arena_printf(gate->arena, "its source cannot be read: %s", input->why)
+                            : arena_printf(gate->arena, "%s%s%s %s",
+                                           input->is_lookup ? "the lookup table " : "",
+                                           path ? path : "its source", others, what));
 }
 
 static dq_status note_reading(struct gate *gate, struct run *run, const struct input *input)
@@ -247,7 +248,7 @@ static dq_status inspect_run(struct gate *gate, struct inspection *out)
         DQ_TRY(note_reading(gate, out->run, &out->inputs.items[i]));
     out->is_stored = true;
     return gate->survey.has_store
-               ? run_is_stored(gate->history, out->run, &out->is_stored, gate->err)
+               ? run_is_stored(gate->history, gate->cache.vfs, out->run, &out->is_stored, gate->err)
                : DQ_OK;
 }
 
@@ -290,6 +291,22 @@ static dq_status check_partition(struct gate *gate, const struct partition_state
     return status == DQ_OK ? buffer_status(&gate->backfills, gate->err) : status;
 }
 
+static dq_status check_still_absent(struct gate *gate, const char *label, const char *path)
+{
+    struct source_request request = {.location = {.paths = &path, .n_paths = 1},
+                                     .progress = gate->progress,
+                                     .vfs = gate->cache.vfs};
+    enum presence presence = PRESENCE_GONE;
+    DQ_TRY(source_look(&request, &presence, gate->err));
+    if (presence == PRESENCE_UNKNOWN && path_is_url(path))
+        return block(gate, label, "unreachable",
+                     arena_printf(gate->arena, "it may have come: %s", gate->err->message));
+    return presence == PRESENCE_THERE
+               ? block(gate, label, "changed",
+                       arena_printf(gate->arena, "%s is there now, and was never validated", path))
+               : DQ_OK;
+}
+
 /* A waiver accepted that nothing came. `other` tells where the partition's data would be. */
 static dq_status check_waived_gap(struct gate *gate, const struct incident *gap,
                                   const struct run *other)
@@ -304,10 +321,8 @@ static dq_status check_waived_gap(struct gate *gate, const struct incident *gap,
         const char *label = labels[i], *path = replay_suggest_source(gate->arena, other, label);
         if (!path)
             return dq_no_memory(gate->err);
-        if (!text_equal(path, own) && access(path, F_OK) == 0)
-            DQ_TRY(
-                block(gate, label, "changed",
-                      arena_printf(gate->arena, "%s is there now, and was never validated", path)));
+        if (*path && !text_equal(path, own))
+            DQ_TRY(check_still_absent(gate, label, path));
     }
     return DQ_OK;
 }
@@ -363,7 +378,8 @@ dq_status gate_check(struct history *history, struct arena *arena,
                         .anomalies_block = request->anomalies_block,
                         .progress = progress,
                         .err = err};
-    dq_status status = check(&gate, out);
+    gate.cache.vfs = vfs_new(&gate.cache.arena, NULL, progress);
+    dq_status status = gate.cache.vfs ? check(&gate, out) : dq_no_memory(err);
     const struct inspection *backfills = (const struct inspection *)gate.backfills.data;
     for (size_t i = 0; i < gate.backfills.size / sizeof *backfills; i++)
         run_free(backfills[i].run);

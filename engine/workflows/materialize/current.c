@@ -1,9 +1,10 @@
 #include "engine/workflows/materialize/current.h"
 
 #include "db/queries.h"
+#include "engine/run/receipt.h"
 #include "model/run/inputs.h"
 
-dq_status partition_find_fault(struct history *history, const struct asset *asset,
+dq_status partition_find_fault(struct history *history, struct vfs *vfs, const struct asset *asset,
                                const char *partition, const char **what, struct dq_error *err)
 {
     int64_t id = 0;
@@ -16,7 +17,7 @@ dq_status partition_find_fault(struct history *history, const struct asset *asse
     if (*what || id == 0)
         return DQ_OK;
     DQ_TRY(history_load_run(history, id, HISTORY_HEADER, &run, err));
-    dq_status rc = asset->store ? run_is_stored(history, run, &is_stored, err) : DQ_OK;
+    dq_status rc = asset->store ? run_is_stored(history, vfs, run, &is_stored, err) : DQ_OK;
     /* What is in a store was checked on its way there. */
     bool is_narrowed =
         dq_json_member(run->options, "depth") || dq_json_member(run->options, "tags");

@@ -5,9 +5,9 @@
 #include "engine/workflows/materialize/store.h"
 
 /* Why nothing may build on it, such as "failed"; `*what` is NULL if there is no reason. */
-DQ_CHECKED dq_status partition_find_fault(struct history *history, const struct asset *asset,
-                                          const char *partition, const char **what,
-                                          struct dq_error *err);
+DQ_CHECKED dq_status partition_find_fault(struct history *history, struct vfs *vfs,
+                                          const struct asset *asset, const char *partition,
+                                          const char **what, struct dq_error *err);
 
 /* Whether the store holds what the source and `definition` would give now, no run since has judged
  * less or other data or has tried to store any, and the lookups are the same. */

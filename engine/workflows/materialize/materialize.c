@@ -195,8 +195,8 @@ static dq_status check_current(struct materialization *all, struct partition_wor
                                struct dq_error *err)
 {
     const char *fault = NULL;
-    DQ_TRY(
-        partition_find_fault(all->history, job->step->asset, job->target.partition, &fault, err));
+    DQ_TRY(partition_find_fault(all->history, all->vfs, job->step->asset, job->target.partition,
+                                &fault, err));
     if (fault)
         return DQ_OK;
     if (!job->target.path)
@@ -298,8 +298,8 @@ static dq_status look_up_step(struct materialization *all, struct step *step, st
     size_t count = 0;
     DQ_TRY(list_partitions(all, step->asset, &partitions, &count, err));
     for (size_t i = 0; !step->fault.asset && i < count; i++) {
-        DQ_TRY(
-            partition_find_fault(all->history, step->asset, partitions[i], &step->fault.what, err));
+        DQ_TRY(partition_find_fault(all->history, all->vfs, step->asset, partitions[i],
+                                    &step->fault.what, err));
         step->fault.asset = step->fault.what ? step->asset->name : NULL;
     }
     return DQ_OK;
