@@ -188,3 +188,26 @@ def test_a_token_is_shown_by_no_outcome(dqview, site, web, tail):
     for command in ["profile", url], ["infer", url], ["rows", 3, "amount|min"]:
         dqview(*command, status=None)
     dqview.assert_never_shows("hunter2")
+
+
+def test_a_token_in_a_schemas_parent_is_refused_since_a_schema_is_kept(dqview, site, web):
+    site.put("/customers.csv", b"id\n1\n")
+    path, parent = dqview.write("a.parquet", orders()), f"{web.url}/customers.csv"
+    dqview.validate(path, schema=with_parent(parent))
+    schema = dqview.write("signed.json", with_parent(f"{parent}?token=hunter2"))
+    assert "token" in dqview("validate", path, "--schema", schema, status=2).stderr
+    dqview.assert_never_shows("hunter2")
+
+
+def test_a_token_in_a_project_is_not_kept(dqview, site, web):
+    site.put("/a.csv", csv(orders()))
+    dqview.validate(f"{web.url}/a.csv", "--no-record")
+    source = f"{web.url}/a.csv?token=hunter2"
+    asset = {"name": "orders", "source": source, "schema": "schema.json", "store": "out.parquet"}
+    dqview.write("dqview.json", {"assets": [asset], "quarantine": "rejected"})
+    dqview("materialize", status=1)
+    (copy,) = dqview.folder.glob("rejected/orders/*.parquet")
+    assert b"hunter2" not in copy.read_bytes()
+    site.put("/a.csv", csv(orders(is_clean=True)))
+    dqview("materialize")
+    dqview.assert_never_shows("hunter2")

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from messages import s3_error
-from proxy import answer
+from proxy import after, answer, spoil
 from sample import SCHEMA, csv, expected, noise, orders, outcome, with_parent
 
 pytestmark = pytest.mark.usefixtures("proxy")
@@ -132,6 +132,57 @@ def stored(bucket, key):
     return pq.read_table(io.BytesIO(bucket.get(key)))
 
 
+def test_materialize_stores_what_is_valid_and_only_once(dqview, bucket, proxy):
+    good = orders(is_clean=True)
+    bucket.put("in/1.csv", csv(good))
+    bucket.put("in/2.csv", csv(orders()))
+    project(dqview, bucket.url("in/{partition}.csv"), bucket.url("out +é/day={partition}.parquet"))
+    dqview("materialize", status=1)
+    assert bucket.keys("out") == ["out +é/day=1.parquet"]
+    assert stored(bucket, "out +é/day=1.parquet").to_pylist() == good.to_pylist()
+    bucket.put("in/2.csv", csv(good))
+    dqview("materialize")
+    proxy.take()
+    dqview("materialize")
+    assert dqview.blockers() == []
+    assert not [r for r in proxy.take() if r.is_download or r.method == "PUT"]
+    bucket.delete("out +é/day=1.parquet")
+    dqview("materialize")
+    assert len(bucket.keys("out")) == 2
+
+
+def test_a_failed_partition_is_quarantined_and_the_store_stays(dqview, bucket):
+    url = bucket.put("in.parquet", orders(is_clean=True))
+    project(dqview, url, bucket.url("out.parquet"), quarantine="rejected")
+    dqview("materialize")
+    before = bucket.get("out.parquet")
+    bucket.put("in.parquet", orders(5000))
+    dqview("materialize", status=1)
+    assert bucket.get("out.parquet") == before
+    bucket.delete("in.parquet")
+    listed = dqview("rows", 2, "amount|min", "--all", "--format", "csv").stdout.splitlines()
+    assert len(listed) - 1 == expected(5000)[1]["amount|min"]
+
+
+def test_a_store_in_its_own_source_is_refused(dqview, bucket):
+    bucket.put("t/a.parquet", orders(is_clean=True))
+    project(dqview, bucket.url("t"), bucket.url("t/out.parquet"))
+    assert "source" in dqview("materialize", status=2).stderr
+    assert bucket.keys() == ["t/a.parquet"]
+
+
+def test_a_refused_write_stores_nothing_and_shuts_the_gate(dqview, bucket, proxy):
+    project(dqview, bucket.put("in.parquet", orders(is_clean=True)), bucket.url("out.parquet"))
+    proxy.inject(answer(s3_error(403, "AccessDenied")), lambda r: r.method == "PUT", times=1)
+    dqview("materialize", status=2)
+    assert "AccessDenied" in dqview.printed
+    assert bucket.keys("out") == []
+    assert dqview.blockers() != []
+    proxy.inject(spoil(is_dropped=True), lambda r: r.method == "PUT", times=1)
+    dqview("materialize")
+    assert (stored(bucket, "out.parquet").num_rows, dqview.blockers()) == (200, [])
+
+
 @pytest.fixture
 def large(dqview, bucket):
     """A project whose table is stored in parts, over an object that is there already."""
@@ -154,3 +205,32 @@ def is_last_part(request):
 
 def is_completion(request):
     return request.method == "POST" and "uploadId" in request.query
+
+
+def test_a_large_table_appears_whole_in_spite_of_faults(dqview, bucket, proxy, large):
+    seen = []
+    proxy.inject(answer(s3_error(503, "SlowDown")), is_last_part, times=1)
+    proxy.inject(spoil(is_dropped=True), is_last_part, times=1)
+    proxy.inject(after(lambda: seen.append(bucket.get("out.parquet"))), is_completion)
+    dqview("materialize")
+    assert seen == [b"old"]
+    assert stored(bucket, "out.parquet")["scan"].equals(large["scan"])
+    assert not uploads(bucket)
+
+
+@pytest.mark.parametrize(
+    ("reply", "when"),
+    [
+        (s3_error(403, "AccessDenied"), is_last_part),
+        (s3_error(200, "InternalError"), is_completion),
+    ],
+    ids=["a part", "an error in a 200"],
+)
+def test_a_failed_upload_leaves_the_old_object_and_no_parts(
+    dqview, bucket, proxy, large, reply, when
+):
+    plan = proxy.inject(answer(reply), when)
+    dqview("materialize", status=2, env={"AWS_MAX_ATTEMPTS": 2})
+    assert plan.hits
+    assert (bucket.get("out.parquet"), uploads(bucket)) == (b"old", [])
+    assert dqview.blockers() != []

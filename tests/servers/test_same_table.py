@@ -69,7 +69,9 @@ def judged(run):
     return run["rows"], run["failed_rows"], rules, sorted(run["columns"], key=str)
 
 
-@pytest.mark.parametrize("place", [in_s3, on_https, in_delta, in_delta_in_s3, in_duckdb])
+@pytest.mark.parametrize(
+    "place", [in_s3, on_https, in_delta, in_delta_in_s3, in_postgres, in_duckdb]
+)
 def test_the_same_rules_counts_and_rows_as_from_a_file(dqview, request, place):
     def failing_ids(run):
         rows = dqview("rows", run["run"], "amount|min", "--all", "--format", "csv").stdout
