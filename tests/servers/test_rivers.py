@@ -1,10 +1,11 @@
-"""Assets that rivers' Delta and DuckDB handlers have stored are validated again from there."""
+"""The Python package on real sources, above all the tables of rivers' Delta and DuckDB handlers."""
 
 import datetime
 import importlib
 import shutil
 import subprocess
 import sys
+import urllib.parse
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,7 @@ import dataframely as dy
 import deltalake
 import duckdb
 import polars as pl
+import psycopg
 import pytest
 import rivers as rs
 from rivers.integrations.duckdb import DuckDBIOHandler, DuckDBResource
@@ -236,3 +238,26 @@ def test_the_table_is_known_through_an_outbox(store, package, dqview):
     dqview("import", "outbox")
     store.set_amount(FIRST, -1)
     dqview("revalidate", "orders", FIRST, status=1)
+
+
+def test_python_reads_from_addresses_and_writes_to_one(
+    package, bucket, postgres, dqview, monkeypatch
+):
+    for name, value in dqview.env.items():
+        if name.startswith("AWS_") or name.endswith("_proxy"):
+            monkeypatch.setenv(name, value)
+    with psycopg.connect(postgres) as connection:
+        connection.execute(
+            f"CREATE TABLE t AS SELECT 1::int8 id, '{FIRST}'::date AS day, -1::float8 amount"
+        )
+    bucket.put(f"{FIRST}.parquet", orders_of(FIRST).to_arrow())
+    options = {"partition": FIRST, "outbox": bucket.url("runs")}
+    query = "SELECT * FROM t WHERE day = {partition}"
+    runs = [
+        package.validate(bucket.url("{partition}.parquet"), Orders, **options),
+        package.validate(postgres, Orders, query=query, **options),
+    ]
+    assert [(run.rows, run.failed) for run in runs] == [(3, {}), (1, {"amount|min": 1})]
+    assert f":{urllib.parse.urlsplit(postgres).password}@" not in str(runs[1].json)
+    dqview("import", bucket.url("runs"))
+    assert len(dqview.json("runs")) == 2
