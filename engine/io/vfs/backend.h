@@ -48,7 +48,7 @@ DQ_CHECKED dq_status vfs_share(struct vfs *vfs, const char *key, shared_maker *m
 DQ_CHECKED dq_status entry_list_take(struct arena *arena, struct buffer *entries,
                                      struct entry_list *out, struct dq_error *err);
 
-void downloads_free(struct downloads *downloads); /* takes NULL */
+void downloads_free(struct downloads *all); /* takes NULL */
 
 /* A JSON object as a table of addresses. `address_put` is false if memory runs out. */
 bool address_put(json_t *table, const char *key, void *address);
