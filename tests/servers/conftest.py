@@ -7,6 +7,7 @@ import io
 import itertools
 import json
 import os
+import signal
 import socket
 import subprocess
 from pathlib import Path
@@ -88,6 +89,16 @@ class Dqview:
         assert 0 <= process.returncode != SANITIZER_STATUS, told
         assert status in (None, process.returncode), told
         return subprocess.CompletedProcess(process.args, process.returncode, out, err)
+
+    def interrupt(self, *arguments, once):
+        """Sends Ctrl-C once the event is set. The program must end before a silence times out."""
+        with self.start(*arguments) as process:
+            try:
+                assert once.wait(60)
+                process.send_signal(signal.SIGINT)
+                assert process.wait(15) == 2
+            finally:
+                process.kill()
 
     def json(self, *arguments, **options):
         """What a command prints with `--format json`."""

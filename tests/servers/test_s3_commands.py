@@ -2,11 +2,12 @@
 
 import io
 import json
+import threading
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from messages import s3_error
+from messages import Reply, s3_error
 from proxy import after, answer, spoil
 from sample import SCHEMA, csv, expected, noise, orders, outcome, with_parent
 
@@ -147,8 +148,10 @@ def test_materialize_stores_what_is_valid_and_only_once(dqview, bucket, proxy):
     assert dqview.blockers() == []
     assert not [r for r in proxy.take() if r.is_download or r.method == "PUT"]
     bucket.delete("out +é/day=1.parquet")
+    bucket.put("out +é/day=2.parquet", bytes(len(bucket.get("out +é/day=2.parquet"))))
+    assert dqview.blockers() == ["not_stored", "not_stored"]
     dqview("materialize")
-    assert len(bucket.keys("out")) == 2
+    assert [stored(bucket, key).num_rows for key in bucket.keys("out")] == [200, 200]
 
 
 def test_a_failed_partition_is_quarantined_and_the_store_stays(dqview, bucket):
@@ -234,3 +237,15 @@ def test_a_failed_upload_leaves_the_old_object_and_no_parts(
     assert plan.hits
     assert (bucket.get("out.parquet"), uploads(bucket)) == (b"old", [])
     assert dqview.blockers() != []
+
+
+def test_an_interrupted_upload_leaves_the_old_object_and_no_parts(dqview, bucket, proxy, large):
+    has_stalled = threading.Event()
+
+    def stall(request, origin):
+        has_stalled.set()
+        return Reply(is_dropped=True, stalls=True)
+
+    proxy.inject(stall, is_last_part)
+    dqview.interrupt("materialize", once=has_stalled)
+    assert (bucket.get("out.parquet"), uploads(bucket)) == (b"old", [])

@@ -1,7 +1,6 @@
 """A fault that passes costs a retry. One that lasts is an error, and never a shorter table."""
 
 import re
-import signal
 import threading
 import time
 from dataclasses import replace
@@ -160,11 +159,5 @@ def test_an_interrupt_ends_the_wait_for_a_silent_server(dqview, bucket, proxy):
 
     proxy.inject(stall, is_download)
     url, schema = bucket.put("a.csv", csv(orders())), dqview.write("schema.json", SCHEMA)
-    with dqview.start("validate", url, "--schema", schema) as process:
-        try:
-            assert has_stalled.wait(60)
-            process.send_signal(signal.SIGINT)
-            assert process.wait(15) == 2
-        finally:
-            process.kill()
+    dqview.interrupt("validate", url, "--schema", schema, once=has_stalled)
     assert not dqview.history.exists() or dqview.json("runs") == []
