@@ -36,11 +36,6 @@ static enum decoded gzip_begin(struct decoder *decoder)
                                       : inflateInit2(stream, MAX_WBITS + 16));
 }
 
-static enum decoded deflate_begin(struct decoder *decoder)
-{
-    return zlib_outcome(inflateInit2(&decoder->zlib, -MAX_WBITS));
-}
-
 static enum decoded zlib_step(struct decoder *decoder)
 {
     z_stream *stream = &decoder->zlib;
@@ -181,9 +176,6 @@ static void xz_close(struct decoder *decoder)
 {
     lzma_end(&decoder->xz);
 }
-
-const struct stream_codec deflate_codec = {
-    .name = "zip", .begin = deflate_begin, .step = zlib_step, .close = zlib_close};
 
 static const struct stream_codec codecs[] = {
     {"gzip", " gz gzip ", .starts = gzip_starts, .is_padded = true, .begin = gzip_begin,

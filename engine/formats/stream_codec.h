@@ -47,9 +47,6 @@ struct stream_codec {
     void (*close)(struct decoder *decoder);
 };
 
-/* Of a zip archive's member: one stream, without a header or a checksum. */
-extern const struct stream_codec deflate_codec;
-
 /* Each gives NULL for none. `start` has CODEC_MAGIC_SIZE bytes, unless the file has fewer, and
  * `word` is an extension between spaces. */
 const struct stream_codec *stream_codec_by_magic(struct bytes start);

@@ -18,9 +18,9 @@ struct unpacking {
     const char *name, *encoding;
     struct spool *spool;
     struct progress *progress;
-    const struct blob *blob;         /* or else it reads `fd` */
-    int fd;                          /* of a pipe */
-    const struct zip_member *member; /* of the blob; NULL for all of it */
+    const struct blob *blob;   /* or else it reads `fd` */
+    int fd;                    /* of a pipe */
+    struct zip_member *member; /* or this, in place of the blob */
 };
 
 /* Bytes go from `stored` through a codec to `raw`, and through iconv to `converted`. */
@@ -31,8 +31,6 @@ struct spooling {
     const struct stream_codec *codec; /* NULL for none */
     struct decoder decoder;           /* its input is what is left of `stored`, even then */
     bool in_stream, awaits_stream;
-    uint64_t raw_size;
-    uint32_t crc; /* of a member's raw bytes */
     bool is_converted;
     iconv_t converter;
     int64_t lines;   /* converted so far */
@@ -49,7 +47,7 @@ static long long stored_offset(const struct spooling *copy)
 /* A small file can unpack to an endless record, which is refused before it fills the disk. */
 static dq_status write_text(struct spooling *copy, struct bytes text, struct dq_error *err)
 {
-    bool ends_one = !copy->codec || memchr(text.data, '\n', text.size) ||
+    bool ends_one = !(copy->codec || copy->job.member) || memchr(text.data, '\n', text.size) ||
                     memchr(text.data, '\r', text.size) || memchr(text.data, '}', text.size);
     copy->unbroken = ends_one ? 0 : copy->unbroken + text.size;
     if (copy->unbroken > RECORD_SIZE_LIMIT)
@@ -99,9 +97,10 @@ static dq_status read_some(struct spooling *copy, char *data, size_t room, ssize
                            struct dq_error *err)
 {
     const struct unpacking *job = &copy->job;
+    if (job->member)
+        return zip_member_read(job->member, data, room, got, err);
     if (job->blob) {
-        int64_t end = job->member ? job->member->end : job->blob->size;
-        *got = (ssize_t)DQ_MIN(end - copy->bytes_read, (int64_t)room);
+        *got = (ssize_t)DQ_MIN(job->blob->size - copy->bytes_read, (int64_t)room);
         return blob_read_at(&copy->reader, copy->bytes_read, data, (size_t)*got, err);
     }
     *got = read(job->fd, data, room);
@@ -125,7 +124,7 @@ static dq_status read_stored(struct spooling *copy, size_t least, struct dq_erro
 static dq_status fail_data(const struct spooling *copy, const char *how, struct dq_error *err)
 {
     return dq_fail(err, "%s: byte %lld: the %s data is %s", copy->job.name, stored_offset(copy),
-                   copy->job.member ? deflate_codec.name : copy->codec->name, how);
+                   copy->codec->name, how);
 }
 
 static dq_status note_outcome(struct spooling *copy, enum decoded outcome, struct dq_error *err)
@@ -192,38 +191,19 @@ static dq_status take_plain(struct spooling *copy, bool *ended, struct dq_error 
 static dq_status fill_raw(struct spooling *copy, bool *ended, struct dq_error *err)
 {
     struct decoder *decoder = &copy->decoder;
-    char *start = decoder->out = copy->raw + copy->held;
+    decoder->out = copy->raw + copy->held;
     decoder->room = COPY_BLOCK - copy->held;
     while (decoder->room > 0 && !*ended)
         DQ_TRY((copy->codec ? take_decoded : take_plain)(copy, ended, err));
-    size_t size = (size_t)(decoder->out - start);
-    copy->held += size;
-    copy->raw_size += size;
-    const struct zip_member *member = copy->job.member;
-    if (!member)
-        return DQ_OK;
-    copy->crc = (uint32_t)crc32(copy->crc, (const Bytef *)start, (unsigned)size);
-    bool is_right = *ended ? copy->raw_size == member->size && copy->crc == member->crc
-                           : copy->raw_size <= member->size;
-    return is_right ? DQ_OK : fail_data(copy, "damaged", err);
-}
-
-static dq_status choose_codec(struct spooling *copy, struct dq_error *err)
-{
-    const struct zip_member *member = copy->job.member;
-    DQ_TRY(read_stored(copy, CODEC_MAGIC_SIZE, err));
-    if (!member)
-        copy->codec = stream_codec_by_magic(copy->decoder.in);
-    if (!member || !member->is_deflated)
-        return DQ_OK;
-    copy->codec = &deflate_codec;
-    return note_outcome(copy, deflate_codec.begin(&copy->decoder), err);
+    copy->held = COPY_BLOCK - decoder->room;
+    return DQ_OK;
 }
 
 static dq_status copy_blocks(struct spooling *copy, struct dq_error *err)
 {
     bool ended = false;
-    DQ_TRY(choose_codec(copy, err));
+    DQ_TRY(read_stored(copy, CODEC_MAGIC_SIZE, err));
+    copy->codec = copy->job.member ? NULL : stream_codec_by_magic(copy->decoder.in);
     DQ_TRY(fill_raw(copy, &ended, err));
     struct bytes start = {copy->raw, copy->held};
     struct blob first = blob_of_bytes(start, copy->job.name);
@@ -259,10 +239,9 @@ static dq_status copy_to_spool(struct unpacking job, struct blob *out, struct dq
         return dq_no_memory(err);
     copy->job = job;
     copy->reader.blob = job.blob;
-    copy->bytes_read = job.member ? job.member->start : 0;
     copy->decoder.in.data = copy->stored;
     if (job.blob)
-        blob_expect(job.blob, copy->bytes_read, job.blob->size - copy->bytes_read);
+        blob_expect(job.blob, 0, job.blob->size);
     int64_t start = job.spool->size;
     dq_status rc = job.encoding ? convert_blocks(copy, err) : copy_blocks(copy, err);
     *out = spool_blob(job.spool, start, job.name);
@@ -293,15 +272,17 @@ static dq_status copy_pipe(struct unpacking job, const char *path, struct blob *
 static dq_status copy_member(struct unpacking job, struct vfs *vfs, struct blob *out,
                              struct dq_error *err)
 {
-    struct zip_member member;
     char *name = NULL;
-    DQ_TRY(zip_find_member(job.blob, job.progress, &member, err));
-    if (asprintf(&name, "%s: %s", job.blob->name, member.name) < 0)
-        return dq_no_memory(err);
-    DQ_TRY(vfs_remember(vfs, "the name of a zip's member", name, free, err));
+    dq_status rc = zip_member_open(job.blob, job.progress, &job.member, err);
+    if (rc == DQ_OK)
+        rc = asprintf(&name, "%s: %s", job.blob->name, zip_member_name(job.member)) < 0
+                 ? dq_no_memory(err)
+                 : vfs_remember(vfs, "the name of a zip's member", name, free, err);
     job.name = name;
-    job.member = &member;
-    return copy_to_spool(job, out, err);
+    if (rc == DQ_OK)
+        rc = copy_to_spool(job, out, err);
+    zip_member_close(job.member);
+    return rc;
 }
 
 static dq_status read_magic(const struct blob *blob, char space[CODEC_MAGIC_SIZE],

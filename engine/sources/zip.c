@@ -1,129 +1,107 @@
 #include "engine/sources/zip.h"
 
+#include <endian.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <zip.h>
 
+#include "engine/io/library.h"
 #include "model/base/encodings.h"
 
-/* The records' marks and fixed sizes. The places of their fields are those of PKWARE's APPNOTE. */
-#define LOCAL_MARK "PK\3\4"
-#define ENTRY_MARK "PK\1\2"
-#define END_MARK "PK\5\6"
-#define END64_MARK "PK\6\6"
-#define LOCATOR_MARK "PK\6\7"
-#define SPLIT_MARK "PK\7\10"
+#define LIBZIP_FUNCTIONS(X)                                                                        \
+    X(zip_source_function_create)                                                                  \
+    X(zip_source_seek_compute_offset)                                                              \
+    X(zip_source_free)                                                                             \
+    X(zip_open_from_source)                                                                        \
+    X(zip_get_num_entries)                                                                         \
+    X(zip_stat_index)                                                                              \
+    X(zip_file_get_external_attributes)                                                            \
+    X(zip_get_error)                                                                               \
+    X(zip_fopen_index)                                                                             \
+    X(zip_fread)                                                                                   \
+    X(zip_file_get_error)                                                                          \
+    X(zip_fclose)                                                                                  \
+    X(zip_discard)
 
-enum { MARK = 4, LOCAL = 30, ENTRY = 46, END = 22, END64 = 56, LOCATOR = 20 };
-enum { STORED = 0, DEFLATED = 8, IS_ENCRYPTED = 1, ZIP64_FIELD = 1 };
-enum { SCRATCH = ENTRY + 2 * UINT16_MAX };
+enum { ZIP_NAME_SIZE = 256 };
 
 struct entry {
-    char name[ZIP_NAME_SIZE];
-    uint64_t flags, method, crc, size, stored_size, offset;
-    bool is_link;
+    char name[ZIP_NAME_SIZE]; /* without its folder */
+    zip_stat_t about;
 };
 
-struct archive {
+struct zip_member {
+    struct {
+        LIBZIP_FUNCTIONS(LIBRARY_MEMBER)
+    } libzip;
     struct blob_reader reader;
-    const char *name;
-    uint64_t directory, directory_end, n_entries;
-    uint64_t n_files;
+    struct progress *progress;
+    int64_t offset;
+    zip_error_t seeking;
+    dq_status status; /* of reading the blob, which has set `cause` */
+    struct dq_error cause;
+    zip_t *archive;
+    zip_file_t *file;
+    uint64_t n_files, size_read;
     struct entry files[2]; /* the first ones */
     bool is_document;
-    char scratch[SCRATCH];
 };
 
-static uint64_t number_at(const char *record, size_t at, size_t size)
-{
-    uint64_t number = 0;
-    while (size-- > 0)
-        number = number << 8 | (uint8_t)record[at + size];
-    return number;
-}
-
-static bool has_mark(const char *record, const char *mark)
-{
-    return memcmp(record, mark, MARK) == 0;
-}
-
+/* A file's own record, the end of an empty archive, or the start of a split one. */
 bool zip_starts(struct bytes text)
 {
-    return text.size >= MARK && (has_mark(text.data, LOCAL_MARK) || has_mark(text.data, END_MARK) ||
-                                 has_mark(text.data, SPLIT_MARK));
+    struct bytes mark = {text.data, DQ_MIN(text.size, 4)};
+    return bytes_are(mark, "PK\3\4") || bytes_are(mark, "PK\5\6") || bytes_are(mark, "PK\7\10");
 }
 
-static dq_status fail_damaged(const struct archive *zip, uint64_t offset, struct dq_error *err)
+/* The blob, as libzip asks for it. */
+static zip_int64_t serve(void *context, void *data, zip_uint64_t size, zip_source_cmd_t command)
 {
-    return dq_fail(err, "%s: byte %llu: the zip archive is damaged, or several were joined",
-                   zip->name, (unsigned long long)offset);
-}
-
-/* Into the scratch. It must have that mark, and lie before `end`. */
-static dq_status read_record(struct archive *zip, uint64_t offset, size_t size, uint64_t end,
-                             const char *mark, struct dq_error *err)
-{
-    if (offset > end || size > end - offset)
-        return fail_damaged(zip, end, err);
-    DQ_TRY(blob_read_at(&zip->reader, (int64_t)offset, zip->scratch, size, err));
-    return has_mark(zip->scratch, mark) ? DQ_OK : fail_damaged(zip, offset, err);
-}
-
-/* The last record, after whose comment only zeros follow: bsdtar fills a block with them. */
-static const char *find_end(struct bytes tail)
-{
-    size_t used = tail.size;
-    while (used > 0 && tail.data[used - 1] == 0)
-        used--;
-    for (size_t end = tail.size; end >= END; end--) {
-        const char *record = tail.data + end - END;
-        size_t whole = end + number_at(record, 20, 2);
-        if (has_mark(record, END_MARK) && whole >= used && whole <= tail.size)
-            return record;
+    struct zip_member *zip = context;
+    int64_t end = zip->reader.blob->size, offset = 0;
+    switch (command) {
+    case ZIP_SOURCE_SUPPORTS:
+        return ZIP_SOURCE_SUPPORTS_SEEKABLE;
+    case ZIP_SOURCE_STAT:
+        *(zip_stat_t *)data = (zip_stat_t){.valid = ZIP_STAT_SIZE, .size = (uint64_t)end};
+        return sizeof(zip_stat_t);
+    case ZIP_SOURCE_ERROR:
+        memcpy(data, (int[]){ZIP_ER_READ, 0}, 2 * sizeof(int));
+        return 2 * sizeof(int);
+    case ZIP_SOURCE_TELL:
+        return zip->offset;
+    case ZIP_SOURCE_SEEK:
+        offset = zip->libzip.zip_source_seek_compute_offset((uint64_t)zip->offset, (uint64_t)end,
+                                                            data, size, &zip->seeking);
+        zip->offset = offset < 0 ? zip->offset : offset;
+        return DQ_MIN(offset, 0);
+    case ZIP_SOURCE_READ:
+        size = DQ_MIN(size, (uint64_t)(end - zip->offset));
+        if (zip->status == DQ_OK &&
+            (zip->status = progress_check(zip->progress, &zip->cause)) == DQ_OK)
+            zip->status = blob_read_at(&zip->reader, zip->offset, data, size, &zip->cause);
+        zip->offset += (int64_t)size;
+        return zip->status == DQ_OK ? (int64_t)size : -1;
+    default:
+        return 0;
     }
-    return NULL;
 }
 
-/* Offsets count from the archive's start, so they show whether the file starts there too. */
-static dq_status find_directory(struct archive *zip, struct dq_error *err)
+static dq_status fail(const struct zip_member *zip, const zip_error_t *error, struct dq_error *err)
 {
-    int64_t file_size = zip->reader.blob->size, tail = DQ_MAX(file_size - SCRATCH, 0);
-    DQ_TRY(blob_read_at(&zip->reader, tail, zip->scratch, (size_t)(file_size - tail), err));
-    const char *record = find_end((struct bytes){zip->scratch, (size_t)(file_size - tail)});
-    if (!record)
-        return dq_fail(err,
-                       "%s: byte %lld: the zip archive does not end here; it is truncated or "
-                       "split, or something was appended to it",
-                       zip->name, (long long)file_size);
-    uint64_t end = (uint64_t)(tail + (record - zip->scratch)), size = number_at(record, 12, 4);
-    zip->n_entries = number_at(record, 10, 2);
-    zip->directory = number_at(record, 16, 4);
-    if (record - zip->scratch >= LOCATOR && has_mark(record - LOCATOR, LOCATOR_MARK)) {
-        uint64_t locator = end - LOCATOR;
-        end = number_at(record - LOCATOR, 8, 8);
-        DQ_TRY(read_record(zip, end, END64, locator, END64_MARK, err));
-        if (number_at(zip->scratch, 4, 8) != locator - end - 12)
-            return fail_damaged(zip, end, err);
-        zip->n_entries = number_at(zip->scratch, 32, 8);
-        size = number_at(zip->scratch, 40, 8);
-        zip->directory = number_at(zip->scratch, 48, 8);
+    if (zip->status != DQ_OK) {
+        *err = zip->cause;
+        return zip->status;
     }
-    zip->directory_end = end;
-    return size <= end && zip->directory == end - size ? DQ_OK : fail_damaged(zip, end, err);
-}
-
-/* A number that does not fit 32 bits is in a field of its own, in this order. */
-static void widen(struct entry *entry, struct bytes fields)
-{
-    uint64_t *const numbers[] = {&entry->size, &entry->stored_size, &entry->offset};
-    for (char head[4]; bytes_take(&fields, head, sizeof head);) {
-        struct bytes field = {fields.data, DQ_MIN(number_at(head, 2, 2), fields.size)};
-        bytes_skip(&fields, field.size);
-        for (size_t i = 0; number_at(head, 0, 2) == ZIP64_FIELD && i < DQ_COUNT(numbers); i++) {
-            char wide[8];
-            if (*numbers[i] == UINT32_MAX && bytes_take(&field, wide, sizeof wide))
-                *numbers[i] = number_at(wide, 0, sizeof wide);
-        }
-    }
+    if (error && error->zip_err == ZIP_ER_MEMORY)
+        return dq_no_memory(err);
+    if (zip->file)
+        return dq_fail(err, "%s: %s: byte %lld: the zip data is damaged", zip->reader.blob->name,
+                       zip->files->name, (long long)zip->offset);
+    return dq_fail(err,
+                   "%s: the zip archive is damaged, truncated or split, or something was "
+                   "appended to it",
+                   zip->reader.blob->name);
 }
 
 /* A long name keeps its end, which tells the format. Old archivers write no UTF-8. */
@@ -147,7 +125,7 @@ static void copy_name(struct bytes path, char out[ZIP_NAME_SIZE])
 static bool is_clutter(const struct entry *entry)
 {
     const char *name = entry->name;
-    return (!*name && entry->size == 0) || strncmp(name, "._", 2) == 0 ||
+    return (!*name && entry->about.size == 0) || strncmp(name, "._", 2) == 0 ||
            strcmp(name, ".DS_Store") == 0 || strcasecmp(name, "Thumbs.db") == 0 ||
            strcasecmp(name, "desktop.ini") == 0;
 }
@@ -159,42 +137,66 @@ static bool marks_document(struct bytes path)
            bytes_are(path, "Index/Document.iwa");
 }
 
-/* Moves `*offset` past the entry. */
-static dq_status read_entry(struct archive *zip, uint64_t *offset, struct dq_error *err)
+static uint64_t number_at(const char *record, size_t at, size_t size)
 {
-    const char *record = zip->scratch;
-    DQ_TRY(read_record(zip, *offset, ENTRY, zip->directory_end, ENTRY_MARK, err));
-    struct bytes path = {record + ENTRY, number_at(record, 28, 2)};
-    struct bytes fields = {path.data + path.size, number_at(record, 30, 2)};
-    size_t size = ENTRY + path.size + fields.size;
-    DQ_TRY(read_record(zip, *offset, size, zip->directory_end, ENTRY_MARK, err));
-    *offset += size + number_at(record, 32, 2);
-    struct entry entry = {.flags = number_at(record, 8, 2),
-                          .method = number_at(record, 10, 2),
-                          .crc = number_at(record, 16, 4),
-                          .stored_size = number_at(record, 20, 4),
-                          .size = number_at(record, 24, 4),
-                          .is_link = S_ISLNK(number_at(record, 40, 2)),
-                          .offset = number_at(record, 42, 4)};
-    widen(&entry, fields);
-    copy_name(path, entry.name);
-    zip->is_document |= marks_document(path);
-    if (!is_clutter(&entry) && zip->n_files++ < DQ_COUNT(zip->files))
-        zip->files[zip->n_files - 1] = entry;
-    return DQ_OK;
+    uint64_t number = 0;
+    memcpy(&number, record + at, size);
+    return le64toh(number);
 }
 
-static dq_status read_directory(struct archive *zip, struct progress *progress,
-                                struct dq_error *err)
+/* Whether the last record ends the file, but for bsdtar's zeros, and is where it says that it is.
+ * `tail` starts at `offset`. The fields are those of PKWARE's APPNOTE. */
+static bool ends_in_place(struct bytes tail, uint64_t offset)
 {
-    DQ_TRY(find_directory(zip, err));
-    uint64_t offset = zip->directory;
-    blob_expect(zip->reader.blob, (int64_t)offset, (int64_t)(zip->directory_end - offset));
-    for (uint64_t i = 0; i < zip->n_entries; i++) {
-        DQ_TRY(progress_check(progress, err));
-        DQ_TRY(read_entry(zip, &offset, err));
+    enum { END = 22, LOCATOR = 20, END64 = 56 };
+    size_t used = tail.size;
+    while (used > 0 && tail.data[used - 1] == 0)
+        used--;
+    for (size_t at = tail.size - END; at < tail.size; at--) {
+        const char *end = tail.data + at;
+        size_t whole = at + END + number_at(end, 20, 2);
+        if (memcmp(end, "PK\5\6", 4) != 0 || whole < used || whole > tail.size)
+            continue;
+        if (at >= LOCATOR && memcmp(end - LOCATOR, "PK\6\7", 4) == 0)
+            return number_at(end - LOCATOR, 8, 8) + END64 + LOCATOR == offset + at;
+        return number_at(end, 12, 4) + number_at(end, 16, 4) == offset + at;
     }
-    return offset == zip->directory_end ? DQ_OK : fail_damaged(zip, offset, err);
+    return false;
+}
+
+/* libzip would read one of two joined archives, and drop the other's rows. Its own strict mode
+ * does too, and refuses what `zip -` writes. */
+static dq_status refuse_appendage(struct zip_member *zip, struct dq_error *err)
+{
+    int64_t size = zip->reader.blob->size, start = DQ_MAX(size - 2 * (int64_t)UINT16_MAX, 0);
+    struct bytes tail = {malloc((size_t)(size - start)), (size_t)(size - start)};
+    dq_status rc = tail.data ? blob_read_at(&zip->reader, start, (char *)tail.data, tail.size, err)
+                             : dq_no_memory(err);
+    if (rc == DQ_OK && !ends_in_place(tail, (uint64_t)start))
+        rc = fail(zip, NULL, err);
+    free((char *)tail.data);
+    return rc;
+}
+
+static dq_status read_directory(struct zip_member *zip, struct dq_error *err)
+{
+    zip_error_t error = {0};
+    zip_source_t *source = zip->libzip.zip_source_function_create(serve, zip, &error);
+    if (source && !(zip->archive = zip->libzip.zip_open_from_source(source, ZIP_RDONLY, &error)))
+        zip->libzip.zip_source_free(source);
+    if (!zip->archive)
+        return fail(zip, &error, err);
+    for (int64_t i = 0; i < zip->libzip.zip_get_num_entries(zip->archive, 0); i++) {
+        struct entry entry;
+        if (zip->libzip.zip_stat_index(zip->archive, (uint64_t)i, ZIP_FL_ENC_RAW, &entry.about) !=
+            0)
+            return fail(zip, zip->libzip.zip_get_error(zip->archive), err);
+        copy_name(bytes_of(entry.about.name), entry.name);
+        zip->is_document |= marks_document(bytes_of(entry.about.name));
+        if (!is_clutter(&entry) && zip->n_files++ < DQ_COUNT(zip->files))
+            zip->files[zip->n_files - 1] = entry;
+    }
+    return DQ_OK;
 }
 
 static const char *method_name(uint64_t method)
@@ -204,59 +206,79 @@ static const char *method_name(uint64_t method)
     return method < DQ_COUNT(names) && names[method] ? names[method] : "a rare method";
 }
 
-static dq_status require_one_file(const struct archive *zip, struct dq_error *err)
+static dq_status require_one_file(const struct zip_member *zip, struct dq_error *err)
 {
+    const char *name = zip->reader.blob->name;
     const struct entry *file = zip->files;
+    uint32_t attributes = 0;
     if (zip->is_document)
         return dq_fail(err, "%s: the file is a workbook or a document; save the sheet as CSV",
-                       zip->name);
+                       name);
     if (zip->n_files == 0)
-        return dq_fail(err, "%s: the zip archive holds no file of data", zip->name);
+        return dq_fail(err, "%s: the zip archive holds no file of data", name);
     if (zip->n_files > 1)
         return dq_fail(err, "%s: the zip archive holds %llu files (%s, %s%s); unpack it first",
-                       zip->name, (unsigned long long)zip->n_files, file[0].name, file[1].name,
+                       name, (unsigned long long)zip->n_files, file[0].name, file[1].name,
                        zip->n_files > 2 ? ", ..." : "");
-    if (file->flags & IS_ENCRYPTED)
-        return dq_fail(err, "%s: %s is encrypted; unpack it first", zip->name, file->name);
-    if (file->is_link)
-        return dq_fail(err, "%s: %s is a link, without the data", zip->name, file->name);
-    if (file->method != STORED && file->method != DEFLATED)
-        return dq_fail(err, "%s: %s is compressed with %s, not deflated; unpack it first",
-                       zip->name, file->name, method_name(file->method));
+    if (file->about.encryption_method != ZIP_EM_NONE)
+        return dq_fail(err, "%s: %s is encrypted; unpack it first", name, file->name);
+    zip->libzip.zip_file_get_external_attributes(zip->archive, file->about.index, 0, NULL,
+                                                 &attributes);
+    if (S_ISLNK(attributes >> 16))
+        return dq_fail(err, "%s: %s is a link, without the data", name, file->name);
+    if (file->about.comp_method != ZIP_CM_STORE && file->about.comp_method != ZIP_CM_DEFLATE)
+        return dq_fail(err, "%s: %s is compressed with %s, not deflated; unpack it first", name,
+                       file->name, method_name(file->about.comp_method));
     return DQ_OK;
 }
 
-/* The sizes before the data may be zeros, with a descriptor after it. The directory's are whole. */
-static dq_status find_member(struct archive *zip, struct progress *progress, struct zip_member *out,
-                             struct dq_error *err)
+dq_status zip_member_open(const struct blob *archive, struct progress *progress,
+                          struct zip_member **out, struct dq_error *err)
 {
-    const struct entry *file = zip->files;
-    DQ_TRY(read_directory(zip, progress, err));
-    DQ_TRY(require_one_file(zip, err));
-    DQ_TRY(read_record(zip, file->offset, LOCAL, zip->directory, LOCAL_MARK, err));
-    uint64_t start =
-        file->offset + LOCAL + number_at(zip->scratch, 26, 2) + number_at(zip->scratch, 28, 2);
-    if (start > zip->directory || file->stored_size > zip->directory - start)
-        return fail_damaged(zip, file->offset, err);
-    *out = (struct zip_member){.start = (int64_t)start,
-                               .end = (int64_t)(start + file->stored_size),
-                               .is_deflated = file->method == DEFLATED,
-                               .size = file->size,
-                               .crc = (uint32_t)file->crc};
-    memcpy(out->name, file->name, sizeof out->name);
-    return DQ_OK;
-}
-
-dq_status zip_find_member(const struct blob *archive, struct progress *progress,
-                          struct zip_member *out, struct dq_error *err)
-{
-    struct archive *zip = calloc(1, sizeof *zip);
+    const struct library library = {(const char *const[]){"libzip.so.4", "libzip.so.5", NULL},
+                                    (const char *const[]){LIBZIP_FUNCTIONS(LIBRARY_NAME) NULL},
+                                    "unpack it first, or install libzip (Debian: libzip4)"};
+    struct zip_member *zip = *out = calloc(1, sizeof *zip);
     if (!zip)
         return dq_no_memory(err);
     zip->reader.blob = archive;
-    zip->name = archive->name;
-    dq_status rc = find_member(zip, progress, out, err);
-    blob_reader_close(&zip->reader);
-    free(zip);
-    return rc;
+    zip->progress = progress;
+    if (library_load(&library, &zip->libzip, err) != DQ_OK) {
+        dq_error_prefix(err, "%s", archive->name);
+        return DQ_INVALID;
+    }
+    blob_expect(archive, 0, archive->size);
+    DQ_TRY(refuse_appendage(zip, err));
+    DQ_TRY(read_directory(zip, err));
+    DQ_TRY(require_one_file(zip, err));
+    zip->file = zip->libzip.zip_fopen_index(zip->archive, zip->files->about.index, 0);
+    return zip->file ? DQ_OK : fail(zip, zip->libzip.zip_get_error(zip->archive), err);
+}
+
+const char *zip_member_name(const struct zip_member *member)
+{
+    return member->files->name;
+}
+
+dq_status zip_member_read(struct zip_member *member, char *data, size_t room, ssize_t *got,
+                          struct dq_error *err)
+{
+    uint64_t size = member->files->about.size;
+    if ((*got = member->libzip.zip_fread(member->file, data, room)) < 0)
+        return fail(member, member->libzip.zip_file_get_error(member->file), err);
+    member->size_read += (uint64_t)*got;
+    return (*got ? member->size_read <= size : member->size_read == size) ? DQ_OK
+                                                                          : fail(member, NULL, err);
+}
+
+void zip_member_close(struct zip_member *member)
+{
+    if (!member)
+        return;
+    if (member->file)
+        member->libzip.zip_fclose(member->file);
+    if (member->archive)
+        member->libzip.zip_discard(member->archive);
+    blob_reader_close(&member->reader);
+    free(member);
 }

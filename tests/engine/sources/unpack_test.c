@@ -281,7 +281,7 @@ static void nothing_beside_a_zip_is_dropped(void)
     for (size_t i = 0; i < DQ_COUNT(zips); i++) {
         assert_contains(read_bytes("data", joined(zips[i], BYTES("13,7\n"))).error, "appended");
         for (size_t k = 0; k < DQ_COUNT(zips); k++)
-            assert_contains(read_bytes("data", joined(zips[i], zips[k])).error, "were joined");
+            assert_contains(read_bytes("data", joined(zips[i], zips[k])).error, "appended");
     }
 }
 
