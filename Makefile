@@ -9,10 +9,10 @@ PKG_CONFIG ?= pkg-config
 DEBIAN_PACKAGES := gcc libc6-dev make pkg-config tzdata libncurses-dev libsqlite3-dev \
 	libjansson-dev libpcre2-dev libzstd-dev libsnappy-dev liblz4-dev zlib1g-dev libbrotli-dev \
 	libxxhash-dev libyaml-dev libsodium-dev libcurl4-openssl-dev libexpat1-dev libpq-dev \
-	libroaring-dev liblzma-dev libbz2-dev libminizip-dev libcmocka-dev clang-format \
+	libroaring-dev liblzma-dev libbz2-dev libzip-dev libcmocka-dev clang-format \
 	clang-tidy python3-venv openssl vim-tiny
 LIBRARY_MODULES := sqlite3 jansson libpcre2-8 libzstd snappy liblz4 zlib libbrotlidec libxxhash \
-	yaml-0.1 libsodium liblzma minizip
+	yaml-0.1 libsodium liblzma
 # Loaded when they are first needed, so only their headers count.
 LOADED_MODULES := libpq
 
@@ -68,8 +68,13 @@ build/generated/packs.c: $(call find,engine/rules/packs,*.json) engine/rules/emb
 	@mkdir -p $(@D)
 	sh engine/rules/embed-packs.sh $(filter %.json,$^) > $@
 
+# Snappy brings libstdc++, which takes half of the program's start to load. Both are linked in
+# where the system has their archives, less the unused parts, which would need a newer glibc.
+ARCHIVES = $(filter /%,$(foreach a,libsnappy.a libstdc++.a,$(shell $(CC) -print-file-name=$a)))
+SNAPPY = $(if $(word 2,$(ARCHIVES)),$(ARCHIVES) -Xlinker --gc-sections,-lsnappy)
+
 build/dqview: $(call release,tui/main.c $(TUI_SOURCES) $(LIBRARY_SOURCES))
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(PROGRAM_LIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(SNAPPY) $(filter-out -lsnappy,$(PROGRAM_LIBS)) -o $@
 
 build/libdqview.so: $(call release,$(LIBRARY_SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) $^ $(LIBRARY_LIBS) -o $@
