@@ -48,14 +48,15 @@ def tally(rows):
 class Table:
     """Takes random steps, and keeps the rows that deltalake reads after each."""
 
-    def __init__(self, uri, options, seed):
+    def __init__(self, uri, options, seed, mapping):
         self.uri, self.options = str(uri), options
         self.random = random.Random(seed)
         self.keys = KEYS[seed % len(KEYS)]
         self.columns = dict(COLUMNS)
         self.last_id = 0
         self.versions = {}
-        self.take(self.append)
+        self.is_mapped = mapping != "none"
+        self.take(lambda: self.write(configuration={"delta.columnMapping.mode": mapping}))
 
     def open(self):
         return DeltaTable(self.uri, storage_options=self.options)
@@ -123,7 +124,9 @@ class Table:
 
     def wander(self):
         steps = [self.append] * 3 + [self.overwrite, self.delete, self.update, self.merge]
-        steps += [self.add_columns, self.checkpoint, self.compact]
+        steps += [self.checkpoint]
+        if not self.is_mapped:  # deltalake cannot do these then
+            steps += [self.add_columns, self.compact]
         for step in self.random.sample(steps, len(steps)):
             self.take(step)
         self.take(self.restore)
@@ -133,12 +136,16 @@ def rows_of(dqview, run):
     return [row["values"] for row in dqview.json("rows", run["run"], "none", "--all")]
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_random_changes_give_deltalakes_rows(dqview, bucket, seed):
-    if seed < len(KEYS):
-        table = Table(dqview.folder / "a table", None, seed)
+CASES = [(seed, "none", False) for seed in range(4)]
+CASES += [(5, "name", False), (6, "id", False), (10, "none", True), (11, "name", True)]
+
+
+@pytest.mark.parametrize(("seed", "mapping", "is_remote"), CASES)
+def test_random_changes_give_deltalakes_rows(dqview, bucket, seed, mapping, is_remote):
+    if is_remote:
+        table = Table(bucket.url("lake/t"), bucket.storage_options, seed, mapping)
     else:
-        table = Table(bucket.url("lake/t"), bucket.storage_options, seed + 1)
+        table = Table(dqview.folder / "a table", None, seed, mapping)
     table.wander()
     for version, rows in table.versions.items():
         run = dqview.validate(table.uri, "--at-version", version, schema=EVERY_ROW, status=None)
