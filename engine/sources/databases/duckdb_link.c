@@ -2,7 +2,10 @@
 
 #include <dlfcn.h>
 #include <glob.h>
+#include <gnu/lib-names.h>
+#include <limits.h>
 #include <link.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -75,9 +78,21 @@ static void load_python_for(const char *module)
         dlopen(name, RTLD_LAZY | RTLD_GLOBAL);
 }
 
+/* Both libcs would keep their thread-specific values in the same slots, so the second is made to
+ * start far above the keys of the first. It is harmless otherwise where there is one thread. */
+static bool make_namespace(Lmid_t *out)
+{
+    int (*create_key)(pthread_key_t * key, void (*release)(void *)) = NULL;
+    void *libc = dlmopen(LM_ID_NEWLM, LIBC_SO, RTLD_LAZY);
+    void *function = libc ? dlsym(libc, "pthread_key_create") : NULL;
+    memcpy(&create_key, &function, sizeof function);
+    for (int i = 0; create_key && i < PTHREAD_KEYS_MAX / 2; i++)
+        create_key(&(pthread_key_t){0}, NULL);
+    return libc && dlinfo(libc, RTLD_DI_LMID, out) == 0;
+}
+
 /* conda's build needs a newer libstdc++ than the one that snappy has brought into this process, so
- * it loads only in a namespace of its own. Its second libc is harmless where there is one thread.
- */
+ * it loads only in a namespace of its own. */
 static dq_status load_entry(struct arena *arena, adbc_entry **out, struct dq_error *err)
 {
     const char *files[4] = {0};
@@ -86,8 +101,11 @@ static dq_status load_entry(struct arena *arena, adbc_entry **out, struct dq_err
         load_python_for(files[0]);
     dq_status rc = library_load(
         &(struct library){files, (const char *const[]){ENTRY, NULL}, ADVICE}, out, err);
+    Lmid_t own = 0;
+    if (rc == DQ_OK || !make_namespace(&own))
+        return rc;
     for (const char **file = files; rc != DQ_OK && *file; file++) {
-        void *handle = dlmopen(LM_ID_NEWLM, *file, RTLD_LAZY);
+        void *handle = dlmopen(own, *file, RTLD_LAZY);
         void *entry = handle ? dlsym(handle, ENTRY) : NULL;
         memcpy(out, &entry, sizeof entry);
         rc = entry ? DQ_OK : rc;
