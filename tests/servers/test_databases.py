@@ -42,6 +42,9 @@ SMALL = """
     INSERT INTO t VALUES (1, '2026-12-01', 'a'), (2, '2026-12-02', 'it''s'), (-3, '2026-12-02', 'c')
 """
 POSITIVE = {"name": "t", "columns": [{"name": "id", "type": "Int64", "checks": ["min=0"]}]}
+# DuckDB is read in a fork, and a sanitizer's malloc, unlike libc's, can stay locked there if
+# another thread was using it.
+ALONE = ["--threads", "1"]
 OF_DAY = "SELECT * FROM t WHERE day = {partition}"
 
 
@@ -152,7 +155,9 @@ def test_recorded_partitions_are_read_again(dqview, db):
     dqview(*asked, "--partition", "2026-12-01")
     run = dqview.json(*asked, "--partition", "2026-12-02", status=1)
     assert values(dqview, run, "id|min") == [{"id": -3}]
-    assert dqview.json("backtest", "t", "--expr", "id > 1", status=1)["rules"][0]["after"] == 2
+    assert (
+        dqview.json("backtest", "t", "--expr", "id > 1", *ALONE, status=1)["rules"][0]["after"] == 2
+    )
     db.run("UPDATE t SET id = 3 WHERE id = -3; INSERT INTO t VALUES (-4, '2026-12-03', 'd')")
     dqview("revalidate", "t", "2026-12-02")
 
@@ -192,7 +197,7 @@ def test_a_table_is_a_parent(dqview, db):
     db.run(SMALL)
     key = {"rule": "foreign_key", "name": "known", "columns": ["id"]}
     key["references"] = {"source": db.source, "table": "t"}
-    asked = ["validate", dqview.write("a.csv", "id\n1\n2\n9\n"), "--schema", "child.json"]
+    asked = ["validate", dqview.write("a.csv", "id\n1\n2\n9\n"), "--schema", "child.json", *ALONE]
     dqview.write("child.json", {**POSITIVE, "checks": [key]})
     assert failures(dqview.json(*asked, status=1)) == {"known": 1}
     db.run("UPDATE t SET id = 9 WHERE id = -3")
