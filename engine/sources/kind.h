@@ -24,6 +24,8 @@ struct location_kind {
                              struct dq_error *err);
     /* Optional: what having a version does not show. */
     dq_status (*reach)(const struct source_request *request, struct dq_error *err);
+    /* Optional: without it, it is gone if nothing is at its first path. */
+    dq_status (*is_gone)(const struct source_request *request, bool *out, struct dq_error *err);
     /* Optional: without it, only its owner may read a copy. */
     dq_status (*audience)(const struct source_request *request, struct audience *out,
                           struct dq_error *err);

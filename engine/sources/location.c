@@ -253,16 +253,15 @@ dq_status source_look(const struct source_request *request, enum presence *out,
 {
     struct visit visit;
     struct vfs_entry entry = {0};
+    bool is_gone = false;
     dq_status rc = visit_begin(&visit, request, err);
-    if (rc == DQ_OK)
+    if (rc == DQ_OK && visit.kind->is_gone)
+        rc = visit.kind->is_gone(&visit.request, &is_gone, err);
+    else if (rc == DQ_OK)
         rc = vfs_look(visit.request.vfs, &visit.arena, request->location.paths[0], &entry, err);
-    *out = rc != DQ_OK                  ? PRESENCE_UNKNOWN
-           : entry.kind == ENTRY_ABSENT ? PRESENCE_GONE
-                                        : PRESENCE_THERE;
-    if (*out == PRESENCE_GONE && visit.kind->confirm) {
-        rc = visit.kind->version(&visit.request, &(struct location_version){0}, err);
-        *out = rc == DQ_OK ? PRESENCE_THERE : rc == DQ_IO ? PRESENCE_UNKNOWN : PRESENCE_GONE;
-    }
+    *out = rc != DQ_OK                             ? PRESENCE_UNKNOWN
+           : is_gone || entry.kind == ENTRY_ABSENT ? PRESENCE_GONE
+                                                   : PRESENCE_THERE;
     return visit_end(&visit, rc == DQ_CANCELLED || rc == DQ_NO_MEMORY ? rc : DQ_OK);
 }
 

@@ -223,6 +223,17 @@ static dq_status reach(const struct source_request *request, struct dq_error *er
     return fingerprint(request, &(struct fingerprint){0}, err);
 }
 
+/* Only the log tells: a folder outlasts its rows, and a partition need not have one. */
+static dq_status is_gone(const struct source_request *request, bool *out, struct dq_error *err)
+{
+    struct arena arena = {0};
+    struct selection selection = {0};
+    dq_status rc = delta_select(&arena, request, &selection, err);
+    arena_free(&arena);
+    *out = selection.is_absent;
+    return *out ? DQ_OK : rc;
+}
+
 static dq_status audience(const struct source_request *request, struct audience *out,
                           struct dq_error *err)
 {
@@ -249,6 +260,7 @@ const struct location_kind delta_kind = {
     .version = version,
     .fingerprint = fingerprint,
     .reach = reach,
+    .is_gone = is_gone,
     .audience = audience,
     .partitions = delta_partitions,
 };

@@ -118,6 +118,7 @@ static dq_status take_matches(struct query *query, const struct snapshot *snapsh
     }
     if (matches_any || filter.count == 0)
         return DQ_OK;
+    query->out->is_absent = true;
     return dq_fail(err, "version %lld of the Delta table has no file in %s",
                    (long long)snapshot->version, query->location->paths[path]);
 }

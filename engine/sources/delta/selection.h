@@ -22,6 +22,7 @@ struct selection {
     struct delta_schema schema;
     struct selected_file *files; /* by path */
     size_t count;                /* 0 only for a whole table */
+    bool is_absent; /* the log was read, and the failure is that a path selects no file */
 };
 
 /* The request has a vfs. `out` is all in `arena`. */

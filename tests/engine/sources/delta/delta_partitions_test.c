@@ -119,6 +119,27 @@ static void a_pattern_matches_the_live_partitions(void)
     assert_contains(labels("{partition}.parquet"), "is named key=value");
 }
 
+static enum presence presence_of(const char *selection)
+{
+    const char *path = delta_at(selection);
+    enum presence presence = PRESENCE_UNKNOWN;
+    struct dq_error err;
+    assert_ok(source_look(&(struct source_request){.location = {.paths = &path, .n_paths = 1}},
+                          &presence, &err));
+    return presence;
+}
+
+static void the_log_and_no_folder_tells_whether_a_partition_is_there(void)
+{
+    write_table();
+    delta_numbers("day=2026-12-03/left.parquet", 1, 1, "");
+    assert_int_equal(presence_of("day=2026-12-01"), PRESENCE_THERE);
+    assert_int_equal(presence_of("day=2026-12-03"), PRESENCE_GONE);
+    assert_int_equal(presence_of("day=2026-12-04"), PRESENCE_GONE);
+    delta_commit(3, "{'commitInfo': {}}");
+    assert_int_equal(presence_of("day=2026-12-04"), PRESENCE_UNKNOWN);
+}
+
 static const char *hash_of(const char *selection)
 {
     const char *path = delta_at(selection);
@@ -189,5 +210,6 @@ static void sensitive_values_are_concealed(void)
 TESTS(TEST(keys_select_through_the_log), TEST(a_selection_of_nothing_is_an_error),
       TEST(several_paths_are_partitions_of_one_table), TEST(one_file_of_a_table_is_read_as_a_file),
       TEST(a_pattern_matches_the_live_partitions),
+      TEST(the_log_and_no_folder_tells_whether_a_partition_is_there),
       TEST(only_its_own_files_and_the_schema_change_a_partition),
       TEST(a_commit_during_a_run_is_no_error), TEST(sensitive_values_are_concealed))
