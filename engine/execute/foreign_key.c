@@ -57,14 +57,16 @@ static dq_status open_parent(struct task *task, struct source_request *request,
         return dq_no_memory(err);
     for (size_t i = 0; i < rule->n_columns; i++)
         hints[i] = lookup_hint(lookup_column(task, i), rule->parent.columns[i]);
-    *request = (struct source_request){
-        .location = {.paths = &rule->parent.path, .n_paths = 1, .table = rule->parent.table},
-        .timeout = task->setting->timeout,
-        .hints = hints,
-        .n_hints = rule->n_columns,
-        .threads = task->setting->spill.workers,
-        .progress = task->setting->spill.progress,
-        .vfs = task->setting->vfs};
+    *request = (struct source_request){.location = {.paths = &rule->parent.path,
+                                                    .n_paths = 1,
+                                                    .is_recorded = true,
+                                                    .table = rule->parent.table},
+                                       .timeout = task->setting->timeout,
+                                       .hints = hints,
+                                       .n_hints = rule->n_columns,
+                                       .threads = task->setting->spill.workers,
+                                       .progress = task->setting->spill.progress,
+                                       .vfs = task->setting->vfs};
     dq_status rc = source_watch_open(watch, request, out, err);
     /* The rule fails and the run goes on, but another machine's silence says nothing of the data.
      */

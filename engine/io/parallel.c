@@ -44,7 +44,7 @@ dq_status progress_check_contact(struct progress *progress, const char *host, st
 {
     if (!progress || !progress->may_contact || progress->may_contact(progress, host))
         return progress_check(progress, err);
-    dq_error_set(err, "%s was not contacted", host);
+    dq_error_set(err, "%s was not contacted", host ? host : "the database");
     return DQ_CANCELLED;
 }
 

@@ -12,7 +12,8 @@ struct progress {
     _Atomic int64_t done, total; /* steps of work; `total` is 0 until it is known */
     _Atomic int64_t part, parts; /* of work over many partitions: which, from 0, of how many */
     atomic_bool cancel;
-    /* Optional: asked, on any thread, before another machine is contacted. */
+    /* Optional: asked, on any thread, before another machine is contacted. With no host, it is
+     * before DuckDB is loaded to run a query, and locks the file against its writer. */
     bool (*may_contact)(struct progress *progress, const char *host);
 };
 

@@ -34,6 +34,7 @@ static dq_status choose_source(struct repeat *repeat, struct dq_error *err)
     source->paths = &repeat->asked->source;
     source->n_paths = 1;
     source->is_named_now = true;
+    source->is_recorded = false;
     request->pattern = NULL;
     return pattern_has_partition(named) ? pattern_fill(&repeat->arena, request, err) : DQ_OK;
 }

@@ -47,6 +47,15 @@ static bool has_false_port(const char *host, size_t size)
     return colon && (after == colon + 1 || (after < host + size && *after != ','));
 }
 
+/* A ? starts them only if a key follows. */
+static size_t size_before_parameters(const char *start)
+{
+    const char *mark = strchrnul(start, '?');
+    while (*mark && mark[1 + strcspn(mark + 1, "=@")] == '@')
+        mark = strchrnul(mark + 1, '?');
+    return (size_t)(mark - start);
+}
+
 /* The last @ before the path, where `start` follows the scheme. A password may hold a slash that
  * nobody escaped. That shows in a port that is no number, and is assumed for a database. */
 static char *find_user_end(char *start, const char *end, bool is_database)
@@ -56,7 +65,7 @@ static char *find_user_end(char *start, const char *end, bool is_database)
     if (has_false_port(host, (size_t)(start + size - host)))
         last = memrchr(start, '@', whole);
     else if (is_database && memchr(start, ':', size))
-        last = memrchr(start, '@', DQ_MIN(strcspn(start, "?"), whole));
+        last = memrchr(start, '@', DQ_MIN(size_before_parameters(start), whole));
     return last ? last : at;
 }
 

@@ -82,7 +82,7 @@ dq_status location_of_record(struct arena *arena, const struct source_record *re
         if (!paths[i] || (paths[i][0] != '/' && !path_is_url(paths[i])))
             return dq_fail(err, "the recorded source is not an absolute path");
     }
-    struct request request = {.source = {.paths = paths, .n_paths = count}};
+    struct request request = {.source = {.paths = paths, .n_paths = count, .is_recorded = true}};
     DQ_TRY(options_read(record->options, OPTIONS_READER, &request, err));
     *out = request.source;
     return DQ_OK;

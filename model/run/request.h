@@ -12,6 +12,7 @@ struct location {
     const char *const *paths;
     size_t n_paths;
     bool is_named_now;               /* by the user, path for path: only then is a pipe read */
+    bool is_recorded;                /* it may come from a history, so from anyone */
     struct ArrowArrayStream *stream; /* in place of paths; opening it takes it over */
     bool spools;                     /* the stream makes its arrays as it goes: do not hold them */
     const char *table, *query;       /* of a database: one or the other */

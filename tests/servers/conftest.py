@@ -58,6 +58,8 @@ class Dqview:
             "DQVIEW_HISTORY": str(self.history),
             "DQVIEW_DUCKDB_LIBRARY": str(PREFIX / "lib/libduckdb.so"),
             "AWS_EC2_METADATA_DISABLED": "true",
+            "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
+            "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
             # Whatever the program gets wrong, no HTTP request leaves this machine.
             "all_proxy": dead_end,
             "no_proxy": "127.0.0.1,localhost",
@@ -209,25 +211,9 @@ def dead_end():
         yield f"http://127.0.0.1:{held.getsockname()[1]}"
 
 
-@pytest.fixture(scope="session")
-def sanitizer_variables(tmp_path_factory):
-    """libduckdb needs conda's libstdc++, and a sanitized program crashes if it loads a second."""
-    if b"__asan_init" not in PROGRAM.read_bytes():
-        return {}
-    folder = tmp_path_factory.mktemp("libraries")
-    (folder / "libstdc++.so.6").symlink_to(PREFIX / "lib/libstdc++.so.6")
-    return {
-        "LD_LIBRARY_PATH": str(folder),
-        "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
-        "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
-    }
-
-
 @pytest.fixture
-def dqview(tmp_path, dead_end, sanitizer_variables):
-    runner = Dqview(tmp_path, dead_end)
-    runner.env.update(sanitizer_variables)
-    return runner
+def dqview(tmp_path, dead_end):
+    return Dqview(tmp_path, dead_end)
 
 
 @pytest.fixture(scope="session")

@@ -40,7 +40,7 @@ def test_v_shows_the_host_and_then_validates_the_repair(dqview, bucket, proxy):
     proxy.take()
     with browser(dqview) as press:
         press("", "orders")
-        press("2\r", "remote")
+        press("2\r", "not asked")
         press("v", proxy.host)
         assert not proxy.take()
         press("y\r", "passed")

@@ -46,8 +46,6 @@ TYPES = [
 
 @pytest.fixture
 def db(dqview):
-    # As users load it. In its own namespace, a sanitizer does not judge libduckdb's code either.
-    dqview.env.pop("LD_LIBRARY_PATH", None)
     made = Duckdb(dqview.folder / "shop.duckdb")
     made.run("CREATE TABLE t AS SELECT 1::int8 AS id")
     return made

@@ -184,6 +184,16 @@ def test_a_password_is_used_and_never_kept(dqview, db):
     dqview("gate", "t")
 
 
+def test_a_history_cannot_send_the_password_to_a_host_of_its_choice(dqview, db):
+    # 127.1 leads to the server, and is not known to be this machine.
+    dqview("validate", db.source.replace("127.0.0.1", "127.1"), "--schema", "t.json")
+    assert "only if $PGHOST is 127.1" in dqview("revalidate", "t", status=2).stderr
+    assert "only if $PGHOST is 127.1" in dqview("gate", "t", status=1).stdout
+    dqview("gate", "t", env={"PGHOST": "127.1"})
+    dqview.write("home/.pgpass", f"127.1:*:*:*:{servers.SECRET}").chmod(0o600)
+    dqview("gate", "t", env={"PGPASSWORD": None})
+
+
 def test_a_service_file_serves_a_replay(dqview, db):
     del dqview.env["PGPASSWORD"]
     url = urlsplit(db.address)

@@ -21,6 +21,8 @@ bool consent_await(struct progress *progress, const char *host)
     struct consent *consent = &job->pool->consent;
     struct patience forever = {INT64_MAX, progress};
     bool may = false, has_asked = false;
+    if (!host)
+        return true;
     do {
         pthread_mutex_lock(&consent->lock);
         may = is_allowed(consent, host);

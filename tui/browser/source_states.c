@@ -9,7 +9,7 @@ enum { LEAST_LIFE_MS = 5000, LIFE_PER_COST = 200 };
 struct known_source {
     int64_t run, expires_ms;
     enum source_state state;
-    bool known, lookup_changed, is_remote;
+    bool known, lookup_changed, is_left_alone;
 };
 
 static struct known_source *find(const struct sources *sources, int64_t run)
@@ -37,9 +37,10 @@ static dq_status check(struct job *job, struct history *history, struct dq_error
     struct input_list inputs = {0};
     DQ_TRY(history_load_run(history, finding->run, HISTORY_HEADER, &run, err));
     dq_status rc = run_inputs(&cache, history, run, &job->progress, &inputs, err);
-    /* The check ends at the first input that is on another machine. Those before it count. */
+    /* The check ends at the first input that is on another machine or in DuckDB. Those before it
+     * count. */
     if (rc == DQ_CANCELLED && !job->progress.cancel) {
-        finding->is_remote = true;
+        finding->is_left_alone = true;
         inputs.count--;
         rc = DQ_OK;
     }
@@ -130,8 +131,8 @@ void source_state(const struct browser *browser, int64_t run, struct styled *out
     const struct known_source *finding = find(&browser->sources, run);
     if (finding && finding->known && finding->lookup_changed && finding->state != SOURCE_CHANGED)
         styled_add(out, states[SOURCE_CHANGED].style, "lookup changed");
-    else if (finding && finding->is_remote && finding->state <= SOURCE_UNCHANGED)
-        styled_add(out, STYLE_DIM, finding->known ? "lookup remote" : "remote");
+    else if (finding && finding->is_left_alone && finding->state <= SOURCE_UNCHANGED)
+        styled_add(out, STYLE_DIM, finding->known ? "lookup not asked" : "not asked");
     else if (finding && finding->known)
         styled_add(out, states[finding->state].style, states[finding->state].word);
     else

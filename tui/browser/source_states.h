@@ -14,7 +14,7 @@ struct sources {
 /* Starts on the next run in sight that is unchecked, or was checked long before the last key. */
 void sources_advance(struct browser *browser);
 
-/* "unchanged", "changed", "unreachable", "none", "remote" for one that is not looked at, or an
+/* "unchanged", "changed", "unreachable", "none", "not asked" for one that is not looked at, or an
  * ellipsis until it is known. */
 void source_state(const struct browser *browser, int64_t run, struct styled *out);
 

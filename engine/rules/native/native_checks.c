@@ -133,8 +133,9 @@ static dq_status read_references(struct loader *loader, json_t *references)
         return dq_fail(
             loader->err,
             "references: a schema is recorded, so its source cannot hold a password, a token or a "
-            "parameter that may be one; write %s , and give the rest in the environment",
-            shown);
+            "parameter that may be one; %s",
+            url_has_scheme(path, URL_POSTGRES) ? "give a password in ~/.pgpass or $PGPASSWORD"
+                                               : "use an address that needs none");
     DQ_TRY(path_absolute(loader->arena, loader->folder, path, &path, loader->err));
     return dq_json_put(references, "source", dq_json_from_text(path), loader->err);
 }

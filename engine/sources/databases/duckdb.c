@@ -149,6 +149,7 @@ static dq_status read_table(const struct source_request *request, bool sends_row
     const char *path = request->location.paths[0], *marker = NULL;
     struct arena arena = {0};
     DQ_TRY(take_version(request, &(struct location_version){0}, err));
+    DQ_TRY(progress_check_contact(request->progress, NULL, err));
     char *real = realpath(path, NULL);
     struct duckdb_scan scan = {
         .setting = {.path = real,

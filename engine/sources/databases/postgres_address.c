@@ -134,6 +134,29 @@ static size_t count_items(const char *list)
     return count;
 }
 
+/* A password file names its hosts, but the password of a variable or a service goes to any. A
+ * caller that is asked about each host has seen it. */
+static dq_status guard_password(const struct reading *reading, struct bytes host,
+                                const struct progress *progress)
+{
+    const char *const own[] = {"localhost", "127.0.0.1", "::1", getenv("PGHOST")};
+    const PQconninfoOption *recorded = reading->options;
+    bool is_safe =
+        !reading->location->is_recorded || (progress && progress->may_contact) ||
+        !(*value_of(recorded, "host") || *value_of(recorded, "hostaddr")) ||
+        !(getenv("PGPASSWORD") || getenv("PGSERVICE") || *value_of(recorded, "service")) ||
+        host.size == 0 || *host.data == '/';
+    for (size_t i = 0; i < DQ_COUNT(own); i++)
+        is_safe |= own[i] && bytes_are(host, own[i]);
+    if (is_safe)
+        return DQ_OK;
+    dq_error_set(reading->err,
+                 "a history or a schema names this host, so $PGPASSWORD or a service's password is "
+                 "offered to it only if $PGHOST is %.*s; set that, or use ~/.pgpass alone",
+                 (int)host.size, host.data);
+    return DQ_IO;
+}
+
 static dq_status ask_about_hosts(struct reading *reading, const PQconninfoOption *final,
                                  struct progress *progress)
 {
@@ -143,6 +166,7 @@ static dq_status ask_about_hosts(struct reading *reading, const PQconninfoOption
     for (size_t i = 0; i < reading->out->n_hosts; i++) {
         struct bytes host = take_item(&hosts), number = take_item(&numbers),
                      port = take_item(&ports);
+        DQ_TRY(guard_password(reading, number.size ? number : host, progress));
         host = number.size ? number : host.size ? host : bytes_of("this machine's socket");
         const char *name = arena_printf(reading->arena, "%.*s%s%.*s", (int)host.size, host.data,
                                         port.size ? ":" : "", (int)port.size, port.data);

@@ -23,6 +23,7 @@ static void an_address_loses_its_secrets_and_nothing_else(void)
         {"postgresql://db/shop?user=me@corp", NULL},
         {"postgresql://me:pw@db:5432/shop", "postgresql://me@db:5432/shop"},
         {"postgres://me:12/3@x#@db/shop", "postgres://me@db/shop"},
+        {"postgres://me:12?x@db/shop?user=a@b", "postgres://me@db/shop?user=a@b"},
         {"postgres://me:p w@db/shop", "postgres://me@db/shop"},
         {"postgresql+psycopg2://me:p/w@db/shop", "postgresql+psycopg2://me@db/shop"},
         {"postgresql://db/shop?password=pw", "postgresql://db/shop"},

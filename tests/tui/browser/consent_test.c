@@ -58,7 +58,7 @@ static void a_host_is_shown_before_it_is_first_contacted(void)
     visitors = 0;
 
     screen_open(test_path("history.db"), 100, 24);
-    assert_contains(screen_press("2<Enter>"), "remote");
+    assert_contains(screen_press("2<Enter>"), "not asked");
     assert_contains(screen_press("v"), test_printf("The data is at %s.", host));
     assert_contains(screen_press("<Enter>"), "Cancelled; nothing was written.");
     assert_contains(screen_press("v"), "Connect");
@@ -70,7 +70,7 @@ static void a_host_is_shown_before_it_is_first_contacted(void)
     assert_int_equal(visitors, 1);
     assert_contains(screen_press("v"), "Nothing was validated");
     screen_wait(3600);
-    assert_contains(screen_press("j"), "remote");
+    assert_contains(screen_press("j"), "not asked");
     assert_int_equal(visitors, 2);
 
     shutdown(listener, SHUT_RDWR);
