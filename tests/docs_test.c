@@ -3,7 +3,7 @@
  * The commands of a code block run in order, in a fresh copy of the demo shop. Each must exit 0,
  * unless its comment says "exits N". After `$ dqview`, the lines up to the next `$` are all that it
  * prints, on stdout and stderr. There `...` stands for any text in a line or, alone, for any lines.
- * `$ cd FOLDER` holds for the rest of its block. */
+ * `$ cd FOLDER` holds for the rest of its block. A command with an address in it is not run. */
 #include <glob.h>
 #include <regex.h>
 #include <stdio.h>
@@ -191,6 +191,8 @@ static void review_block(struct review *review, const char *line)
             assert_int_equal(test_shell("rm -rf shop && cp -a fresh shop").code, 0);
         const char *command = take_command(&line);
         const char *shown = *text == '$' ? take_output(&line, indent) : NULL;
+        if (strstr(command, "://"))
+            continue;
         review->complaints =
             test_printf("%s%s", review->complaints, complaint_about(command, shown, folder));
     }

@@ -299,7 +299,7 @@ static dq_status word_fault(const struct transfer *transfer, CURLcode code)
         return dq_cancelled(err);
     if (code == CURLE_OUT_OF_MEMORY)
         return dq_no_memory(err);
-    if (code == CURLE_FAILED_INIT)
+    if (code == CURLE_UNKNOWN_OPTION)
         return dq_fail(err, "libcurl refuses the request; S3 needs version 7.88 or newer");
     if (code == CURLE_SSL_CACERT_BADFILE && authorities_of(transfer->call))
         return dq_fail(err, "cannot read the certificates in %s", authorities_of(transfer->call));
@@ -326,8 +326,8 @@ static dq_status run(struct transfer *transfer)
         headers = longer ? longer : headers;
     }
     if (code == CURLE_OK)
-        code =
-            set_up(transfer, headers) ? curl->curl_easy_perform(transfer->easy) : CURLE_FAILED_INIT;
+        code = set_up(transfer, headers) ? curl->curl_easy_perform(transfer->easy)
+                                         : CURLE_UNKNOWN_OPTION;
     if (code == CURLE_OK && transfer->answer->status / 100 == 3) {
         curl->curl_easy_getinfo(transfer->easy, CURLINFO_REDIRECT_URL, &next);
         *transfer->answer->rest = '\0';
@@ -353,7 +353,8 @@ dq_status http_perform(struct http_client *client, const struct http_call *call,
     blob_reader_close(&transfer.body);
     client->curl.curl_easy_reset(transfer.easy);
     pthread_mutex_lock(&client->lock);
-    if (client->n_idle < IDLE_LIMIT)
+    /* After a failure, version 7.88 may keep a buffer, and then refuses to be set up again. */
+    if (rc == DQ_OK && client->n_idle < IDLE_LIMIT)
         client->idle[client->n_idle++] = transfer.easy;
     else
         client->curl.curl_easy_cleanup(transfer.easy);

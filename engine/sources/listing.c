@@ -1,5 +1,6 @@
 #include "engine/sources/listing.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -17,11 +18,13 @@ struct walk {
     const char *checked; /* the last file among them */
 };
 
-/* Spark's _SUCCESS and .crc files are not data. A folder such as _day=1 is. */
+/* Spark's _SUCCESS and .crc files are not data, nor is an outbox. A folder such as _day=1 is. */
 static bool is_data(const struct vfs_entry *entry)
 {
     const char *name = path_name(entry->path);
-    return name[0] != '.' && (name[0] != '_' || (entry->kind != ENTRY_FILE && strchr(name, '=')));
+    bool is_run_file = fnmatch("*.dqrun", name, 0) == 0;
+    return name[0] != '.' && !is_run_file &&
+           (name[0] != '_' || (entry->kind != ENTRY_FILE && strchr(name, '=')));
 }
 
 static int is_at(const void *path, const void *entry)

@@ -106,7 +106,7 @@ struct run {
     const char *asset, *partition; /* a backfill goes by FIRST..LAST */
     struct backfill backfill;
     int64_t time;   /* of its start, in seconds since 1970 UTC */
-    int32_t micros; /* within that second; not loaded */
+    int32_t micros; /* within that second, or MICROS_MISDATED */
     int64_t duration_ms;
     enum run_status status;
     bool partial; /* some rule did not run */
@@ -120,7 +120,7 @@ struct run {
     json_t *options;     /* those of OPTIONS_OF_RUN that were given */
     /* Optional facts, each under its own key, shown in the run's JSON as they are: "lookups" (the
      * tables and partitions that rules read), "dropped_rows", "extra_copies", "stored", "imported",
-     * "schema_origin", "table_version". */
+     * "outbox", "kept_in", "schema_origin", "table_version". */
     json_t *extra;
 
     json_t *schema; /* the native schema as run */

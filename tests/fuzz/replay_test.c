@@ -94,6 +94,13 @@ static void run_files(void)
     replay("run_file", 7);
 }
 
+static void other_machines(void)
+{
+    replay("address", 3);
+    replay("aws_file", 1);
+    replay("listing", 2);
+}
+
 static void labels(void)
 {
     replay("label", 9);
@@ -111,4 +118,4 @@ static void schedules(void)
 
 TESTS(TEST(measures), TEST(labels), TEST(parquet), TEST(csv), TEST(json), TEST(expressions),
       TEST(schemas), TEST(histories), TEST(copy_rows), TEST(delta_tables), TEST(imports),
-      TEST(run_files), TEST(schedules))
+      TEST(run_files), TEST(other_machines), TEST(schedules))

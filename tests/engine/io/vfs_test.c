@@ -85,6 +85,17 @@ static void profiles_are_read_as_the_aws_tools_read_them(void)
     assert_lacks(err.message, "hush");
 }
 
+/* The C library refuses this name without asking anyone. */
+static void a_host_that_is_not_found_is_named_on_every_try(void)
+{
+    struct dq_error err;
+    struct vfs_entry entry;
+    clearenv();
+    assert_refused(vfs_look(new_vfs(), test_arena(), "https://a..b/x", &entry, &err),
+                   "cannot reach a..b: ");
+    assert_contains(err.message, "(tried 3 times)");
+}
+
 static const char *describe(struct entry_list entries)
 {
     const char *line = "";
@@ -142,4 +153,5 @@ static void a_listing_is_whole_or_refused(void)
 }
 
 TESTS(TEST(a_folder_is_listed_in_order_from_a_name_on), TEST(other_schemes_are_refused_by_name),
-      TEST(a_listing_is_whole_or_refused), TEST(profiles_are_read_as_the_aws_tools_read_them))
+      TEST(a_listing_is_whole_or_refused), TEST(a_host_that_is_not_found_is_named_on_every_try),
+      TEST(profiles_are_read_as_the_aws_tools_read_them))

@@ -11,6 +11,7 @@ static void a_folder_is_its_files_in_order_with_columns_matched_by_name(void)
     test_write("parts/part-2.csv", "a,b\n1,x\n2,y\n");
     test_write("parts/part-3.csv", "a,b\n");
     test_write("parts/_SUCCESS", "");
+    test_write("parts/outbox/20261201T040211Z-0.dqrun", "no data");
     test_write("parts/.part-2.csv.crc", "x");
     test_write("parts/_drafts/part-4.csv", "a,b\n9,z\n");
     struct table_read read = read_file(test_path("parts"), "");
