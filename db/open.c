@@ -5,6 +5,7 @@
 
 #include "db/migrations.h"
 #include "db/private_copy.h"
+#include "model/base/url.h"
 
 enum {
     LOCK_RETRY_MS = 10,
@@ -194,6 +195,11 @@ dq_status history_open_cached(const char *path, enum history_mode mode, const at
                               struct dq_error *err)
 {
     *out = NULL;
+    if (path_is_url(path))
+        return dq_fail(
+            err,
+            "%s: a history is a file of this machine; the option 'outbox' takes runs elsewhere",
+            path);
     struct history *history = calloc(1, sizeof *history);
     if (!history)
         return dq_no_memory(err);

@@ -45,3 +45,7 @@ def test_a_quarantined_copy_stands_in_only_for_an_object_that_is_gone(dqview, bu
     assert "quarantined copy" in dqview("revalidate", "orders", status=1).stderr
     proxy.inject(answer(s3_error(403, "AccessDenied")))
     assert "out of reach" in dqview("revalidate", "orders", status=2).stderr
+
+
+def test_a_history_cannot_be_in_a_bucket(dqview, bucket):
+    assert "--outbox" in dqview("runs", "--history", bucket.url("h.db"), status=2).stderr

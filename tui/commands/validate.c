@@ -232,7 +232,7 @@ const struct command validate_command = {
     .name = "validate",
     .usage = "DATA... --schema FILE",
     .summary =
-        "Validate a partition (files, a folder, -), or each match of {partition}, and record it.",
+        "Validate a partition (files, a table, an address, -), or each match of {partition}.",
     .min_arguments = 1,
     .max_arguments = ANY_NUMBER,
     .request_options = OPTIONS_PUBLIC,
