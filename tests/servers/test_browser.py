@@ -1,4 +1,4 @@
-"""The browser on a real terminal, with a history whose data is in a bucket."""
+"""The browser on a real terminal, with a history whose data is in a bucket or a database."""
 
 import os
 import pty
@@ -7,6 +7,7 @@ import subprocess
 import time
 from contextlib import contextmanager
 
+from databases import Duckdb, Postgres
 from sample import orders
 
 
@@ -48,3 +49,29 @@ def test_v_shows_the_host_and_then_validates_the_repair(dqview, bucket, proxy):
         ("passed", 300),
         ("failed", 200),
     ]
+
+
+def fail_and_repair(dqview, db):
+    db.run("CREATE TABLE t AS SELECT -1::int8 AS id")
+    schema = {"name": "orders", "columns": [{"name": "id", "type": "Int64", "checks": ["min=0"]}]}
+    dqview("validate", db.source, "--schema", dqview.write("t.json", schema), status=1)
+    db.run("UPDATE t SET id = 1")
+
+
+def test_v_shows_a_databases_host_first(dqview, postgres_server):
+    db = Postgres(dqview, postgres_server)
+    fail_and_repair(dqview, db)
+    with browser(dqview) as press:
+        press("", "orders")
+        press("2\r", "not asked")
+        press("v", db.source.split("@")[1].split("/")[0])
+        assert len(dqview.json("runs")) == 1
+        press("y\r", "passed")
+    assert [run["status"] for run in dqview.json("runs")] == ["passed", "failed"]
+
+
+def test_a_duckdb_file_is_not_read_unasked(dqview):
+    fail_and_repair(dqview, Duckdb(dqview.folder / "shop.duckdb"))
+    with browser(dqview) as press:
+        press("", "orders")
+        press("2\r", "not asked")
