@@ -3,6 +3,7 @@
 
 #include "engine/batch/source.h"
 #include "engine/io/blob.h"
+#include "model/base/encodings.h"
 
 enum {
     RECORD_SIZE_LIMIT = 64 << 20,
@@ -62,8 +63,3 @@ int64_t count_lines(struct bytes text, char newline);
 /* Refuses `text`, which starts on `line`, unless it is UTF-8. */
 DQ_CHECKED dq_status blob_require_utf8(const struct blob *blob, struct bytes text, int64_t line,
                                        char newline, struct dq_error *err);
-
-static inline size_t byte_order_mark_size(struct bytes text)
-{
-    return text.size >= 3 && memcmp(text.data, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-}

@@ -1,6 +1,5 @@
 #include "engine/io/editor.h"
 
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -57,27 +56,14 @@ static dq_status edit(struct arena *arena, const struct editing *editing, const 
     return file_read(path, editing->limit, out, err);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status;
-    (void)kind;
-    (void)place;
-    return remove(path);
-}
-
 dq_status editor_run(const struct editing *editing, struct buffer *out, struct dq_error *err)
 {
-    enum { OPEN_FOLDERS = 8 };
     struct arena arena = {0};
     const char *path = NULL;
     dq_status rc = file_write_private(&arena, editing->name, editing->text, &path, err);
     if (rc == DQ_OK)
         rc = edit(&arena, editing, path, out, err);
-    /* With the editor's backups and swap files. */
-    const char *folder = path ? path_folder(&arena, path) : NULL;
-    if (folder)
-        nftw(folder, remove_entry, OPEN_FOLDERS,
-             FTW_DEPTH | FTW_PHYS); // NOLINT(concurrency-mt-unsafe)
+    file_remove_private(path); /* with the editor's backups and swap files */
     arena_free(&arena);
     return rc;
 }

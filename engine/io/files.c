@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -89,6 +90,21 @@ dq_status file_write_private(struct arena *arena, const char *name, struct bytes
     dq_status rc = file_write_all(fd, *path, contents.data, contents.size, err);
     close(fd);
     return rc;
+}
+
+static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place)
+{
+    (void)about, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
+void file_remove_private(const char *path)
+{
+    enum { OPEN_FOLDERS = 8 };
+    char folder[PATH_MAX];
+    if (path && snprintf(folder, sizeof folder, "%s", path) < PATH_MAX && path_go_up(folder))
+        nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
 dq_status file_open_scratch(int *fd, struct dq_error *err)

@@ -27,6 +27,9 @@ DQ_CHECKED dq_status file_write_private(struct arena *arena, const char *name,
                                         struct bytes contents, const char **path,
                                         struct dq_error *err);
 
+/* Removes the folder of such a file, and all that has come into it. Takes NULL. */
+void file_remove_private(const char *path);
+
 /* `path` made absolute against `folder` (NULL: the current one). It need not exist, and links are
  * not followed: a `latest` link must mean its new target on the next run. An address stays, but
  * that one of the web gets its spaces escaped. */

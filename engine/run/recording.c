@@ -41,9 +41,7 @@ static dq_status name_file(const char *outbox, struct run *run, const struct run
     if (!*outbox)
         return dq_fail(err, "the option 'outbox' names no folder");
     const char *name = run_file_name(&run->arena, run, id);
-    const char *slash = outbox[strlen(outbox) - 1] == '/' ? "" : "/";
-    const char *path = name ? arena_printf(&run->arena, "%s%s%s", outbox, slash, name) : NULL;
-    return path ? path_absolute(&run->arena, NULL, path, out, err) : dq_no_memory(err);
+    return name ? path_absolute(&run->arena, outbox, name, out, err) : dq_no_memory(err);
 }
 
 static dq_status post(const struct request *request, const struct run_context *context,

@@ -217,8 +217,8 @@ static dq_status open_file(struct file_set *set, const struct listed_file *file,
                                &part->source, err);
     if (file_is_sqlite(path))
         return sqlite_open(path, request, &set->spool, &part->source, err);
-    DQ_TRY(unpack_file(set->vfs, &file->entry, request->location.encoding, &set->spool,
-                       request->progress, &part->blob, err));
+    DQ_TRY(unpack_file(set->vfs, &set->base.arena, &file->entry, request->location.encoding,
+                       &set->spool, request->progress, &part->blob, err));
     if (is_rowless_part(set, file, &part->blob))
         return DQ_OK;
     return format_open(&part->blob, request, &part->source, &part->has_fixed_columns, err);

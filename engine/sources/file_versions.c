@@ -18,15 +18,10 @@ static void add_to_version(struct location_version *version, uint64_t *digest,
     version->touched = DQ_MAX(version->touched, touched);
 }
 
-static dq_status add_file(const struct vfs_entry *file, struct location_version *version,
-                          struct dq_error *err)
+dq_status file_add_to_version(const char *path, const char *log_ending,
+                              struct location_version *version, struct dq_error *err)
 {
-    const char *path = file->path;
-    if (file->etag) {
-        version->exact = hash_mix(version->exact ^ file->inode) ^ hash_bytes(bytes_of(file->etag));
-        return DQ_OK;
-    }
-    bool is_database = file_is_sqlite(path);
+    bool is_database = log_ending != NULL;
     struct stat about;
     if (stat(path, &about) != 0 || faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) != 0)
         return dq_fail_errno(err, "%s", path);
@@ -35,10 +30,21 @@ static dq_status add_file(const struct vfs_entry *file, struct location_version 
     add_to_version(version, is_database ? &version->shared : &version->exact, &about);
     /* A database's latest writes may be in its log, which lies beside the file that links lead to.
      * An empty one may be a reader's. */
-    char real[PATH_MAX], log[PATH_MAX + sizeof "-wal"];
-    if (is_database && realpath(path, real) && snprintf(log, sizeof log, "%s-wal", real) > 0 &&
-        stat(log, &about) == 0 && about.st_size > 0)
+    char real[PATH_MAX], log[PATH_MAX + NAME_MAX];
+    if (is_database && realpath(path, real) &&
+        snprintf(log, sizeof log, "%s%s", real, log_ending) > 0 && stat(log, &about) == 0 &&
+        about.st_size > 0)
         add_to_version(version, &version->shared, &about);
+    return DQ_OK;
+}
+
+static dq_status add_file(const struct vfs_entry *file, struct location_version *version,
+                          struct dq_error *err)
+{
+    if (!file->etag)
+        return file_add_to_version(file->path, file_is_sqlite(file->path) ? "-wal" : NULL, version,
+                                   err);
+    version->exact = hash_mix(version->exact ^ file->inode) ^ hash_bytes(bytes_of(file->etag));
     return DQ_OK;
 }
 

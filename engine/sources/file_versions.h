@@ -15,3 +15,7 @@ DQ_CHECKED dq_status files_fingerprint(const struct source_request *request,
 DQ_CHECKED dq_status file_list_fingerprint(const struct file_list *list,
                                            const struct source_request *request,
                                            struct fingerprint *out, struct dq_error *err);
+
+/* Adds one file of this machine. With a `log_ending` it is a database, whose tables share it. */
+DQ_CHECKED dq_status file_add_to_version(const char *path, const char *log_ending,
+                                         struct location_version *version, struct dq_error *err);

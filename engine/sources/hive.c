@@ -7,14 +7,6 @@
 #include "engine/io/files.h"
 #include "model/base/encodings.h"
 
-void hive_unescape(char *text)
-{
-    char *to = text;
-    while (*text)
-        text += percent_decode_one(text, to++);
-    *to = '\0';
-}
-
 static bool is_utf8(const char *text)
 {
     return utf8_valid_prefix(bytes_of(text)) == strlen(text);
@@ -27,8 +19,8 @@ static dq_status add_folder(json_t *values, char *folder, const struct hint_inde
     if (!value || value == folder)
         return DQ_OK;
     *value++ = '\0';
-    hive_unescape(folder);
-    hive_unescape(value);
+    percent_decode(folder);
+    percent_decode(value);
     if (required_in && !hint_find(required_in, folder))
         return DQ_OK;
     if (!is_utf8(folder) || !is_utf8(value))
@@ -68,7 +60,7 @@ static bool is_sensitive_key(struct bytes written, const struct hint_index *hint
 {
     char key[NAME_MAX + 1];
     snprintf(key, sizeof key, "%.*s", (int)written.size, written.data);
-    hive_unescape(key);
+    percent_decode(key);
     return hint_is_sensitive(hints, key);
 }
 

@@ -6,9 +6,6 @@
 
 #define HIVE_NULL "__HIVE_DEFAULT_PARTITION__"
 
-/* Decodes the percent escapes of a key or a value, in place. */
-void hive_unescape(char *text);
-
 /* The keys and values of a file's folders, as an object of texts and nulls, or NULL. Those
  * below the folder that was named all count; those above it only if a hint names them. */
 DQ_CHECKED dq_status hive_values(struct arena *arena, const struct listed_file *file,

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <iconv.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -269,18 +268,14 @@ static dq_status copy_pipe(struct unpacking job, const char *path, struct blob *
 }
 
 /* The member's name ends the blob's, so that it tells the format. */
-static dq_status copy_member(struct unpacking job, struct vfs *vfs, struct blob *out,
+static dq_status copy_member(struct unpacking job, struct arena *arena, struct blob *out,
                              struct dq_error *err)
 {
-    char *name = NULL;
     dq_status rc = zip_member_open(job.blob, job.progress, &job.member, err);
-    if (rc == DQ_OK)
-        rc = asprintf(&name, "%s: %s", job.blob->name, zip_member_name(job.member)) < 0
-                 ? dq_no_memory(err)
-                 : vfs_remember(vfs, "the name of a zip's member", name, free, err);
-    job.name = name;
-    if (rc == DQ_OK)
-        rc = copy_to_spool(job, out, err);
+    if (rc == DQ_OK) {
+        job.name = arena_printf(arena, "%s: %s", job.blob->name, zip_member_name(job.member));
+        rc = job.name ? copy_to_spool(job, out, err) : dq_no_memory(err);
+    }
     zip_member_close(job.member);
     return rc;
 }
@@ -296,9 +291,9 @@ static dq_status read_magic(const struct blob *blob, char space[CODEC_MAGIC_SIZE
 }
 
 /* A zip's directory is at its end, so one from a pipe is copied whole, and then its member. */
-dq_status unpack_file(struct vfs *vfs, const struct vfs_entry *file, const char *encoding,
-                      struct spool *spool, struct progress *progress, struct blob *out,
-                      struct dq_error *err)
+dq_status unpack_file(struct vfs *vfs, struct arena *arena, const struct vfs_entry *file,
+                      const char *encoding, struct spool *spool, struct progress *progress,
+                      struct blob *out, struct dq_error *err)
 {
     struct unpacking job = {.encoding = encoding, .spool = spool, .progress = progress};
     bool is_pipe = file->kind != ENTRY_FILE;
@@ -310,7 +305,7 @@ dq_status unpack_file(struct vfs *vfs, const struct vfs_entry *file, const char 
     job.name = stored.name;
     job.blob = &stored;
     if (zip_starts(magic))
-        return copy_member(job, vfs, out, err);
+        return copy_member(job, arena, out, err);
     bool is_ready =
         is_pipe || (!stream_codec_by_magic(magic) && (!encoding || format_is_binary(&stored)));
     return is_ready ? DQ_OK : copy_to_spool(job, out, err);

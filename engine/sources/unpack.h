@@ -4,7 +4,7 @@
 #include "engine/io/vfs/vfs.h"
 
 /* Copies `file` to the spool if it is a pipe, is compressed, is a zip of one file or is text in an
- * `encoding`; else the blob is the file itself. Borrows its path, `vfs` and `spool`. */
-DQ_CHECKED dq_status unpack_file(struct vfs *vfs, const struct vfs_entry *file,
+ * `encoding`; else the blob is the file itself. Borrows its path, `vfs`, `arena` and `spool`. */
+DQ_CHECKED dq_status unpack_file(struct vfs *vfs, struct arena *arena, const struct vfs_entry *file,
                                  const char *encoding, struct spool *spool,
                                  struct progress *progress, struct blob *out, struct dq_error *err);

@@ -141,14 +141,14 @@ bool arena_adopt(struct arena *arena, void *value, void (*release)(void *value))
     return true;
 }
 
-static void release_json(void *json)
+void arena_release_json(void *json)
 {
     json_decref(json);
 }
 
 json_t *arena_keep(struct arena *arena, json_t *json)
 {
-    return json && arena_adopt(arena, json, release_json) ? json : NULL;
+    return json && arena_adopt(arena, json, arena_release_json) ? json : NULL;
 }
 
 void arena_reset(struct arena *arena)

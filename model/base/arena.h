@@ -39,6 +39,8 @@ json_t *arena_keep(struct arena *arena, json_t *json);
  * it does so now, and returns false. */
 DQ_CHECKED bool arena_adopt(struct arena *arena, void *value, void (*release)(void *value));
 
+void arena_release_json(void *json); /* json_decref, as such a `release` */
+
 /* Forgets everything but keeps the blocks, so that a loop over batches stops allocating. */
 void arena_reset(struct arena *arena);
 void arena_free(struct arena *arena);

@@ -22,6 +22,11 @@ static inline size_t utf8_cut(struct bytes text, size_t most)
     return size;
 }
 
+static inline size_t byte_order_mark_size(struct bytes text)
+{
+    return text.size >= 3 && memcmp(text.data, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+}
+
 void utf8_append(struct buffer *out, uint32_t code_point);
 
 /* Decodes the byte that starts `text`, and returns its length there: 3 for %3A, else 1. A % that
@@ -32,6 +37,15 @@ static inline size_t percent_decode_one(const char *text, char *out)
     long byte = coded ? strtol((char[]){text[1], text[2], '\0'}, NULL, 16) : 0;
     *out = (char)(byte ? byte : *text);
     return byte ? 3 : 1;
+}
+
+/* The same for a whole text, in place. */
+static inline void percent_decode(char *text)
+{
+    char *to = text;
+    while (*text)
+        text += percent_decode_one(text, to++);
+    *to = '\0';
 }
 
 /* --- Base64 with padding and no line breaks (RFC 4648). */

@@ -3,6 +3,7 @@
 #define DQ_JSON_WRAPPER
 #include <ctype.h>
 
+#include "model/base/encodings.h"
 #include "model/base/json.h"
 
 enum { LOAD_FLAGS = JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL };
@@ -174,8 +175,7 @@ static dq_status parse_blanked(struct blanking *state, struct bytes text, json_t
 dq_status dq_json_parse(struct bytes text, json_t **out, struct dq_error *err)
 {
     *out = NULL;
-    if (text.size >= 3 && memcmp(text.data, "\xEF\xBB\xBF", 3) == 0)
-        text = (struct bytes){text.data + 3, text.size - 3};
+    bytes_skip(&text, byte_order_mark_size(text));
     struct blanking state = {0};
     dq_status rc = blank_numbers(&state, text, err);
     if (rc == DQ_OK)

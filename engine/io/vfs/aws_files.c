@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "model/base/encodings.h"
+
 struct parsing {
     json_t *sections, *section;
     struct bytes outer; /* the latest key that has no value, and so may have keys below it */
@@ -59,8 +61,7 @@ dq_status aws_file_parse(struct bytes text, json_t *sections, struct dq_error *e
 {
     struct parsing parsing = {.sections = sections};
     dq_status rc = DQ_OK;
-    if (text.size >= 3 && memcmp(text.data, "\xEF\xBB\xBF", 3) == 0)
-        bytes_skip(&text, 3);
+    bytes_skip(&text, byte_order_mark_size(text));
     for (size_t number = 1; rc == DQ_OK && text.size > 0; number++) {
         const char *start = text.data, *end = memchr(start, '\n', text.size);
         size_t size = end ? (size_t)(end - start) + 1 : text.size;

@@ -22,11 +22,6 @@ static dq_status list(struct vfs *vfs, struct arena *arena, const char *folder, 
     return DQ_OK;
 }
 
-static void release_json(void *json)
-{
-    json_decref(json);
-}
-
 /* Lists it, and remembers the names as the keys of an object. That has "/" if there are more, and
  * "" if there is any key. After a refusal it is empty. */
 static dq_status note_names(struct vfs *vfs, struct arena *arena, struct s3_listing *listing,
@@ -45,7 +40,7 @@ static dq_status note_names(struct vfs *vfs, struct arena *arena, struct s3_list
         return rc;
     *out = names;
     DQ_TRY(is_short ? dq_no_memory(err)
-                    : vfs_remember(vfs, key, json_incref(names), release_json, err));
+                    : vfs_remember(vfs, key, json_incref(names), arena_release_json, err));
     return rc;
 }
 

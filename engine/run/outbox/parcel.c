@@ -4,10 +4,10 @@
 
 #include <sodium.h>
 
+#include "model/base/encodings.h"
 #include "model/base/members.h"
 #include "model/watch/measures.h"
 
-#define BASE64 sodium_base64_VARIANT_ORIGINAL
 #define FIELD(type, name, field_kind, json_kind, is_required)                                      \
     {                                                                                              \
         {.key = #name, .kind = (json_kind), .required = (is_required)}, field_kind,                \
@@ -160,11 +160,8 @@ static json_t *packed_measures(const struct measures *measures)
     if (!measures)
         return json_null();
     measures_pack(&packed, measures);
-    size_t room = sodium_base64_encoded_len(packed.size, BASE64);
     text.failed = packed.failed;
-    if (buffer_reserve(&text, room))
-        text.size = strlen(sodium_bin2base64(text.data, room, (const unsigned char *)packed.data,
-                                             packed.size, BASE64));
+    base64_encode(&text, buffer_bytes(&packed));
     buffer_free(&packed);
     return dq_json_from_buffer(&text);
 }
@@ -279,6 +276,7 @@ static dq_status read_lists(const json_t *json, struct run *run, struct dq_error
     return rc;
 }
 
+/* base64_decode would pass over what follows the padding. */
 static dq_status read_measures(const json_t *json, struct run *run, struct dq_error *err)
 {
     struct bytes text = dq_json_bytes(json);
@@ -286,8 +284,8 @@ static dq_status read_measures(const json_t *json, struct run *run, struct dq_er
     unsigned char *packed = ARENA_RAW(&run->arena, unsigned char, text.size);
     if (!packed || !(run->measures = ARENA_NEW(&run->arena, struct measures, 1)))
         return dq_no_memory(err);
-    if (text.size == 0 ||
-        sodium_base642bin(packed, text.size, text.data, text.size, NULL, &size, NULL, BASE64) != 0)
+    if (text.size == 0 || sodium_base642bin(packed, text.size, text.data, text.size, NULL, &size,
+                                            NULL, sodium_base64_VARIANT_ORIGINAL) != 0)
         return dq_fail(err, "'measures' must be base64");
     return measures_unpack(&run->arena, (struct bytes){(const char *)packed, size}, run->measures,
                            err);

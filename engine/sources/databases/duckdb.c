@@ -1,6 +1,4 @@
 /* A DuckDB file as a kind of location. */
-#include <ftw.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -11,7 +9,6 @@
 #include "engine/io/sqlite_link.h"
 #include "engine/sources/databases/duckdb_scan.h"
 #include "engine/sources/file_versions.h"
-#include "model/base/hash.h"
 #include "model/base/url.h"
 
 enum { DEFAULT_TIMEOUT = 10, FIRST_MEMORY = 64 << 20, MEMORY_FACTOR = 4 };
@@ -35,24 +32,10 @@ static dq_status take_version(const struct source_request *request, struct locat
                               struct dq_error *err)
 {
     const char *path = request->location.paths[0];
-    struct stat file, log = {0};
     if (path_is_url(path))
         return dq_fail(err, "%s: a DuckDB file must be on this machine", path);
-    if (stat(path, &file) != 0 || access(path, R_OK) != 0)
-        return dq_fail_errno(err, "%s", path);
-    char *real = realpath(path, NULL), *log_path = NULL;
-    bool is_named = real && asprintf(&log_path, "%s.wal", real) > 0;
-    if (is_named && stat(log_path, &log) != 0)
-        log = (struct stat){0};
-    free(real);
-    free(is_named ? log_path : NULL);
-    *out = (struct location_version){
-        .exact = hash_bytes(bytes_of(path)),
-        .shared = hash_mix(file_version(&file)) ^ file_version(&log),
-        .has_shared = true,
-        .touched = DQ_MAX(file.st_ctim.tv_sec * NANOS_PER_SECOND + file.st_ctim.tv_nsec,
-                          log.st_ctim.tv_sec * NANOS_PER_SECOND + log.st_ctim.tv_nsec)};
-    return is_named ? DQ_OK : dq_no_memory(err);
+    *out = (struct location_version){0};
+    return file_add_to_version(path, ".wal", out, err);
 }
 
 /* --- Reading */
@@ -130,13 +113,6 @@ static dq_status read_within_memory(struct duckdb_scan *scan, const struct sourc
     }
 }
 
-static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place)
-{
-    (void)about, (void)kind, (void)place;
-    remove(path);
-    return 0;
-}
-
 static bool may_quote_value(const char *message)
 {
     return strstr(message, "Conversion Error") || strstr(message, "Invalid Input Error") ||
@@ -165,8 +141,7 @@ static dq_status read_table(const struct source_request *request, bool sends_row
     scan.setting.scratch = marker ? path_folder(&arena, marker) : NULL;
     if (rc == DQ_OK)
         rc = read_within_memory(&scan, request, out, err);
-    if (scan.setting.scratch)
-        nftw(scan.setting.scratch, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    file_remove_private(marker);
     if (rc == DQ_INVALID && !database_may_quote(request) && may_quote_value(err->message))
         dq_error_set(err, "a value does not suit the query");
     if (rc == DQ_INVALID || rc == DQ_IO)

@@ -91,8 +91,8 @@ static bool make_namespace(Lmid_t *out)
     return libc && dlinfo(libc, RTLD_DI_LMID, out) == 0;
 }
 
-/* conda's build needs a newer libstdc++ than the one that snappy has brought into this process, so
- * it loads only in a namespace of its own. */
+/* conda's build needs a newer libstdc++ than the system's. Where this process has that already, it
+ * loads only in a namespace of its own. */
 static dq_status load_entry(struct arena *arena, adbc_entry **out, struct dq_error *err)
 {
     const char *files[4] = {0};

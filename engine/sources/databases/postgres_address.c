@@ -74,10 +74,7 @@ static dq_status add_escaped(struct reading *reading, const char *key, char *val
     if (!option || !value)
         return dq_fail(reading->err, "libpq does not know one of its parameters; in a password, "
                                      "write & as %%26 and ? as %%3F");
-    char *decoded = value;
-    for (const char *at = value; *at; decoded++)
-        at += percent_decode_one(at, decoded);
-    *decoded = '\0';
+    percent_decode(value);
     return option->val ? DQ_OK : add_option(reading, option, value);
 }
 

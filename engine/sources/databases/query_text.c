@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 
-#include "engine/formats/window.h"
 #include "engine/sources/pattern.h"
+#include "model/base/encodings.h"
 
 const char *sql_unquote(const char *text, struct buffer *out)
 {

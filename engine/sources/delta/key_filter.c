@@ -2,6 +2,7 @@
 
 #include "engine/sources/hive.h"
 #include "engine/sources/pattern.h"
+#include "model/base/encodings.h"
 
 static dq_status find_key(const struct snapshot *snapshot, const char *name, size_t *out,
                           struct dq_error *err)
@@ -28,7 +29,7 @@ static dq_status split_name(const struct snapshot *snapshot, char *name, size_t 
         return dq_fail(err, "%s: a partition of a Delta table is named key=value, not '%s'",
                        snapshot->root, name);
     *(*value)++ = '\0';
-    hive_unescape(name);
+    percent_decode(name);
     return find_key(snapshot, name, key, err);
 }
 
@@ -37,7 +38,7 @@ static dq_status parse_condition(struct arena *arena, const struct snapshot *sna
 {
     char *value = NULL;
     DQ_TRY(split_name(snapshot, name, &out->key, &value, err));
-    hive_unescape(value);
+    percent_decode(value);
     const struct field *column = delta_key(&snapshot->schema, out->key);
     dq_status rc = partition_value_spell(arena, &column->type, bytes_of(value), &out->value, err);
     if (rc == DQ_INVALID)
@@ -106,7 +107,7 @@ static dq_status read_marked(const struct snapshot *snapshot, char *name, struct
                    ? DQ_OK
                    : dq_fail(err, "%s: the Delta table has no partition columns", snapshot->root);
     DQ_TRY(split_name(snapshot, name, &form->key, &value, err));
-    hive_unescape(value);
+    percent_decode(value);
     for (const char *at = value; (at = strstr(at, PATTERN_MARKER)); at++) {
         if (form->markers++ == 0)
             form->before = (struct bytes){value, (size_t)(at - value)};

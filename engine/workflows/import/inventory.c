@@ -42,8 +42,7 @@ dq_status inventory_read(const struct inventory *inventory, const struct found_f
     if (!path_is_url(file->path))
         return vfs_read(inventory->vfs, file->path, IMPORTED_FILE_LIMIT, out, err);
     void *space = buffer_extend(out, (size_t)file->size);
-    return space ? file_read_at(inventory->spool.fd, file->path, file->start, space,
-                                (size_t)file->size, err)
+    return space ? spool_read_at(&inventory->spool, file->start, space, (size_t)file->size, err)
                  : dq_no_memory(err);
 }
 
