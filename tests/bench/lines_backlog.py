@@ -1,0 +1,5 @@
+"""A year of daily files."""
+
+from timing import Lines
+
+LINES: Lines = {}

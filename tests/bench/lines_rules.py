@@ -1,0 +1,5 @@
+"""Thousands of rules."""
+
+from timing import Lines
+
+LINES: Lines = {}

@@ -1,0 +1,5 @@
+"""Storing orders."""
+
+from timing import Lines
+
+LINES: Lines = {}
