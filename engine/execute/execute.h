@@ -1,6 +1,7 @@
 /* Runs a plan over a source. No result depends on the number of threads. */
 #pragma once
 
+#include "engine/io/turns.h"
 #include "engine/rules/plan.h"
 
 /* Shaped rows with their verdicts. */
@@ -13,6 +14,8 @@ struct judged_batch {
     /* Only for a visitor. For each rule, 1 where it tested the row; NULL if it tested all. */
     const uint8_t *const *tested;
     const uint8_t *dropped; /* 1 where the row leaves the result; NULL if none does */
+    size_t worker;          /* below `visitors` */
+    struct turn turn;       /* its piece's */
 };
 
 typedef dq_status batch_visitor(void *context, const struct judged_batch *judged,
@@ -45,6 +48,9 @@ struct execute_options {
      * judges then runs on the caller's thread alone. */
     batch_visitor *visit;
     void *context;
+    /* If set, up to so many workers judge and visit at once. Each sees a piece's batches in order,
+     * and then one of no rows. What must follow the source's order, it does after turn_await. */
+    size_t visitors;
 };
 
 /* Fills in the run's rows, failed_rows, rules, columns, key and gone, in the run's own arena. */

@@ -13,6 +13,7 @@ struct pass_worker {
 struct crew {
     const struct pass *pass;
     struct pass_worker *workers;
+    struct turns turns;
 };
 
 static dq_status start_worker(const struct pass *pass, struct pass_worker *worker,
@@ -24,9 +25,10 @@ static dq_status start_worker(const struct pass *pass, struct pass_worker *worke
     return shaper_open(&worker->shaper, pass->plan, pass->source, pass->needed, err);
 }
 
-static dq_status read_piece(void *context, size_t number, size_t piece, struct dq_error *err)
+static dq_status read_piece(const struct crew *crew, size_t number, struct turn turn,
+                            struct dq_error *err)
 {
-    const struct crew *crew = context;
+    size_t piece = turn.item;
     const struct pass *pass = crew->pass;
     struct pass_worker *worker = &crew->workers[number];
     if (!worker->evaluator)
@@ -36,7 +38,8 @@ static dq_status read_piece(void *context, size_t number, size_t piece, struct d
                           .piece = piece,
                           .row_number = pass->piece_starts ? pass->piece_starts[piece] : 0,
                           .evaluator = worker->evaluator,
-                          .arena = &worker->arena};
+                          .arena = &worker->arena,
+                          .turn = turn};
     do {
         chunk.first_row += (int64_t)chunk.batch.rows;
         chunk.row_number += (int64_t)chunk.batch.rows;
@@ -51,12 +54,19 @@ static dq_status read_piece(void *context, size_t number, size_t piece, struct d
     return DQ_OK;
 }
 
+static dq_status take_piece(void *context, size_t number, size_t piece, struct dq_error *err)
+{
+    struct crew *crew = context;
+    struct turn turn = {crew->pass->takes_turns ? &crew->turns : NULL, piece};
+    return turn_end(turn, read_piece(crew, number, turn, err), err);
+}
+
 dq_status pass_run(const struct pass *pass, struct dq_error *err)
 {
-    struct crew crew = {pass, calloc(pass->workers, sizeof *crew.workers)};
+    struct crew crew = {pass, calloc(pass->workers, sizeof *crew.workers), TURNS_INITIALIZER};
     if (!crew.workers)
         return dq_no_memory(err);
-    dq_status rc = parallel_for(pass->source->n_pieces, pass->workers, read_piece, &crew, err);
+    dq_status rc = parallel_for(pass->source->n_pieces, pass->workers, take_piece, &crew, err);
     for (size_t i = 0; i < pass->workers; i++) {
         shaper_close(&crew.workers[i].shaper);
         if (crew.workers[i].evaluator)

@@ -1,6 +1,7 @@
 /* One reading of a source: its pieces are shaped on worker threads and handed to a visitor. */
 #pragma once
 
+#include "engine/io/turns.h"
 #include "engine/rules/plan.h"
 
 /* A batch of shaped rows, and the memory of the worker that holds it. */
@@ -12,6 +13,7 @@ struct chunk {
     const int64_t *row_numbers; /* in its place, for rows that are not consecutive */
     struct evaluator *evaluator;
     struct arena *arena; /* reset for each batch */
+    struct turn turn;    /* its piece's */
 };
 
 /* Each piece ends with a chunk of no rows. */
@@ -23,6 +25,7 @@ struct pass {
     const bool *needed;          /* for each of the plan's columns */
     const int64_t *piece_starts; /* optional: the rows before each piece */
     size_t workers;              /* with 1, chunks arrive in the source's order */
+    bool takes_turns;            /* with more, a visitor may await its chunk's turn */
     struct progress *progress;   /* each piece is one step */
     chunk_visitor *visit;
     void *context;

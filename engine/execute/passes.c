@@ -129,13 +129,15 @@ static dq_status judge_chunk(void *context, const struct chunk *chunk, struct dq
         DQ_TRY(leave_out_unreadable(chunk, execution->hiding, execution->n_hiding, &judging.shown,
                                     err));
     DQ_TRY(each_task(execution, chunk, judge_task, &judging, err));
-    if (rows == 0)
-        return DQ_OK;
     struct judged_batch judged = {.batch = &chunk->batch,
                                   .piece = execution->first_piece + chunk->piece,
                                   .first_row = chunk->first_row,
                                   .failures = judging.failures,
-                                  .tested = judging.tested};
+                                  .tested = judging.tested,
+                                  .worker = chunk->worker,
+                                  .turn = chunk->turn};
+    if (rows == 0)
+        return options->visitors ? options->visit(options->context, &judged, err) : DQ_OK;
     DQ_TRY(
         tally_add_rows(&judge->tally, chunk->arena, rows, judged.failures, &judged.dropped, err));
     if (!judge->evidence)
@@ -184,11 +186,16 @@ static dq_status run_pass(struct execution *execution, enum pass_kind kind, stru
         if (execution->runs[i])
             task_mark_columns(&execution->tasks[i], needed);
     }
+    size_t workers = setting->spill.workers;
+    bool visits = judges && execution->options.visit;
+    if (visits)
+        workers = DQ_MIN(workers, DQ_MAX(execution->options.visitors, 1));
     struct pass pass = {.plan = plan,
                         .source = setting->source,
                         .needed = needed,
                         .piece_starts = setting->piece_starts,
-                        .workers = judges && execution->options.visit ? 1 : setting->spill.workers,
+                        .workers = workers,
+                        .takes_turns = visits,
                         .progress = setting->spill.progress,
                         .visit = judges ? judge_chunk : survey_chunk,
                         .context = execution};

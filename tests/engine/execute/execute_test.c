@@ -255,6 +255,50 @@ static void a_source_that_grows_between_passes_is_an_error(void)
     frame_free(frame);
 }
 
+enum { VISITORS = 3, MANY_ROWS = 600 };
+
+struct relay {
+    struct buffer held[VISITORS], all;
+    size_t failing_piece;
+};
+
+static dq_status relay_rows(void *context, const struct judged_batch *judged, struct dq_error *err)
+{
+    struct relay *relay = context;
+    struct buffer *held = &relay->held[judged->worker];
+    if (judged->piece >= relay->failing_piece)
+        return dq_fail(err, "piece %zu", judged->piece);
+    if (judged->batch->rows > 0)
+        return list_kept(held, judged, err);
+    DQ_TRY(turn_await(judged->turn, err));
+    buffer_append(&relay->all, held->data, held->size);
+    buffer_free(held);
+    return DQ_OK;
+}
+
+static void several_visitors_hand_over_in_order_until_one_fails(void)
+{
+    struct dq_error err;
+    int64_t values[MANY_ROWS];
+    for (int64_t i = 0; i < MANY_ROWS; i++)
+        values[i] = i;
+    struct frame *frame = frame_new();
+    frame_vector(frame, "a",
+                 (struct vector){.type = frame_type("Int64"), .length = MANY_ROWS, .ints = values});
+    frame_rule(frame, PRIMITIVE_ROW, "a % 5 > 0", "")->drops = true;
+    struct relay relay = {.failing_piece = SIZE_MAX};
+    struct execute_options options = {
+        .threads = 7, .visit = relay_rows, .context = &relay, .visitors = VISITORS};
+    frame_run(frame, options);
+    assert_string_equal(arena_take_text(test_arena(), &relay.all), stored(frame));
+    relay = (struct relay){.failing_piece = 100};
+    assert_refused(execute(&frame->plan, frame_source(frame), &options, frame_new_run(frame), &err),
+                   "piece 100");
+    assert_string_equal(strrchr(buffer_text(&relay.all), '2'), "299 ");
+    buffer_free(&relay.all);
+    frame_free(frame);
+}
+
 TESTS(TEST(a_null_result_is_neither_tested_nor_failed),
       TEST(failed_rows_are_those_that_break_a_failed_rule),
       TEST(dropped_rows_are_counted_once_and_shown_to_the_visitor),
@@ -265,4 +309,5 @@ TESTS(TEST(a_null_result_is_neither_tested_nor_failed),
       TEST(each_pass_reads_only_the_columns_that_it_needs), TEST(rows_are_numbered_across_pieces),
       TEST(order_carries_over_batches_pieces_and_nulls),
       TEST(progress_is_reported_and_cancel_stops_within_a_batch),
-      TEST(a_source_that_grows_between_passes_is_an_error))
+      TEST(a_source_that_grows_between_passes_is_an_error),
+      TEST(several_visitors_hand_over_in_order_until_one_fails))
