@@ -2,23 +2,6 @@
 
 #include "model/base/hash.h"
 
-typedef bool likeness(const struct rule_identity *a, const struct rule_identity *b);
-
-static bool same_id(const struct rule_identity *a, const struct rule_identity *b)
-{
-    return a->id && b->id && strcmp(a->id, b->id) == 0;
-}
-
-static bool same_definition(const struct rule_identity *a, const struct rule_identity *b)
-{
-    return a->definition != 0 && a->definition == b->definition;
-}
-
-static bool same_both(const struct rule_identity *a, const struct rule_identity *b)
-{
-    return same_definition(a, b) && same_id(a, b);
-}
-
 /* What a schema does for the rules that may read any column, whose definitions name none. */
 struct setting {
     uint64_t shaping; /* 0 if every column is as it was read */
@@ -67,19 +50,74 @@ struct rule_identity *rule_identities(struct arena *arena, const struct run *run
     return all;
 }
 
+/* What two rules must share. */
+enum likeness { SAME_DEFINITION = 1, SAME_ID = 2 };
+
+/* Whether it is unmatched, and has all that `likeness` compares. */
+static bool may_match(const struct rule_identity *rule, enum likeness likeness)
+{
+    return rule->match == NO_MATCH && (rule->definition != 0 || !(likeness & SAME_DEFINITION)) &&
+           (rule->id || !(likeness & SAME_ID));
+}
+
+static bool can_pair(const struct rule_identity *before, const struct rule_identity *after,
+                     enum likeness likeness)
+{
+    return may_match(before, likeness) &&
+           (before->definition == after->definition || !(likeness & SAME_DEFINITION)) &&
+           (!(likeness & SAME_ID) || strcmp(before->id, after->id) == 0);
+}
+
+static size_t bucket_of(const struct rule_identity *rule, enum likeness likeness, size_t buckets)
+{
+    return (likeness & SAME_ID ? hash_bytes(bytes_of(rule->id)) : hash_mix(rule->definition)) %
+           buckets;
+}
+
+/* Each bucket lists its rules in their order. */
+static void fill_buckets(struct rule_identity *rules, size_t count, enum likeness likeness)
+{
+    for (size_t i = 0; i < count; i++)
+        rules[i].first_in_bucket = NO_MATCH;
+    for (size_t i = count; i-- > 0;) {
+        if (!may_match(&rules[i], likeness))
+            continue;
+        size_t *first = &rules[bucket_of(&rules[i], likeness, count)].first_in_bucket;
+        rules[i].next_in_bucket = *first;
+        *first = i;
+    }
+}
+
+/* The first that is like `rule` from `start` on, or else the first of all. */
+static size_t find_alike(const struct rule_identity *rules, size_t count, size_t start,
+                         const struct rule_identity *rule, enum likeness likeness)
+{
+    if (start < count && can_pair(&rules[start], rule, likeness))
+        return start;
+    size_t found = NO_MATCH;
+    for (size_t i = rules[bucket_of(rule, likeness, count)].first_in_bucket; i != NO_MATCH;
+         i = rules[i].next_in_bucket) {
+        if (!can_pair(&rules[i], rule, likeness))
+            continue;
+        if (i >= start)
+            return i;
+        found = DQ_MIN(found, i);
+    }
+    return found;
+}
+
 /* Rules mostly keep their order, so each search starts after the last match. */
 static void match_alike(struct rule_identity *before, size_t n_before, struct rule_identity *after,
-                        size_t n_after, likeness *alike)
+                        size_t n_after, enum likeness likeness)
 {
-    size_t start = 0;
-    for (size_t a = 0; a < n_after; a++) {
-        for (size_t tried = 0; after[a].match == NO_MATCH && tried < n_before; tried++) {
-            size_t b = (start + tried) % n_before;
-            if (before[b].match == NO_MATCH && alike(&before[b], &after[a])) {
-                before[b].match = a;
-                after[a].match = b;
-                start = b + 1;
-            }
+    fill_buckets(before, n_before, likeness);
+    for (size_t a = 0, start = 0; n_before > 0 && a < n_after; a++) {
+        if (!may_match(&after[a], likeness))
+            continue;
+        size_t b = after[a].match = find_alike(before, n_before, start, &after[a], likeness);
+        if (b != NO_MATCH) {
+            before[b].match = a;
+            start = b + 1;
         }
     }
 }
@@ -91,9 +129,9 @@ void rules_match(struct rule_identity *before, size_t n_before, struct rule_iden
         before[i].match = NO_MATCH;
     for (size_t i = 0; i < n_after; i++)
         after[i].match = NO_MATCH;
-    match_alike(before, n_before, after, n_after, same_both);
-    match_alike(before, n_before, after, n_after, same_definition);
-    match_alike(before, n_before, after, n_after, same_id);
+    match_alike(before, n_before, after, n_after, SAME_DEFINITION | SAME_ID);
+    match_alike(before, n_before, after, n_after, SAME_DEFINITION);
+    match_alike(before, n_before, after, n_after, SAME_ID);
 }
 
 bool definitions_differ(uint64_t a, uint64_t b)

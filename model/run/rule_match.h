@@ -10,7 +10,8 @@ struct rule_identity {
     /* Its definition's hash, 0 if unknown, and what else in the schema can silence it: the shaping
      * of columns that it does not name, and whether it applies at all. */
     uint64_t definition;
-    size_t match; /* its position on the other side, or NO_MATCH */
+    size_t match;                           /* its position on the other side, or NO_MATCH */
+    size_t first_in_bucket, next_in_bucket; /* rules_match's own: its hash table */
 };
 
 /* One for each of the run's rules; NULL if memory runs out. */
