@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "engine/execute/row_bits.h"
 #include "engine/execute/saved.h"
 #include "model/base/hash.h"
 
@@ -42,32 +43,61 @@ static dq_status unite(struct arena *arena, uint8_t **all, const uint8_t *mask, 
 
 /* The rules with a tolerance that a batch's rows break. */
 struct tolerated {
-    uint32_t *rules;
+    const uint8_t **failures; /* NULL for every other rule */
     size_t count;
     uint8_t *rows;
 };
 
-static dq_status add_combinations(struct tally *tally, struct arena *arena, size_t rows,
-                                  const uint8_t *const *failures, const struct tolerated *tolerated,
-                                  struct dq_error *err)
+/* A combination is a row's bits (row_bits.h), in which a zero byte is followed by how many more of
+ * them there are. `out` has room for twice `size`. */
+static struct bytes pack_combination(const uint8_t *bits, size_t size, uint8_t *out)
 {
-    uint32_t *broken = ARENA_RAW(arena, uint32_t, tolerated->count), selected[BATCH_ROWS];
-    if (!broken)
-        return dq_no_memory(err);
-    size_t n_selected = mask_select(tolerated->rows, rows, selected);
-    if (tolerated->count == 1) {
-        struct bytes only = {(const char *)tolerated->rules, sizeof *broken};
-        return add_combination(tally, only, (int64_t)n_selected, err);
+    size_t length = 0;
+    for (size_t i = 0; i < size; i++) {
+        out[length++] = bits[i];
+        if (bits[i] != 0)
+            continue;
+        uint8_t more = 0;
+        for (; more < UINT8_MAX && i + 1 < size && bits[i + 1] == 0; i++)
+            more++;
+        out[length++] = more;
     }
-    for (size_t i = 0; i < n_selected; i++) {
-        size_t count = 0;
-        for (size_t j = 0; j < tolerated->count; j++) {
-            broken[count] = tolerated->rules[j];
-            count += failures[tolerated->rules[j]][selected[i]];
+    return (struct bytes){(const char *)out, length};
+}
+
+/* A saved combination may hold any bytes. */
+static bool has_failed_rule(struct bytes combination, const struct rule_result *results,
+                            size_t n_rules)
+{
+    uint8_t bits = 0, more = 0;
+    for (size_t first = 0; bytes_take(&combination, &bits, 1); first += 8) {
+        if (bits == 0 && bytes_take(&combination, &more, 1))
+            first += 8 * (size_t)more;
+        for (size_t rule = first; bits != 0 && rule < n_rules; rule++, bits >>= 1) {
+            if (bits & 1 && results[rule].status == RULE_FAILED)
+                return true;
         }
-        DQ_TRY(
-            add_combination(tally, (struct bytes){(char *)broken, count * sizeof *broken}, 1, err));
     }
+    return false;
+}
+
+static dq_status add_combinations(struct tally *tally, struct arena *arena, size_t rows,
+                                  const struct tolerated *tolerated, struct dq_error *err)
+{
+    uint32_t selected[BATCH_ROWS];
+    size_t count = mask_select(tolerated->rows, rows, selected);
+    size_t n_rules = tally->plan->n_rules, size = row_bits_size(n_rules), alike = 1;
+    if (tolerated->count == 1 && count > 0) {
+        alike = count;
+        count = 1;
+    }
+    uint8_t *bits = arena_alloc_raw(arena, count, size), *packed = arena_alloc_raw(arena, 2, size);
+    if (!bits || !packed)
+        return dq_no_memory(err);
+    row_bits_gather(tolerated->failures, n_rules, selected, count, bits);
+    for (size_t i = 0; i < count; i++)
+        DQ_TRY(add_combination(tally, pack_combination(bits + i * size, size, packed),
+                               (int64_t)alike, err));
     return DQ_OK;
 }
 
@@ -77,16 +107,18 @@ dq_status tally_add_rows(struct tally *tally, struct arena *arena, size_t rows,
 {
     const struct plan *plan = tally->plan;
     uint8_t *leaving = NULL, *failed = NULL;
-    struct tolerated tolerated = {.rules = ARENA_RAW(arena, uint32_t, plan->n_rules)};
-    if (!tolerated.rules)
+    struct tolerated tolerated = {.failures = ARENA_NEW(arena, const uint8_t *, plan->n_rules)};
+    if (!tolerated.failures)
         return dq_no_memory(err);
     for (size_t i = 0; i < plan->n_rules; i++) {
         const struct rule *rule = &plan->rules[i];
         if (!failures[i] || (rule->warns && !rule->drops))
             continue;
         uint8_t **all = rule->drops ? &leaving : rule->mostly < 1 ? &tolerated.rows : &failed;
-        if (all == &tolerated.rows)
-            tolerated.rules[tolerated.count++] = (uint32_t)i;
+        if (all == &tolerated.rows) {
+            tolerated.failures[i] = failures[i];
+            tolerated.count++;
+        }
         DQ_TRY(unite(arena, all, failures[i], rows, err));
     }
     *dropped = leaving;
@@ -95,7 +127,7 @@ dq_status tally_add_rows(struct tally *tally, struct arena *arena, size_t rows,
     tally->failed_rows += failed ? (int64_t)mask_count(failed, rows) : 0;
     for (size_t i = 0; tolerated.rows && failed && i < rows; i++)
         tolerated.rows[i] &= failed[i] ^ 1;
-    return tolerated.rows ? add_combinations(tally, arena, rows, failures, &tolerated, err) : DQ_OK;
+    return tolerated.rows ? add_combinations(tally, arena, rows, &tolerated, err) : DQ_OK;
 }
 
 dq_status tally_merge(struct tally *into, const struct tally *from, struct dq_error *err)
@@ -129,15 +161,6 @@ void tally_save(struct buffer *out, const struct tally *tally)
     }
 }
 
-static bool names_rules(const struct tally *tally, struct bytes combination)
-{
-    for (uint32_t rule = 0; bytes_take(&combination, &rule, sizeof rule);) {
-        if (rule >= tally->plan->n_rules)
-            return false;
-    }
-    return combination.size == 0;
-}
-
 dq_status tally_merge_saved(struct tally *into, struct bytes *saved, struct dq_error *err)
 {
     int64_t rows_before = into->rows, n_combinations = 0, combined = 0;
@@ -154,7 +177,7 @@ dq_status tally_merge_saved(struct tally *into, struct bytes *saved, struct dq_e
         int64_t before = combined;
         struct bytes rules;
         if (!saved_add_count(saved, &combined) || combined > into->rows - rows_before ||
-            !saved_take_bytes(saved, &rules) || !names_rules(into, rules))
+            !saved_take_bytes(saved, &rules))
             return saved_damaged(err);
         DQ_TRY(add_combination(into, rules, combined - before, err));
     }
@@ -165,11 +188,8 @@ int64_t tally_failed_rows(const struct tally *tally, const struct rule_result *r
 {
     int64_t rows = tally->failed_rows;
     for (size_t i = 0; i < tally->combinations.count; i++) {
-        struct bytes rules = key_table_body(&tally->combinations, i);
-        bool failed = false;
-        for (uint32_t rule = 0; !failed && bytes_take(&rules, &rule, sizeof rule);)
-            failed = results[rule].status == RULE_FAILED;
-        rows += failed ? tally->combinations.entries[i].value : 0;
+        if (has_failed_rule(key_table_body(&tally->combinations, i), results, tally->plan->n_rules))
+            rows += tally->combinations.entries[i].value;
     }
     return rows;
 }

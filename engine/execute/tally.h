@@ -16,7 +16,7 @@ struct tally {
     int64_t rows, dropped_rows;
     int64_t failed_rows;           /* that break a rule which one row is enough to fail */
     struct rule_counts *rules;     /* for each of the plan's */
-    struct key_table combinations; /* ascending uint32_t rule numbers, with their rows' count */
+    struct key_table combinations; /* packed sets of rules, with their rows' count */
 };
 
 DQ_CHECKED dq_status tally_init(struct tally *tally, const struct plan *plan, struct dq_error *err);
