@@ -9,7 +9,6 @@
 enum {
     BINS = 16,
     MANY_VALUES = 32, /* a number or time with more gets ranges */
-    MIN_ROWS = 5,
     MAX_TERMS = 3,
     SLOTS = 1024, /* four times the largest sample of failing rows */
 };
@@ -101,15 +100,16 @@ static void find_edges(struct column_shape *shape, const struct row_table *backg
         shape->edges[i - 1] = numbers[i * count / BINS];
 }
 
-/* The values seen MIN_ROWS times, counted by hash: a collision only makes the test stricter. */
+/* The values seen CAUSE_MIN_ROWS times, counted by hash: a collision only makes the test stricter.
+ */
 static size_t count_frequent_values(const struct row_table *background, size_t column)
 {
     uint8_t seen[1 << 15] = {0};
     size_t frequent = 0;
     for (size_t row = 0; row < background->rows; row++) {
         uint8_t *times = &seen[background->columns[column].identities[row] % sizeof seen];
-        frequent += *times == MIN_ROWS - 1;
-        *times += *times < MIN_ROWS;
+        frequent += *times == CAUSE_MIN_ROWS - 1;
+        *times += *times < CAUSE_MIN_ROWS;
     }
     return frequent;
 }
@@ -140,10 +140,16 @@ dq_status cause_search_new(struct arena *arena, const struct row_table *backgrou
     return DQ_OK;
 }
 
+static bool covers_enough(const struct contest *contest, size_t failing)
+{
+    return failing >= CAUSE_MIN_ROWS &&
+           (double)failing >= contest->coverage * (double)contest->segment->failing.count;
+}
+
 static void offer(struct contest *contest, struct term term, size_t failing, size_t passing)
 {
     const struct segment *segment = contest->segment;
-    if (failing < MIN_ROWS || (double)failing < contest->coverage * (double)segment->failing.count)
+    if (!covers_enough(contest, failing))
         return;
     term.table = (struct contingency){.failing_in = (double)failing,
                                       .failing_out = (double)(segment->failing.count - failing),
@@ -184,7 +190,7 @@ static void offer_values(struct contest *contest, size_t column)
             *slot = (struct value_count){cells->identities[row], row, slot->failing + 1, 0};
         most = DQ_MAX(most, slot->failing);
     }
-    if (most < MIN_ROWS)
+    if (!covers_enough(contest, most))
         return;
     for (size_t i = 0; i < passing->count; i++)
         slot_of(slots, passing->table->columns[column].identities[passing->rows[i]])->passing++;
@@ -375,7 +381,7 @@ dq_status cause_find(const struct cause_search *search, struct arena *scratch,
         if (!row_table_fails(background, row, rule))
             all.passing.rows[all.passing.count++] = (uint32_t)row;
     }
-    if (all.failing.count < MIN_ROWS || all.passing.count == 0)
+    if (all.failing.count < CAUSE_MIN_ROWS || all.passing.count == 0)
         return DQ_OK;
     all.failing.weight = (double)result->failed / (double)all.failing.count;
     all.passing.weight = (double)(search->rows - result->failed) / (double)all.passing.count;

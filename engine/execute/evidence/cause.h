@@ -4,6 +4,8 @@
 
 #include "engine/execute/evidence/packed_rows.h"
 
+enum { CAUSE_MIN_ROWS = 5 }; /* fewer failing rows have no cause */
+
 struct cause_search; /* what is worked out once about the sample of all rows */
 
 DQ_CHECKED dq_status cause_search_new(struct arena *arena, const struct row_table *background,

@@ -1,49 +1,7 @@
 #include <stdlib.h>
 
 #include "engine/execute/evidence/collector.h"
-#include "engine/execute/evidence/packed_rows.h"
 #include "engine/execute/evidence/row_keys.h"
-#include "model/base/hash.h"
-
-enum {
-    FAILING_ROWS = 256, /* the two sizes that the search for a cause was tuned on */
-    BACKGROUND_ROWS = 4096,
-    SAMPLED_CELLS = 500000, /* in the background, and again in all the rules' samples together */
-    SAMPLED_KEYS = 600000,  /* in all the rules' samples together */
-    FEW_KEYS = 1000,        /* a rule always keeps this many */
-};
-
-static size_t clamp(size_t value, size_t least, size_t most)
-{
-    return DQ_MIN(DQ_MAX(value, least), most);
-}
-
-void evidence_limit_samples(struct evidence *evidence)
-{
-    size_t failing = 0, failing_often = 0;
-    for (size_t i = 0; i < evidence->plan->n_rules; i++) {
-        failing += evidence->rules[i].failed > 0;
-        failing_often += evidence->rules[i].failed > FEW_KEYS;
-    }
-    size_t rows = clamp(SAMPLED_CELLS / DQ_MAX(evidence->n_kept * failing, 1), 1, FAILING_ROWS);
-    size_t keys = clamp(SAMPLED_KEYS / DQ_MAX(failing_often, 1), FEW_KEYS, KEYS_KEPT_LIMIT);
-    for (size_t i = 0; i < evidence->plan->n_rules; i++) {
-        evidence->rules[i].rows.limit = rows;
-        evidence->rules[i].keys.limit = keys;
-    }
-}
-
-/* With the row count known, rows that cannot stay in the background are never packed. The margin is
- * over ten standard deviations. */
-static struct sample new_background(size_t columns, int64_t rows)
-{
-    struct sample background =
-        SAMPLE_OF(clamp(SAMPLED_CELLS / DQ_MAX(columns, 1), 1, BACKGROUND_ROWS));
-    uint64_t ample = background.limit + background.limit / 8 + 400;
-    if (rows > (int64_t)ample)
-        background.ceiling = UINT64_MAX / (uint64_t)rows * ample;
-    return background;
-}
 
 static dq_status set_up(struct evidence *evidence, const struct key_set *watched, int64_t rows,
                         struct dq_error *err)
@@ -51,15 +9,12 @@ static dq_status set_up(struct evidence *evidence, const struct key_set *watched
     const struct plan *plan = evidence->plan;
     evidence->extents = ARENA_NEW(&evidence->arena, struct extent, plan->n_columns);
     evidence->rules = ARENA_NEW(&evidence->arena, struct rule_samples, plan->n_rules);
-    evidence->failing_rules = ARENA_RAW(&evidence->arena, uint32_t, plan->n_rules);
-    if (!evidence->extents || !evidence->rules || !evidence->failing_rules)
+    evidence->failed = ARENA_NEW(&evidence->arena, size_t, plan->n_rules);
+    if (!evidence->extents || !evidence->rules || !evidence->failed)
         return dq_no_memory(err);
     for (size_t i = 0; i < plan->n_columns; i++)
         evidence->n_kept += plan->columns[i].kept;
-    for (size_t i = 0; i < plan->n_rules; i++)
-        evidence->rules[i] = (struct rule_samples){.rows = SAMPLE_OF(FAILING_ROWS),
-                                                   .keys = SAMPLE_OF(KEYS_KEPT_LIMIT)};
-    evidence->background = new_background(evidence->n_kept, rows);
+    evidence_start_samples(evidence, rows);
     DQ_TRY(sketch_init(&evidence->sketch, plan, err));
     if (!watched || !row_keys_are_kept(plan))
         return DQ_OK;
@@ -92,60 +47,10 @@ void evidence_free(struct evidence *evidence)
         sample_free(&evidence->rules[i].keys);
     }
     sample_free(&evidence->background);
+    buffer_free(&evidence->row_bits);
     sketch_free(&evidence->sketch);
     arena_free(&evidence->arena);
     free(evidence);
-}
-
-static dq_status keep_row(struct evidence *evidence, struct sample *sample,
-                          const struct judged_batch *judged, size_t row, struct dq_error *err)
-{
-    size_t start = sample->contents.size;
-    row_pack(&sample->contents, evidence->plan, judged, evidence->failing_rules,
-             evidence->n_failing_rules, row);
-    return sample_add(sample, evidence->priorities[row], start, err);
-}
-
-static dq_status keep_keys(struct evidence *evidence, struct sample *keys,
-                           const struct batch *batch, size_t count, struct dq_error *err)
-{
-    DQ_TRY(
-        row_keys_hash(evidence->plan, batch, evidence->selected, count, evidence->key_hashes, err));
-    for (size_t i = 0; i < count; i++) {
-        if (!sample_wants(keys, evidence->key_hashes[i]))
-            continue;
-        size_t start = keys->contents.size;
-        row_key_pack(&keys->contents, evidence->plan, batch, evidence->selected[i]);
-        DQ_TRY(sample_add(keys, evidence->key_hashes[i], start, err));
-    }
-    return DQ_OK;
-}
-
-static dq_status observe_rule(struct evidence *evidence, const struct judged_batch *judged,
-                              size_t rule, struct dq_error *err)
-{
-    struct rule_samples *samples = &evidence->rules[rule];
-    size_t count = mask_select(judged->failures[rule], judged->batch->rows, evidence->selected);
-    for (size_t i = 0; i < count; i++) {
-        if (sample_wants(&samples->rows, evidence->priorities[evidence->selected[i]]))
-            DQ_TRY(keep_row(evidence, &samples->rows, judged, evidence->selected[i], err));
-    }
-    return row_keys_are_kept(evidence->plan)
-               ? keep_keys(evidence, &samples->keys, judged->batch, count, err)
-               : DQ_OK;
-}
-
-static void count_failures(struct evidence *evidence, const struct judged_batch *judged)
-{
-    evidence->n_failing_rules = 0;
-    for (size_t rule = 0; rule < evidence->plan->n_rules; rule++) {
-        if (judged->failures[rule]) {
-            evidence->failing_rules[evidence->n_failing_rules++] = (uint32_t)rule;
-            evidence->rules[rule].failed +=
-                (int64_t)mask_count(judged->failures[rule], judged->batch->rows);
-        }
-    }
-    evidence_limit_samples(evidence);
 }
 
 dq_status evidence_observe(struct evidence *evidence, const struct judged_batch *judged,
@@ -158,18 +63,10 @@ dq_status evidence_observe(struct evidence *evidence, const struct judged_batch 
             DQ_TRY(extent_add(&evidence->extents[i], &batch->columns[i], err));
     }
     DQ_TRY(sketch_add(&evidence->sketch, batch, err));
-    count_failures(evidence, judged);
-    uint64_t first = hash_mix(judged->piece + 1) + (uint64_t)judged->first_row;
-    for (size_t row = 0; row < batch->rows; row++) {
-        evidence->priorities[row] = hash_mix(first + row);
-        if (sample_wants(&evidence->background, evidence->priorities[row]))
-            DQ_TRY(keep_row(evidence, &evidence->background, judged, row, err));
-    }
-    for (size_t i = 0; i < evidence->n_failing_rules; i++)
-        DQ_TRY(observe_rule(evidence, judged, evidence->failing_rules[i], err));
+    DQ_TRY(evidence_draw(evidence, judged, err));
     if (evidence->watched.keys) {
-        DQ_TRY(row_keys_hash(plan, batch, NULL, batch->rows, evidence->key_hashes, err));
-        watch_list_see(&evidence->watched, evidence->key_hashes, batch);
+        DQ_TRY(row_keys_code(plan, batch, NULL, batch->rows, evidence->key_codes, err));
+        watch_list_see(&evidence->watched, evidence->key_codes, batch);
     }
     return DQ_OK;
 }
@@ -191,9 +88,11 @@ dq_status evidence_merge(struct evidence *into, struct evidence *from, struct dq
     for (size_t i = 0; i < plan->n_columns; i++)
         DQ_TRY(extent_merge(&into->extents[i], &from->extents[i], &plan->columns[i].type, err));
     for (size_t i = 0; i < plan->n_rules; i++) {
-        into->rules[i].failed += from->rules[i].failed;
+        into->failed[i] += from->failed[i];
         DQ_TRY(sample_merge(&into->rules[i].rows, &from->rules[i].rows, err));
         DQ_TRY(sample_merge(&into->rules[i].keys, &from->rules[i].keys, err));
+        sample_free(&from->rules[i].rows);
+        sample_free(&from->rules[i].keys);
     }
     sketch_merge(&into->sketch, &from->sketch);
     merge_seen(into, from->watched.seen);
@@ -210,7 +109,7 @@ void evidence_save(struct buffer *out, struct evidence *evidence)
         extent_save(out, sensitive ? &(struct extent){.nulls = extent->nulls} : extent);
     }
     for (size_t i = 0; i < evidence->plan->n_rules; i++) {
-        buffer_append(out, &evidence->rules[i].failed, sizeof(int64_t));
+        buffer_append(out, &evidence->failed[i], sizeof *evidence->failed);
         sample_save(out, &evidence->rules[i].rows);
         sample_save(out, &evidence->rules[i].keys);
     }
@@ -225,9 +124,9 @@ dq_status evidence_merge_saved(struct evidence *into, struct bytes *saved, struc
     for (size_t i = 0; i < plan->n_columns; i++)
         DQ_TRY(extent_merge_saved(&into->extents[i], &plan->columns[i].type, saved, err));
     for (size_t i = 0; i < plan->n_rules; i++) {
-        int64_t failed = 0;
+        size_t failed = 0;
         if (!bytes_take(saved, &failed, sizeof failed) ||
-            __builtin_add_overflow(into->rules[i].failed, failed, &into->rules[i].failed))
+            __builtin_add_overflow(into->failed[i], failed, &into->failed[i]))
             return dq_fail(err, "saved evidence is damaged");
         DQ_TRY(sample_merge_saved(&into->rules[i].rows, saved, err));
         DQ_TRY(sample_merge_saved(&into->rules[i].keys, saved, err));

@@ -20,6 +20,7 @@ DQ_CHECKED dq_status evidence_follow(struct evidence *evidence, const struct run
 DQ_CHECKED dq_status evidence_observe(struct evidence *evidence, const struct judged_batch *judged,
                                       struct dq_error *err);
 
+/* `from` is then good only for evidence_free. */
 DQ_CHECKED dq_status evidence_merge(struct evidence *into, struct evidence *from,
                                     struct dq_error *err);
 

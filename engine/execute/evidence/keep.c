@@ -16,6 +16,7 @@ struct keeping {
     struct arena arena, scratch; /* `scratch` lasts for one rule */
     struct row_table background;
     struct cause_search *search;
+    size_t rowless;                /* failing rules past FIRST_ROWS_CELLS */
     size_t rows_share, keys_share; /* of the budgets, for each rule */
 };
 
@@ -59,23 +60,6 @@ static dq_status profile_columns(const struct evidence *evidence, struct run *ru
     return DQ_OK;
 }
 
-static int compare_sizes(const void *a, const void *b)
-{
-    return (*(const size_t *)a > *(const size_t *)b) - (*(const size_t *)a < *(const size_t *)b);
-}
-
-/* The most that one may take when those that need less leave the rest to the others. */
-static size_t fair_share(size_t *needs, size_t count, size_t budget)
-{
-    qsort(needs, count, sizeof *needs, compare_sizes);
-    for (size_t i = 0; i < count; i++) {
-        if (needs[i] > budget / (count - i))
-            return budget / (count - i);
-        budget -= needs[i];
-    }
-    return SIZE_MAX;
-}
-
 /* How many of the sample's first rows are shown within `budget`; never none. */
 static size_t rows_within(const struct sample *rows, size_t budget, size_t *size)
 {
@@ -85,23 +69,23 @@ static size_t rows_within(const struct sample *rows, size_t budget, size_t *size
     return count;
 }
 
-static dq_status settle_samples(struct keeping *findings, struct dq_error *err)
+static dq_status settle_samples(struct keeping *keeping, struct dq_error *err)
 {
-    struct evidence *evidence = findings->evidence;
+    struct evidence *evidence = keeping->evidence;
     size_t count = evidence->plan->n_rules;
-    size_t *row_needs = ARENA_NEW(&findings->arena, size_t, count);
-    size_t *key_needs = ARENA_NEW(&findings->arena, size_t, count);
+    size_t *row_needs = ARENA_NEW(&keeping->arena, size_t, count);
+    size_t *key_needs = ARENA_NEW(&keeping->arena, size_t, count);
     if (!row_needs || !key_needs)
         return dq_no_memory(err);
-    evidence_limit_samples(evidence);
+    DQ_TRY(evidence_limit_samples(evidence, err));
     for (size_t i = 0; i < count; i++) {
         DQ_TRY(sample_settle(&evidence->rules[i].rows, err));
         DQ_TRY(sample_settle(&evidence->rules[i].keys, err));
         rows_within(&evidence->rules[i].rows, SIZE_MAX, &row_needs[i]);
         key_needs[i] = evidence->rules[i].keys.contents.size;
     }
-    findings->rows_share = fair_share(row_needs, count, ROWS_BUDGET);
-    findings->keys_share = fair_share(key_needs, count, KEYS_BUDGET);
+    keeping->rows_share = fair_share(row_needs, count, ROWS_BUDGET);
+    keeping->keys_share = fair_share(key_needs, count, KEYS_BUDGET);
     return DQ_OK;
 }
 
@@ -144,11 +128,11 @@ static size_t occurrences(const uint64_t *identities, size_t rows, size_t row)
 }
 
 /* A value that was drawn once is not common, unless there are only a few failing rows. */
-static dq_status show_values(struct keeping *findings, const struct row_table *table, size_t column,
+static dq_status show_values(struct keeping *keeping, const struct row_table *table, size_t column,
                              json_t **out, struct dq_error *err)
 {
-    size_t *counts = ARENA_RAW(&findings->scratch, size_t, table->rows);
-    *out = arena_keep(&findings->run->arena, json_array());
+    size_t *counts = ARENA_RAW(&keeping->scratch, size_t, table->rows);
+    *out = arena_keep(&keeping->run->arena, json_array());
     if (!counts || !*out)
         return dq_no_memory(err);
     for (size_t row = 0; row < table->rows; row++)
@@ -183,45 +167,70 @@ static bool find_subject(const struct row_table *table, const struct rule_result
     return false;
 }
 
-static dq_status prepare_search(struct keeping *findings, struct dq_error *err)
+static dq_status explain_rows(struct keeping *keeping, size_t rule, struct dq_error *err)
 {
-    if (findings->search)
-        return DQ_OK;
-    return cause_search_new(&findings->arena, &findings->background, findings->run->rows,
-                            &findings->search, err);
-}
-
-static dq_status explain_rule(struct keeping *findings, size_t rule, struct dq_error *err)
-{
-    const struct plan *plan = findings->evidence->plan;
-    const struct rule_samples *samples = &findings->evidence->rules[rule];
-    struct arena *kept = &findings->run->arena;
-    struct rule_result *result = &findings->run->rules[rule];
-    struct rule_evidence *evidence = result->evidence = ARENA_NEW(kept, struct rule_evidence, 1);
-    if (!evidence)
-        return dq_no_memory(err);
+    const struct sample *rows = &keeping->evidence->rules[rule].rows;
+    struct run *run = keeping->run;
+    struct rule_result *result = &run->rules[rule];
     struct row_table failing;
     size_t size = 0, column = 0;
-    arena_reset(&findings->scratch);
-    DQ_TRY(row_table_unpack(&findings->scratch, plan, &samples->rows, &failing, err));
-    DQ_TRY(show_rows(&failing, rows_within(&samples->rows, findings->rows_share, &size), kept,
-                     &evidence->rows, err));
+    arena_reset(&keeping->scratch);
+    DQ_TRY(row_table_unpack(&keeping->scratch, keeping->evidence->plan, rows, &failing, err));
+    DQ_TRY(show_rows(&failing, rows_within(rows, keeping->rows_share, &size), &run->arena,
+                     &result->evidence->rows, err));
     if (find_subject(&failing, result, &column))
-        DQ_TRY(show_values(findings, &failing, column, &evidence->values, err));
-    DQ_TRY(row_keys_spell(kept, plan, &samples->keys, findings->keys_share, &evidence->keys, err));
-    DQ_TRY(prepare_search(findings, err));
-    return cause_find(findings->search, &findings->scratch, &failing, rule, findings->run, err);
+        DQ_TRY(show_values(keeping, &failing, column, &result->evidence->values, err));
+    if (failing.rows < CAUSE_MIN_ROWS)
+        return DQ_OK;
+    if (!keeping->search)
+        DQ_TRY(cause_search_new(&keeping->arena, &keeping->background, run->rows, &keeping->search,
+                                err));
+    return cause_find(keeping->search, &keeping->scratch, &failing, rule, run, err);
 }
 
-static dq_status measure(struct keeping *findings, struct dq_error *err)
+/* Frees the rule's samples, to make room for what the run keeps of the next. */
+static dq_status explain_rule(struct keeping *keeping, size_t rule, struct dq_error *err)
 {
-    struct evidence *evidence = findings->evidence;
+    struct rule_samples *samples = &keeping->evidence->rules[rule];
+    struct run *run = keeping->run;
+    struct rule_evidence *kept = ARENA_NEW(&run->arena, struct rule_evidence, 1);
+    if (!(run->rules[rule].evidence = kept))
+        return dq_no_memory(err);
+    DQ_TRY(row_keys_spell(&run->arena, keeping->evidence->plan, &samples->keys,
+                          DQ_MAX(keeping->keys_share, 1), &kept->keys, err));
+    if (sample_count(&samples->rows) > 0)
+        DQ_TRY(explain_rows(keeping, rule, err));
+    keeping->rowless += !kept->rows;
+    sample_free(&samples->rows);
+    sample_free(&samples->keys);
+    return DQ_OK;
+}
+
+static dq_status explain_rules(struct keeping *keeping, struct dq_error *err)
+{
+    const struct evidence *evidence = keeping->evidence;
+    for (size_t i = 0; i < evidence->plan->n_rules; i++) {
+        if (keeping->run->rules[i].failed > 0 && evidence->failed[i] > 0)
+            DQ_TRY(explain_rule(keeping, i, err));
+    }
+    if (keeping->rowless == 0)
+        return DQ_OK;
+    return run_add_note(keeping->run, err,
+                        "no rows are kept for the last %s of the failing rules: one for each would "
+                        "be more than %s values",
+                        format_count((int64_t)keeping->rowless).text,
+                        format_count(FIRST_ROWS_CELLS).text);
+}
+
+static dq_status measure(struct keeping *keeping, struct dq_error *err)
+{
+    struct evidence *evidence = keeping->evidence;
     DQ_TRY(sample_settle(&evidence->background, err));
-    DQ_TRY(row_table_unpack(&findings->arena, evidence->plan, &evidence->background,
-                            &findings->background, err));
+    DQ_TRY(row_table_unpack(&keeping->arena, evidence->plan, &evidence->background,
+                            &keeping->background, err));
     if (!evidence->plan->source)
         return DQ_OK;
-    return measure_run(&findings->background, &evidence->sketch, evidence->extents, findings->run,
+    return measure_run(&keeping->background, &evidence->sketch, evidence->extents, keeping->run,
                        err);
 }
 
@@ -232,15 +241,13 @@ dq_status evidence_finish(struct evidence *evidence, struct run *run, struct dq_
     DQ_TRY(evidence_key(&run->arena, plan, &run->key, err));
     if (evidence->watched.keys)
         DQ_TRY(watch_list_gone(&evidence->watched, &run->arena, &run->gone, err));
-    struct keeping findings = {.evidence = evidence, .run = run};
-    dq_status rc = settle_samples(&findings, err);
+    struct keeping keeping = {.evidence = evidence, .run = run};
+    dq_status rc = settle_samples(&keeping, err);
     if (rc == DQ_OK)
-        rc = measure(&findings, err);
-    for (size_t i = 0; rc == DQ_OK && i < plan->n_rules; i++) {
-        if (run->rules[i].failed > 0 && sample_count(&evidence->rules[i].rows) > 0)
-            rc = explain_rule(&findings, i, err);
-    }
-    arena_free(&findings.scratch);
-    arena_free(&findings.arena);
+        rc = measure(&keeping, err);
+    if (rc == DQ_OK)
+        rc = explain_rules(&keeping, err);
+    arena_free(&keeping.scratch);
+    arena_free(&keeping.arena);
     return rc == DQ_OK ? evidence_find_lost(evidence, run, err) : rc;
 }

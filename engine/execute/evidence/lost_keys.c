@@ -11,6 +11,20 @@ static size_t owed_keys(const struct rule_result *rule, const struct key_set *se
     return sets[0]->count + sets[1]->count;
 }
 
+/* An object whose keys are the columns of the rules that are owed keys. */
+static dq_status name_owed_columns(const struct run *previous, json_t *names, struct dq_error *err)
+{
+    for (size_t i = 0; i < previous->n_rules; i++) {
+        const struct rule_result *rule = &previous->rules[i];
+        const struct key_set *sets[2];
+        for (size_t j = 0; owed_keys(rule, sets) > 0 && j < json_array_size(rule->columns); j++) {
+            const char *name = dq_json_text(json_array_get(rule->columns, j));
+            DQ_TRY(name ? dq_json_put(names, name, json_null(), err) : DQ_OK);
+        }
+    }
+    return DQ_OK;
+}
+
 dq_status evidence_follow(struct evidence *evidence, const struct run *previous,
                           struct dq_error *err)
 {
@@ -21,22 +35,26 @@ dq_status evidence_follow(struct evidence *evidence, const struct run *previous,
     evidence->previous = previous;
     list->nulls = ARENA_NEW(&evidence->arena, uint64_t, list->keys->count);
     list->columns = ARENA_NEW(&evidence->arena, size_t, plan->n_columns);
-    json_t *read = arena_keep(&evidence->arena, json_object());
-    if (!list->nulls || !list->columns || !read)
+    json_t *names = evidence->watched_columns = arena_keep(&evidence->arena, json_object());
+    if (!list->nulls || !list->columns || !names)
         return dq_no_memory(err);
-    for (size_t i = 0; i < previous->n_rules; i++) {
-        const struct rule_result *rule = &previous->rules[i];
-        const struct key_set *sets[2];
-        for (size_t j = 0; owed_keys(rule, sets) > 0 && j < json_array_size(rule->columns); j++) {
-            const char *name = dq_json_text(json_array_get(rule->columns, j));
-            DQ_TRY(name ? dq_json_put(read, name, json_true(), err) : DQ_OK);
-        }
-    }
+    DQ_TRY(name_owed_columns(previous, names, err));
     for (size_t i = 0; i < plan->n_columns; i++) {
-        if (plan->columns[i].kept && json_object_get(read, plan->columns[i].name))
-            list->columns[list->n_columns++] = i;
+        const char *name = plan->columns[i].name;
+        if (!plan->columns[i].kept || !json_object_get(names, name))
+            continue;
+        DQ_TRY(dq_json_put(names, name, json_integer((json_int_t)list->n_columns), err));
+        list->columns[list->n_columns++] = i;
     }
     return DQ_OK;
+}
+
+/* Its position among the watched columns; false if it is none of them. */
+static bool find_watched(const struct evidence *evidence, const char *name, size_t *position)
+{
+    const json_t *found = name ? json_object_get(evidence->watched_columns, name) : NULL;
+    *position = (size_t)json_integer_value(found);
+    return json_is_integer(found);
 }
 
 struct following {
@@ -46,7 +64,19 @@ struct following {
     /* For each watched key, whether it failed a rule whose repair may well remove it: one that
      * finds copies, or reads the key. */
     uint8_t *may_go;
+    bool *has_no_more_nulls; /* for each watched column */
 };
+
+static void compare_nulls(struct following *work)
+{
+    const struct evidence *evidence = work->evidence;
+    for (size_t i = 0, at = 0; i < evidence->previous->n_columns; i++) {
+        const struct column_profile *was = &evidence->previous->columns[i];
+        if (find_watched(evidence, was->name, &at))
+            work->has_no_more_nulls[at] =
+                was->nulls >= evidence->extents[evidence->watched.columns[at]].nulls;
+    }
+}
 
 static bool repair_may_remove_keys(const struct plan *plan, const struct rule *rule)
 {
@@ -78,20 +108,21 @@ struct null_bits {
     uint64_t read, suspect, grown;
 };
 
+static void add_column(const struct following *work, const char *name, struct null_bits *bits)
+{
+    size_t at = 0;
+    if (!find_watched(work->evidence, name, &at))
+        return;
+    bits->read |= watch_bit(at);
+    bits->grown |= work->has_no_more_nulls[at] ? 0 : watch_bit(at);
+}
+
 static struct null_bits null_bits_of(const struct following *work, const struct rule_result *rule)
 {
-    const struct evidence *evidence = work->evidence;
-    const struct watch_list *list = &evidence->watched;
     struct null_bits bits = {0};
-    for (size_t i = 0; i < list->n_columns; i++) {
-        const char *name = evidence->plan->columns[list->columns[i]].name;
-        if (!rule_reads(rule, name))
-            continue;
-        const struct column_profile *was = run_find_column(evidence->previous, name);
-        bits.read |= watch_bit(i);
-        if (!was || was->nulls < evidence->extents[list->columns[i]].nulls)
-            bits.grown |= watch_bit(i);
-    }
+    add_column(work, rule->column, &bits);
+    for (size_t i = 0; i < json_array_size(rule->columns); i++)
+        add_column(work, dq_json_text(json_array_get(rule->columns, i)), &bits);
     bits.suspect = json_array_size(rule->columns) == 1 ? bits.read : bits.grown;
     return bits;
 }
@@ -155,10 +186,12 @@ dq_status evidence_find_lost(struct evidence *evidence, struct run *run, struct 
     if (!previous || !json_equal(previous->key, run->key))
         return DQ_OK;
     struct following work = {evidence, run, rule_identities(&evidence->arena, previous),
-                             ARENA_NEW(&evidence->arena, uint8_t, evidence->watched.keys->count)};
+                             ARENA_NEW(&evidence->arena, uint8_t, evidence->watched.keys->count),
+                             ARENA_NEW(&evidence->arena, bool, evidence->watched.n_columns)};
     struct rule_identity *after = rule_identities(&evidence->arena, run);
-    if (!work.before || !work.may_go || !after)
+    if (!work.before || !work.may_go || !work.has_no_more_nulls || !after)
         return dq_no_memory(err);
+    compare_nulls(&work);
     rules_match(work.before, previous->n_rules, after, run->n_rules);
     for (size_t i = 0; i < previous->n_rules; i++)
         mark_keys_that_may_go(&work, i);

@@ -4,6 +4,7 @@
 #include "engine/execute/evidence/packed_rows.h"
 
 #include "engine/execute/evidence/traits.h"
+#include "engine/execute/row_bits.h"
 #include "model/base/encodings.h"
 #include "model/base/hash.h"
 
@@ -69,22 +70,18 @@ static bool is_sampled(const struct shaped_column *column)
 }
 
 void row_pack(struct buffer *out, const struct plan *plan, const struct judged_batch *judged,
-              const uint32_t *failing, size_t n_failing, size_t row)
+              struct bytes failed, size_t row)
 {
     const struct batch *batch = judged->batch;
     struct row_place place = {.piece = judged->piece,
                               .row = judged->first_row + (int64_t)row,
                               .place = batch_place(batch, row),
                               .is_line = batch->places_are_lines,
-                              .file_size = batch->file ? (uint32_t)strlen(batch->file) : 0};
-    for (size_t i = 0; i < n_failing; i++)
-        place.n_failed_rules += judged->failures[failing[i]][row];
+                              .file_size = batch->file ? (uint32_t)strlen(batch->file) : 0,
+                              .failed_size = failed.size};
     buffer_append(out, &place, sizeof place);
     buffer_append(out, batch->file, place.file_size);
-    for (size_t i = 0; i < n_failing; i++) {
-        if (judged->failures[failing[i]][row])
-            buffer_append(out, &failing[i], sizeof failing[i]);
-    }
+    buffer_append(out, failed.data, failed.size);
     for (size_t i = 0; i < plan->n_columns; i++) {
         if (is_sampled(&plan->columns[i]))
             pack_cell(out, &batch->columns[i], row);
@@ -160,11 +157,10 @@ dq_status row_table_unpack(struct arena *arena, const struct plan *plan,
     for (size_t i = 0; i < rows; i++) {
         struct row_place *place = &out->places[i];
         packed[i] = sample_contents(sample, i);
-        bool whole =
-            bytes_take(&packed[i], place, sizeof *place) && place->n_failed_rules <= plan->n_rules;
+        bool whole = bytes_take(&packed[i], place, sizeof *place);
         out->tails[i] = packed[i].data;
-        if (!whole ||
-            !bytes_skip(&packed[i], place->file_size + place->n_failed_rules * sizeof(uint32_t)))
+        if (!whole || !bytes_skip(&packed[i], place->file_size) ||
+            !bytes_skip(&packed[i], place->failed_size))
             return dq_fail(err, "a sampled row is cut short");
     }
     for (size_t i = 0; i < plan->n_columns; i++) {
@@ -180,12 +176,7 @@ dq_status row_table_unpack(struct arena *arena, const struct plan *plan,
 bool row_table_fails(const struct row_table *table, size_t row, size_t rule)
 {
     const char *rules = table->tails[row] + table->places[row].file_size;
-    for (size_t i = 0; i < table->places[row].n_failed_rules; i++) {
-        if (memcmp(rules + i * sizeof(uint32_t), &(uint32_t){(uint32_t)rule}, sizeof(uint32_t)) ==
-            0)
-            return true;
-    }
-    return false;
+    return row_bits_have((struct bytes){rules, table->places[row].failed_size}, rule);
 }
 
 static json_t *masked_json(void)

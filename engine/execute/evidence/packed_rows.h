@@ -6,16 +6,16 @@
 
 enum { LONGEST_KEPT_VALUE = 1000 }; /* bytes; a longer one is cut and ends in an ellipsis */
 
-/* Packs the plan's kept columns, the row's place, and the rules that it fails. A sensitive value
- * is never packed, only its traits. `failing` are the rules that any row of the batch fails. */
+/* Packs the plan's kept columns, the row's place, and `failed`: the rules that it fails as in
+ * row_bits.h, or nothing. A sensitive value is never packed, only its traits. */
 void row_pack(struct buffer *out, const struct plan *plan, const struct judged_batch *judged,
-              const uint32_t *failing, size_t n_failing, size_t row);
+              struct bytes failed, size_t row);
 
 struct row_place {
     uint64_t piece;
     int64_t row, place;
     uint32_t is_line, file_size;
-    uint64_t n_failed_rules;
+    uint64_t failed_size;
 };
 
 struct sampled_column {
@@ -39,6 +39,7 @@ DQ_CHECKED dq_status row_table_unpack(struct arena *arena, const struct plan *pl
                                       const struct sample *sample, struct row_table *out,
                                       struct dq_error *err);
 
+/* For rows that were packed with their failed rules. */
 bool row_table_fails(const struct row_table *table, size_t row, size_t rule);
 
 /* Owned by the caller; NULL if memory runs out. The row is as in struct rule_evidence. */

@@ -1,6 +1,6 @@
-/* A key's hash chains one hash for each value. An integer counts as itself and text as its bytes,
+/* A key's code chains one hash for each value. An integer counts as itself and text as its bytes,
  * which costs next to nothing for each row; any other value goes by its spelling. A sensitive value
- * is its digest from the start: in the hash that picks the sample, and in a packed key, which a
+ * is its digest from the start: in the code that picks the sample, and in a packed key, which a
  * share sends to another process. */
 #include "engine/execute/evidence/row_keys.h"
 
@@ -15,9 +15,10 @@ static const struct shaped_column *key_column(const struct plan *plan, size_t pa
     return &plan->columns[plan->key[part]];
 }
 
-static uint64_t chain(uint64_t hash, uint64_t part)
+/* What the next value's hash is added to. The code of no values is 0. */
+static uint64_t chain(uint64_t code)
 {
-    return hash_mix(hash + part + UINT64_C(0x9E3779B97F4A7C15));
+    return hash_mix(code) + UINT64_C(0x9E3779B97F4A7C15);
 }
 
 static uint64_t spelling_hash(const struct vector *vector, size_t row, struct buffer *spelling)
@@ -47,21 +48,26 @@ static inline uint64_t value_hash(const struct plan *plan, size_t part, const st
     return spelling_hash(vector, row, spelling);
 }
 
-dq_status row_keys_hash(const struct plan *plan, const struct batch *batch, const uint32_t *rows,
-                        size_t count, uint64_t *hashes, struct dq_error *err)
+static void add_values(const struct plan *plan, size_t part, const struct vector *vector,
+                       const uint32_t *rows, size_t count, uint64_t *codes, struct buffer *spelling)
+{
+    bool plain = !key_column(plan, part)->sensitive && !vector->valid &&
+                 type_is_integer(vector->type) && type_storage(vector->type) == STORAGE_INT;
+    const int64_t *ints = plain ? vector->ints : NULL;
+    for (size_t i = 0; plain && i < count; i++)
+        codes[i] += (uint64_t)ints[rows ? rows[i] : i];
+    for (size_t i = 0; !plain && i < count; i++)
+        codes[i] += value_hash(plan, part, vector, rows ? rows[i] : i, spelling);
+}
+
+dq_status row_keys_code(const struct plan *plan, const struct batch *batch, const uint32_t *rows,
+                        size_t count, uint64_t *codes, struct dq_error *err)
 {
     struct buffer spelling = {0};
-    memset(hashes, 0, count * sizeof *hashes);
     for (size_t part = 0; part < plan->n_key; part++) {
-        const struct shaped_column *column = key_column(plan, part);
-        const struct vector *vector = &batch->columns[plan->key[part]];
-        bool plain = !column->sensitive && !vector->valid && type_is_integer(vector->type) &&
-                     type_storage(vector->type) == STORAGE_INT;
-        for (size_t i = 0; i < count; i++) {
-            size_t row = rows ? rows[i] : i;
-            hashes[i] = chain(hashes[i], plain ? (uint64_t)vector->ints[row]
-                                               : value_hash(plan, part, vector, row, &spelling));
-        }
+        for (size_t i = 0; i < count; i++)
+            codes[i] = part > 0 ? chain(codes[i]) : chain(0);
+        add_values(plan, part, &batch->columns[plan->key[part]], rows, count, codes, &spelling);
     }
     dq_status rc = buffer_status(&spelling, err);
     buffer_free(&spelling);
@@ -90,15 +96,15 @@ static dq_status spelled_value_hash(const struct shaped_column *column, struct b
     return DQ_OK;
 }
 
-dq_status row_key_hash_spelled(const struct plan *plan, const char *key, uint64_t *hash,
+dq_status row_key_code_spelled(const struct plan *plan, const char *key, uint64_t *code,
                                struct dq_error *err)
 {
-    *hash = 0;
+    *code = 0;
     for (size_t part = 0; part < plan->n_key; part++) {
         struct bytes value = key_take_value(&key);
         uint64_t value_hash = 0;
         DQ_TRY(spelled_value_hash(key_column(plan, part), value, &value_hash, err));
-        *hash = chain(*hash, value_hash);
+        *code = chain(*code) + value_hash;
     }
     return DQ_OK;
 }

@@ -73,14 +73,23 @@ static bool sort_items(struct sample_item *items, size_t count)
     return sorted;
 }
 
+/* How many items it gathers before it settles. */
+static size_t room_of(const struct sample *sample)
+{
+    return sample->limit + sample->limit / 2 + 1;
+}
+
 dq_status sample_settle(struct sample *sample, struct dq_error *err)
 {
     struct sample_item *items = (struct sample_item *)sample->items.data;
     size_t count = sample_count(sample), kept = 0;
-    if (count > 0 && !sort_items(items, count))
+    if (count == 0)
+        return DQ_OK;
+    if (!sort_items(items, count))
         return dq_no_memory(err);
     struct buffer contents = {0};
-    buffer_reserve(&contents, sample->contents.size);
+    if (sample->limit > 0)
+        buffer_reserve(&contents, sample->contents.size * DQ_MIN(room_of(sample), count) / count);
     for (size_t i = 0; i < count; i++) {
         if (kept > 0 && items[i].priority == items[kept - 1].priority)
             continue;
@@ -109,7 +118,30 @@ dq_status sample_add(struct sample *sample, uint64_t priority, size_t start, str
         return dq_no_memory(err);
     buffer_append(&sample->items, &item, sizeof item);
     DQ_TRY(buffer_status(&sample->items, err));
-    return sample_count(sample) > 2 * sample->limit ? sample_settle(sample, err) : DQ_OK;
+    return sample_limit(sample, sample->limit, err);
+}
+
+dq_status sample_limit(struct sample *sample, size_t limit, struct dq_error *err)
+{
+    sample->limit = limit;
+    sample->ceiling = limit > 0 ? sample->ceiling : 0;
+    return sample_count(sample) >= room_of(sample) ? sample_settle(sample, err) : DQ_OK;
+}
+
+size_t fair_share(const size_t *needs, size_t count, size_t budget)
+{
+    for (size_t share = 0;;) {
+        size_t left = budget, wanting = 0;
+        for (size_t i = 0; i < count; i++) {
+            wanting += needs[i] > share;
+            left -= needs[i] > share ? 0 : needs[i];
+        }
+        if (wanting == 0)
+            return SIZE_MAX;
+        if (left / wanting == share)
+            return share;
+        share = left / wanting;
+    }
 }
 
 dq_status sample_merge(struct sample *into, const struct sample *from, struct dq_error *err)

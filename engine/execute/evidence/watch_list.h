@@ -1,5 +1,5 @@
 /* Which of the keys that failed before are still in the data. Keys are matched by their 64-bit
- * hashes, which for one integer column is exact. */
+ * codes, which for one integer column is exact. */
 #pragma once
 
 #include "engine/rules/plan.h"
@@ -12,7 +12,8 @@ struct watch_list {
     size_t *columns, n_columns;
     /* Nearly every row is turned away by two bits of `filter`, which stays in cache. */
     uint64_t *filter;
-    size_t filter_mask, slot_mask;
+    int filter_shift;
+    size_t slot_mask;
     struct watch_slot *slots;
 };
 
@@ -25,8 +26,8 @@ static inline uint64_t watch_bit(size_t position)
     return UINT64_C(1) << position % 64;
 }
 
-/* `hashes` are the batch's, from row_keys_hash. */
-void watch_list_see(struct watch_list *list, const uint64_t *hashes, const struct batch *batch);
+/* `codes` are the batch's, from row_keys_code. */
+void watch_list_see(struct watch_list *list, const uint64_t *codes, const struct batch *batch);
 
 /* Copies the keys that were never seen into `arena`. */
 DQ_CHECKED dq_status watch_list_gone(const struct watch_list *list, struct arena *arena,

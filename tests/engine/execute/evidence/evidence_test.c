@@ -55,6 +55,65 @@ static void keys_are_capped_and_say_so(void)
     run_free(run);
 }
 
+static const char *key_lines(const struct key_set *keys)
+{
+    struct buffer text = {0};
+    key_set_pack(&text, keys);
+    return arena_take_text(test_arena(), &text);
+}
+
+/* Each file makes more rules fail, so the limits fall at other times for each worker. */
+static void many_rules_share_the_budgets_whatever_the_threads(void)
+{
+    enum { RULES = 400 };
+    struct buffer checks = {0};
+    for (int i = 0; i < RULES; i++)
+        buffer_printf(&checks, ", {'expr': 'id < %d'}", 10 * i);
+    const char *folder = write_numbers("shared", 4, 1000),
+               *schema = test_printf("{'columns': [{'name': 'id', 'type': 'Int64', 'primary_key': "
+                                     "true}, {'name': 'n', 'type': 'Int64'}], 'checks': [%s]}",
+                                     arena_take_text(test_arena(), &checks) + 1);
+    struct run *one = test_validate(folder, schema, 1), *many = test_validate(folder, schema, 3);
+    const struct rule_evidence *most = test_rule(one, "check")->evidence,
+                               *least = test_rule(one, "check__399")->evidence;
+    assert_true(most->keys.capped && most->keys.count > 1000 && json_array_size(most->rows) > 10);
+    assert_true(!least->keys.capped && least->keys.count == 10);
+    assert_int_equal(json_array_size(least->rows), 10);
+    for (size_t i = 0; i < one->n_rules; i++) {
+        const struct rule_evidence *a = one->rules[i].evidence, *b = many->rules[i].evidence;
+        if (one->rules[i].failed <= 0)
+            continue;
+        assert_true(json_equal(a->rows, b->rows) && a->keys.capped == b->keys.capped);
+        assert_string_equal(key_lines(&a->keys), key_lines(&b->keys));
+    }
+    run_free(one);
+    run_free(many);
+}
+
+static void past_the_budget_of_first_rows_a_rule_keeps_its_keys(void)
+{
+    enum { COLUMNS = 1250 }; /* with the key; 1,200 rows of them are the budget */
+    struct buffer csv = {0}, columns = {0};
+    for (int i = 1; i < COLUMNS; i++) {
+        buffer_printf(&csv, ",c%d", i);
+        buffer_printf(&columns, ", {'name': 'c%d', 'type': 'Int8'}", i);
+    }
+    buffer_puts(&csv, "\n7");
+    for (int i = 1; i < COLUMNS; i++)
+        buffer_putc(&csv, ',');
+    struct run *run = test_validate(
+        test_write("wide.csv", test_printf("id%s\n", arena_take_text(test_arena(), &csv))),
+        test_printf("{'columns': [{'name': 'id', 'type': 'Int64', 'primary_key': true}%s]}",
+                    arena_take_text(test_arena(), &columns)),
+        1);
+    assert_int_equal(json_array_size(test_rule(run, "c1200|nullability")->evidence->rows), 1);
+    const struct rule_evidence *past = test_rule(run, "c1201|nullability")->evidence;
+    assert_null(past->rows);
+    assert_string_equal(key_lines(&past->keys), "7\n");
+    assert_contains(dq_json_text(json_array_get(run->notes, 0)), "the last 49 of the failing");
+    run_free(run);
+}
+
 static void the_profile_leaves_out_nulls_and_nan(void)
 {
     const char *path = test_write(
@@ -137,6 +196,8 @@ static void sensitive_values_are_nowhere_in_a_run(void)
 }
 
 TESTS(TEST(samples_are_uniform_and_ignore_the_threads), TEST(keys_are_capped_and_say_so),
+      TEST(many_rules_share_the_budgets_whatever_the_threads),
+      TEST(past_the_budget_of_first_rows_a_rule_keeps_its_keys),
       TEST(the_profile_leaves_out_nulls_and_nan),
       TEST(rows_show_what_could_not_be_read_and_cut_long_text),
       TEST(absent_keys_of_every_type_are_gone), TEST(sensitive_values_are_nowhere_in_a_run))

@@ -47,4 +47,29 @@ static void repeats_do_not_fill_a_sample(void)
     sample_free(&sample);
 }
 
-TESTS(TEST(parts_merge_into_the_sample_of_the_whole), TEST(repeats_do_not_fill_a_sample))
+static void a_lower_limit_frees_what_is_past_it(void)
+{
+    struct dq_error err;
+    struct sample sample = SAMPLE_OF(100);
+    for (uint64_t number = 1; number <= 100; number++)
+        offer(&sample, number);
+    assert_ok(sample_limit(&sample, 10, &err));
+    assert_true(sample_count(&sample) == 10 && sample.capped);
+    assert_ok(sample_limit(&sample, 0, &err));
+    offer(&sample, 101);
+    assert_true(sample_count(&sample) == 0 && sample.contents.capacity == 0);
+    sample_free(&sample);
+}
+
+static void a_fair_share_is_the_most_that_fits(void)
+{
+    const size_t needs[] = {100, 0, 7, 30, SIZE_MAX};
+    assert_int_equal(fair_share(needs, 4, 137), SIZE_MAX);
+    assert_int_equal(fair_share(needs, 4, 136), 99);
+    assert_int_equal(fair_share(needs, 5, 136), 49);
+    assert_int_equal(fair_share(needs, 5, 27), 6);
+    assert_int_equal(fair_share(needs, 5, 3), 0);
+}
+
+TESTS(TEST(a_lower_limit_frees_what_is_past_it), TEST(a_fair_share_is_the_most_that_fits),
+      TEST(parts_merge_into_the_sample_of_the_whole), TEST(repeats_do_not_fill_a_sample))
