@@ -75,12 +75,21 @@ DQ_CHECKED dq_status plan_columns(struct planner *planner);
 DQ_CHECKED dq_status plan_helper_column(struct planner *planner, const char *name, int source,
                                         const char *parse, size_t *slot);
 
-/* Whether the schema or the run asks for the column to be cast. */
-bool planner_casts(const struct planner *planner, const struct schema_column *declared);
-
 size_t planner_find_slot(const struct planner *planner, const char *name); /* or NO_SLOT */
 int planner_find_source(const struct planner *planner, const char *name);  /* or NO_COLUMN */
 const struct match *planner_matches(const struct planner *planner, size_t *count);
+
+/* --- plan_shape.c */
+
+/* Sets the steps of a slot that has its declaration and its source, or else blocks it. */
+DQ_CHECKED dq_status plan_shape(struct planner *planner, size_t slot);
+
+/* Rules cannot use the slot. A `reason` of NULL means that memory ran out. */
+DQ_CHECKED dq_status planner_block(struct planner *planner, size_t slot, enum slot_state state,
+                                   const char *reason);
+
+/* Whether the schema or the run asks for the column to be cast. */
+bool planner_casts(const struct planner *planner, const struct schema_column *declared);
 
 /* --- plan.c */
 
