@@ -24,6 +24,8 @@ void rules_match(struct rule_identity *before, size_t n_before, struct rule_iden
 /* An unknown definition is not claimed to differ. */
 bool definitions_differ(uint64_t a, uint64_t b);
 
+/* --- rule_kinds.c */
+
 /* COLUMN|extra exists only while the data has that column, so its absence can be a repair. */
 bool rule_is_extra_column(const char *id);
 bool run_forbids_extra_columns(const struct run *run);
