@@ -75,35 +75,21 @@ void execution_close(struct execution *execution)
     arena_free(&execution->arena);
 }
 
-/* Each leaves `*failed` set if memory runs out. */
-static const char *keep_text(struct arena *arena, const char *text, bool *failed)
+static bool hold_json(struct arena *arena, json_t *json)
 {
-    const char *copy = text ? arena_strdup(arena, text) : NULL;
-    *failed |= text && !copy;
-    return copy;
-}
-
-static json_t *keep_json(struct arena *arena, json_t *json, bool *failed)
-{
-    json_t *kept = arena_keep(arena, json_incref(json));
-    *failed |= json && !kept;
-    return kept;
+    return !json || arena_keep(arena, json_incref(json));
 }
 
 /* The run outlives the plan. */
 static dq_status copy_result(struct arena *arena, const struct rule_result *from,
                              struct rule_result *to, struct dq_error *err)
 {
-    bool failed = false;
     *to = *from;
-    to->id = keep_text(arena, from->id, &failed);
-    to->column = keep_text(arena, from->column, &failed);
-    to->expects = keep_text(arena, from->expects, &failed);
-    to->reason = keep_text(arena, from->reason, &failed);
-    to->columns = keep_json(arena, from->columns, &failed);
-    to->definition = keep_json(arena, from->definition, &failed);
-    to->observed = keep_json(arena, from->observed, &failed);
-    return failed ? dq_no_memory(err) : DQ_OK;
+    bool copied = arena_own_text(arena, &to->id) && arena_own_text(arena, &to->column) &&
+                  arena_own_text(arena, &to->expects) && arena_own_text(arena, &to->reason) &&
+                  hold_json(arena, to->columns) && hold_json(arena, to->definition) &&
+                  hold_json(arena, to->observed);
+    return copied ? DQ_OK : dq_no_memory(err);
 }
 
 static dq_status add_extras(const struct execution *execution, struct run *run,

@@ -4,9 +4,8 @@
 
 static const char *copy(struct differ *differ, const char *text)
 {
-    const char *kept = text ? arena_strdup(differ->arena, text) : NULL;
-    differ->changes.failed |= text && !kept;
-    return kept;
+    differ->changes.failed |= !arena_own_text(differ->arena, &text);
+    return text;
 }
 
 const char *differ_take(struct differ *differ, struct buffer *text)

@@ -313,3 +313,24 @@ const char *type_text(struct arena *arena, const struct type *type)
     type_format(&text, type);
     return arena_take_text(arena, &text);
 }
+
+dq_status type_copy(struct arena *arena, const struct type *type, struct type *out,
+                    struct dq_error *err)
+{
+    const char **categories = ARENA_NEW(arena, const char *, type->n_categories);
+    struct field *fields = ARENA_NEW(arena, struct field, type->n_fields);
+    *out = *type;
+    out->categories = categories;
+    out->fields = fields;
+    bool copied = categories && fields && arena_own_text(arena, &out->zone);
+    for (size_t i = 0; copied && i < type->n_categories; i++) {
+        categories[i] = type->categories[i];
+        copied = arena_own_text(arena, &categories[i]);
+    }
+    for (size_t i = 0; copied && i < type->n_fields; i++) {
+        fields[i].name = type->fields[i].name;
+        DQ_TRY(type_copy(arena, &type->fields[i].type, &fields[i].type, err));
+        copied = arena_own_text(arena, &fields[i].name);
+    }
+    return copied ? DQ_OK : dq_no_memory(err);
+}
