@@ -5,7 +5,7 @@
 enum { MOST_SHOWN = 10 };
 
 static const struct option_spec options[] = {
-    {.name = "no-record", .help = "leave the history alone"},
+    {.name = "no-record", .help = "record nothing in the history"},
     {0},
 };
 
@@ -105,6 +105,7 @@ const struct command check_keys_command = {
     .name = "check-keys",
     .usage = "DATABASE",
     .summary = "Check the foreign keys that a SQLite database declares.",
+    .details = "Exit 1 if a row has no parent.",
     .min_arguments = 1,
     .max_arguments = 1,
     .request_options = OPTIONS_LABELS,

@@ -6,8 +6,10 @@
 #include "tui/widgets/text.h"
 
 static const struct option_spec options[] = {
-    {.name = "from", .argument = "PARTITION", .help = "show the partitions from this one on"},
-    {.name = "to", .argument = "PARTITION", .help = "show those up to this one"},
+    {.name = "from",
+     .argument = "PARTITION",
+     .help = "start at this partition; default: the earliest"},
+    {.name = "to", .argument = "PARTITION", .help = "end at this partition; default: the latest"},
     {0},
 };
 
@@ -66,7 +68,7 @@ static dq_status run_column(const struct invocation *call, enum exit_code *code,
 const struct command column_command = {
     .name = "column",
     .usage = "ASSET COLUMN",
-    .summary = "Show a column through the partitions: its nulls, spread, values and anomalies.",
+    .summary = "Show how a column has moved through the partitions.",
     .min_arguments = 2,
     .max_arguments = 2,
     .options = options,

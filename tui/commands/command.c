@@ -19,10 +19,10 @@ static int first_argument(int argc, char **argv)
 static const struct command *take_command(int *argc, char **argv)
 {
     int at = first_argument(*argc, argv);
-    for (const struct command *const *command = commands; at < *argc && *command; command++) {
-        if (strcmp((*command)->name, argv[at]) == 0) {
+    for (const struct command_row *row = commands; at < *argc && row->command; row++) {
+        if (strcmp(row->command->name, argv[at]) == 0) {
             memmove(&argv[at], &argv[at + 1], (size_t)(--*argc - at) * sizeof *argv);
-            return *command;
+            return row->command;
         }
     }
     return &browse_command;
@@ -34,8 +34,8 @@ static dq_status refuse_mistyped_command(const char *word, struct dq_error *err)
     if (strpbrk(word, "./") || access(word, F_OK) == 0)
         return DQ_OK;
     struct nearest nearest = {.typed = word};
-    for (const struct command *const *command = commands; *command; command++)
-        nearest_offer(&nearest, (*command)->name);
+    for (const struct command_row *row = commands; row->command; row++)
+        nearest_offer(&nearest, row->command->name);
     return nearest_fail(&nearest, "command", err);
 }
 

@@ -30,6 +30,7 @@ enum { ANY_NUMBER = 1 << 30 };
 
 struct command {
     const char *name, *usage, *summary; /* usage: the arguments, such as "RUN RULE" */
+    const char *details;                /* lines that only its own help has; may be NULL */
     size_t min_arguments, max_arguments;
     int request_options;               /* the groups that it takes; see option_request */
     const char *required;              /* the one among them that it needs, if any */
@@ -39,7 +40,12 @@ struct command {
     dq_status (*run)(const struct invocation *call, enum exit_code *code, struct dq_error *err);
 };
 
-extern const struct command *const commands[]; /* ends with NULL */
+struct command_row {
+    const struct command *command;
+    const char *task; /* on the first of the commands that serve one task: their heading */
+};
+
+extern const struct command_row commands[]; /* ends with {0} */
 
 extern const struct command validate_command, revalidate_command, status_command, runs_command,
     show_command, rows_command, diff_command, gate_command, waive_command, schedule_command,

@@ -15,8 +15,10 @@ void option_table_fill(struct option_table *table, const struct command *command
     const struct option_spec common[] = {
         {.name = "history",
          .argument = "FILE",
-         .help = "default: $DQVIEW_HISTORY, else history.db"},
-        {.name = "format", .argument = table->formats, .help = "default: text"},
+         .help = "use this history; default: $DQVIEW_HISTORY, else history.db"},
+        {.name = "format",
+         .argument = table->formats,
+         .help = "print in this format; default: text"},
         {.name = "help", .help = "show this help"},
         {.name = "version", .help = "show the version"},
     };

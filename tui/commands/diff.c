@@ -36,7 +36,7 @@ static dq_status run_diff(const struct invocation *call, enum exit_code *code, s
 const struct command diff_command = {
     .name = "diff",
     .usage = "RUN RUN",
-    .summary = "Compare two runs: which rows were fixed, still fail, or are gone.",
+    .summary = "Compare two runs: what is fixed, still fails or is gone.",
     .min_arguments = 2,
     .max_arguments = 2,
     .run = run_diff,

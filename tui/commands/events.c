@@ -4,8 +4,8 @@
 #include "tui/commands/with_history.h"
 
 static const struct option_spec options[] = {
-    {.name = "after", .argument = "N", .help = "only those after the event with this number"},
-    {.name = "limit", .argument = "N", .help = "only the first N of them"},
+    {.name = "after", .argument = "N", .help = "list only those after event N"},
+    {.name = "limit", .argument = "N", .help = "list only the first N"},
     {0},
 };
 
@@ -62,7 +62,7 @@ static dq_status run_events(const struct invocation *call, enum exit_code *code,
 const struct command events_command = {
     .name = "events",
     .usage = "[ASSET]",
-    .summary = "List the incidents' openings, closings and waivers, oldest first.",
+    .summary = "List when incidents opened, closed or were waived.",
     .max_arguments = 1,
     .options = options,
     .run = run_events,

@@ -6,12 +6,12 @@
 static const struct option_spec options[] = {
     {.name = "from",
      .argument = "PARTITION",
-     .help = "the first one needed; default: the earliest"},
-    {.name = "to", .argument = "PARTITION", .help = "the last one needed; default: the latest"},
+     .help = "start at this partition; default: the earliest"},
+    {.name = "to", .argument = "PARTITION", .help = "end at this partition; default: the latest"},
     {.name = "every",
      .argument = "PERIOD",
-     .help = "how often one is due, such as 1h, 1d or 1mo; default: inferred"},
-    {.name = "anomalies", .help = "let an open anomaly close it too"},
+     .help = "expect a partition every 1h, 1d, 1mo...; default: the schedule"},
+    {.name = "anomalies", .help = "exit 1 for an open anomaly too"},
     {0},
 };
 
@@ -71,7 +71,8 @@ static dq_status run_gate(const struct invocation *call, enum exit_code *code, s
 const struct command gate_command = {
     .name = "gate",
     .usage = "ASSET",
-    .summary = "Exit 0 only if downstream work may start on these partitions.",
+    .summary = "Tell whether downstream work may start on a range.",
+    .details = "Exit 1 if it may not.",
     .min_arguments = 1,
     .max_arguments = 1,
     .options = options,

@@ -1,4 +1,6 @@
 /* The man page and the shells' completion, from the table of commands. */
+#include <ctype.h>
+
 #include "model/base/version.h"
 #include "tui/commands/command_line.h"
 #include "tui/commands/print.h"
@@ -30,6 +32,30 @@ static void put_roff_option(struct buffer *out, const struct option_spec *spec)
     buffer_puts(out, spec->repeats ? " (repeatable)\n" : "\n");
 }
 
+static void put_roff_heading(struct buffer *out, const char *heading)
+{
+    buffer_puts(out, ".SH ");
+    for (; *heading; heading++)
+        buffer_putc(out, (char)toupper((uint8_t)*heading));
+    buffer_putc(out, '\n');
+}
+
+static void put_roff_command(struct buffer *out, const struct command *command)
+{
+    put_roff(out, ".SS dqview ", command->name);
+    put_roff(out, " ", command->usage);
+    put_roff(out, "\n", command->summary);
+    if (command->details)
+        put_roff(out, "\n", command->details);
+    if (command->formats)
+        put_roff(out, "\nFurther formats: ", command->formats);
+    buffer_putc(out, '\n');
+    struct option_table table;
+    option_table_fill(&table, command);
+    for (size_t i = 0; i < table.n_own; i++)
+        put_roff_option(out, &table.specs[i]);
+}
+
 static void write_man(struct buffer *out)
 {
     buffer_puts(
@@ -46,18 +72,10 @@ static void write_man(struct buffer *out)
     option_table_fill(&common, &browse_command);
     for (size_t i = 0; i < common.count; i++)
         put_roff_option(out, &common.specs[i]);
-    buffer_puts(out, ".SH COMMANDS\n");
-    for (const struct command *const *command = commands; *command; command++) {
-        put_roff(out, ".SS dqview ", (*command)->name);
-        put_roff(out, " ", (*command)->usage);
-        put_roff(out, "\n", (*command)->summary);
-        if ((*command)->formats)
-            put_roff(out, "\nFurther formats: ", (*command)->formats);
-        buffer_putc(out, '\n');
-        struct option_table table;
-        option_table_fill(&table, *command);
-        for (size_t i = 0; i < table.n_own; i++)
-            put_roff_option(out, &table.specs[i]);
+    for (const struct command_row *row = commands; row->command; row++) {
+        if (row->task)
+            put_roff_heading(out, row->task);
+        put_roff_command(out, row->command);
     }
     buffer_puts(
         out,
@@ -98,11 +116,11 @@ static void write_bash_cases(struct buffer *out, const struct command *command)
 static void write_bash(struct buffer *out)
 {
     buffer_puts(out, "_dqview() {\n    local words=\n    case \"${COMP_WORDS[1]} $3 $2\" in\n");
-    for (const struct command *const *command = commands; *command; command++)
-        write_bash_cases(out, *command);
+    for (const struct command_row *row = commands; row->command; row++)
+        write_bash_cases(out, row->command);
     buffer_puts(out, "    esac\n    [ \"$COMP_CWORD\" != 1 ] || words='--help");
-    for (const struct command *const *command = commands; *command; command++)
-        buffer_printf(out, " %s", (*command)->name);
+    for (const struct command_row *row = commands; row->command; row++)
+        buffer_printf(out, " %s", row->command->name);
     buffer_puts(out, "'\n    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$2\")\n}\n"
                      "complete -o default -F _dqview dqview\n");
 }
@@ -132,17 +150,17 @@ static void write_zsh_option(struct buffer *out, const struct option_spec *spec)
 static void write_zsh(struct buffer *out)
 {
     buffer_puts(out, "#compdef dqview\nif (( CURRENT == 2 )); then\n  local -a names=(\n");
-    for (const struct command *const *command = commands; *command; command++) {
-        buffer_printf(out, "    '%s:", (*command)->name);
-        put_zsh(out, (*command)->summary);
+    for (const struct command_row *row = commands; row->command; row++) {
+        buffer_printf(out, "    '%s:", row->command->name);
+        put_zsh(out, row->command->summary);
         buffer_puts(out, "'\n");
     }
     buffer_puts(out, "  )\n  _describe command names\n  _files\n  return\nfi\n"
                      "shift words\n(( CURRENT-- ))\ncase $words[1] in\n");
-    for (const struct command *const *command = commands; *command; command++) {
+    for (const struct command_row *row = commands; row->command; row++) {
         struct option_table table;
-        option_table_fill(&table, *command);
-        buffer_printf(out, "  %s) _arguments '*:file:_files'", (*command)->name);
+        option_table_fill(&table, row->command);
+        buffer_printf(out, "  %s) _arguments '*:file:_files'", row->command->name);
         for (size_t i = 0; i < table.count; i++)
             write_zsh_option(out, &table.specs[i]);
         buffer_puts(out, " ;;\n");

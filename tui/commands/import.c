@@ -77,18 +77,22 @@ static dq_status run_import(const struct invocation *call, enum exit_code *code,
 const struct command import_command = {
     .name = "import",
     .usage = "PATH...",
-    .summary = "Take in an outbox, Great Expectations results, or schema metadata and reports.",
+    .summary = "Take in runs from an outbox, or from other tools.",
+    .details = "PATH is a file, a folder or an s3:// prefix. It may hold run files, Great\n"
+               "Expectations results, or schema metadata with failure reports.",
     .min_arguments = 1,
     .max_arguments = ANY_NUMBER,
     .options =
         (const struct option_spec[]){
-            {.name = "asset", .argument = "NAME", .help = "default: from each file"},
+            {.name = "asset",
+             .argument = "NAME",
+             .help = "record them under this asset; default: from each file"},
             {.name = "partition",
              .argument = "LABEL",
-             .help = "default: from each file, else none"},
+             .help = "record them under this label; default: from each file, else none"},
             {.name = "time",
              .argument = "TIME",
-             .help = "of a metadata file's run; default: the file's time"},
+             .help = "date a metadata file's run; default: the file's time"},
             {0}},
     .run = run_import,
 };

@@ -8,9 +8,11 @@
 static const struct option_spec options[] = {
     {.name = "asset",
      .argument = "NAME",
-     .help = "in place of DATA: add to its schema what its good partitions have kept"},
-    {.name = "from", .argument = "PARTITION", .help = "learn from this one on"},
-    {.name = "to", .argument = "PARTITION", .help = "learn up to this one"},
+     .help = "add to this asset's schema what its good partitions have kept"},
+    {.name = "from",
+     .argument = "PARTITION",
+     .help = "start at this partition; default: the earliest"},
+    {.name = "to", .argument = "PARTITION", .help = "end at this partition; default: the latest"},
     {0},
 };
 
@@ -74,7 +76,8 @@ static dq_status run_infer(const struct invocation *call, enum exit_code *code,
 const struct command infer_command = {
     .name = "infer",
     .usage = "[DATA...]",
-    .summary = "Write a first schema that this data passes, or a stricter one from the history.",
+    .summary = "Write a schema from data, or tighten one from the history.",
+    .details = "Give DATA for a first schema that it passes, or --asset.",
     .max_arguments = ANY_NUMBER,
     .request_options = OPTIONS_READER | OPTIONS_RESOURCES,
     .options = options,

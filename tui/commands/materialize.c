@@ -3,11 +3,13 @@
 #include "tui/commands/print_runs.h"
 
 static const struct option_spec options[] = {
-    {.name = "project", .argument = "FILE", .help = "default: dqview.json"},
-    {.name = "partition", .argument = "LABEL", .help = "default: every one that is new or changed"},
+    {.name = "project", .argument = "FILE", .help = "read this project file; default: dqview.json"},
+    {.name = "partition",
+     .argument = "LABEL",
+     .help = "take only this one; default: all that are new or changed"},
     {.name = "timeout",
      .argument = "SECONDS",
-     .help = "how long to wait for another writer; default: 1000"},
+     .help = "wait this long for another writer; default: 1000"},
     {0},
 };
 
@@ -102,6 +104,8 @@ const struct command materialize_command = {
     .name = "materialize",
     .usage = "[ASSET...]",
     .summary = "Validate a project's assets, and store what is valid.",
+    .details = "A waived partition is stored too.\n"
+               "Exit 1 if a partition fails or is skipped.",
     .max_arguments = ANY_NUMBER,
     .request_options = OPTIONS_LENIENCE | OPTIONS_LABELS | OPTIONS_RESOURCES,
     .options = options,

@@ -9,9 +9,15 @@
 enum { USUAL_TIMEOUT = 10, LONGEST_TIMEOUT = 3600 };
 
 static const struct option_spec options[] = {
-    {.name = "webhook", .argument = "URL", .help = "post each message; default: $DQVIEW_WEBHOOK"},
-    {.name = "command", .argument = "CMD", .help = "or give each to this shell command as input"},
-    {.name = "timeout", .argument = "SECONDS", .help = "for each message; default: 10"},
+    {.name = "webhook",
+     .argument = "URL",
+     .help = "post each message there; default: $DQVIEW_WEBHOOK"},
+    {.name = "command",
+     .argument = "CMD",
+     .help = "pipe each message to this shell command instead"},
+    {.name = "timeout",
+     .argument = "SECONDS",
+     .help = "wait this long for each message; default: 10"},
     {0},
 };
 
@@ -75,7 +81,9 @@ static dq_status run_notify(const struct invocation *call, enum exit_code *code,
 const struct command notify_command = {
     .name = "notify",
     .usage = "",
-    .summary = "Send a webhook or a command the news of incidents that it has not had.",
+    .summary = "Tell a webhook or a command what has opened or closed.",
+    .details = "Each destination gets only the news that it has not had.\n"
+               "Exit 2 if a message does not arrive.",
     .options = options,
     .run = run_notify,
 };

@@ -63,7 +63,7 @@ static dq_status run_profile(const struct invocation *call, enum exit_code *code
 const struct command profile_command = {
     .name = "profile",
     .usage = "DATA...",
-    .summary = "Count the rows and show each column's type, nulls, distinct values, min and max.",
+    .summary = "Show each column's type, nulls, distinct values and range.",
     .min_arguments = 1,
     .max_arguments = ANY_NUMBER,
     .request_options = OPTIONS_READER | OPTIONS_RESOURCES,

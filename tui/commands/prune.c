@@ -6,9 +6,11 @@
 
 static const struct option_spec options[] = {
     {.name = "keep", .argument = "N", .help = "spare each partition's newest N runs"},
-    {.name = "before", .argument = "DATE", .help = "only runs made before this date or time (UTC)"},
+    {.name = "before",
+     .argument = "DATE",
+     .help = "take only runs made before this date or time (UTC)"},
     {.name = "evidence", .help = "keep the runs, and drop only their sample rows and keys"},
-    {.name = "partitions", .help = "with --before: forget the oldest partitions whole"},
+    {.name = "partitions", .help = "forget the oldest partitions whole; needs --before"},
     {.name = "rebuild", .help = "work out the current verdicts and incidents again"},
     {0},
 };

@@ -5,8 +5,8 @@
 static const struct option_spec options[] = {
     {.name = "from",
      .argument = "PARTITION",
-     .help = "the period's start, such as 2026-12-01; default: the earliest"},
-    {.name = "to", .argument = "PARTITION", .help = "its end, included; default: the latest"},
+     .help = "start at this day or partition; default: the earliest"},
+    {.name = "to", .argument = "PARTITION", .help = "end with this one; default: the latest"},
     {0},
 };
 
@@ -89,7 +89,8 @@ static dq_status run_report(const struct invocation *call, enum exit_code *code,
 const struct command report_command = {
     .name = "report",
     .usage = "[ASSET]",
-    .summary = "Report a period's health and incidents; as html, it is fit to mail and print.",
+    .summary = "Write a period's health and incidents as one page.",
+    .details = "To mail or print it, use --format html.",
     .max_arguments = 1,
     .options = options,
     .formats = "html|markdown",

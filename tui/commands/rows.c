@@ -97,12 +97,13 @@ const struct command rows_command = {
     .name = "rows",
     .usage = "RUN RULE",
     .summary = "Show the rows that fail a rule.",
+    .details = "RULE is an id from `dqview show RUN`, such as 'amount|min'.",
     .min_arguments = 2,
     .max_arguments = 2,
     .options =
         (const struct option_spec[]){
             {.name = "all",
-             .help = "all of them, not the stored sample; the source must be unchanged"},
+             .help = "read them all from the unchanged source, not the recorded sample"},
             {0}},
     .formats = "csv",
     .run = rows,

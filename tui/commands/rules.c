@@ -139,13 +139,13 @@ static dq_status run_rules(const struct invocation *call, enum exit_code *code,
 const struct command rules_command = {
     .name = "rules",
     .usage = "[NAME]",
-    .summary = "list the rules that a schema can name, or explain one",
+    .summary = "List the rules that a schema can name, or explain one.",
     .max_arguments = 1,
     .options =
         (const struct option_spec[]){
             {.name = "pack",
              .argument = "FILE",
-             .help = "check a rule pack and include its rules",
+             .help = "check this rule pack, and include its rules",
              .repeats = true},
             {0},
         },

@@ -4,8 +4,8 @@
 #include "tui/commands/with_history.h"
 
 static const struct option_spec options[] = {
-    {.name = "partition", .argument = "LABEL", .help = "only this partition's attempts"},
-    {.name = "limit", .argument = "N", .help = "only the newest N"},
+    {.name = "partition", .argument = "LABEL", .help = "list only this partition's runs"},
+    {.name = "limit", .argument = "N", .help = "list only the newest N"},
     {0},
 };
 

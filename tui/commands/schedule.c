@@ -4,17 +4,18 @@
 #include "tui/commands/with_history.h"
 
 static const struct option_spec options[] = {
-    {.name = "every",
-     .argument = "PERIOD",
-     .help = "how often a partition is due, such as 1h, 1d or 1mo; without it, the other options "
-             "amend the schedule"},
-    {.name = "days", .argument = "DAYS", .help = "only on these, such as mon-fri or mon,thu"},
-    {.name = "zone", .argument = "ZONE", .help = "whose clock the labels show; default: UTC"},
+    {.name = "every", .argument = "PERIOD", .help = "expect a partition every 1h, 1d, 1mo..."},
+    {.name = "days",
+     .argument = "DAYS",
+     .help = "expect them only on these days, such as mon-fri or mon,thu"},
+    {.name = "zone",
+     .argument = "ZONE",
+     .help = "read the labels on this zone's clock; default: UTC"},
     {.name = "within",
      .argument = "PERIOD",
-     .help = "how long after its period's end it may come; default: one more period"},
-    {.name = "except", .argument = "DATE", .help = "nothing is due on this day", .repeats = true},
-    {.name = "until", .argument = "PARTITION", .help = "the last one that is due"},
+     .help = "allow this long after a period's end; default: one more period"},
+    {.name = "except", .argument = "DATE", .help = "expect none on this day", .repeats = true},
+    {.name = "until", .argument = "PARTITION", .help = "expect none after this one"},
     {.name = "drop", .help = "forget the declared schedule, and infer one again"},
     {0},
 };
@@ -124,7 +125,8 @@ static dq_status run_schedule(const struct invocation *call, enum exit_code *cod
 const struct command schedule_command = {
     .name = "schedule",
     .usage = "ASSET",
-    .summary = "Say when an asset's partitions are due, or show the schedule in force.",
+    .summary = "Declare or show when an asset's partitions are due.",
+    .details = "--every starts a new schedule. Without it, options amend the one in force.",
     .min_arguments = 1,
     .max_arguments = 1,
     .options = options,

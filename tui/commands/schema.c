@@ -82,14 +82,14 @@ static dq_status run_schema(const struct invocation *call, enum exit_code *code,
 const struct command schema_command = {
     .name = "schema",
     .usage = "FILE",
-    .summary = "print a schema of any dialect as a native one, or compare two",
+    .summary = "Print a schema in the native form, or compare two.",
     .min_arguments = 1,
     .max_arguments = 1,
     .options =
         (const struct option_spec[]){
             {.name = "dialect",
              .argument = "NAME",
-             .help = "the schema's dialect, if its content does not tell"},
+             .help = "read the schema as this dialect; default: detected"},
             {.name = "metadata", .help = "print the metadata that its runs carry"},
             {.name = "diff",
              .argument = "OLD",

@@ -134,7 +134,8 @@ static dq_status show(const struct invocation *call, enum exit_code *code, struc
 const struct command show_command = {
     .name = "show",
     .usage = "RUN",
-    .summary = "Show one run; as markdown, it is fit to send to the producer.",
+    .summary = "Show one run, or write it up for the producer.",
+    .details = "RUN is a number from `dqview runs`. For the producer, use --format markdown.",
     .min_arguments = 1,
     .max_arguments = 1,
     .formats = "markdown|junit",

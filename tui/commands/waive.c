@@ -5,14 +5,16 @@
 #include "tui/widgets/text.h"
 
 static const struct option_spec options[] = {
-    {.name = "from", .argument = "PARTITION", .help = "the first one; default: the earliest"},
-    {.name = "to", .argument = "PARTITION", .help = "the last one; default: the latest"},
-    {.name = "reason", .argument = "TEXT", .help = "why this is acceptable", .required = true},
+    {.name = "from",
+     .argument = "PARTITION",
+     .help = "start at this partition; default: the earliest"},
+    {.name = "to", .argument = "PARTITION", .help = "end at this partition; default: the latest"},
+    {.name = "reason", .argument = "TEXT", .help = "say why", .required = true},
     {.name = "rule",
      .argument = "RULE",
-     .help = "only this rule, or missing, late, thin, error, rule_changed or rows_lost"},
-    {.name = "incident", .argument = "ID", .help = "only this incident, by its id in status"},
-    {.name = "by", .argument = "NAME", .help = "who accepts it; default: your user name"},
+     .help = "take only this rule, or missing, late, thin, error, rule_changed or rows_lost"},
+    {.name = "incident", .argument = "ID", .help = "take only the incident that has this id"},
+    {.name = "by", .argument = "NAME", .help = "record who accepts it; default: your user name"},
     {.name = "revoke", .argument = "WAIVER", .help = "take back the waiver that has this number"},
     {0},
 };
@@ -80,7 +82,7 @@ static dq_status run_waive(const struct invocation *call, enum exit_code *code,
 const struct command waive_command = {
     .name = "waive",
     .usage = "ASSET",
-    .summary = "Accept the incidents that are open on these partitions, with a reason.",
+    .summary = "Accept open incidents, with a reason.",
     .min_arguments = 1,
     .max_arguments = 1,
     .options = options,

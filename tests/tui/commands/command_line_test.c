@@ -1,17 +1,32 @@
+#include "model/base/version.h"
 #include "tests/support/support.h"
 #include "tui/commands/command_line.h"
 
 static void every_command_has_help_that_names_its_options(void)
 {
     const char *overview = test_shell("dqview --help").out;
-    for (const struct command *const *command = commands; *command; command++) {
-        assert_contains(overview, (*command)->summary);
-        struct outcome help = test_shell("dqview %s --help", (*command)->name);
+    for (const struct command_row *row = commands; row->command; row++) {
+        assert_contains(overview, row->command->summary);
+        struct outcome help = test_shell("dqview %s --help", row->command->name);
         assert_int_equal(help.code, 0);
         struct option_table table;
-        option_table_fill(&table, *command);
+        option_table_fill(&table, row->command);
         for (size_t i = 0; i < table.count; i++)
             assert_contains(help.out, test_printf("--%s", table.specs[i].name));
+    }
+}
+
+static void the_commands_stand_under_their_tasks_in_help_and_in_the_man_page(void)
+{
+    const char *overview = test_shell("dqview --help").out;
+    const char *man = test_shell("dqview generate man | tr -d '\\\\'").out;
+    assert_non_null(commands[0].task);
+    for (const struct command_row *row = commands; row->command; row++) {
+        if (row->task) {
+            assert_contains(overview, test_printf("\n\n%s\n  %s ", row->task, row->command->name));
+            assert_non_null(strcasestr(
+                man, test_printf("\n.SH %s\n.SS dqview %s ", row->task, row->command->name)));
+        }
     }
 }
 
@@ -45,11 +60,12 @@ static void mistakes_get_one_line_and_exit_2(void)
 
 static void output_that_cannot_be_written_is_an_error(void)
 {
-    assert_contains(test_shell("dqview --version").out, "dqview 0.");
+    assert_contains(test_shell("dqview --version").out, "dqview " DQVIEW_VERSION "\n");
     struct outcome outcome = test_shell("dqview --version >/dev/full");
     assert_int_equal(outcome.code, 2);
     assert_contains(outcome.err, "No space left");
 }
 
-TESTS(TEST(every_command_has_help_that_names_its_options), TEST(mistakes_get_one_line_and_exit_2),
-      TEST(output_that_cannot_be_written_is_an_error))
+TESTS(TEST(every_command_has_help_that_names_its_options),
+      TEST(the_commands_stand_under_their_tasks_in_help_and_in_the_man_page),
+      TEST(mistakes_get_one_line_and_exit_2), TEST(output_that_cannot_be_written_is_an_error))
