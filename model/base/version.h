@@ -1,3 +1,3 @@
 #pragma once
 
-#define DQVIEW_VERSION "0.1.0"
+#define DQVIEW_VERSION "0.2.0"
