@@ -30,32 +30,27 @@ enum dqview_status dqview_schema(struct dqview *handle, const char *request)
     return api_run((struct api_call){.handle = handle}, request, call_schema);
 }
 
-static bool list_checks(json_t *list, const struct schema_check *checks, size_t count)
+static void list_checks(json_t **list, const struct schema_check *checks, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         const struct schema_check *check = &checks[i];
         json_t *item =
             json_pack("{ss ss? ss? ss?}", "id", check->id, "expects", check->expects, "description",
                       check->description, "skip", check->kind == CHECK_SKIP ? check->text : NULL);
-        if (json_array_append_new(list, item) != 0)
-            return false;
+        dq_json_collect(list, item);
     }
-    return true;
 }
 
 /* The ids of the checks under a `pattern` depend on the data, so they are left out. */
 static json_t *view_checks(const struct schema *schema)
 {
     json_t *list = json_array();
-    bool listed = list_checks(list, schema->checks, schema->n_checks);
-    for (size_t i = 0; listed && i < schema->n_columns; i++) {
-        const struct schema_column *column = &schema->columns[i];
-        listed = column->pattern || list_checks(list, column->checks, column->n_checks);
+    list_checks(&list, schema->checks, schema->n_checks);
+    for (size_t i = 0; i < schema->n_columns; i++) {
+        if (!schema->columns[i].pattern)
+            list_checks(&list, schema->columns[i].checks, schema->columns[i].n_checks);
     }
-    if (listed)
-        return list;
-    json_decref(list);
-    return NULL;
+    return list;
 }
 
 static dq_status call_checks(struct api_call *call, struct dq_error *err)

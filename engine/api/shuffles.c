@@ -16,12 +16,8 @@ static bool needs_shuffle(const struct rule *rule)
 static json_t *key_names(const struct plan *plan, const struct rule *rule)
 {
     json_t *names = json_array();
-    for (size_t i = 0; i < rule->n_columns; i++) {
-        if (json_array_append_new(names, dq_json_from_text(plan->columns[rule->columns[i]].name))) {
-            json_decref(names);
-            return NULL;
-        }
-    }
+    for (size_t i = 0; i < rule->n_columns; i++)
+        dq_json_collect(&names, dq_json_from_text(plan->columns[rule->columns[i]].name));
     return names;
 }
 

@@ -106,7 +106,7 @@ static void write_rules(struct buffer *out, const struct run *run, const struct 
     }
 }
 
-void report_dataframely(struct buffer *out, const struct run *run)
+static void report_dataframely(struct buffer *out, const struct run *run)
 {
     static void (*const writers[])(struct buffer *, const struct run *, const struct rule_result **,
                                    size_t) = {[SECTION_MISSING] = write_missing,

@@ -11,7 +11,7 @@ DQ_CHECKED dq_status report_compose(struct run *run, struct dq_error *err);
  * holds its "rule" (for structure: missing, extra, dtype, column_order) and its "params"; a dtype's
  * holds the declared "type", and its `observed` is the type that was found. */
 typedef void report_wording(struct buffer *out, const struct run *run);
-report_wording report_dataframely, report_pandera;
+report_wording report_pandera;
 
 /* The name by which pandera's report calls one of the run's rules. */
 void report_pandera_check(struct buffer *out, const struct run *run,

@@ -23,10 +23,7 @@ static json_t *values_of(const struct orphans *orphans, const struct batch *batc
             json_decref(values);
             return value;
         }
-        if (json_array_append_new(values, value) != 0) {
-            json_decref(values);
-            return NULL;
-        }
+        dq_json_collect(&values, value);
     }
     return values;
 }
@@ -55,22 +52,13 @@ static dq_status list_orphan(const struct orphans *orphans, const json_t *key,
     return failed ? dq_no_memory(err) : DQ_OK;
 }
 
-static json_t *find_key(const json_t *keys, const char *rule)
-{
-    for (size_t i = 0; i < json_array_size(keys); i++) {
-        if (strcmp(member_text(json_array_get(keys, i), "rule"), rule) == 0)
-            return json_array_get(keys, i);
-    }
-    return NULL;
-}
-
 static dq_status list_orphans(void *context, const struct judged_batch *judged,
                               struct dq_error *err)
 {
     const struct orphans *orphans = context;
     for (size_t i = 0; i < orphans->plan->n_rules; i++) {
         const uint8_t *fails = judged->failures[i];
-        const json_t *key = find_key(orphans->keys, orphans->plan->rules[i].result.id);
+        const json_t *key = child_key_find(orphans->keys, orphans->plan->rules[i].result.id);
         for (size_t row = 0; key && fails && row < judged->batch->rows; row++) {
             if (fails[row])
                 DQ_TRY(list_orphan(orphans, key, judged->batch, row, err));
@@ -95,7 +83,7 @@ static dq_status start_lists(struct orphans *orphans, struct run *run, struct dq
 static dq_status finish_lists(const struct orphans *orphans, struct run *run, struct dq_error *err)
 {
     for (size_t i = 0; i < run->n_rules; i++) {
-        json_t *key = find_key(orphans->keys, run->rules[i].id);
+        json_t *key = child_key_find(orphans->keys, run->rules[i].id);
         if (key)
             DQ_TRY(dq_json_put(key, "count", count_to_json(run->rules[i].failed), err));
     }

@@ -19,6 +19,9 @@ struct child_table {
     const char *fault; /* why its keys cannot be checked, or NULL */
 };
 
+/* The one of a table's `keys` that has this rule, or NULL. */
+json_t *child_key_find(const json_t *keys, const char *rule);
+
 struct keyed_database {
     const char *path;
     struct child_table *tables; /* those that declare a key, by name */

@@ -117,13 +117,13 @@ static dq_status add_rule(struct key_reading *reading, const char *rule, json_t 
     return select_columns(reading, ours);
 }
 
-static bool is_known(const struct child_table *table, const char *rule)
+json_t *child_key_find(const json_t *keys, const char *rule)
 {
-    for (size_t i = 0; i < json_array_size(table->keys); i++) {
-        if (strcmp(member_text(json_array_get(table->keys, i), "rule"), rule) == 0)
-            return true;
+    for (size_t i = 0; i < json_array_size(keys); i++) {
+        if (strcmp(member_text(json_array_get(keys, i), "rule"), rule) == 0)
+            return json_array_get(keys, i);
     }
-    return false;
+    return NULL;
 }
 
 static dq_status read_key(struct key_reading *reading, int64_t id)
@@ -149,7 +149,7 @@ static dq_status read_key(struct key_reading *reading, int64_t id)
     if (has_parent && json_array_size(theirs) != json_array_size(ours) &&
         !(table->fault = arena_printf(arena, "the key %s does not fit its parent's", rule)))
         return dq_no_memory(reading->err);
-    if (table->fault || is_known(table, rule))
+    if (table->fault || child_key_find(table->keys, rule))
         return DQ_OK;
     write_verdict(&reading->verdicts, ours, parent, has_parent ? theirs : NULL);
     buffer_put_name(&reading->verdicts, rule);

@@ -22,12 +22,11 @@ static json_t *add_readings(json_t *json, const struct gate_verdict *verdict)
         const struct gate_reading *reading = &verdict->readings[i];
         struct buffer text = {0};
         gate_reading_describe(&text, reading);
-        dq_json_collect(
-            &readings,
-            json_pack("{so so sI so so}", "source", dq_json_from_text(reading->source), "table",
-                      dq_json_from_text(reading->table), "runs", (json_int_t)reading->runs, "rows",
-                      reading->rows == COUNT_UNKNOWN ? json_null() : json_integer(reading->rows),
-                      "description", dq_json_from_buffer(&text)));
+        dq_json_collect(&readings,
+                        json_pack("{so so sI so so}", "source", dq_json_from_text(reading->source),
+                                  "table", dq_json_from_text(reading->table), "runs",
+                                  (json_int_t)reading->runs, "rows", count_to_json(reading->rows),
+                                  "description", dq_json_from_buffer(&text)));
     }
     if (verdict->n_readings == 0 || json_object_set_new(json, "databases", readings) == 0)
         return json;
@@ -39,16 +38,13 @@ json_t *gate_verdict_to_json(const struct gate_verdict *verdict)
 {
     const struct label_range *range = &verdict->range;
     json_t *blockers = json_array();
-    for (size_t i = 0; blockers && i < verdict->n_blockers; i++) {
+    for (size_t i = 0; i < verdict->n_blockers; i++) {
         const struct gate_blocker *blocker = &verdict->blockers[i];
         json_t *item = json_pack(
             "{so ss so so sI}", "partition", dq_json_from_text(blocker->partition), "kind",
             blocker->kind, "rule", dq_json_from_text(blocker->rule), "description",
             dq_json_from_text(blocker->description), "partitions", (json_int_t)blocker->partitions);
-        if (json_array_append_new(blockers, item) != 0) {
-            json_decref(blockers);
-            return NULL;
-        }
+        dq_json_collect(&blockers, item);
     }
     json_t *json =
         json_pack("{so so so sb sI sI so}", "asset", dq_json_from_text(range->asset), "from",

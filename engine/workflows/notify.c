@@ -138,15 +138,12 @@ dq_status notify(struct history *history, struct arena *arena, const struct noti
 json_t *notify_report_to_json(const struct notify_report *report)
 {
     json_t *messages = json_array();
-    for (size_t i = 0; messages && i < report->count; i++) {
+    for (size_t i = 0; i < report->count; i++) {
         const struct delivery *delivery = &report->items[i];
         json_t *message =
             json_pack("{so sI so}", "asset", dq_json_from_text(delivery->asset), "events",
                       (json_int_t)delivery->events, "error", dq_json_from_text(delivery->failure));
-        if (json_array_append_new(messages, message) != 0) {
-            json_decref(messages);
-            return NULL;
-        }
+        dq_json_collect(&messages, message);
     }
     return json_pack("{sI sI so}", "sent", (json_int_t)(report->count - report->failed), "failed",
                      (json_int_t)report->failed, "messages", messages);

@@ -245,12 +245,8 @@ static json_t *column_to_json(const struct profiled_column *column)
 json_t *profile_to_json(const struct profile *profile)
 {
     json_t *columns = json_array(), *notes = profile->source->notes;
-    for (size_t i = 0; columns && i < profile->n_columns; i++) {
-        if (json_array_append_new(columns, column_to_json(&profile->columns[i])) != 0) {
-            json_decref(columns);
-            return NULL;
-        }
-    }
+    for (size_t i = 0; i < profile->n_columns; i++)
+        dq_json_collect(&columns, column_to_json(&profile->columns[i]));
     return json_pack("{sI so so}", "rows", (json_int_t)profile->rows, "notes",
                      notes ? json_incref(notes) : json_array(), "columns", columns);
 }

@@ -122,12 +122,7 @@ static void write_palette(struct buffer *out, const struct palette *palette)
 /* Fit for an element and for an attribute in double quotes. */
 static void write_escaped(struct buffer *out, struct bytes text)
 {
-    while (text.size > 0) {
-        bool is_markup = *text.data && strchr("<>&\"'", *text.data);
-        if (is_markup)
-            buffer_printf(out, "&#%d;", *text.data);
-        bytes_skip(&text, is_markup ? 1 : export_character(out, text, ""));
-    }
+    export_escaped(out, text, "<>&\"'");
 }
 
 static void begin(struct document *document, const char *title)

@@ -1,6 +1,7 @@
 /* What the exports share. */
 #include "model/export/export.h"
 
+#include "model/base/calendar.h"
 #include "model/base/encodings.h"
 
 static bool steers_display(uint32_t c)
@@ -32,4 +33,22 @@ void export_cell_text(struct buffer *out, const json_t *cell)
         dq_json_write_plain(out, dq_json_member(cell, "unreadable"));
     else
         dq_json_write_plain(out, cell);
+}
+
+void export_escaped(struct buffer *out, struct bytes text, const char *special)
+{
+    while (text.size > 0) {
+        bool is_special = *text.data && strchr(special, *text.data);
+        if (is_special)
+            buffer_printf(out, "&#%d;", *text.data);
+        bytes_skip(&text, is_special ? 1 : export_character(out, text, ""));
+    }
+}
+
+void export_minute(struct buffer *out, int64_t seconds)
+{
+    int64_t days = floor_divide(seconds, SECONDS_PER_DAY);
+    int minutes = (int)(seconds - days * SECONDS_PER_DAY) / 60;
+    format_date(out, days);
+    buffer_printf(out, " %02d:%02d", minutes / 60, minutes % 60);
 }

@@ -34,9 +34,19 @@ void export_junit_end(struct buffer *out);
 void export_csv_header(struct buffer *out, const struct run *run);
 void export_csv_row(struct buffer *out, const json_t *row);
 
+/* The header in parts, for columns that are not one run's. */
+void export_csv_column(struct buffer *out, const char *name);
+void export_csv_end_header(struct buffer *out);
+
 /* One of such a row's values as plain text, not yet escaped. */
 void export_cell_text(struct buffer *out, const json_t *cell);
 
 /* Appends the character that starts `text` and returns its size. One that could steer a terminal
  * becomes an escape such as \x1b, unless it is among the `allowed` controls. */
 size_t export_character(struct buffer *out, struct bytes text, const char *allowed);
+
+/* Text for HTML or XML, in which the characters of `special` become references. */
+void export_escaped(struct buffer *out, struct bytes text, const char *special);
+
+/* "2026-12-01 04:05" */
+void export_minute(struct buffer *out, int64_t seconds);

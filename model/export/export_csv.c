@@ -40,16 +40,25 @@ static bool is_plain_name(const char *name)
            '\0';
 }
 
+void export_csv_column(struct buffer *out, const char *name)
+{
+    if (is_plain_name(name))
+        buffer_puts(out, name);
+    else
+        write_text(out, bytes_of(name));
+    buffer_putc(out, ',');
+}
+
+void export_csv_end_header(struct buffer *out)
+{
+    buffer_puts(out, "_file,_line,_row\n");
+}
+
 void export_csv_header(struct buffer *out, const struct run *run)
 {
-    for (size_t i = 0; i < run->n_columns; i++) {
-        if (is_plain_name(run->columns[i].name))
-            buffer_puts(out, run->columns[i].name);
-        else
-            write_text(out, bytes_of(run->columns[i].name));
-        buffer_putc(out, ',');
-    }
-    buffer_puts(out, "_file,_line,_row\n");
+    for (size_t i = 0; i < run->n_columns; i++)
+        export_csv_column(out, run->columns[i].name);
+    export_csv_end_header(out);
 }
 
 void export_csv_row(struct buffer *out, const json_t *row)

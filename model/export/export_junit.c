@@ -3,14 +3,7 @@
 
 static void write_escaped(struct buffer *out, const char *text)
 {
-    for (struct bytes rest = bytes_of(text ? text : ""); rest.size > 0;) {
-        size_t size = 1;
-        if (strchr("&<>\"'\n", *rest.data))
-            buffer_printf(out, "&#%d;", *rest.data);
-        else
-            size = export_character(out, rest, "");
-        bytes_skip(&rest, size);
-    }
+    export_escaped(out, bytes_of(text ? text : ""), "&<>\"'\n");
 }
 
 static void write_attribute(struct buffer *out, const char *name, const char *value)

@@ -1,17 +1,9 @@
 /* A report as a document: the verdict first, then health, incidents, and each asset's detail. */
 #include "model/export/report.h"
 
-#include "model/base/calendar.h"
+#include "model/export/export.h"
 
 enum { LONGEST_TEXT = 400 };
-
-void report_write_time(struct document *document, int64_t seconds)
-{
-    int64_t days = floor_divide(seconds, SECONDS_PER_DAY);
-    int minutes = (int)(seconds - days * SECONDS_PER_DAY) / 60;
-    format_date(document->out, days);
-    document_words(document, " %02d:%02d", minutes / 60, minutes % 60);
-}
 
 void report_write_span(struct document *document, const char *first, const char *last)
 {
@@ -48,7 +40,7 @@ static void write_title(struct document *document, const struct report *report)
                        report->focus ? "Covers the whole table" : "Covers the whole history");
     }
     document_words(document, ", as it stood on ");
-    report_write_time(document, report->time);
+    export_minute(document->out, report->time);
     document_words(document, " UTC.");
 }
 

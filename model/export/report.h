@@ -99,4 +99,3 @@ void report_write_asset(struct document *document, const struct report *report,
 void report_write_legend(struct document *document, const struct report_counts *counts);
 void report_write_status(struct document *document, const struct timeline *timeline);
 void report_write_span(struct document *document, const char *first, const char *last);
-void report_write_time(struct document *document, int64_t seconds);

@@ -1,4 +1,5 @@
 /* A report's tables of incidents. */
+#include "model/export/export.h"
 #include "model/export/report.h"
 
 static const struct {
@@ -73,7 +74,7 @@ static void write_finding(struct document *document, const struct incident *inci
 static void write_waiver(struct document *document, const struct waiver *waiver)
 {
     document_say(document, PART_ASIDE, "Waived on ");
-    report_write_time(document, waiver->time);
+    export_minute(document->out, waiver->time);
     if (waiver->who) {
         document_words(document, " by ");
         document_quote(document, waiver->who);
@@ -107,7 +108,7 @@ static void write_row(struct document *document, const struct report *report,
     document_open(document, PART_NUMBER);
     write_duration(document, entry);
     document_say(document, PART_ASIDE, "from ");
-    report_write_time(document, incident->opened);
+    export_minute(document->out, incident->opened);
 }
 
 static void write_group(struct document *document, const struct report *report,

@@ -172,21 +172,16 @@ static json_t *run_id_to_json(const struct run *run)
 json_t *comparison_to_json(const struct comparison *comparison)
 {
     json_t *rules = json_array(), *columns = json_array();
-    int failed = 0;
     for (size_t i = 0; i < comparison->n_rules; i++)
-        failed |= json_array_append_new(rules, rule_change_to_json(&comparison->rules[i]));
+        dq_json_collect(&rules, rule_change_to_json(&comparison->rules[i]));
     for (size_t i = 0; i < comparison->n_columns; i++)
-        failed |= json_array_append_new(columns, column_change_to_json(&comparison->columns[i]));
-    json_t *json = json_pack(
-        "{so so so sb sb so s{so so} so so sO}", "before", run_id_to_json(comparison->before),
-        "after", run_id_to_json(comparison->after), "data_changed",
-        answer_to_json(comparison->data_changed), "filter_changed", comparison->filter_changed,
-        "lookups_changed", comparison->lookups_changed, "schema_changed",
-        answer_to_json(comparison->schema_changed), "rows", "before",
-        count_to_json(comparison->rows_before), "after", count_to_json(comparison->rows_after),
-        "rules", rules, "columns", columns, "notes", comparison->notes);
-    if (!failed)
-        return json;
-    json_decref(json);
-    return NULL;
+        dq_json_collect(&columns, column_change_to_json(&comparison->columns[i]));
+    return json_pack("{so so so sb sb so s{so so} so so sO}", "before",
+                     run_id_to_json(comparison->before), "after", run_id_to_json(comparison->after),
+                     "data_changed", answer_to_json(comparison->data_changed), "filter_changed",
+                     comparison->filter_changed, "lookups_changed", comparison->lookups_changed,
+                     "schema_changed", answer_to_json(comparison->schema_changed), "rows", "before",
+                     count_to_json(comparison->rows_before), "after",
+                     count_to_json(comparison->rows_after), "rules", rules, "columns", columns,
+                     "notes", comparison->notes);
 }

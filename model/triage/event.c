@@ -53,11 +53,7 @@ json_t *event_to_json(const struct event *event)
 json_t *events_to_json(const struct event_list *events)
 {
     json_t *all = json_array();
-    for (size_t i = 0; all && i < events->count; i++) {
-        if (json_array_append_new(all, event_to_json(&events->items[i])) != 0) {
-            json_decref(all);
-            return NULL;
-        }
-    }
+    for (size_t i = 0; i < events->count; i++)
+        dq_json_collect(&all, event_to_json(&events->items[i]));
     return all;
 }

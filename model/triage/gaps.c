@@ -3,7 +3,8 @@
 #include "model/triage/step.h"
 #include "model/triage/timetable.h"
 
-struct gap gap_cut(struct gap gap, int64_t from, int64_t to)
+/* The partitions of `gap` from the time `from` to `to`. */
+static struct gap gap_cut(struct gap gap, int64_t from, int64_t to)
 {
     if (gap.step == 0 || from > gap.last || to < gap.first)
         return (struct gap){0};

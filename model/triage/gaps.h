@@ -25,10 +25,7 @@ struct gap gap_near_beat(struct time_span earlier, struct time_span later, int64
 /* What is left of `gap` between two neighbours, wherever they fall. */
 struct gap gap_left_between(struct gap gap, struct time_span earlier, struct time_span later);
 
-/* The partitions of `gap` from the time `from` to `to`. */
-struct gap gap_cut(struct gap gap, int64_t from, int64_t to);
-
-/* The same from one label to another; NULL leaves an end open. */
+/* The partitions of `gap` from one label to another; NULL leaves an end open. */
 struct gap gap_within(struct gap gap, const char *first, const char *last);
 
 /* Splits `gap` into what each of `accepted`, which are ordered by `first`, covers and what none

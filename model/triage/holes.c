@@ -177,19 +177,14 @@ dq_status holes_find(struct arena *arena, const struct hole_search *search, stru
 /* --- Labels that only hold a date */
 
 /* True also if memory runs out, which asks for more. */
-static bool is_between_ends(const struct hole_search *search, const char *label)
+static bool is_between_ends(struct arena *arena, const struct hole_search *search,
+                            const char *label)
 {
-    struct buffer low = {0}, own = {0}, high = {0};
-    label_place(&low, search->from, false);
-    label_place(&own, label, false);
-    label_place(&high, search->to, false);
-    bool is_between = low.failed || own.failed || high.failed ||
-                      (bytes_compare(buffer_bytes(&low), buffer_bytes(&own)) <= 0 &&
-                       bytes_compare(buffer_bytes(&own), buffer_bytes(&high)) <= 0);
-    buffer_free(&low);
-    buffer_free(&own);
-    buffer_free(&high);
-    return is_between;
+    struct bytes low = place_of_label(arena, search->from, false);
+    struct bytes own = place_of_label(arena, label, false);
+    struct bytes high = place_of_label(arena, search->to, false);
+    return !low.data || !own.data || !high.data ||
+           (bytes_compare(low, own) <= 0 && bytes_compare(own, high) <= 0);
 }
 
 static bool holds_hour(struct label_date date)
@@ -216,8 +211,9 @@ dq_status holes_find_none_among_dates(struct arena *arena, const struct hole_sea
         const char *due = label_redate(arena, label, date, day);
         if (!due)
             return dq_no_memory(err);
-        *out = !holds_hour(date) && (day < from.seconds || day > to.seconds ||
-                                     json_object_get(ran, due) || !is_between_ends(search, due));
+        *out = !holds_hour(date) &&
+               (day < from.seconds || day > to.seconds || json_object_get(ran, due) ||
+                !is_between_ends(arena, search, due));
     }
     return DQ_OK;
 }

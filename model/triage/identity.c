@@ -35,21 +35,13 @@ static bool ends_before(const struct identity *a, const struct identity *b)
     return compare_at(a, a->high, b, b->low) < 0;
 }
 
-static struct bytes place_of(struct arena *arena, const char *label, bool timed)
-{
-    struct buffer place = {0};
-    label_place(&place, label, timed);
-    size_t size = place.size;
-    return (struct bytes){arena_take_text(arena, &place), size};
-}
-
 static dq_status put_in_order(struct arena *arena, struct identity_list list, bool timed,
                               struct dq_error *err)
 {
     for (size_t i = 0; i < list.count; i++) {
         struct identity *identity = &list.items[i];
-        struct bytes first = place_of(arena, identity->incident.first, timed);
-        struct bytes last = place_of(arena, identity->incident.last, timed);
+        struct bytes first = place_of_label(arena, identity->incident.first, timed);
+        struct bytes last = place_of_label(arena, identity->incident.last, timed);
         if (!first.data || !last.data)
             return dq_no_memory(err);
         bool is_turned = bytes_compare(first, last) > 0; /* the asset's order has changed */

@@ -177,11 +177,7 @@ json_t *incident_to_json(const struct incident *incident)
 json_t *incidents_to_json(const struct incident_list *incidents)
 {
     json_t *all = json_array();
-    for (size_t i = 0; all && i < incidents->count; i++) {
-        if (json_array_append_new(all, incident_to_json(&incidents->items[i])) != 0) {
-            json_decref(all);
-            return NULL;
-        }
-    }
+    for (size_t i = 0; i < incidents->count; i++)
+        dq_json_collect(&all, incident_to_json(&incidents->items[i]));
     return all;
 }

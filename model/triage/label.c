@@ -356,3 +356,11 @@ void label_place(struct buffer *out, const char *label, bool timed)
         put_natural(out, label);
     buffer_puts(out, label); /* tells apart two spellings of one time or number */
 }
+
+struct bytes place_of_label(struct arena *arena, const char *label, bool timed)
+{
+    struct buffer place = {0};
+    label_place(&place, label, timed);
+    size_t size = place.size;
+    return (struct bytes){arena_take_text(arena, &place), size};
+}

@@ -64,5 +64,8 @@ enum place_class { PLACE_UNNAMED, PLACE_NATURAL, PLACE_TIMED };
  * rest naturally (part-2 before part-10). NULL is the unnamed partition. */
 void label_place(struct buffer *out, const char *label, bool timed);
 
+/* The same in `arena`; without data if memory runs out. */
+struct bytes place_of_label(struct arena *arena, const char *label, bool timed);
+
 /* Appends bytes that sort before every label of this time or a later one, and after all others. */
 void time_place(struct buffer *out, int64_t seconds);

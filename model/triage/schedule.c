@@ -151,13 +151,10 @@ static json_t *step_to_json(int64_t step)
 static json_t *exceptions_to_json(const struct schedule *schedule)
 {
     json_t *dates = json_array();
-    for (size_t i = 0; dates && i < schedule->n_exceptions; i++) {
+    for (size_t i = 0; i < schedule->n_exceptions; i++) {
         struct buffer text = {0};
         format_date(&text, schedule->exceptions[i]);
-        if (json_array_append_new(dates, dq_json_from_buffer(&text)) != 0) {
-            json_decref(dates);
-            return NULL;
-        }
+        dq_json_collect(&dates, dq_json_from_buffer(&text));
     }
     return dates;
 }

@@ -61,13 +61,9 @@ static dq_status write_keys(struct job *job, struct dq_error *err)
     const json_t *key = out->runs.after->key;
     if (!fate)
         return dq_fail(err, "There are no keys to export.");
-    struct run heading = {.n_columns = json_array_size(key)};
-    heading.columns = ARENA_NEW(&job->arena, struct column_profile, heading.n_columns);
-    if (!heading.columns)
-        return dq_no_memory(err);
-    for (size_t i = 0; i < heading.n_columns; i++)
-        heading.columns[i].name = key_column_name(out->runs.after, i);
-    export_csv_header(&out->file.text, &heading);
+    for (size_t i = 0; i < json_array_size(key); i++)
+        export_csv_column(&out->file.text, key_column_name(out->runs.after, i));
+    export_csv_end_header(&out->file.text);
     for (size_t i = 0; i < fate->keys.count; i++) {
         json_t *row = json_pack("{so}", "values", key_values(fate->keys.keys[i]));
         if (!row)

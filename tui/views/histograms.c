@@ -9,15 +9,10 @@ enum { GAP = 4, MOST_LINES = 12, MOST_BINS = 30, MOST_BAR = 3, VALUE_WIDTH = 24,
 
 void write_common_value(struct styled *out, unsigned style, struct bytes text, size_t width)
 {
-    struct styled whole = {0};
     json_t *value = dq_json_from_bytes(text);
-    write_value(&whole, style, value);
-    size_t size = text_prefix(span_of(&whole).text, width).size;
-    styled_span(out, span_slice(span_of(&whole), 0, size));
-    styled_add(out, STYLE_DIM, size < whole.text.size ? text_sign(SIGN_ELLIPSIS) : "");
-    out->text.failed |= !value || styled_failed(&whole);
+    write_value_within(out, style, value, width);
+    out->text.failed |= !value;
     json_decref(value);
-    styled_free(&whole);
 }
 
 static const unsigned side_styles[HISTOGRAMS] = {STYLE_DIM, STYLE_ACCENT};

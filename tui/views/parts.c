@@ -92,11 +92,8 @@ void write_incident(struct styled *out, const struct incident *incident, bool on
 
 void write_time(struct styled *out, unsigned style, int64_t seconds)
 {
-    int64_t days = floor_divide(seconds, SECONDS_PER_DAY);
-    int minutes = (int)((seconds - days * SECONDS_PER_DAY) / 60);
     struct buffer text = {0};
-    format_date(&text, days);
-    buffer_printf(&text, " %02d:%02d", minutes / 60, minutes % 60);
+    export_minute(&text, seconds);
     styled_take(out, style, &text);
 }
 
@@ -164,6 +161,17 @@ void write_value(struct styled *out, unsigned style, const json_t *value)
     styled_add(out, faint, quoted ? "\"" : "");
     styled_take(out, absent ? faint : style, &text);
     styled_add(out, faint, quoted ? "\"" : "");
+}
+
+void write_value_within(struct styled *out, unsigned style, const json_t *value, size_t width)
+{
+    struct styled whole = {0};
+    write_value(&whole, style, value);
+    size_t size = text_prefix(span_of(&whole).text, width).size;
+    styled_span(out, span_slice(span_of(&whole), 0, size));
+    styled_add(out, STYLE_DIM, size < whole.text.size ? text_sign(SIGN_ELLIPSIS) : "");
+    out->text.failed |= styled_failed(&whole);
+    styled_free(&whole);
 }
 
 void write_rows_trend(struct styled *out, struct partition_list partitions)

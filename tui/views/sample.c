@@ -151,16 +151,10 @@ static void write_commonest(struct styled *out, const json_t *values)
     styled_add(out, STYLE_DIM, "Commonest: ");
     for (size_t i = 0; i < DQ_MIN(json_array_size(values), COMMONEST_SHOWN); i++) {
         const json_t *entry = json_array_get(values, i);
-        struct styled value = {0};
-        write_value(&value, STYLE_PLAIN, json_object_get(entry, "value"));
-        size_t size = text_prefix(span_of(&value).text, MOST_CELL_WIDTH).size;
         styled_add(out, STYLE_DIM, i ? ", " : "");
-        styled_span(out, span_slice(span_of(&value), 0, size));
-        styled_printf(out, STYLE_DIM, "%s ",
-                      size < value.text.size ? text_sign(SIGN_ELLIPSIS) : "");
+        write_value_within(out, STYLE_PLAIN, json_object_get(entry, "value"), MOST_CELL_WIDTH);
+        styled_add(out, STYLE_DIM, " ");
         write_share(out, dq_json_to_double(dq_json_member(entry, "share")));
-        out->text.failed |= styled_failed(&value);
-        styled_free(&value);
     }
 }
 

@@ -7,28 +7,14 @@ struct schema_page {
     struct schema *schema;
 };
 
-static dq_status find_schema_of_run(struct page *page, struct history *history,
-                                    struct dq_error *err)
-{
-    const struct schema_version_list *versions = &((struct schema_page *)page->data)->versions;
-    DQ_TRY(history_load_run(history, page->subject.run, HISTORY_RESULTS, &page->run, err));
-    for (size_t i = 0; i < versions->count && !page->subject.schema; i++) {
-        json_t *document = NULL;
-        DQ_TRY(history_schema(history, &page->arena, versions->items[i].schema, &document, err));
-        if (json_equal(document, page->run->schema))
-            page->subject.schema = versions->items[i].schema;
-    }
-    return DQ_OK;
-}
-
 /* The subject's version, else that of its run, else the one that the asset used last. */
 static dq_status load(struct page *page, struct history *history, struct dq_error *err)
 {
     struct schema_page *data = page->data;
     struct subject *subject = &page->subject;
     DQ_TRY(history_schema_versions(history, &page->arena, subject->asset, &data->versions, err));
-    if (subject->run)
-        DQ_TRY(find_schema_of_run(page, history, err));
+    if (subject->run && !subject->schema)
+        DQ_TRY(history_run_schema(history, subject->run, &subject->schema, err));
     subject->run = 0;
     for (size_t i = 0; i < data->versions.count; i++) {
         const struct schema_version *version = &data->versions.items[i];

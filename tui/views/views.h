@@ -123,6 +123,7 @@ void write_observed(struct styled *out, unsigned style, const json_t *value);
 
 /* Null, empty text, padded text and the word "null" all look different. */
 void write_value(struct styled *out, unsigned style, const json_t *value);
+void write_value_within(struct styled *out, unsigned style, const json_t *value, size_t width);
 
 /* A failure that was silenced by changing its rule, before the pass that followed. */
 const struct verdict *telling_verdict(const struct partition_state *partition, const char *rule);

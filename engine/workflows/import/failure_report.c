@@ -2,6 +2,7 @@
 
 #include "engine/dialects/report.h"
 #include "engine/workflows/import/readers.h"
+#include "model/base/members.h"
 
 static const char rules_heading[] = " rules failed validation";
 static const char missing_heading[] = " missing columns for schema ";
@@ -105,7 +106,7 @@ static dq_status read_structure(const char *heading, bool missing, struct run *r
     const json_t *columns = dq_json_member(run->schema, "columns");
     const char *list = strstr(heading, "':");
     for (size_t i = 0; list && i < json_array_size(columns); i++) {
-        const char *name = dq_json_text(dq_json_member(json_array_get(columns, i), "name"));
+        const char *name = member_text(json_array_get(columns, i), "name");
         const char *mention = arena_printf(&run->arena, missing ? " '%s'" : "- '%s', got", name);
         if (!mention)
             return dq_no_memory(err);
@@ -160,8 +161,7 @@ static bool declares(const struct run *run, const char *column)
 static dq_status read_pandera_failure(const json_t *failure, struct run *run, bool *all_known,
                                       struct dq_error *err)
 {
-    const char *check = dq_json_text(dq_json_member(failure, "check")),
-               *column = dq_json_text(dq_json_member(failure, "column"));
+    const char *check = member_text(failure, "check"), *column = member_text(failure, "column");
     if (!check)
         return dq_fail(err, "a failure names no check");
     if (!declares(run, column) &&

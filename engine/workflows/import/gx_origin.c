@@ -6,6 +6,7 @@
 #include "engine/io/files.h"
 #include "engine/workflows/import/readers.h"
 #include "model/base/calendar.h"
+#include "model/base/members.h"
 #include "model/base/url.h"
 #include "model/triage/label.h"
 
@@ -143,7 +144,7 @@ static dq_status read_source(const json_t *batch, const char *data, const char *
         !dq_json_put_text(
             given, "delimiter",
             first_text(dq_json_member(options, "sep"), dq_json_member(options, "delimiter"))) ||
-        !dq_json_put_text(given, "encoding", dq_json_text(dq_json_member(options, "encoding"))))
+        !dq_json_put_text(given, "encoding", member_text(options, "encoding")))
         return dq_no_memory(err);
     return locate_data(run, data, result_path, err);
 }

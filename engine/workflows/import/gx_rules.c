@@ -4,6 +4,7 @@
 #include "engine/dialects/gx.h"
 #include "engine/dialects/report.h"
 #include "engine/workflows/import/readers.h"
+#include "model/base/members.h"
 
 enum { VALUES_KEPT = 5 };
 
@@ -67,7 +68,7 @@ static dq_status rebuild_suite(const json_t *result, const struct gx_verdict *ve
 static const char *exception_of(const json_t *info)
 {
     if (json_is_true(dq_json_member(info, "raised_exception"))) {
-        const char *message = dq_json_text(dq_json_member(info, "exception_message"));
+        const char *message = member_text(info, "exception_message");
         return message ? message : "it raised an exception";
     }
     const char *key = NULL, *found = NULL;
@@ -81,8 +82,7 @@ static const char *exception_of(const json_t *info)
 static void read_verdict(const json_t *item, struct rule_result *rule)
 {
     const json_t *result = dq_json_member(item, "result");
-    const char *severity =
-        dq_json_text(dq_json_member(dq_json_member(item, "expectation_config"), "severity"));
+    const char *severity = member_text(dq_json_member(item, "expectation_config"), "severity");
     const char *exception = exception_of(dq_json_member(item, "exception_info"));
     if (json_is_true(dq_json_member(item, "success")))
         rule->status = RULE_PASSED;

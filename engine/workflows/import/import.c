@@ -3,6 +3,7 @@
 #include "engine/io/files.h"
 #include "engine/workflows/import/arrival.h"
 #include "engine/workflows/import/readers.h"
+#include "model/base/members.h"
 #include "model/base/version.h"
 #include "model/run/origin.h"
 #include "model/triage/label.h"
@@ -44,8 +45,8 @@ static dq_status keep_suites_apart(struct history *history, struct run *run, str
     if (id == 0)
         return DQ_OK;
     DQ_TRY(history_load_run(history, id, HISTORY_RESULTS, &earlier, err));
-    const char *suite = dq_json_text(dq_json_member(run->labels, "suite"));
-    const char *other = dq_json_text(dq_json_member(earlier->schema, "name"));
+    const char *suite = member_text(run->labels, "suite");
+    const char *other = member_text(earlier->schema, "name");
     bool is_suite =
         dq_json_is_word(dq_json_member(earlier->schema, "library"), "great_expectations");
     if (is_suite && other && strcmp(suite, other) != 0)
@@ -72,7 +73,7 @@ static dq_status name_asset(const struct found_file *file, const char *report, s
     const char *start = report ? strstr(report, opening) : NULL;
     start = start ? start + strlen(opening) : NULL;
     const char *end = start ? strstr(start, "' returned a value") : NULL;
-    const char *name = dq_json_text(dq_json_member(run->schema, "name"));
+    const char *name = member_text(run->schema, "name");
     if (end && end > start)
         run->asset = dq_json_text(arena_keep(
             &run->arena, dq_json_from_bytes((struct bytes){start, (size_t)(end - start)})));

@@ -148,22 +148,19 @@ static dq_status add_columns(struct collection *all, const struct failure *failu
     return status;
 }
 
-static dq_status write_header(struct collection *all)
+static void write_header(struct collection *all)
 {
-    struct run heading = {.n_columns = all->n_leading};
-    heading.columns =
-        ARENA_NEW(&all->arena, struct column_profile, 2 + json_object_size(all->columns));
-    if (!heading.columns)
-        return dq_no_memory(all->err);
-    heading.columns[0].name = "_partition";
-    heading.columns[1].name = "_rule";
+    struct buffer *out = &all->file->text;
     const char *name = NULL;
     json_t *unused = NULL;
-    json_object_foreach (all->columns, name, unused) {
-        heading.columns[heading.n_columns++].name = name;
+    if (all->n_leading > 0) {
+        export_csv_column(out, "_partition");
+        export_csv_column(out, "_rule");
     }
-    export_csv_header(&all->file->text, &heading);
-    return DQ_OK;
+    json_object_foreach (all->columns, name, unused) {
+        export_csv_column(out, name);
+    }
+    export_csv_end_header(out);
 }
 
 /* The row's values under the file's columns. NULL if memory runs out. */
@@ -296,7 +293,7 @@ static dq_status collect(struct collection *all, const struct rows_request *requ
         if (failures[i].is_kept)
             DQ_TRY(add_columns(all, &failures[i]));
     }
-    DQ_TRY(write_header(all));
+    write_header(all);
     for (size_t i = 0; i < count; i++) {
         DQ_TRY(progress_begin_part(all->progress, i, count, all->err));
         DQ_TRY(write_failure(all, &failures[i]));

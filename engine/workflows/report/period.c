@@ -47,12 +47,9 @@ static bool overlaps(const struct gathering *gathering, const struct surveyed *a
 static dq_status find_place(struct gathering *gathering, bool timed, const char *label,
                             struct bytes *out)
 {
-    struct buffer place = {0};
     if (!label)
         return DQ_OK;
-    label_place(&place, label, timed);
-    out->size = place.size;
-    out->data = arena_take_text(gathering->arena, &place);
+    *out = place_of_label(gathering->arena, label, timed);
     return out->data ? DQ_OK : dq_no_memory(gathering->err);
 }
 
