@@ -3,21 +3,21 @@
 #include "model/base/members.h"
 #include "model/run/options.h"
 
-struct gathering {
+struct outcomes {
     json_t *runs;
     size_t n_failures;
     struct dq_error first_failure;
 };
 
-static dq_status gather(void *context, const struct run_outcome *outcome, struct dq_error *err)
+static dq_status add_outcome(void *context, const struct run_outcome *outcome, struct dq_error *err)
 {
-    struct gathering *gathering = context;
+    struct outcomes *outcomes = context;
     struct run_outcome told = *outcome;
     if (!told.failure && told.run->status == RUN_INCOMPLETE)
         told.failure = told.run->error;
-    if (told.failure && gathering->n_failures++ == 0)
-        gathering->first_failure = outcome_describe_failure(&told);
-    return outcome->run ? dq_json_push(gathering->runs, run_to_json(outcome->run, RUN_WHOLE), err)
+    if (told.failure && outcomes->n_failures++ == 0)
+        outcomes->first_failure = outcome_describe_failure(&told);
+    return outcome->run ? dq_json_push(outcomes->runs, run_to_json(outcome->run, RUN_WHOLE), err)
                         : DQ_OK;
 }
 
@@ -62,24 +62,24 @@ static dq_status call_revalidate(struct api_call *call, struct dq_error *err)
     if (!api_text(call, "history") || !call->request.asset)
         return dq_fail(err, "the request needs a 'history' and an 'asset'");
     DQ_TRY(refuse_unused(call, err));
-    struct gathering gathering = {.runs = arena_keep(&call->arena, json_array())};
+    struct outcomes outcomes = {.runs = arena_keep(&call->arena, json_array())};
     struct replay replay = {.source = api_text(call, "source"),
                             .changes = call->request,
                             .recorded_schema = member_flag(call->keys, "recorded_schema", false),
                             .unrecorded = member_flag(call->keys, "no_record", false),
-                            .listener = {gather, &gathering}};
+                            .listener = {add_outcome, &outcomes}};
     struct replay_targets targets;
     DQ_TRY(api_open_history(call, replay.unrecorded ? HISTORY_READ : HISTORY_WRITE, err));
     DQ_TRY(choose(call, &targets, err));
     replay.context = call->context;
     dq_status rc = replay_run(&replay, targets, err);
     if (rc == DQ_OK || rc == DQ_CANCELLED)
-        DQ_TRY(api_answer(call, json_incref(gathering.runs), err));
-    if (rc != DQ_OK || gathering.n_failures == 0)
+        DQ_TRY(api_answer(call, json_incref(outcomes.runs), err));
+    if (rc != DQ_OK || outcomes.n_failures == 0)
         return rc;
-    *err = gathering.first_failure;
-    if (gathering.n_failures > 1)
-        dq_error_prefix(err, "%zu partitions could not run; the first", gathering.n_failures);
+    *err = outcomes.first_failure;
+    if (outcomes.n_failures > 1)
+        dq_error_prefix(err, "%zu partitions could not run; the first", outcomes.n_failures);
     return DQ_INVALID;
 }
 

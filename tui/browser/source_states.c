@@ -3,21 +3,21 @@
 #include "engine/run/standing.h"
 #include "tui/browser/state.h"
 
-/* A finding lasts many times what it cost, so large sources are not hashed again and again. */
+/* A state is kept for many times what it cost, so large sources are not hashed again and again. */
 enum { LEAST_LIFE_MS = 5000, LIFE_PER_COST = 200 };
 
 struct known_source {
     int64_t run, expires_ms;
     enum source_state state;
-    bool known, lookup_changed, is_left_alone;
+    bool is_known, lookup_changed, is_left_alone;
 };
 
 static struct known_source *find(const struct sources *sources, int64_t run)
 {
-    struct known_source *findings = (struct known_source *)sources->findings.data;
-    for (size_t i = sources->findings.size / sizeof *findings; i-- > 0;) {
-        if (findings[i].run == run)
-            return &findings[i];
+    struct known_source *known = (struct known_source *)sources->known.data;
+    for (size_t i = sources->known.size / sizeof *known; i-- > 0;) {
+        if (known[i].run == run)
+            return &known[i];
     }
     return NULL;
 }
@@ -31,26 +31,26 @@ static bool stay_local(struct progress *progress, const char *host)
 
 static dq_status check(struct job *job, struct history *history, struct dq_error *err)
 {
-    struct known_source *finding = job->data;
+    struct known_source *source = job->data;
     struct run *run = NULL;
     struct standing_cache cache = {0};
     struct input_list inputs = {0};
-    DQ_TRY(history_load_run(history, finding->run, HISTORY_HEADER, &run, err));
+    DQ_TRY(history_load_run(history, source->run, HISTORY_HEADER, &run, err));
     dq_status rc = run_inputs(&cache, history, run, &job->progress, &inputs, err);
     /* The check ends at the first input that is on another machine or in DuckDB. Those before it
      * count. */
     if (rc == DQ_CANCELLED && !job->progress.cancel) {
-        finding->is_left_alone = true;
+        source->is_left_alone = true;
         inputs.count--;
         rc = DQ_OK;
     }
     for (size_t i = 0; rc == DQ_OK && i < inputs.count; i++) {
         const struct input *input = &inputs.items[i];
         if (input->is_lookup) {
-            finding->lookup_changed |= input_is_stale(input);
+            source->lookup_changed |= input_is_stale(input);
         } else if (i == 0 || input_is_stale(input)) {
-            finding->state = input->state;
-            finding->known =
+            source->state = input->state;
+            source->is_known =
                 input->state != SOURCE_CHANGED || input->record.hash || !input->was_read;
         }
     }
@@ -62,15 +62,15 @@ static dq_status check(struct job *job, struct history *history, struct dq_error
 static void remember(struct job *job, struct browser *browser)
 {
     struct sources *sources = &browser->sources;
-    struct known_source *finding = job->data, *earlier = find(sources, finding->run);
+    struct known_source *source = job->data, *earlier = find(sources, source->run);
     int64_t cost = browser->now_ms - job->started_ms;
-    finding->known &= job->status == DQ_OK;
-    finding->expires_ms = browser->now_ms + DQ_MAX(LEAST_LIFE_MS, cost * LIFE_PER_COST);
+    source->is_known &= job->status == DQ_OK;
+    source->expires_ms = browser->now_ms + DQ_MAX(LEAST_LIFE_MS, cost * LIFE_PER_COST);
     if (earlier)
-        *earlier = *finding;
+        *earlier = *source;
     else
-        buffer_append(&sources->findings, finding, sizeof *finding);
-    browser->failed |= sources->findings.failed;
+        buffer_append(&sources->known, source, sizeof *source);
+    browser->failed |= sources->known.failed;
     sources->job = NULL;
 }
 
@@ -107,8 +107,8 @@ void sources_advance(struct browser *browser)
         int64_t run = run_in_sight(view, i);
         if (sources->job && ((const struct known_source *)sources->job->data)->run == run)
             return;
-        const struct known_source *finding = find(sources, run);
-        if (!next && (!finding || finding->expires_ms < browser->last_key_ms))
+        const struct known_source *source = find(sources, run);
+        if (!next && (!source || source->expires_ms < browser->last_key_ms))
             next = run;
     }
     job_abandon(sources->job);
@@ -128,20 +128,20 @@ void source_state(const struct browser *browser, int64_t run, struct styled *out
         [SOURCE_CHANGED] = {"changed", STYLE_CHANGE | STYLE_BOLD},
         [SOURCE_UNREACHABLE] = {"unreachable", STYLE_DIM},
     };
-    const struct known_source *finding = find(&browser->sources, run);
-    if (finding && finding->known && finding->lookup_changed && finding->state != SOURCE_CHANGED)
+    const struct known_source *source = find(&browser->sources, run);
+    if (source && source->is_known && source->lookup_changed && source->state != SOURCE_CHANGED)
         styled_add(out, states[SOURCE_CHANGED].style, "lookup changed");
-    else if (finding && finding->is_left_alone && finding->state <= SOURCE_UNCHANGED)
-        styled_add(out, STYLE_DIM, finding->known ? "lookup not asked" : "not asked");
-    else if (finding && finding->known)
-        styled_add(out, states[finding->state].style, states[finding->state].word);
+    else if (source && source->is_left_alone && source->state <= SOURCE_UNCHANGED)
+        styled_add(out, STYLE_DIM, source->is_known ? "lookup not asked" : "not asked");
+    else if (source && source->is_known)
+        styled_add(out, states[source->state].style, states[source->state].word);
     else
-        styled_add(out, STYLE_DIM, finding ? "unknown" : text_sign(SIGN_ELLIPSIS));
+        styled_add(out, STYLE_DIM, source ? "unknown" : text_sign(SIGN_ELLIPSIS));
 }
 
 void sources_forget(struct sources *sources)
 {
     job_abandon(sources->job);
-    buffer_free(&sources->findings);
+    buffer_free(&sources->known);
     sources->job = NULL;
 }

@@ -7,7 +7,7 @@
 struct browser;
 
 struct sources {
-    struct buffer findings;
+    struct buffer known;
     struct job *job;
 };
 

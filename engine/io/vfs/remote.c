@@ -134,7 +134,7 @@ dq_status exchange_run(struct exchange *exchange, struct dq_error *err)
     return rc;
 }
 
-struct reading {
+struct text_fetch {
     const struct exchange *exchange;
     struct buffer *text;
     size_t start, limit;
@@ -142,27 +142,27 @@ struct reading {
 
 static dq_status take_text(void *context, struct bytes block, struct dq_error *err)
 {
-    struct reading *reading = context;
-    DQ_TRY(exchange_check_framing(reading->exchange, err));
-    if (reading->text->size - reading->start + block.size > reading->limit)
-        return dq_fail(err, "larger than the limit of %zu bytes", reading->limit);
-    buffer_append(reading->text, block.data, block.size);
-    return buffer_status(reading->text, err);
+    struct text_fetch *fetch = context;
+    DQ_TRY(exchange_check_framing(fetch->exchange, err));
+    if (fetch->text->size - fetch->start + block.size > fetch->limit)
+        return dq_fail(err, "larger than the limit of %zu bytes", fetch->limit);
+    buffer_append(fetch->text, block.data, block.size);
+    return buffer_status(fetch->text, err);
 }
 
 static bool start_text_anew(struct exchange *exchange)
 {
-    struct reading *reading = exchange->call.context;
-    reading->text->size = reading->start;
+    struct text_fetch *fetch = exchange->call.context;
+    fetch->text->size = fetch->start;
     return false;
 }
 
 dq_status exchange_read(struct exchange *exchange, size_t limit, struct buffer *out,
                         struct dq_error *err)
 {
-    struct reading reading = {exchange, out, out->size, limit};
+    struct text_fetch fetch = {exchange, out, out->size, limit};
     exchange->call.take = take_text;
-    exchange->call.context = &reading;
+    exchange->call.context = &fetch;
     exchange->resume = start_text_anew;
     dq_status rc = exchange_run(exchange, err);
     exchange->call.context = NULL;

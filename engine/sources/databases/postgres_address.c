@@ -34,7 +34,7 @@ static const char **place_of(struct postgres_address *address, const char *key)
     return &address->values[at];
 }
 
-struct reading {
+struct address_reading {
     struct arena *arena;
     const struct libpq *pq;
     const struct location *location;
@@ -46,7 +46,7 @@ struct reading {
 
 /* Only an address that was just named may have libpq open a file, as with pipes. To leave out a
  * certificate silently would weaken the connection, so its variable must stand in. */
-static dq_status add_option(struct reading *reading, const PQconninfoOption *option,
+static dq_status add_option(struct address_reading *reading, const PQconninfoOption *option,
                             const char *value)
 {
     static const char *const files[] = {"passfile", "sslcert",   "sslkey",        "sslrootcert",
@@ -68,7 +68,7 @@ static dq_status add_option(struct reading *reading, const PQconninfoOption *opt
     return DQ_OK;
 }
 
-static dq_status add_escaped(struct reading *reading, const char *key, char *value)
+static dq_status add_escaped(struct address_reading *reading, const char *key, char *value)
 {
     const PQconninfoOption *option = find_option(reading->options, key);
     if (!option || !value)
@@ -79,7 +79,7 @@ static dq_status add_escaped(struct reading *reading, const char *key, char *val
 }
 
 /* `rest` is a copy of the whole address, from where it first differs from the shown one. */
-static dq_status add_concealed(struct reading *reading, char *rest, const char *shown_rest)
+static dq_status add_concealed(struct address_reading *reading, char *rest, const char *shown_rest)
 {
     size_t size = strcspn(shown_rest, "?");
     if (*rest == ':' && *shown_rest == '@') {
@@ -97,7 +97,7 @@ static dq_status add_concealed(struct reading *reading, char *rest, const char *
     return DQ_OK;
 }
 
-static dq_status add_options(struct reading *reading)
+static dq_status add_options(struct address_reading *reading)
 {
     const char *whole = reading->location->paths[0], *shown = reading->shown;
     size_t room = 1, same = 0;
@@ -133,7 +133,7 @@ static size_t count_items(const char *list)
 
 /* A password file names its hosts, but the password of a variable or a service goes to any. A
  * caller that is asked about each host has seen it. */
-static dq_status guard_password(const struct reading *reading, struct bytes host,
+static dq_status guard_password(const struct address_reading *reading, struct bytes host,
                                 const struct progress *progress)
 {
     const char *const own[] = {"localhost", "127.0.0.1", "::1", getenv("PGHOST")};
@@ -154,7 +154,7 @@ static dq_status guard_password(const struct reading *reading, struct bytes host
     return DQ_IO;
 }
 
-static dq_status ask_about_hosts(struct reading *reading, const PQconninfoOption *final,
+static dq_status ask_about_hosts(struct address_reading *reading, const PQconninfoOption *final,
                                  struct progress *progress)
 {
     const char *hosts = value_of(final, "host"), *numbers = value_of(final, "hostaddr"),
@@ -174,7 +174,7 @@ static dq_status ask_about_hosts(struct reading *reading, const PQconninfoOption
 }
 
 /* What nobody has chosen is set so that a peer which is gone is noticed within a minute or so. */
-static dq_status add_defaults(struct reading *reading, const PQconninfoOption *final)
+static dq_status add_defaults(struct address_reading *reading, const PQconninfoOption *final)
 {
     struct postgres_address *out = reading->out;
     if (!parse_int64(bytes_of(value_of(final, "connect_timeout")), &out->connect_seconds) ||
@@ -199,7 +199,7 @@ static dq_status add_defaults(struct reading *reading, const PQconninfoOption *f
 
 /* A service file and the PG variables may name the host too. libpq looks at those when it starts a
  * connection, and an sslmode that does not exist stops it right after. */
-static dq_status settle(struct reading *reading, struct progress *progress)
+static dq_status settle(struct address_reading *reading, struct progress *progress)
 {
     const struct libpq *pq = reading->pq;
     const char **mode = place_of(reading->out, "sslmode"), *chosen = *mode;
@@ -230,7 +230,7 @@ dq_status postgres_address_read(struct arena *arena, struct libpq *pq,
                                     "to read PostgreSQL, install libpq (Debian: libpq5)"};
     if (library_load(&library, pq, err) != DQ_OK)
         return DQ_IO;
-    struct reading reading = {arena, pq, &request->location, .out = out, .err = err};
+    struct address_reading reading = {arena, pq, &request->location, .out = out, .err = err};
     const char *shown = reading.shown = url_concealed(arena, request->location.paths[0]);
     const char *plain =
         shown ? arena_printf(arena, "postgresql://%s", shown + url_scheme_size(shown)) : NULL;

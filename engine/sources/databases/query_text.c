@@ -90,7 +90,7 @@ size_t sql_token_size(const char *text, enum sql_dialect dialect)
     return end ? (size_t)(end - text) : strlen(text);
 }
 
-struct reading {
+struct query_reading {
     struct arena *arena;
     const struct location *location;
     enum sql_dialect dialect;
@@ -108,7 +108,7 @@ static bool is_blank(struct bytes token)
 }
 
 /* DATE '2026-12-01' is a form that only a literal can have, so it becomes a cast. */
-static bool follows_type(const struct reading *reading)
+static bool follows_type(const struct query_reading *reading)
 {
     static const char *const types[] = {"date", "time", "timestamp", "timestamptz", "interval"};
     bool follows = false;
@@ -117,7 +117,7 @@ static bool follows_type(const struct reading *reading)
     return follows;
 }
 
-static dq_status add_value(struct reading *reading, struct bytes token, struct dq_error *err)
+static dq_status add_value(struct query_reading *reading, struct bytes token, struct dq_error *err)
 {
     const struct location *location = reading->location;
     bool is_bare = *token.data == '{', is_cast = follows_type(reading);
@@ -150,7 +150,7 @@ static dq_status add_value(struct reading *reading, struct bytes token, struct d
     return DQ_OK;
 }
 
-static dq_status read_tokens(struct reading *reading, struct dq_error *err)
+static dq_status read_tokens(struct query_reading *reading, struct dq_error *err)
 {
     bool has_ended = false;
     const char *query = reading->location->query;
@@ -181,11 +181,11 @@ dq_status query_text_read(struct arena *arena, const struct location *location,
                           enum sql_dialect dialect, struct query_text *out, struct dq_error *err)
 {
     size_t room = strlen(location->query) / strlen(PATTERN_MARKER) + 1;
-    struct reading reading = {.arena = arena,
-                              .location = location,
-                              .dialect = dialect,
-                              .parts = ARENA_NEW(arena, const char *, room),
-                              .values = ARENA_NEW(arena, const char *, room)};
+    struct query_reading reading = {.arena = arena,
+                                    .location = location,
+                                    .dialect = dialect,
+                                    .parts = ARENA_NEW(arena, const char *, room),
+                                    .values = ARENA_NEW(arena, const char *, room)};
     dq_status rc = reading.parts && reading.values ? read_tokens(&reading, err) : dq_no_memory(err);
     buffer_free(&reading.part);
     *out = (struct query_text){reading.parts, reading.values, reading.count};

@@ -32,7 +32,7 @@ dq_status delta_locate(struct vfs *vfs, struct arena *arena, const char *path, c
 }
 
 /* One look at a table, for all the paths of a location. */
-struct query {
+struct selecting {
     struct arena *arena; /* of the answer */
     struct arena scratch;
     const struct location *location;
@@ -41,16 +41,16 @@ struct query {
     struct selection *out;
 };
 
-static dq_status locate_all(struct query *query, struct vfs *vfs, const char **root,
+static dq_status locate_all(struct selecting *selecting, struct vfs *vfs, const char **root,
                             struct dq_error *err)
 {
-    const struct location *location = query->location;
-    if (!(query->filters = ARENA_NEW(&query->scratch, const char *, location->n_paths)))
+    const struct location *location = selecting->location;
+    if (!(selecting->filters = ARENA_NEW(&selecting->scratch, const char *, location->n_paths)))
         return dq_no_memory(err);
     for (size_t i = 0; i < location->n_paths; i++) {
         const char *own = NULL;
-        DQ_TRY(
-            delta_locate(vfs, &query->scratch, location->paths[i], &own, &query->filters[i], err));
+        DQ_TRY(delta_locate(vfs, &selecting->scratch, location->paths[i], &own,
+                            &selecting->filters[i], err));
         if (!own && i == 0)
             return dq_fail(err, "%s: the Delta table is gone", location->paths[0]);
         if (i > 0 && !text_equal(own, *root))
@@ -63,64 +63,65 @@ static dq_status locate_all(struct query *query, struct vfs *vfs, const char **r
     return DQ_OK;
 }
 
-static dq_status ask(struct query *query, const struct source_request *request,
+static dq_status ask(struct selecting *selecting, const struct source_request *request,
                      snapshot_visitor *visit, struct dq_error *err)
 {
-    const struct location *location = query->location = &request->location;
+    const struct location *location = selecting->location = &request->location;
     const char *root = NULL, *at = location->at_version;
     int64_t version = VERSION_NEWEST;
-    dq_status rc = locate_all(query, request->vfs, &root, err);
+    dq_status rc = locate_all(selecting, request->vfs, &root, err);
     if (rc == DQ_OK && (location->table || location->query))
         rc = dq_fail(err, "%s: a table was named, but this is a Delta table, not a database", root);
     if (rc == DQ_OK && at && (!parse_int64(bytes_of(at), &version) || version < 0))
         rc = dq_fail(err, "the option 'at_version' takes a number from 0, not '%s'", at);
     if (rc == DQ_OK)
-        rc = snapshot_visit(request->vfs, request->progress, root, version, visit, query, err);
-    arena_free(&query->scratch);
-    buffer_free(&query->found);
+        rc = snapshot_visit(request->vfs, request->progress, root, version, visit, selecting, err);
+    arena_free(&selecting->scratch);
+    buffer_free(&selecting->found);
     return rc;
 }
 
-static dq_status take_partition(struct query *query, const struct live_partition *partition,
+static dq_status take_partition(struct selecting *selecting, const struct live_partition *partition,
                                 struct dq_error *err)
 {
-    size_t n_keys = query->out->schema.n_keys;
-    struct bytes *values = ARENA_NEW(query->arena, struct bytes, n_keys);
+    size_t n_keys = selecting->out->schema.n_keys;
+    struct bytes *values = ARENA_NEW(selecting->arena, struct bytes, n_keys);
     for (size_t i = 0; values && i < n_keys; i++) {
         struct bytes value = partition->values[i];
-        values[i] = (struct bytes){arena_copy(query->arena, value.data, value.size), value.size};
-        query->found.failed |= !values[i].data;
+        values[i] =
+            (struct bytes){arena_copy(selecting->arena, value.data, value.size), value.size};
+        selecting->found.failed |= !values[i].data;
     }
     for (const struct live_file *live = partition->files; live; live = live->next) {
-        DQ_TRY(delta_path_check(query->out->root, live->path, err));
-        struct selected_file file = {arena_strdup(query->arena, live->path), live->size,
-                                     arena_keep(query->arena, json_incref(live->deletions)),
+        DQ_TRY(delta_path_check(selecting->out->root, live->path, err));
+        struct selected_file file = {arena_strdup(selecting->arena, live->path), live->size,
+                                     arena_keep(selecting->arena, json_incref(live->deletions)),
                                      values};
-        query->found.failed |= !values || !file.path || (live->deletions && !file.deletions);
-        buffer_append(&query->found, &file, sizeof file);
+        selecting->found.failed |= !values || !file.path || (live->deletions && !file.deletions);
+        buffer_append(&selecting->found, &file, sizeof file);
     }
-    return buffer_status(&query->found, err);
+    return buffer_status(&selecting->found, err);
 }
 
 /* A partition that two paths select is read once. */
-static dq_status take_matches(struct query *query, const struct snapshot *snapshot, size_t path,
-                              bool *is_taken, struct dq_error *err)
+static dq_status take_matches(struct selecting *selecting, const struct snapshot *snapshot,
+                              size_t path, bool *is_taken, struct dq_error *err)
 {
     struct key_filter filter;
     bool matches_any = false;
-    DQ_TRY(key_filter_parse(&query->scratch, snapshot, query->filters[path], &filter, err));
+    DQ_TRY(key_filter_parse(&selecting->scratch, snapshot, selecting->filters[path], &filter, err));
     for (size_t i = 0; i < snapshot->n_partitions; i++) {
         if (!key_filter_matches(&filter, snapshot->partitions[i].values))
             continue;
         if (!is_taken[i])
-            DQ_TRY(take_partition(query, &snapshot->partitions[i], err));
+            DQ_TRY(take_partition(selecting, &snapshot->partitions[i], err));
         matches_any = is_taken[i] = true;
     }
     if (matches_any || filter.count == 0)
         return DQ_OK;
-    query->out->is_absent = true;
+    selecting->out->is_absent = true;
     return dq_fail(err, "version %lld of the Delta table has no file in %s",
-                   (long long)snapshot->version, query->location->paths[path]);
+                   (long long)snapshot->version, selecting->location->paths[path]);
 }
 
 static int by_path(const void *a, const void *b)
@@ -131,20 +132,20 @@ static int by_path(const void *a, const void *b)
 
 static dq_status select_files(void *context, const struct snapshot *snapshot, struct dq_error *err)
 {
-    struct query *query = context;
-    struct selection *out = query->out;
-    bool *is_taken = ARENA_NEW(&query->scratch, bool, snapshot->n_partitions);
-    *out = (struct selection){arena_strdup(query->arena, snapshot->root),
+    struct selecting *selecting = context;
+    struct selection *out = selecting->out;
+    bool *is_taken = ARENA_NEW(&selecting->scratch, bool, snapshot->n_partitions);
+    *out = (struct selection){arena_strdup(selecting->arena, snapshot->root),
                               .version = snapshot->version};
     if (!is_taken || !out->root)
         return dq_no_memory(err);
     /* The snapshot's own may be gone before the files have been read. */
-    DQ_TRY(
-        delta_schema_read(query->arena, snapshot->protocol, snapshot->metadata, &out->schema, err));
-    for (size_t i = 0; i < query->location->n_paths; i++)
-        DQ_TRY(take_matches(query, snapshot, i, is_taken, err));
-    out->count = query->found.size / sizeof *out->files;
-    if (!(out->files = (void *)arena_take_text(query->arena, &query->found)))
+    DQ_TRY(delta_schema_read(selecting->arena, snapshot->protocol, snapshot->metadata, &out->schema,
+                             err));
+    for (size_t i = 0; i < selecting->location->n_paths; i++)
+        DQ_TRY(take_matches(selecting, snapshot, i, is_taken, err));
+    out->count = selecting->found.size / sizeof *out->files;
+    if (!(out->files = (void *)arena_take_text(selecting->arena, &selecting->found)))
         return dq_no_memory(err);
     qsort(out->files, out->count, sizeof *out->files, by_path);
     return DQ_OK;
@@ -153,21 +154,21 @@ static dq_status select_files(void *context, const struct snapshot *snapshot, st
 dq_status delta_select(struct arena *arena, const struct source_request *request,
                        struct selection *out, struct dq_error *err)
 {
-    return ask(&(struct query){.arena = arena, .out = out}, request, select_files, err);
+    return ask(&(struct selecting){.arena = arena, .out = out}, request, select_files, err);
 }
 
 struct label_search {
-    struct query query;
+    struct selecting selecting;
     json_t *labels; /* as keys */
 };
 
 static dq_status find_labels(void *context, const struct snapshot *snapshot, struct dq_error *err)
 {
     struct label_search *search = context;
-    struct query *query = &search->query;
-    for (size_t i = 0; i < query->location->n_paths; i++) {
-        if (pattern_has_partition(query->filters[i]))
-            DQ_TRY(key_filter_find_labels(snapshot, query->filters[i], search->labels, err));
+    struct selecting *selecting = &search->selecting;
+    for (size_t i = 0; i < selecting->location->n_paths; i++) {
+        if (pattern_has_partition(selecting->filters[i]))
+            DQ_TRY(key_filter_find_labels(snapshot, selecting->filters[i], search->labels, err));
     }
     return DQ_OK;
 }
@@ -177,7 +178,7 @@ dq_status delta_partitions(struct arena *arena, const struct source_request *req
                            struct dq_error *err)
 {
     struct label_search search = {.labels = arena_keep(arena, json_object())};
-    DQ_TRY(search.labels ? ask(&search.query, request, find_labels, err) : dq_no_memory(err));
+    DQ_TRY(search.labels ? ask(&search.selecting, request, find_labels, err) : dq_no_memory(err));
     if (!(*partitions = ARENA_NEW(arena, const char *, json_object_size(search.labels))))
         return dq_no_memory(err);
     const char *label = NULL;

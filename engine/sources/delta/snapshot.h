@@ -46,7 +46,7 @@ DQ_CHECKED dq_status snapshot_settle(struct snapshot *snapshot, int64_t version,
 /* Frees all but the root, and leaves it ready for the first action. */
 void snapshot_clear(struct snapshot *snapshot);
 
-/* --- Replaying a log: replay.c */
+/* --- Replaying a log: log_replay.c */
 
 typedef dq_status snapshot_visitor(void *context, const struct snapshot *snapshot,
                                    struct dq_error *err);

@@ -15,7 +15,7 @@ struct sighting {
     bool has_many_values, has_nan, has_prose, is_whole, is_listed;
 };
 
-struct gathering {
+struct partition_study {
     struct study *study;
     struct good_partition *partition;
     struct arena arena;
@@ -101,34 +101,33 @@ static dq_status sight_vector(struct sighting *sighting, const struct vector *ve
 
 static dq_status sight_batch(void *context, const struct judged_batch *judged, struct dq_error *err)
 {
-    struct gathering *gathering = context;
-    for (size_t i = 0; i < gathering->n_sightings; i++) {
-        if (gathering->sightings[i].is_whole)
-            DQ_TRY(sight_vector(&gathering->sightings[i], &judged->batch->columns[i],
-                                &gathering->text, err));
+    struct partition_study *one = context;
+    for (size_t i = 0; i < one->n_sightings; i++) {
+        if (one->sightings[i].is_whole)
+            DQ_TRY(sight_vector(&one->sightings[i], &judged->batch->columns[i], &one->text, err));
     }
     return DQ_OK;
 }
 
 static dq_status watch_values(void *context, struct validation *validation)
 {
-    struct gathering *gathering = context;
-    struct dq_error *err = gathering->study->err;
+    struct partition_study *one = context;
+    struct dq_error *err = one->study->err;
     const struct plan *plan = validation->plan;
-    gathering->sightings = ARENA_NEW(&gathering->arena, struct sighting, plan->n_columns);
-    gathering->positions = arena_keep(&gathering->arena, json_object());
-    if (!gathering->sightings || !gathering->positions)
+    one->sightings = ARENA_NEW(&one->arena, struct sighting, plan->n_columns);
+    one->positions = arena_keep(&one->arena, json_object());
+    if (!one->sightings || !one->positions)
         return dq_no_memory(err);
-    gathering->n_sightings = plan->n_columns;
+    one->n_sightings = plan->n_columns;
     for (size_t i = 0; i < plan->n_columns; i++) {
-        gathering->sightings[i].is_whole = plan->columns[i].kept;
+        one->sightings[i].is_whole = plan->columns[i].kept;
         if (plan->columns[i].kept &&
-            json_object_set_new_nocheck(gathering->positions, plan->columns[i].name,
+            json_object_set_new_nocheck(one->positions, plan->columns[i].name,
                                         json_integer((json_int_t)i)))
             return dq_no_memory(err);
     }
     validation->execute.visit = sight_batch;
-    validation->execute.context = gathering;
+    validation->execute.context = one;
     return DQ_OK;
 }
 
@@ -234,7 +233,7 @@ static dq_status merge_values(struct study *study, struct studied_column *column
     return DQ_OK;
 }
 
-static dq_status merge_sighting(struct gathering *gathering, struct studied_column *column,
+static dq_status merge_sighting(struct partition_study *one, struct studied_column *column,
                                 const struct sighting *sighting, struct column_facts *facts)
 {
     facts->is_whole = sighting->is_whole;
@@ -242,11 +241,11 @@ static dq_status merge_sighting(struct gathering *gathering, struct studied_colu
     facts->may_hold_nan = sighting->has_nan;
     column->has_prose |= sighting->has_prose;
     text_form_merge(&column->form, &sighting->form);
-    gathering->text.size = 0;
-    text_form_write(&gathering->text, &column->form);
-    DQ_TRY(buffer_status(&gathering->text, gathering->study->err));
-    facts->pattern = hash_bytes(bytes_of(buffer_text(&gathering->text)));
-    return merge_values(gathering->study, column, sighting, facts);
+    one->text.size = 0;
+    text_form_write(&one->text, &column->form);
+    DQ_TRY(buffer_status(&one->text, one->study->err));
+    facts->pattern = hash_bytes(bytes_of(buffer_text(&one->text)));
+    return merge_values(one->study, column, sighting, facts);
 }
 
 static void take_measures(struct column_facts *facts, const struct column_measures *measures)
@@ -259,11 +258,11 @@ static void take_measures(struct column_facts *facts, const struct column_measur
         facts->quantiles[i] = has_quantiles ? measures->quantiles[i] : NAN;
 }
 
-static dq_status add_column(struct gathering *gathering, const struct column_profile *profile,
+static dq_status add_column(struct partition_study *one, const struct column_profile *profile,
                             const struct measures *all, bool is_same_schema)
 {
-    struct study *study = gathering->study;
-    const struct good_partition *partition = gathering->partition;
+    struct study *study = one->study;
+    const struct good_partition *partition = one->partition;
     const struct column_measures *measures = all ? measures_column(all, profile->name) : NULL;
     struct studied_column *column = NULL;
     DQ_TRY(find_column(study, profile->name, &column));
@@ -282,25 +281,24 @@ static dq_status add_column(struct gathering *gathering, const struct column_pro
         profile->sensitive || (!is_same_schema && may_be_withheld(study->schema, column->declared));
     if (facts->values > 0)
         DQ_TRY(merge_type(study, column, profile->type));
-    const json_t *position = json_object_get(gathering->positions, profile->name);
+    const json_t *position = json_object_get(one->positions, profile->name);
     if (partition->was_read && position)
-        return merge_sighting(gathering, column,
-                              &gathering->sightings[json_integer_value(position)], facts);
+        return merge_sighting(one, column, &one->sightings[json_integer_value(position)], facts);
     struct sighting listed = {.has_nan = facts->values > 0};
     dq_status rc = measures && all->is_whole
                        ? sight_listed(&listed, measures, facts->values, study->err)
                        : DQ_OK;
     if (rc == DQ_OK)
-        rc = merge_sighting(gathering, column, &listed, facts);
+        rc = merge_sighting(one, column, &listed, facts);
     key_table_free(&listed.values);
     return rc;
 }
 
 /* `run` is the one that was made just now, or else the recorded one. */
-static dq_status add_run(struct gathering *gathering, const struct run *run)
+static dq_status add_run(struct partition_study *one, const struct run *run)
 {
-    struct study *study = gathering->study;
-    struct good_partition *partition = gathering->partition;
+    struct study *study = one->study;
+    struct good_partition *partition = one->partition;
     const struct measures *measures = partition->was_read ? run->measures : partition->recorded;
     bool is_same_schema = partition->was_read;
     if (run->status == RUN_FAILED || run->rows < 0) {
@@ -309,30 +307,29 @@ static dq_status add_run(struct gathering *gathering, const struct run *run)
     }
     partition->rows = run->rows;
     if (!partition->was_read)
-        DQ_TRY(run_has_schema_of(&gathering->arena,
-                                 &(struct run){.schema = study->schema->document}, run,
+        DQ_TRY(run_has_schema_of(&one->arena, &(struct run){.schema = study->schema->document}, run,
                                  &is_same_schema, study->err));
     for (size_t i = 0; i < run->n_columns; i++) {
         if (run->columns[i].nulls >= 0 && run->columns[i].nulls <= run->rows)
-            DQ_TRY(add_column(gathering, &run->columns[i], measures, is_same_schema));
+            DQ_TRY(add_column(one, &run->columns[i], measures, is_same_schema));
     }
     return DQ_OK;
 }
 
 static dq_status gather_partition(struct study *study, struct good_partition *partition)
 {
-    struct gathering gathering = {.study = study, .partition = partition};
+    struct partition_study one = {.study = study, .partition = partition};
     struct run *recorded = NULL, *again = NULL;
     DQ_TRY(history_load_run(study->request->history, partition->run, HISTORY_RESULTS, &recorded,
                             study->err));
-    dq_status rc = study_read(study, recorded, study->schema, watch_values, &gathering, &again);
+    dq_status rc = study_read(study, recorded, study->schema, watch_values, &one, &again);
     partition->was_read = again != NULL;
     if (rc == DQ_OK)
-        rc = add_run(&gathering, again ? again : recorded);
-    for (size_t i = 0; i < gathering.n_sightings; i++)
-        key_table_free(&gathering.sightings[i].values);
-    buffer_free(&gathering.text);
-    arena_free(&gathering.arena);
+        rc = add_run(&one, again ? again : recorded);
+    for (size_t i = 0; i < one.n_sightings; i++)
+        key_table_free(&one.sightings[i].values);
+    buffer_free(&one.text);
+    arena_free(&one.arena);
     run_free(again);
     run_free(recorded);
     return rc;
