@@ -15,9 +15,9 @@ struct api_call {
     struct dqview *handle;
     struct arena arena; /* freed when the call ends */
     const json_t *keys; /* the request as it was given */
-    /* All the keys that it may have; NULL for those of the calls that take a schema or make runs.
-     */
+    /* The keys that it may have; NULL for those of the calls that take a schema or make a run. */
     const struct member *members;
+    bool takes_options; /* of a request, beside its own `members` */
     struct request request;
     struct run_context context;     /* its history is closed when the call ends */
     struct ArrowArrayStream *frame; /* may be NULL */
@@ -27,7 +27,7 @@ struct api_call {
 typedef dq_status api_function(struct api_call *call, struct dq_error *err);
 
 /* Parses and checks the request, runs `function`, and releases the call's frame if that did not
- * take it over. `call` needs only its handle, frame, members and arguments. */
+ * take it over. `call` needs only its handle, frame, members, takes_options and arguments. */
 enum dqview_status api_run(struct api_call call, const char *request, api_function *function);
 
 /* Makes `json`, which it takes over, the call's answer. NULL means that memory ran out. */
@@ -44,6 +44,10 @@ DQ_CHECKED dq_status api_read_keys(struct api_call *call, struct dq_error *err);
 const char *api_text(const struct api_call *call, const char *key);
 DQ_CHECKED dq_status api_texts(struct api_call *call, const char *key, const char ***out,
                                size_t *count, struct dq_error *err);
+
+/* Where a label quotes one of these addresses, that loses its secrets. */
+DQ_CHECKED dq_status api_conceal_in_labels(struct api_call *call, const char *const *paths,
+                                           size_t count, struct dq_error *err);
 
 /* For the calls that make a run: "partitions" are those of a backfill. */
 DQ_CHECKED dq_status api_read_backfill(struct api_call *call, struct dq_error *err);

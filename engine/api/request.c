@@ -1,20 +1,26 @@
 /* A request's JSON as the engine's structs. */
 #include "engine/api/handle.h"
+#include "engine/sources/pattern.h"
+#include "engine/workflows/backlog.h"
 #include "model/base/members.h"
+#include "model/base/url.h"
 #include "model/run/options.h"
 
 /* What the calls take beside the options of a request. */
 static const struct member call_members[] = {
-    {.key = "data", .kind = MEMBER_TEXTS},       {.key = "history", .kind = MEMBER_TEXT},
-    {.key = "quarantine", .kind = MEMBER_TEXT},  {.key = "error", .kind = MEMBER_TEXT},
-    {.key = "rule_packs", .kind = MEMBER_TEXTS}, {.key = "project", .kind = MEMBER_TEXT},
-    {.key = "rules", .kind = MEMBER_TEXTS},      {.key = "share", .kind = MEMBER_COUNT},
-    {.key = "watched", .kind = MEMBER_OBJECT},   {.key = "partitions", .kind = MEMBER_TEXTS},
-    {.key = "failing", .kind = MEMBER_FLAG},     {.key = "all", .kind = MEMBER_FLAG},
-    {.key = "from", .kind = MEMBER_TEXT},        {.key = "to", .kind = MEMBER_TEXT},
-    {.key = "source", .kind = MEMBER_TEXT},      {.key = "recorded_schema", .kind = MEMBER_FLAG},
-    {.key = "no_record", .kind = MEMBER_FLAG},   {.key = "outbox", .kind = MEMBER_TEXT},
-    {.key = "kept_in", .kind = MEMBER_OBJECT},   {0},
+    {.key = "data", .kind = MEMBER_TEXTS},
+    {.key = "history", .kind = MEMBER_TEXT},
+    {.key = "quarantine", .kind = MEMBER_TEXT},
+    {.key = "error", .kind = MEMBER_TEXT},
+    {.key = "rule_packs", .kind = MEMBER_TEXTS},
+    {.key = "project", .kind = MEMBER_TEXT},
+    {.key = "rules", .kind = MEMBER_TEXTS},
+    {.key = "share", .kind = MEMBER_COUNT},
+    {.key = "watched", .kind = MEMBER_OBJECT},
+    {.key = "partitions", .kind = MEMBER_TEXTS},
+    {.key = "outbox", .kind = MEMBER_TEXT},
+    {.key = "kept_in", .kind = MEMBER_OBJECT},
+    {0},
 };
 
 static const struct member watched_members[] = {
@@ -26,11 +32,12 @@ static const struct member watched_members[] = {
 
 dq_status api_read_keys(struct api_call *call, struct dq_error *err)
 {
-    if (call->members)
+    if (call->members && !call->takes_options)
         return members_check(call->keys, call->members, NULL, err);
     const json_t *options = options_keys(&call->arena, OPTIONS_PUBLIC);
     const json_t *watched = dq_json_member(call->keys, "watched");
-    DQ_TRY(options ? members_check(call->keys, call_members, options, err) : dq_no_memory(err));
+    const struct member *members = call->members ? call->members : call_members;
+    DQ_TRY(options ? members_check(call->keys, members, options, err) : dq_no_memory(err));
     if (watched && members_check(watched, watched_members, NULL, err) != DQ_OK)
         return dq_fail(err, "'watched' must be what dqview_distribute answered");
     if (json_integer_value(dq_json_member(call->keys, "share")) > UINT32_MAX)
@@ -57,6 +64,51 @@ dq_status api_texts(struct api_call *call, const char *key, const char ***out, s
     return DQ_OK;
 }
 
+/* The caller owns the result, which is NULL if memory runs out. */
+static json_t *conceal_in(const char *label, const char *address, const char *shown)
+{
+    struct buffer text = {.failed = !shown};
+    for (const char *at; shown && (at = strstr(label, address)); label = at + strlen(address))
+        buffer_printf(&text, "%.*s%s", (int)(at - label), label, shown);
+    buffer_puts(&text, label);
+    return dq_json_from_buffer(&text);
+}
+
+dq_status api_conceal_in_labels(struct api_call *call, const char *const *paths, size_t count,
+                                struct dq_error *err)
+{
+    json_t *labels = dq_json_member(call->keys, "labels"), *label = NULL;
+    const char *key = NULL;
+    for (size_t i = 0; i < count; i++) {
+        json_object_foreach (labels, key, label) {
+            const char *text = dq_json_text(label);
+            if (path_is_url(paths[i]) && strstr(text, paths[i]))
+                DQ_TRY(dq_json_put(
+                    labels, key, conceal_in(text, paths[i], url_concealed(&call->arena, paths[i])),
+                    err));
+        }
+    }
+    return DQ_OK;
+}
+
+/* A label may quote a path with its {partition} or without. */
+static dq_status read_data(struct api_call *call, struct dq_error *err)
+{
+    struct request *request = &call->request;
+    struct location *source = &request->source;
+    const char **paths = NULL;
+    DQ_TRY(api_texts(call, "data", &paths, &source->n_paths, err));
+    source->paths = paths;
+    source->is_named_now = true;
+    DQ_TRY(api_conceal_in_labels(call, source->paths, source->n_paths, err));
+    if (!backlog_is_asked(request))
+        return DQ_OK;
+    if (!request->partition)
+        return dq_fail(err, "the path holds {partition}, so it needs the option 'partition'");
+    DQ_TRY(pattern_fill(&call->arena, request, err));
+    return api_conceal_in_labels(call, source->paths, source->n_paths, err);
+}
+
 dq_status api_read_backfill(struct api_call *call, struct dq_error *err)
 {
     call->request.partitions = dq_json_member(call->keys, "partitions");
@@ -66,14 +118,11 @@ dq_status api_read_backfill(struct api_call *call, struct dq_error *err)
 dq_status api_complete_request(struct api_call *call, struct dq_error *err)
 {
     struct request *request = &call->request;
-    const char **paths = NULL;
     if (!request->schema && !request->schema_path)
         return dq_fail(err, "the request has neither 'schema' nor 'schema_path'");
     if (dq_json_member(call->keys, "data") && call->frame)
         return dq_fail(err, "the request names 'data' and a frame is given too");
-    DQ_TRY(api_texts(call, "data", &paths, &request->source.n_paths, err));
-    request->source.paths = paths;
-    request->source.is_named_now = true;
+    DQ_TRY(read_data(call, err));
     request->source.stream = call->frame;
     return api_read_backfill(call, err);
 }

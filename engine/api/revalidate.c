@@ -3,6 +3,16 @@
 #include "model/base/members.h"
 #include "model/run/options.h"
 
+/* 'data' and 'outbox' are here to be refused with a reason. */
+static const struct member members[] = {
+    {.key = "history", .kind = MEMBER_TEXT},   {.key = "partitions", .kind = MEMBER_TEXTS},
+    {.key = "failing", .kind = MEMBER_FLAG},   {.key = "all", .kind = MEMBER_FLAG},
+    {.key = "from", .kind = MEMBER_TEXT},      {.key = "to", .kind = MEMBER_TEXT},
+    {.key = "source", .kind = MEMBER_TEXT},    {.key = "recorded_schema", .kind = MEMBER_FLAG},
+    {.key = "no_record", .kind = MEMBER_FLAG}, {.key = "data", .kind = MEMBER_TEXTS},
+    {.key = "outbox", .kind = MEMBER_TEXT},    {0},
+};
+
 struct outcomes {
     json_t *runs;
     size_t n_failures;
@@ -69,6 +79,7 @@ static dq_status call_revalidate(struct api_call *call, struct dq_error *err)
                             .unrecorded = member_flag(call->keys, "no_record", false),
                             .listener = {add_outcome, &outcomes}};
     struct replay_targets targets;
+    DQ_TRY(api_conceal_in_labels(call, &replay.source, replay.source != NULL, err));
     DQ_TRY(api_open_history(call, replay.unrecorded ? HISTORY_READ : HISTORY_WRITE, err));
     DQ_TRY(choose(call, &targets, err));
     replay.context = call->context;
@@ -85,5 +96,6 @@ static dq_status call_revalidate(struct api_call *call, struct dq_error *err)
 
 enum dqview_status dqview_revalidate(struct dqview *handle, const char *request)
 {
-    return api_run((struct api_call){.handle = handle}, request, call_revalidate);
+    struct api_call call = {.handle = handle, .members = members, .takes_options = true};
+    return api_run(call, request, call_revalidate);
 }

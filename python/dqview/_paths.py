@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterable
 
 from dqview._errors import Error
 
@@ -29,10 +28,3 @@ def path_text(path: PathLike) -> str:
 def absolute(path: PathLike) -> str:
     text = path_text(path)
     return text if is_address(text) else os.path.abspath(text)
-
-
-def without_secrets(text: str, paths: Iterable[str]) -> str:
-    """Where `text` quotes one of these addresses, that loses its user and its parameters."""
-    for address in filter(is_address, paths):
-        text = text.replace(address, re.sub(r"(?<=://)[^?]*@|\?.*", "", address, flags=re.DOTALL))
-    return text

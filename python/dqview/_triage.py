@@ -7,7 +7,7 @@ from typing import Any
 from dqview import _engine
 from dqview._engine import Json
 from dqview._errors import Error, boundary
-from dqview._paths import PathLike, path_text, without_secrets
+from dqview._paths import PathLike, path_text
 from dqview._validate import history_path, partition_label
 
 
@@ -97,7 +97,6 @@ def revalidate(
     labels = [partition_label(each) for given in lists for each in given]
     if partitions and not labels:
         raise Error("the list of partitions is empty")
-    named = [] if source is None else [path_text(source)]
     request |= {
         "asset": asset,
         "partitions": labels,
@@ -108,7 +107,7 @@ def revalidate(
         "recorded_schema": recorded_schema,
         "no_record": no_record,
         "allow_skipped": allow_skipped,
-        "labels": {key: without_secrets(str(value), named) for key, value in (label or {}).items()},
+        "labels": {key: str(value) for key, value in (label or {}).items()},
         "threads": threads,
         "memory": memory,
         "history": history_path({"history": history}),

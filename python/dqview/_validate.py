@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, TypedDict, overload
 from dqview import _arrow, _engine, _frames
 from dqview._engine import Json
 from dqview._errors import Error, boundary
-from dqview._paths import PathLike, is_address, path_text, without_secrets
+from dqview._paths import PathLike, is_address, path_text
 from dqview._run import Run, Runs, run_from_json
 from dqview.schemas import Translation, translate
 
@@ -170,12 +170,6 @@ def _paths_in(data: object) -> list[str]:
     return []
 
 
-def _filled(path: str, partition: str | None) -> str:
-    if partition is None and "{partition}" in path:
-        raise Error("the path holds {partition}, so it needs the option 'partition'")
-    return path.replace("{partition}", partition or "")
-
-
 @boundary()
 def _validate_paths(paths: list[str], schema: Any, options: Mapping[str, Any]) -> Run:
     """The engine reads the rows, so a rule that only Python can run is skipped."""
@@ -186,10 +180,7 @@ def _validate_paths(paths: list[str], schema: Any, options: Mapping[str, Any]) -
     request |= {key: options.get(key) for key in _READER_KEYS}
     if request["at_version"] is not None:
         request["at_version"] = str(request["at_version"])
-    request["data"] = [_filled(path, request["partition"]) for path in paths]
-    for key, text in request["labels"].items():
-        request["labels"][key] = without_secrets(text, [*paths, *request["data"]])
-    return run_from_json(_engine.ask("validate", request))
+    return run_from_json(_engine.ask("validate", request | {"data": paths}))
 
 
 @boundary()

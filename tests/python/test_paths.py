@@ -1,5 +1,6 @@
 """Paths and addresses in place of a frame. tests/servers/ reads from the real servers."""
 
+import re
 import socket
 import sqlite3
 import traceback
@@ -90,5 +91,5 @@ def test_an_address_keeps_its_form_and_loses_its_secret(kind, address, options, 
             dqview.validate(data, Orders, labels={"read": f"from {data}"}, **options)
     assert SECRET not in "".join(traceback.format_exception(raised.value))
     recorded = Path("history.db").read_bytes()
-    assert f"from {address.partition(':')[0]}://{host}/".encode() in recorded
+    assert re.search(rf"from {address.partition(':')[0]}://(me@)?{host}/".encode(), recorded)
     assert SECRET.encode() not in recorded

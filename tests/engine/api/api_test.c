@@ -60,6 +60,45 @@ static void a_replay_takes_allow_skipped(void)
     dqview_free(handle);
 }
 
+static enum dqview_status validate_path(struct dqview *handle, const char *path, const char *more)
+{
+    return dqview_validate(
+        handle,
+        test_printf("{\"data\": [\"%s\"], \"schema\": {\"name\": \"n\", \"columns\": []}%s}", path,
+                    more),
+        NULL);
+}
+
+static void a_path_takes_its_partition_as_the_command_does(void)
+{
+    struct dqview *handle = dqview_new();
+    const char *pattern = test_path("days/{partition}.csv");
+    test_shell("mkdir -p days && echo n | tee days/p.csv outside.csv");
+    assert_int_equal(validate_path(handle, pattern, ", \"partition\": \"p\""), DQVIEW_OK);
+    assert_contains(dqview_answer(handle, NULL), "/days/p.csv");
+    assert_int_equal(validate_path(handle, pattern, ", \"partition\": \"../outside\""),
+                     DQVIEW_INVALID);
+    assert_contains(dqview_error(handle), "no part of the partition '../outside'");
+    assert_int_equal(validate_path(handle, pattern, ""), DQVIEW_INVALID);
+    assert_contains(dqview_error(handle), "needs the option 'partition'");
+    dqview_free(handle);
+}
+
+/* No such scheme is read, so nothing is contacted. */
+static void a_label_that_quotes_the_address_loses_its_secret(void)
+{
+    struct dqview *handle = dqview_new();
+    assert_int_equal(
+        validate_path(handle, "none://me:pass?word@h/{partition}",
+                      ", \"partition\": \"p\", \"labels\": {"
+                      "\"from\": \"none://me:pass?word@h/{partition} as none://me:pass?word@h/p\", "
+                      "\"job\": \"none://h/?id=7\"}"),
+        DQVIEW_INVALID);
+    assert_json(dq_json_member(answer(handle), "labels"),
+                "{'from': 'none://h/{partition} as none://h/p', 'job': 'none://h/?id=7'}");
+    dqview_free(handle);
+}
+
 static void a_wrong_request_is_explained(void)
 {
     static const char *const mistakes[][2] = {
@@ -67,6 +106,7 @@ static void a_wrong_request_is_explained(void)
         {", 'threads': -1", "'threads' must be a whole number"},
         {", 'depth': 'rows'", "'depth' must be"},
         {", 'labels': {'job': 7}", "an object of texts"},
+        {", 'no_record': true", "unknown key 'no_record'"},
     };
     struct dqview *handle = dqview_new();
     for (size_t i = 0; i < DQ_COUNT(mistakes); i++) {
@@ -135,4 +175,6 @@ static void the_gate_and_the_incidents_are_the_commands(void)
 TESTS(TEST(the_gate_and_the_incidents_are_the_commands), TEST(checks_and_rules_are_listed),
       TEST(an_error_of_the_callers_is_recorded), TEST(failing_data_is_an_answer),
       TEST(a_wrong_request_is_explained), TEST(a_cancel_stops_one_call),
-      TEST(a_rule_that_cannot_run_fails_the_call), TEST(a_replay_takes_allow_skipped))
+      TEST(a_rule_that_cannot_run_fails_the_call), TEST(a_replay_takes_allow_skipped),
+      TEST(a_path_takes_its_partition_as_the_command_does),
+      TEST(a_label_that_quotes_the_address_loses_its_secret))
