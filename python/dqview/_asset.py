@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
 from dqview import _hints
 from dqview._calls import Relay, wrapper
 from dqview._errors import Error
+from dqview._options import Options, make_request
 from dqview._outputs import (
     Checked,
     check_output,
@@ -18,7 +19,6 @@ from dqview._outputs import (
     values_by_name,
 )
 from dqview._partitions import context_keys, covering
-from dqview._validate import Options, make_request
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -12,19 +12,15 @@ from typing import Any, TypeVar
 
 from dqview import _frames
 from dqview._errors import Error, boundary
+from dqview._recording import record_error, validate_translated
 from dqview._run import Run, Runs, run_from_json
-from dqview._validate import record_error, validate_translated
-from dqview.schemas import Translation, translate
+from dqview.schemas import Translation, is_collection, translate
 from dqview.schemas.translation import Verdict, Verdicts, attempt
 
 Outcome = TypeVar("Outcome")
 
 _ACROSS = "it reads the collection's other members"
 _VERDICT = "dqview verdict"
-
-
-def is_collection(schema: object) -> bool:
-    return _frames.is_subclass(schema, "dataframely", "Collection")
 
 
 def _filter_rules(collection: Any, member: str) -> list[str]:

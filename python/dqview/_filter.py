@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dqview import _collection, _engine, _frames, _rows
 from dqview._errors import Error, boundary
+from dqview._options import Options
+from dqview._recording import prepare
 from dqview._run import Run, Runs, ValidationError, run_from_json
 from dqview._streams import Stream
-from dqview._validate import Options, prepare
-from dqview.schemas import Translation, translate
+from dqview.schemas import Translation, is_collection, translate
 from dqview.schemas.translation import as_given
 
 if TYPE_CHECKING:
@@ -120,6 +121,6 @@ def filter(frame: Any, schema: Any, **options: "Unpack[Options]") -> Filtered:
     Both are in the caller's kind of frame, or pyarrow tables. A rule that fails without naming
     rows, such as a missing column or a count of rows, raises ValidationError.
     """
-    if _collection.is_collection(schema):
+    if is_collection(schema):
         return _filter_collection(frame, schema, options)
     return _filter_frame(frame, translate(schema, frame, cast=options.get("cast", False)), options)

@@ -9,10 +9,9 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from dqview._collection import is_collection
 from dqview._errors import Error
 from dqview._frames import is_lazy, is_subclass
-from dqview.schemas import is_schema
+from dqview.schemas import is_collection, is_schema
 
 
 class UnresolvedHintError(Error):

@@ -5,9 +5,9 @@ from typing import Any
 
 from dqview import _engine
 from dqview._errors import boundary
+from dqview._options import partition_label
 from dqview._paths import PathLike, absolute
 from dqview._streams import Stream
-from dqview._validate import partition_label
 
 
 class StoredAsset:

@@ -11,10 +11,11 @@ from typing import Any
 from dqview import _collection, _frames, _hints
 from dqview._errors import Error, boundary
 from dqview._hints import Choice, Hint
+from dqview._options import history_path, partition_label
+from dqview._recording import record_error, validate_translated
 from dqview._run import Rule, Run, ValidationError
 from dqview._triage import gate
-from dqview._validate import history_path, partition_label, record_error, validate_translated
-from dqview.schemas import Translation, translate
+from dqview.schemas import Translation, is_collection, translate
 
 _TRIAL = {"record": False, "quarantine": False, "replace": False}
 """The options of a validation that leaves no trace."""
@@ -80,8 +81,8 @@ class Checked:
 
 def _default_name(position: int, hint: Hint) -> str:
     for schema in hint.schemas[:1]:
-        is_collection = _collection.is_collection(schema)
-        if name := schema.__name__ if is_collection else translate(schema).native.get("name"):
+        is_several = is_collection(schema)
+        if name := schema.__name__ if is_several else translate(schema).native.get("name"):
             return str(name)
     return str(position)
 
@@ -132,26 +133,25 @@ def _depth(frame: Any, translation: Translation) -> str:
 def _apply(checked: Checked, schema: Any, options: Mapping[str, Any]) -> None:
     """Validates the value as it is shaped so far."""
     value = checked.shaped()
-    if _collection.is_collection(schema):
+    if is_collection(schema):
         value = _collection.members_of(value, schema, collect=options.get("depth") != "schema")
         for member, run in _collection.validate_collection(value, schema, options).items():
             checked.add(run, member)
         checked.shaped = lambda: _collection.shape_collection(value, schema, options)
         return
     translation = translate(schema, value, cast=options.get("cast", False))
-    table = _frames.rereadable(value) if _is_stream(value) else value
+    table, again = _held(value)
     depth = _depth(value, translation)
     checked.add(validate_translated(table, translation, {"depth": depth, **options}))
-    checked.shaped = boundary()(lambda: translation.shape(_again(value, table)))
+    checked.shaped = boundary()(lambda: translation.shape(again()))
 
 
-def _is_stream(value: Any) -> bool:
-    """Validating would use it up."""
-    return hasattr(value, "read_next_batch")
-
-
-def _again(value: Any, table: Any) -> Any:
-    return table.to_reader() if _is_stream(value) else value
+def _held(value: Any) -> tuple[Any, Callable[[], Any]]:
+    """Its rows, and a way to have it again: validating would use a stream up."""
+    if not hasattr(value, "read_next_batch"):
+        return value, lambda: value
+    table = _frames.rereadable(value)
+    return table, table.to_reader
 
 
 def _check_choice(
@@ -234,11 +234,11 @@ def check_output(value: Any, hint: Hint, options: Mapping[str, Any]) -> Checked:
         kind = f"{type(value).__module__}.{type(value).__qualname__}".removeprefix("builtins.")
         run = record_error(f"the value is of type {kind}", options)
         return Checked(hint, lambda: value, [run])
-    table = _frames.rereadable(value) if _is_stream(value) else value
-    choice = _choose(lambda: _again(value, table), hint, choices, options)
+    _, again = _held(value)
+    choice = _choose(again, hint, choices, options)
 
     def check(more: Mapping[str, Any]) -> Checked:
-        return _check_choice(lambda: _again(value, table), hint, choice, {**options, **more})
+        return _check_choice(again, hint, choice, {**options, **more})
 
     checked = check({})
     checked.check_again = check

@@ -14,15 +14,12 @@ from dqview._engine import Json
 from dqview._frames import is_instance
 from dqview._paths import absolute, is_address
 from dqview._run import Run
+from dqview._values import quote_name
 
 _HELD_AS_IS = re.compile(
     r"Int\d\d?|Float(32|64)|String|Binary|Boolean|Date|Datetime\('us'(, 'UTC')?\)"
 )
 """The types that either kind of table gives back unchanged."""
-
-
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 def _escaped(text: str) -> str:
@@ -38,7 +35,7 @@ def _delta_partitions(handler: Any, uri: str, metadata: Any, partition: Any) -> 
     columns = list(dict.fromkeys(column for column, _, _ in filters))
     if not set(columns) <= set(table.metadata().partition_columns):
         return []
-    values = ", ".join(f"CAST({_quoted(column)} AS VARCHAR)" for column in columns)
+    values = ", ".join(f"CAST({quote_name(column)} AS VARCHAR)" for column in columns)
     predicate = handler.partition_predicate(metadata, partition)
     query = f"SELECT DISTINCT {values} FROM t WHERE {predicate}"
     found = deltalake.QueryBuilder().register("t", table).execute(query).read_all()
@@ -68,7 +65,7 @@ def _duckdb_place(handler: Any, context: Any, partition: Any) -> Json | None:
     if not isinstance(database, str) or not os.path.isfile(path := os.path.expanduser(database)):
         return None  # DuckLake, MotherDuck or memory
     names = handler.table_name(context.asset_name, context.asset_metadata)
-    table = ".".join(map(_quoted, names))
+    table = ".".join(map(quote_name, names))
     if partition is None:
         return {"paths": [absolute(path)], "table": table}
     predicate = handler.partition_predicate(context.asset_metadata, partition)

@@ -7,8 +7,8 @@ from typing import Any
 from dqview import _engine
 from dqview._engine import Json
 from dqview._errors import Error, boundary
+from dqview._options import history_path, partition_label
 from dqview._paths import PathLike, path_text
-from dqview._validate import history_path, partition_label
 
 
 def _refuse_unknown(options: Mapping[str, object]) -> None:

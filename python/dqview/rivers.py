@@ -19,14 +19,14 @@ from rivers.integrations import output_validator
 
 from dqview import _hints
 from dqview._calls import Relay, wrapper
-from dqview._collection import is_collection
 from dqview._errors import Error
+from dqview._options import history_path
 from dqview._outputs import Checked, check_output
 from dqview._partitions import context_keys, covering
 from dqview._paths import PathLike, absolute
+from dqview._recording import record_error, record_kept
 from dqview._rivers_tables import place_of
-from dqview._validate import history_path, record_error, record_kept
-from dqview.schemas import metadata
+from dqview.schemas import is_collection, metadata
 
 __all__ = ["install"]
 

@@ -24,8 +24,9 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from dqview import _engine
 from dqview._engine import Json
 from dqview._errors import Error, boundary
+from dqview._options import Options
+from dqview._recording import prepare
 from dqview._run import Run, run_from_json
-from dqview._validate import Options, prepare
 from dqview.schemas import translate
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from dqview import _collection, _engine
 from dqview._hints import Hint
 from dqview._outputs import Checked, member_rule
 from dqview._run import Rule, Runs
-from dqview.schemas import translate
+from dqview.schemas import is_collection, translate
 
 WHOLE = "dqview"
 """The check of the run as a whole. It also covers structure, and rules that depend on the data."""
@@ -25,8 +25,8 @@ def is_ours(output_name: str) -> bool:
 
 def _rules(schema: Any) -> Iterator[tuple[str, str | None]]:
     """Each rule's id, and what it expects."""
-    is_collection = _collection.is_collection(schema)
-    members = _collection.member_translations(schema) if is_collection else {"": translate(schema)}
+    is_several = is_collection(schema)
+    members = _collection.member_translations(schema) if is_several else {"": translate(schema)}
     for member, translation in members.items():
         for check in _engine.ask("checks", translation.request()):
             yield member_rule(member, check["id"]), check["description"] or check["expects"]

@@ -14,7 +14,7 @@ from dqview._suite import Suite
 from dqview.schemas.metadata import schema_metadata
 from dqview.schemas.translation import Translation, to_native
 
-__all__ = ["Translation", "export_schema", "is_schema", "translate"]
+__all__ = ["Translation", "export_schema", "is_collection", "is_schema", "translate"]
 
 # Our module, and how its library's schemas are recognised.
 _LIBRARIES = (
@@ -42,6 +42,10 @@ def _defined(schema: object) -> Json:
     return {"schema_origin": f"{schema.__qualname__} in {file or schema.__module__}"}
 
 
+def is_collection(schema: object) -> bool:
+    return is_subclass(schema, "dataframely", "Collection")
+
+
 def is_schema(value: object) -> bool:
     """Whether an item of an `Annotated` hint is meant as a schema. Text and dicts never are."""
     return isinstance(value, Suite | os.PathLike) or _library_of(value) is not None
@@ -62,7 +66,7 @@ def translate(schema: Any, frame: Any = None, *, cast: bool = False) -> Translat
         return Translation(to_native(schema), options=_defined(schema))
     if isinstance(schema, str | os.PathLike):
         return Translation(_engine.ask("schema", {"schema_path": schema}), path=schema)
-    if is_subclass(schema, "dataframely", "Collection"):
+    if is_collection(schema):
         raise Error(f"{schema.__name__} is a collection, and one schema is needed: name a member's")
     raise Error(f"{schema!r} is not a schema that dqview knows")
 

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from dqview._engine import Json
+from dqview._frames import is_polars_series
 from dqview._values import plain
 from dqview.schemas.kinds import Kind, compares
 from dqview.schemas.translation import engine_accepts, is_understood
@@ -66,7 +67,7 @@ def suits(check: Any, kind: Kind) -> bool:
 
 def reads_alike(check: Any, values: Any) -> bool:
     """What depends on how these values are held: nulls that are tested, and Arrow's patterns."""
-    is_polars = hasattr(values, "has_nulls")
+    is_polars = is_polars_series(values)
     if not check.ignore_na and (values.has_nulls() if is_polars else values.hasnans):
         return False
     pattern = check.statistics.get("pattern")
