@@ -100,7 +100,20 @@ dq_status snapshot_apply(struct snapshot *snapshot, enum action_kind kind, json_
     return DQ_OK;
 }
 
-/* A key that is left out is null. */
+/* Its name may be in another case, as in `partitionColumns`. A key that is left out is null. */
+static const json_t *written_value(const json_t *written, const char *name)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    if (json_object_get(written, name))
+        return dq_json_member(written, name);
+    json_object_foreach ((json_t *)written, key, value) {
+        if (strcasecmp(key, name) == 0)
+            return dq_json_member(written, key);
+    }
+    return NULL;
+}
+
 static dq_status spell_values(struct snapshot *snapshot, const json_t *written,
                               struct live_partition *partition, struct dq_error *err)
 {
@@ -108,8 +121,7 @@ static dq_status spell_values(struct snapshot *snapshot, const json_t *written,
     if (!(partition->values = ARENA_NEW(&snapshot->arena, struct bytes, schema->n_keys)))
         return dq_no_memory(err);
     for (size_t i = 0; i < schema->n_keys; i++) {
-        const json_t *value =
-            dq_json_member(written, schema->stored.children[schema->keys[i]].name);
+        const json_t *value = written_value(written, schema->stored.children[schema->keys[i]].name);
         dq_status rc =
             value && !dq_json_is_text(value)
                 ? dq_fail(err, "the value is no text")

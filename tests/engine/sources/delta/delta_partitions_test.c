@@ -47,6 +47,16 @@ static void keys_select_through_the_log(void)
     assert_contains(test_shell("cd %s && dqview profile hour=10", delta_at("")).out, "1 row");
 }
 
+static void a_value_under_its_key_in_another_case_is_no_null(void)
+{
+    delta_new();
+    delta_commit(0, PROTOCOL ", %s, %s, %s",
+                 delta_metadata(COLUMN_N ", {'name': 'hour', 'type': 'integer'}", "'Hour'", "none"),
+                 delta_numbers("a.parquet", 1, 1, "'Hour': '-3'"),
+                 delta_numbers("b.parquet", 2, 2, ""));
+    assert_rows(delta_read("", NULL), "[[1, -3], [2, null]]");
+}
+
 static void a_selection_of_nothing_is_an_error(void)
 {
     write_table();
@@ -212,4 +222,5 @@ TESTS(TEST(keys_select_through_the_log), TEST(a_selection_of_nothing_is_an_error
       TEST(a_pattern_matches_the_live_partitions),
       TEST(the_log_and_no_folder_tells_whether_a_partition_is_there),
       TEST(only_its_own_files_and_the_schema_change_a_partition),
-      TEST(a_commit_during_a_run_is_no_error), TEST(sensitive_values_are_concealed))
+      TEST(a_commit_during_a_run_is_no_error), TEST(sensitive_values_are_concealed),
+      TEST(a_value_under_its_key_in_another_case_is_no_null))
