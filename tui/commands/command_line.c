@@ -51,7 +51,8 @@ static bool is_allowed(const char *argument, const char *value)
     return false;
 }
 
-/* Values are kept byte for byte, because a path need not be UTF-8. */
+/* Values are kept byte for byte, because a path need not be UTF-8. One that names a recorded
+ * partition is spelled as that was. */
 static dq_status keep_option(struct invocation *call, const struct option_spec *spec,
                              const char *value, struct dq_error *err)
 {
@@ -64,9 +65,11 @@ static dq_status keep_option(struct invocation *call, const struct option_spec *
     if (!option_given(call, spec->name))
         json_object_set_new(call->options, spec->name, json_array());
     json_t *values = json_object_get(call->options, spec->name);
-    if (json_array_append_new(values, json_string_nocheck(spec->argument ? value : "")) != 0)
-        return dq_no_memory(err);
-    return DQ_OK;
+    bool is_recorded = text_equal(spec->argument, "PARTITION");
+    return dq_json_push(values,
+                        is_recorded ? dq_json_from_text(value)
+                                    : json_string_nocheck(spec->argument ? value : ""),
+                        err);
 }
 
 static dq_status refuse_option(const struct option_table *table, const char *word,
@@ -110,6 +113,19 @@ static dq_status read_options(const struct option_table *table, int argc, char *
     return DQ_OK;
 }
 
+/* A history spells a byte that is not UTF-8 as \xNN. What follows an asset is a name too. */
+static dq_status spell_names(struct invocation *call, struct dq_error *err)
+{
+    const char **names = ARENA_NEW(call->arena, const char *, call->n_arguments);
+    for (size_t i = 0; names && i < call->n_arguments; i++) {
+        names[i] = dq_json_text(arena_keep(call->arena, dq_json_from_text(call->arguments[i])));
+        if (!names[i])
+            return dq_no_memory(err);
+    }
+    call->arguments = names;
+    return names ? DQ_OK : dq_no_memory(err);
+}
+
 static dq_status check_complete(const struct option_table *table, const struct invocation *call,
                                 struct dq_error *err)
 {
@@ -137,6 +153,8 @@ dq_status command_line_parse(const struct command *command, int argc, char **arg
     if (!call->options)
         return dq_no_memory(err);
     DQ_TRY(read_options(&table, argc, argv, call, err));
+    if (strstr(command->usage, "ASSET"))
+        DQ_TRY(spell_names(call, err));
     const char *inherited = getenv("DQVIEW_HISTORY");
     call->format = option_given(call, "format") ? option_text(call, "format") : "text";
     call->history = option_text(call, "history");

@@ -106,6 +106,12 @@ static dq_status read_metadata(const struct import *import, const struct found_f
                       err);
 }
 
+/* As a validation spells it, so that one name is one asset. False if memory runs out. */
+static bool spell_name(struct run *run, const char **name)
+{
+    return !*name || (*name = dq_json_text(arena_keep(&run->arena, dq_json_from_text(*name))));
+}
+
 static dq_status read_foreign(const struct import *import, const struct found_file *file,
                               struct run *run, struct dq_error *err)
 {
@@ -114,6 +120,8 @@ static dq_status read_foreign(const struct import *import, const struct found_fi
     run->version = DQVIEW_VERSION;
     run->asset = import->request->asset;
     run->partition = import->request->partition;
+    if (!spell_name(run, &run->asset) || !spell_name(run, &run->partition))
+        return dq_no_memory(err);
     DQ_TRY(read_text(import, file, run, &text, err));
     dq_status rc = dq_json_parse(bytes_of(text), &document, err);
     if (rc == DQ_OK && !arena_keep(&run->arena, document))

@@ -162,9 +162,24 @@ static void an_import_from_the_future_says_so(void)
     assert_int_equal(test_number(json_array_get(json_of("runs"), 0), "run"), 1);
 }
 
+static void a_name_that_is_not_utf8_is_found_as_it_was_typed(void)
+{
+    orders_start("bytes");
+    orders_data("p", "1,-1");
+    orders_file("m.json", "{'name': 'orders', 'columns': [" ID "]}");
+    assert_int_equal(dqview("import m.json --asset a\xff --partition o\xff").code, 0);
+    assert_int_equal(
+        dqview("validate p.csv --schema orders.json --asset a\xff --partition p\xff").code, 1);
+    assert_int_equal(json_array_size(json_of("runs a\xff")), 2);
+    assert_int_equal(dqview("revalidate a\xff p\xff").code, 1);
+    assert_int_equal(dqview("waive a\xff --from p\xff --to p\xff --reason known").code, 0);
+    assert_int_equal(dqview("gate a\xff --from p\xff --to p\xff").code, 0);
+}
+
 TESTS(TEST(a_loosened_rule_needs_a_waiver), TEST(renumbered_rules_are_still_the_same),
       TEST(a_partial_or_broken_run_is_no_recovery),
       TEST(runs_are_listed_newest_first_and_readers_create_nothing),
       TEST(prune_forgets_a_partition_only_when_asked), TEST(a_revoked_waiver_closes_the_gate_again),
       TEST(an_edit_that_silences_a_rule_changes_it),
-      TEST(a_silenced_rule_marks_the_partitions_after_it), TEST(an_import_from_the_future_says_so))
+      TEST(a_silenced_rule_marks_the_partitions_after_it), TEST(an_import_from_the_future_says_so),
+      TEST(a_name_that_is_not_utf8_is_found_as_it_was_typed))
