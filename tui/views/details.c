@@ -68,6 +68,7 @@ static dq_status load_details(struct page *page, struct history *history, struct
     json_t *rest = arena_keep(&page->arena, json_copy(run->extra));
     if (run->extra && !rest)
         return dq_no_memory(err);
+    json_object_del(rest, "kept_in");
     json_object_del(rest, "lookups");
     add_members(facts, "Also", rest);
     facts_text(facts, "dqview", run->version);

@@ -1,4 +1,5 @@
 /* What the screens show, at 80x24. */
+#include "tests/support/histories.h"
 #include "tests/support/screen.h"
 #include "tests/support/small_shop.h"
 
@@ -271,6 +272,18 @@ static void a_run_has_details_a_report_and_a_profile(void)
     assert_contains(screen_line("amount"), "-66");
 }
 
+static void the_details_say_once_where_a_frame_is_kept(void)
+{
+    struct history *history = test_history("kept.db");
+    struct run *run = test_made_run("p", 3, "min=0");
+    json_object_set(run->extra, "kept_in", test_json("{'table': 'stored'}"));
+    test_record_run(history, run, false);
+    history_close(history);
+    screen_open(test_path("kept.db"), 80, 24);
+    assert_contains(screen_press("2<Enter>i"), "table: stored");
+    assert_null(strstr(screen_text(), "kept_in"));
+}
+
 static void any_run_can_be_marked_for_a_comparison(void)
 {
     visit("<Enter>c");
@@ -392,6 +405,7 @@ TESTS(TEST(a_noisy_rule_takes_one_line_and_waived_ones_none),
       TEST(runs_are_listed_newest_first), TEST(failing_rules_have_their_trend),
       TEST(a_schema_shows_its_columns_and_checks), TEST(a_run_has_details_a_report_and_a_profile),
       TEST(any_run_can_be_marked_for_a_comparison),
+      TEST(the_details_say_once_where_a_frame_is_kept),
       TEST(an_incident_whose_run_was_replaced_opens_the_newest),
       TEST(an_empty_history_says_which_command_fills_it),
       TEST(a_run_that_could_not_finish_has_no_counts), TEST(a_rule_that_did_not_run_says_why),
