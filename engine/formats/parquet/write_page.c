@@ -10,6 +10,9 @@
 
 enum { ZSTD_LEVEL = 1 };
 
+/* Encodings are tried on this share of a page's values, but on no fewer than so many. */
+enum { SAMPLE_SHARE = 32, LEAST_SAMPLE = 256 };
+
 /* Writes `values[rows[i]]` as the C type `stored`. */
 #define NARROW(stored, values, rows, count, out)                                                   \
     for (size_t i_ = 0; i_ < (count); i_++) {                                                      \
@@ -66,12 +69,20 @@ static dq_status put_wides(const wide_int *values, const uint32_t *rows, size_t 
 }
 
 static void put_arrays(const struct bytes *values, const uint32_t *rows, size_t count,
-                       struct buffer *out)
+                       struct leaf_writer *leaf)
 {
-    for (size_t i = 0; i < count; i++) {
-        uint32_t size = (uint32_t)values[rows[i]].size;
-        buffer_append(out, &size, sizeof size);
-        buffer_append(out, values[rows[i]].data, values[rows[i]].size);
+    uint32_t *sizes = buffer_extend(&leaf->sizes, count * sizeof *sizes);
+    size_t total = 0;
+    leaf->values.failed |= !sizes;
+    for (size_t i = 0; sizes && i < count; i++) {
+        sizes[i] = (uint32_t)values[rows[i]].size;
+        total += values[rows[i]].size;
+    }
+    char *out = buffer_extend(&leaf->values, total);
+    for (size_t i = 0; out && sizes && i < count; i++) {
+        struct bytes value = values[rows[i]];
+        if (value.size > 0)
+            out = mempcpy(out, value.data, value.size);
     }
 }
 
@@ -90,7 +101,7 @@ dq_status leaf_writer_add_values(struct leaf_writer *leaf, const struct vector *
     if (storage == STORAGE_REAL)
         put_reals(vector->reals, rows, count, width, out);
     else if (storage == STORAGE_BYTES)
-        put_arrays(vector->texts, rows, count, &leaf->values);
+        put_arrays(vector->texts, rows, count, leaf);
     else
         NARROW(uint8_t, vector->booleans, rows, count, out)
     return buffer_status(&leaf->values, err);
@@ -98,7 +109,7 @@ dq_status leaf_writer_add_values(struct leaf_writer *leaf, const struct vector *
 
 size_t leaf_writer_pending(const struct leaf_writer *leaf)
 {
-    return leaf->repetitions.size + leaf->definitions.size + leaf->values.size;
+    return leaf->repetitions.size + leaf->definitions.size + leaf->values.size + leaf->sizes.size;
 }
 
 /* Packs numbers of a byte each into `width` bits each, eight at a time. */
@@ -147,7 +158,70 @@ static dq_status compress_page(struct page_packer *packer, struct dq_error *err)
     return DQ_OK;
 }
 
-static void put_header(struct leaf_writer *leaf, const struct page_packer *packer)
+static size_t count_values(const struct leaf_writer *leaf)
+{
+    return leaf->written.physical == PHYSICAL_BYTE_ARRAY ? leaf->sizes.size / sizeof(uint32_t)
+                                                         : leaf->values.size / leaf->written.width;
+}
+
+static void put_sized(struct buffer *out, const struct leaf_writer *leaf, size_t count,
+                      enum encoding encoding)
+{
+    const uint32_t *sizes = (const uint32_t *)leaf->sizes.data;
+    size_t total = 0;
+    for (size_t i = 0; i < count; total += sizes[i++]) {
+        if (encoding == ENCODING_PLAIN) {
+            buffer_append(out, &sizes[i], sizeof sizes[i]);
+            buffer_append(out, leaf->values.data + total, sizes[i]);
+        }
+    }
+    if (encoding != ENCODING_PLAIN) {
+        delta_put(out, leaf->sizes.data, sizeof *sizes, count);
+        buffer_append(out, leaf->values.data, total);
+    }
+}
+
+/* The first `count` of the page's values. */
+static void put_values(struct buffer *out, const struct leaf_writer *leaf, size_t count,
+                       enum encoding encoding)
+{
+    if (leaf->written.physical == PHYSICAL_BYTE_ARRAY)
+        put_sized(out, leaf, count, encoding);
+    else if (leaf->written.physical == PHYSICAL_BOOLEAN)
+        pack(out, (struct bytes){leaf->values.data, count}, 1);
+    else if (encoding == ENCODING_PLAIN)
+        buffer_append(out, leaf->values.data, count * leaf->written.width);
+    else
+        delta_put(out, leaf->values.data, leaf->written.width, count);
+}
+
+/* A delta encoding spares the compressor most of its work, but can hide repeats from it. So it is
+ * taken only where a sample comes out no larger. */
+static dq_status choose_encoding(const struct leaf_writer *leaf, struct page_packer *packer,
+                                 enum encoding *out, struct dq_error *err)
+{
+    enum physical physical = leaf->written.physical;
+    bool is_array = physical == PHYSICAL_BYTE_ARRAY;
+    size_t count = count_values(leaf), sizes[2];
+    *out = ENCODING_PLAIN;
+    if (!packer->tries_deltas || count / 4 < LEAST_SAMPLE ||
+        (!is_array && physical != PHYSICAL_INT32 && physical != PHYSICAL_INT64))
+        return DQ_OK;
+    enum encoding tried[] = {ENCODING_PLAIN, is_array ? ENCODING_DELTA_LENGTH_BYTE_ARRAY
+                                                      : ENCODING_DELTA_BINARY_PACKED};
+    for (size_t i = 0; i < DQ_COUNT(tried); i++) {
+        packer->plain.size = 0;
+        put_values(&packer->plain, leaf, DQ_MAX(count / SAMPLE_SHARE, (size_t)LEAST_SAMPLE),
+                   tried[i]);
+        DQ_TRY(compress_page(packer, err));
+        sizes[i] = packer->stored.size;
+    }
+    *out = tried[sizes[1] <= sizes[0]];
+    return DQ_OK;
+}
+
+static void put_header(struct leaf_writer *leaf, const struct page_packer *packer,
+                       enum encoding encoding)
 {
     struct thrift_writer header = {.out = leaf->pages};
     uLong checksum = crc32_z(0, (const Bytef *)packer->stored.data, packer->stored.size);
@@ -157,7 +231,7 @@ static void put_header(struct leaf_writer *leaf, const struct page_packer *packe
     thrift_put_number(&header, HEADER_CHECKSUM, THRIFT_I32, (int32_t)checksum);
     thrift_begin(&header, HEADER_DATA);
     thrift_put_number(&header, DATA_VALUES, THRIFT_I32, (int64_t)leaf->definitions.size);
-    thrift_put_number(&header, DATA_ENCODING, THRIFT_I32, ENCODING_PLAIN);
+    thrift_put_number(&header, DATA_ENCODING, THRIFT_I32, encoding);
     thrift_put_number(&header, DATA_DEFINITION_ENCODING, THRIFT_I32, ENCODING_RLE);
     thrift_put_number(&header, DATA_REPETITION_ENCODING, THRIFT_I32, ENCODING_RLE);
     thrift_end(&header);
@@ -173,20 +247,49 @@ dq_status leaf_writer_end_page(struct leaf_writer *leaf, struct page_packer *pac
         return DQ_OK;
     if (leaf_writer_pending(leaf) > PAGE_LIMIT)
         return dq_fail(err, "a batch's values take more than 1 GiB");
+    enum encoding encoding = ENCODING_PLAIN;
+    DQ_TRY(choose_encoding(leaf, packer, &encoding, err));
     packer->plain.size = 0;
     if (leaf->greatest_repetition > 0)
         put_levels(&packer->plain, buffer_bytes(&leaf->repetitions), leaf->greatest_repetition);
     put_levels(&packer->plain, buffer_bytes(&leaf->definitions), leaf->greatest_definition);
-    if (leaf->written.physical == PHYSICAL_BOOLEAN)
-        pack(&packer->plain, buffer_bytes(&leaf->values), 1);
-    else
-        buffer_append(&packer->plain, leaf->values.data, leaf->values.size);
+    put_values(&packer->plain, leaf, count_values(leaf), encoding);
     DQ_TRY(compress_page(packer, err));
-    put_header(leaf, packer);
+    put_header(leaf, packer, encoding);
     buffer_append(&leaf->pages, packer->stored.data, packer->stored.size);
     leaf->entries += (int64_t)leaf->definitions.size;
-    leaf->repetitions.size = leaf->definitions.size = leaf->values.size = 0;
+    leaf->encodings |= 1U << encoding;
+    leaf->repetitions.size = leaf->definitions.size = leaf->values.size = leaf->sizes.size = 0;
     return buffer_status(&leaf->pages, err);
+}
+
+static bool move_bytes(struct buffer *to, struct buffer *from)
+{
+    buffer_append(to, from->data, from->size);
+    from->size = 0;
+    return !to->failed;
+}
+
+dq_status leaf_writer_take(struct leaf_writer *leaf, struct leaf_writer *from,
+                           struct page_packer *packer, struct dq_error *err)
+{
+    if (from->entries > 0)
+        DQ_TRY(leaf_writer_end_page(leaf, packer, err));
+    leaf->entries += from->entries;
+    leaf->plain_size += from->plain_size;
+    leaf->encodings |= from->encodings;
+    bool moved = move_bytes(&leaf->pages, &from->pages) &&
+                 move_bytes(&leaf->repetitions, &from->repetitions) &&
+                 move_bytes(&leaf->definitions, &from->definitions) &&
+                 move_bytes(&leaf->values, &from->values) && move_bytes(&leaf->sizes, &from->sizes);
+    leaf_writer_drop_pages(from);
+    return moved ? DQ_OK : dq_no_memory(err);
+}
+
+void leaf_writer_drop_pages(struct leaf_writer *leaf)
+{
+    leaf->entries = leaf->plain_size = leaf->encodings = 0;
+    buffer_free(&leaf->pages);
 }
 
 void leaf_writer_free(struct leaf_writer *leaf)
@@ -194,6 +297,7 @@ void leaf_writer_free(struct leaf_writer *leaf)
     buffer_free(&leaf->repetitions);
     buffer_free(&leaf->definitions);
     buffer_free(&leaf->values);
+    buffer_free(&leaf->sizes);
     buffer_free(&leaf->pages);
 }
 

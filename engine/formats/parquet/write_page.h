@@ -10,18 +10,21 @@ struct leaf_writer {
     size_t path_length;
     uint8_t greatest_repetition, greatest_definition;
 
-    /* The page in the making. Levels and booleans take a byte each. */
-    struct buffer repetitions, definitions, values;
+    /* The page in the making. Levels and booleans take a byte each. Byte arrays follow each other
+     * in `values`, and have their `sizes` as uint32_t. */
+    struct buffer repetitions, definitions, values, sizes;
 
     /* The finished pages of the row group. */
     struct buffer pages;
     int64_t entries, plain_size;
+    unsigned encodings; /* a bit for each that their values have */
 };
 
 /* What serves page after page. A zeroed one is ready. */
 struct page_packer {
     struct ZSTD_CCtx_s *zstd;
     struct buffer plain, stored;
+    bool tries_deltas; /* otherwise every page is PLAIN */
 };
 
 /* Adds the values, none of them null, in the rows `rows[0..count)` of `vector`. */
@@ -36,5 +39,15 @@ size_t leaf_writer_pending(const struct leaf_writer *leaf);
 DQ_CHECKED dq_status leaf_writer_end_page(struct leaf_writer *leaf, struct page_packer *packer,
                                           struct dq_error *err);
 
+/* Moves all that `from` holds to the end of `leaf`. */
+DQ_CHECKED dq_status leaf_writer_take(struct leaf_writer *leaf, struct leaf_writer *from,
+                                      struct page_packer *packer, struct dq_error *err);
+
+/* Lets go of the finished pages. */
+void leaf_writer_drop_pages(struct leaf_writer *leaf);
+
 void leaf_writer_free(struct leaf_writer *leaf);
 void page_packer_free(struct page_packer *packer);
+
+/* Appends `count` integers, at least one, of `width` bytes, 4 or 8, as DELTA_BINARY_PACKED. */
+void delta_put(struct buffer *out, const char *values, size_t width, size_t count);

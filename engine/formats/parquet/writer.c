@@ -1,5 +1,6 @@
 #include "engine/formats/parquet/writer.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 
 #include "engine/formats/parquet/codings.h"
@@ -7,8 +8,11 @@
 #include "engine/io/files.h"
 #include "model/base/version.h"
 
-/* A page or a row group ends with the batch that takes it past these. */
+/* A page or a row group ends with the batch or the part that takes it past these. */
 enum { PAGE_BYTES = 512 << 10, GROUP_MEMORY = 32 << 20, GROUP_ROW_LIMIT = 1 << 18 };
+
+/* What is left of a part's leaf below this would compress badly, and joins the next part's. */
+enum { LEAST_PAGE_BYTES = 32 << 10 };
 
 struct parquet_writer {
     const char *path;
@@ -18,11 +22,11 @@ struct parquet_writer {
     int64_t size; /* of the file so far */
     const struct field *columns;
     size_t n_columns;
-    struct arena arena, scratch;
-    struct leaf_writer *leaves;
+    struct arena arena;
+    struct leaf_writer *leaves; /* always empty: each part starts with a copy */
     size_t n_leaves;
-    struct page_packer packer;
-    int64_t rows, group_rows;
+    struct parquet_part group;   /* the row group in the making */
+    int64_t rows;                /* before it */
     struct thrift_writer groups; /* the items of the footer's list */
     size_t n_groups;
 };
@@ -86,6 +90,28 @@ static dq_status put_bytes(struct parquet_writer *writer, struct bytes bytes, st
                        : file_write_all(writer->file.fd, writer->path, bytes.data, bytes.size, err);
 }
 
+static dq_status start_part(struct parquet_part *part, const struct parquet_writer *writer,
+                            struct dq_error *err)
+{
+    part->leaves = ARENA_NEW(&part->arena, struct leaf_writer, writer->n_leaves);
+    if (!part->leaves || !(part->packer = ARENA_NEW(&part->arena, struct page_packer, 1)))
+        return dq_no_memory(err);
+    part->packer->tries_deltas = part != &writer->group;
+    part->n_leaves = writer->n_leaves;
+    memcpy(part->leaves, writer->leaves, writer->n_leaves * sizeof *part->leaves);
+    return DQ_OK;
+}
+
+void parquet_part_free(struct parquet_part *part)
+{
+    for (size_t i = 0; i < part->n_leaves; i++)
+        leaf_writer_free(&part->leaves[i]);
+    if (part->packer)
+        page_packer_free(part->packer);
+    arena_free(&part->arena);
+    arena_free(&part->scratch);
+}
+
 static dq_status start_file(struct parquet_writer *writer, const char *path,
                             struct audience audience, struct dq_error *err)
 {
@@ -103,6 +129,7 @@ static dq_status start_file(struct parquet_writer *writer, const char *path,
             plan_field(writer, column->name, &column->type, (struct leaf_writer){0}, 0, err);
         DQ_TRY(in_column(writer, column->name, rc, err));
     }
+    DQ_TRY(start_part(&writer->group, writer, err));
     return put_bytes(writer, bytes_of(PARQUET_MAGIC), err);
 }
 
@@ -131,9 +158,10 @@ static void describe_chunk(struct thrift_writer *groups, const struct leaf_write
     thrift_put_number(groups, CHUNK_OFFSET, THRIFT_I64, 0);
     thrift_begin(groups, CHUNK_META);
     thrift_put_number(groups, META_PHYSICAL, THRIFT_I32, leaf->written.physical);
-    thrift_put_list(groups, META_ENCODINGS, THRIFT_I32, 2);
-    thrift_put_number(groups, THRIFT_ITEM, THRIFT_I32, ENCODING_PLAIN);
-    thrift_put_number(groups, THRIFT_ITEM, THRIFT_I32, ENCODING_RLE);
+    unsigned encodings = leaf->encodings | 1U << ENCODING_RLE;
+    thrift_put_list(groups, META_ENCODINGS, THRIFT_I32, (size_t)__builtin_popcount(encodings));
+    for (; encodings; encodings &= encodings - 1)
+        thrift_put_number(groups, THRIFT_ITEM, THRIFT_I32, __builtin_ctz(encodings));
     thrift_put_list(groups, META_PATH, THRIFT_BINARY, leaf->path_length);
     for (size_t i = 0; i < leaf->path_length; i++)
         thrift_put_text(groups, THRIFT_ITEM, leaf->path[i]);
@@ -146,54 +174,90 @@ static void describe_chunk(struct thrift_writer *groups, const struct leaf_write
     thrift_end(groups);
 }
 
-static dq_status end_page(struct parquet_writer *writer, struct leaf_writer *leaf,
-                          struct dq_error *err)
+/* Ends the pages in the making that have at least `least` bytes, and notes the part's size. */
+static dq_status end_pages(struct parquet_part *part, const struct parquet_writer *writer,
+                           size_t least, struct dq_error *err)
 {
-    return in_column(writer, leaf->path[0], leaf_writer_end_page(leaf, &writer->packer, err), err);
+    part->size = 0;
+    for (struct leaf_writer *leaf = part->leaves; leaf < part->leaves + part->n_leaves; leaf++) {
+        if (leaf_writer_pending(leaf) >= least)
+            DQ_TRY(in_column(writer, leaf->path[0], leaf_writer_end_page(leaf, part->packer, err),
+                             err));
+        part->size += leaf_writer_pending(leaf) + leaf->pages.size;
+    }
+    return DQ_OK;
 }
 
 static dq_status end_group(struct parquet_writer *writer, struct dq_error *err)
 {
-    int64_t plain_size = 0;
+    struct parquet_part *group = &writer->group;
+    int64_t plain_size = 0, start = writer->size;
+    DQ_TRY(end_pages(group, writer, 0, err));
     thrift_begin(&writer->groups, THRIFT_ITEM);
-    thrift_put_list(&writer->groups, GROUP_CHUNKS, THRIFT_STRUCT, writer->n_leaves);
-    for (size_t i = 0; i < writer->n_leaves; i++) {
-        struct leaf_writer *leaf = &writer->leaves[i];
-        DQ_TRY(end_page(writer, leaf, err));
+    thrift_put_list(&writer->groups, GROUP_CHUNKS, THRIFT_STRUCT, group->n_leaves);
+    for (struct leaf_writer *leaf = group->leaves; leaf < group->leaves + group->n_leaves; leaf++) {
         describe_chunk(&writer->groups, leaf, writer->size);
         DQ_TRY(put_bytes(writer, buffer_bytes(&leaf->pages), err));
         plain_size += leaf->plain_size;
-        leaf->entries = leaf->plain_size = 0;
-        buffer_free(&leaf->pages);
+        leaf_writer_drop_pages(leaf);
     }
+    /* Only a hint: the disk works meanwhile, and leaves less for the commit to wait for. */
+    if (!writer->vfs)
+        sync_file_range(writer->file.fd, start, writer->size - start, SYNC_FILE_RANGE_WRITE);
     thrift_put_number(&writer->groups, GROUP_BYTES, THRIFT_I64, plain_size);
-    thrift_put_number(&writer->groups, GROUP_ROWS, THRIFT_I64, writer->group_rows);
+    thrift_put_number(&writer->groups, GROUP_ROWS, THRIFT_I64, group->rows);
     thrift_end(&writer->groups);
     writer->n_groups++;
-    writer->group_rows = 0;
+    writer->rows += group->rows;
+    group->rows = 0;
     return buffer_status(&writer->groups.out, err);
+}
+
+static dq_status end_full_group(struct parquet_writer *writer, struct dq_error *err)
+{
+    bool is_full = writer->group.size >= GROUP_MEMORY || writer->group.rows >= GROUP_ROW_LIMIT;
+    return is_full ? end_group(writer, err) : DQ_OK;
+}
+
+dq_status parquet_part_add(struct parquet_part *part, const struct parquet_writer *writer,
+                           const struct vector *columns, size_t rows, struct dq_error *err)
+{
+    if (!part->packer)
+        DQ_TRY(start_part(part, writer, err));
+    struct leaf_writer *leaves = part->leaves;
+    for (size_t i = 0; rows > 0 && i < writer->n_columns; i++) {
+        arena_reset(&part->scratch);
+        dq_status rc = shred(&part->scratch, &columns[i], rows, &leaves, err);
+        DQ_TRY(in_column(writer, writer->columns[i].name, rc, err));
+    }
+    part->rows += (int64_t)rows;
+    return end_pages(part, writer, PAGE_BYTES, err);
 }
 
 dq_status parquet_writer_add(struct parquet_writer *writer, const struct vector *columns,
                              size_t rows, struct dq_error *err)
 {
-    struct leaf_writer *leaves = writer->leaves;
-    for (size_t i = 0; rows > 0 && i < writer->n_columns; i++) {
-        arena_reset(&writer->scratch);
-        dq_status rc = shred(&writer->scratch, &columns[i], rows, &leaves, err);
-        DQ_TRY(in_column(writer, writer->columns[i].name, rc, err));
+    DQ_TRY(parquet_part_add(&writer->group, writer, columns, rows, err));
+    return end_full_group(writer, err);
+}
+
+dq_status parquet_writer_take(struct parquet_writer *writer, struct parquet_part *part,
+                              struct turn turn, struct dq_error *err)
+{
+    struct parquet_part *group = &writer->group;
+    if (part->rows == 0)
+        return DQ_OK;
+    DQ_TRY(end_pages(part, writer, LEAST_PAGE_BYTES, err));
+    DQ_TRY(turn_await(turn, err));
+    for (size_t i = 0; i < part->n_leaves; i++) {
+        dq_status rc = leaf_writer_take(&group->leaves[i], &part->leaves[i], group->packer, err);
+        DQ_TRY(in_column(writer, part->leaves[i].path[0], rc, err));
     }
-    size_t held = 0;
-    for (size_t i = 0; i < writer->n_leaves; i++) {
-        struct leaf_writer *leaf = &writer->leaves[i];
-        if (leaf_writer_pending(leaf) >= PAGE_BYTES)
-            DQ_TRY(end_page(writer, leaf, err));
-        held += leaf_writer_pending(leaf) + leaf->pages.size;
-    }
-    writer->rows += (int64_t)rows;
-    writer->group_rows += (int64_t)rows;
-    bool is_full = held >= GROUP_MEMORY || writer->group_rows >= GROUP_ROW_LIMIT;
-    return is_full ? end_group(writer, err) : DQ_OK;
+    group->rows += part->rows;
+    part->rows = 0;
+    part->size = 0;
+    DQ_TRY(end_pages(group, writer, PAGE_BYTES, err));
+    return end_full_group(writer, err);
 }
 
 static void write_footer(const struct parquet_writer *writer, struct thrift_writer *footer)
@@ -221,7 +285,7 @@ static void write_footer(const struct parquet_writer *writer, struct thrift_writ
 
 dq_status parquet_writer_commit(struct parquet_writer *writer, struct dq_error *err)
 {
-    if (writer->group_rows > 0)
+    if (writer->group.rows > 0)
         DQ_TRY(end_group(writer, err));
     struct thrift_writer footer = {0};
     write_footer(writer, &footer);
@@ -239,13 +303,10 @@ void parquet_writer_close(struct parquet_writer *writer)
 {
     if (!writer)
         return;
-    for (size_t i = 0; i < writer->n_leaves; i++)
-        leaf_writer_free(&writer->leaves[i]);
+    parquet_part_free(&writer->group);
     staged_file_close(&writer->file);
     spool_close(&writer->spool);
-    page_packer_free(&writer->packer);
     buffer_free(&writer->groups.out);
     arena_free(&writer->arena);
-    arena_free(&writer->scratch);
     free(writer);
 }

@@ -3,9 +3,20 @@
 #pragma once
 
 #include "engine/batch/vector.h"
+#include "engine/io/turns.h"
 #include "engine/io/vfs/vfs.h"
 
 struct parquet_writer;
+
+/* Rows that one thread encodes and compresses while others do the same. Zeroed, it is empty. */
+struct parquet_part {
+    struct leaf_writer *leaves;
+    size_t n_leaves;
+    struct page_packer *packer;
+    struct arena arena, scratch;
+    int64_t rows;
+    size_t size; /* the bytes that it holds */
+};
 
 /* Borrows `columns` until the writer is closed. Integer is written as Decimal(38, 0), and seconds
  * as milliseconds. Only `audience` may read the file. With a `vfs`, `path` may be in a bucket. On
@@ -19,6 +30,16 @@ DQ_CHECKED dq_status parquet_writer_open(struct vfs *vfs, const char *path,
  * nothing of the vectors. It is for one thread at a time, and after a failure only to be closed. */
 DQ_CHECKED dq_status parquet_writer_add(struct parquet_writer *writer, const struct vector *columns,
                                         size_t rows, struct dq_error *err);
+
+/* The same in two steps, for several threads. The second empties the part into the writer in its
+ * turn. The file's bytes depend on where the parts end, and not on who filled them. */
+DQ_CHECKED dq_status parquet_part_add(struct parquet_part *part,
+                                      const struct parquet_writer *writer,
+                                      const struct vector *columns, size_t rows,
+                                      struct dq_error *err);
+DQ_CHECKED dq_status parquet_writer_take(struct parquet_writer *writer, struct parquet_part *part,
+                                         struct turn turn, struct dq_error *err);
+void parquet_part_free(struct parquet_part *part);
 
 /* Ends the file, and puts it in its place for good. */
 DQ_CHECKED dq_status parquet_writer_commit(struct parquet_writer *writer, struct dq_error *err);

@@ -3,6 +3,7 @@
 #include <glob.h>
 #include <stdlib.h>
 
+#include "model/base/hash.h"
 #include "tests/support/reading.h"
 #include "tests/support/typed_source.h"
 
@@ -93,6 +94,74 @@ static void many_rows_make_several_pages_and_row_groups(void)
     assert_int_equal(row, ROWS * TIMES);
     assert_int_equal(wrong, 0);
     source_close(source);
+}
+
+/* Writes `vector`, which has no children, as the column 'a', in parts that end at `ends`. */
+static void write_in_parts(const char *path, const struct vector *vector, const size_t *ends)
+{
+    struct field column = {"a", *vector->type};
+    struct parquet_writer *writer = NULL;
+    struct parquet_part part = {0};
+    assert_ok(parquet_writer_open(NULL, path, (struct audience){0}, &column, 1, &writer, &err));
+    for (size_t start = 0; start < vector->length; start = *ends++) {
+        struct vector some = {vector->type, *ends - start, vector->valid + start,
+                              .values = (const char *)vector->values +
+                                        start * storage_size(type_storage(vector->type))};
+        assert_ok(parquet_part_add(&part, writer, &some, some.length, &err));
+        assert_ok(parquet_writer_take(writer, &part, (struct turn){0}, &err));
+    }
+    assert_ok(parquet_writer_commit(writer, &err));
+    parquet_part_free(&part);
+    parquet_writer_close(writer);
+}
+
+/* The steps start out even, so that deltas are chosen, and then take every width in turn. */
+static void parts_of_any_size_keep_their_values_whatever_the_steps(void)
+{
+    enum { ROWS = 24000, EVEN = 1000 };
+    static const enum type_id ids[] = {TYPE_INT64, TYPE_INT32, TYPE_UINT32, TYPE_STRING};
+    static int64_t numbers[ROWS];
+    static struct bytes texts[ROWS];
+    static uint8_t valid[ROWS];
+    for (const enum type_id *id = ids; id < ids + DQ_COUNT(ids); id++) {
+        for (size_t i = 0; i < ROWS; i++) {
+            uint64_t bits = i % (ROWS / 2) < EVEN ? i : hash_mix(i) >> i / 150 % 64;
+            numbers[i] = *id == TYPE_INT32    ? (int32_t)bits
+                         : *id == TYPE_UINT32 ? (uint32_t)bits
+                                              : (int64_t)bits;
+            if (*id == TYPE_STRING)
+                texts[i] =
+                    bytes_of(bits % 7 ? test_printf("%zx", (size_t)hash_mix(i) % (bits + 1)) : "");
+            valid[i] = i % 11 != 0;
+        }
+        struct vector vector = {&(struct type){.id = *id}, ROWS, valid,
+                                .values = *id == TYPE_STRING ? (void *)texts : numbers};
+        json_t *types = NULL, *plain = NULL, *parted = NULL;
+        assert_ok(write_column(test_path("whole.parquet"), &vector, 1));
+        write_in_parts(test_path("parts.parquet"), &vector,
+                       (size_t[]){1, 30, ROWS / 2 - 40, ROWS / 2, ROWS - 5, ROWS});
+        assert_ok(parquet_values(test_path("whole.parquet"), &types, &plain, &err));
+        assert_ok(parquet_values(test_path("parts.parquet"), &types, &parted, &err));
+        assert_true(json_equal(plain, parted));
+    }
+}
+
+static void deltas_are_taken_only_where_they_are_no_larger(void)
+{
+    enum { ROWS = 40000 };
+    static int64_t rising[ROWS], repeating[ROWS];
+    static uint8_t valid[ROWS];
+    for (size_t i = 0; i < ROWS; i++) {
+        rising[i] = (int64_t)i * 1000;
+        repeating[i] = (int64_t)hash_mix(hash_mix(i) % 20);
+        valid[i] = 1;
+    }
+    struct vector vector = {&(struct type){.id = TYPE_INT64}, ROWS, valid, .ints = rising};
+    write_in_parts(test_path("a.parquet"), &vector, &(size_t){ROWS});
+    assert_in_range(test_read(test_path("a.parquet")).size, 1, ROWS / 20);
+    vector.ints = repeating;
+    write_in_parts(test_path("a.parquet"), &vector, &(size_t){ROWS});
+    assert_in_range(test_read(test_path("a.parquet")).size, 1, ROWS * 2);
 }
 
 enum { WIDE_ROWS = 5000, WIDE_COLUMNS = 72, WIDE_TEXT = 240 };
@@ -205,6 +274,8 @@ static void written_pages_have_checksums(void)
 }
 
 TESTS(TEST(every_fixture_survives_a_round_trip), TEST(many_rows_make_several_pages_and_row_groups),
+      TEST(parts_of_any_size_keep_their_values_whatever_the_steps),
+      TEST(deltas_are_taken_only_where_they_are_no_larger),
       TEST(columns_past_the_page_budget_go_through_a_temporary_file),
       TEST(seconds_are_written_as_milliseconds),
       TEST(a_failed_write_leaves_the_old_file_and_nothing_else), TEST(written_pages_have_checksums))
