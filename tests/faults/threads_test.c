@@ -68,6 +68,55 @@ static void storing_a_row_group_and_reading_it_ahead(void)
     assert_clean("validate orders.parquet --schema orders.json --no-record");
 }
 
+/* Several pieces, which are more than a SQLite store stages in memory. */
+static void write_project_of_both_stores(void)
+{
+    fault_write_orders(24000, false);
+    test_shell("rm -rf pieces; mkdir pieces; awk 'NR == 1 { head = $0; next }"
+               " { file = \"pieces/\" NR %% 6 \".csv\" } NR < 8 { print head > file }"
+               " { print > file }' orders.csv");
+    test_write_json(
+        "dqview.json",
+        "{'history': 'out/history.db', 'assets': ["
+        " {'name': 'a', 'source': 'pieces', 'schema': 'orders.json', 'store': 'out/w.db'},"
+        " {'name': 'b', 'source': 'pieces', 'schema': 'orders.json',"
+        "  'store': 'out/b.parquet'}]}");
+}
+
+#define EMPTY_STORES "rm -rf out; mkdir out"
+
+static void workers_take_turns_at_a_store(void)
+{
+    write_project_of_both_stores();
+    struct outcome stored = test_shell(EMPTY_STORES "; " WATCHED " materialize --threads 4");
+    assert_lacks(stored.err, "ThreadSanitizer");
+    assert_int_equal(stored.code, 0);
+}
+
+/* `timeout` turns a deadlock into another exit code. */
+static void check_stored_or_refused(struct outcome outcome, struct outcome unharmed)
+{
+    assert_int_equal(unharmed.code, 0);
+    assert_lacks(outcome.err, "Sanitizer");
+    if (outcome.code == 0)
+        assert_int_equal(test_shell("cmp out/w.db w.db && cmp out/b.parquet b.parquet").code, 0);
+    else
+        assert_int_equal(outcome.code, 2);
+}
+
+static void no_worker_waits_for_one_that_has_failed(void)
+{
+    static const char *const faults[] = {"memory", "disk", "interrupt"};
+    write_project_of_both_stores();
+    test_shell(EMPTY_STORES "; " FAST " materialize --threads 1; mv out/w.db out/b.parquet .");
+    for (size_t i = 0; i < DQ_COUNT(faults); i++) {
+        struct trial trial = {faults[i], EMPTY_STORES,
+                              "timeout -s KILL 60 " FAST " materialize --threads 4", 10,
+                              check_stored_or_refused};
+        assert_true(fault_try(&trial) > 0);
+    }
+}
+
 static void an_error_stops_every_thread(void)
 {
     fault_write_orders(250000, true);
@@ -86,4 +135,5 @@ static void the_jobs_of_the_browser(void)
 
 TESTS(TEST(a_folder_with_every_kind_of_rule), TEST(text_files_in_several_pieces),
       TEST(parquet_files), TEST(storing_a_row_group_and_reading_it_ahead),
+      TEST(workers_take_turns_at_a_store), TEST(no_worker_waits_for_one_that_has_failed),
       TEST(an_error_stops_every_thread), TEST(the_jobs_of_the_browser))

@@ -8,6 +8,12 @@
 #include "model/run/rule_match.h"
 #include "model/schema/type.h"
 
+/* What one worker has staged and not yet handed over. */
+struct stager {
+    void *part;
+    struct arena scratch;
+};
+
 struct store_attempt {
     const struct store_target *target;
     const struct store_ops *ops;
@@ -16,7 +22,8 @@ struct store_attempt {
     const char *definition;
     struct store *store; /* NULL until it is opened */
     size_t *kept;        /* the store's columns, among the plan's */
-    struct arena arena, scratch;
+    struct stager *stagers;
+    struct arena arena;
 };
 
 dq_status asset_definition(struct arena *arena, const struct asset *asset,
@@ -86,11 +93,13 @@ static dq_status open_store(struct store_attempt *attempt, const struct validati
     return attempt->ops->open(store, validation, err);
 }
 
-static dq_status stage_batch(void *context, const struct judged_batch *judged, struct dq_error *err)
+static dq_status add_kept_rows(const struct store_attempt *attempt,
+                               const struct judged_batch *judged, size_t *held,
+                               struct dq_error *err)
 {
-    struct store_attempt *attempt = context;
-    struct store *store = attempt->store;
-    struct arena *arena = &attempt->scratch;
+    const struct store *store = attempt->store;
+    struct stager *stager = &attempt->stagers[judged->worker];
+    struct arena *arena = &stager->scratch;
     arena_reset(arena);
     struct vector *columns = ARENA_RAW(arena, struct vector, store->n_columns);
     if (!columns)
@@ -106,7 +115,43 @@ static dq_status stage_batch(void *context, const struct judged_batch *judged, s
         if (judged->dropped)
             DQ_TRY(vector_take(arena, &columns[i], rows, count, &columns[i], err));
     }
-    return count > 0 ? attempt->ops->add(store, columns, count, err) : DQ_OK;
+    return count > 0 ? attempt->ops->add(store, stager->part, columns, count, held, err) : DQ_OK;
+}
+
+static dq_status stage_batch(void *context, const struct judged_batch *judged, struct dq_error *err)
+{
+    const struct store_attempt *attempt = context;
+    size_t held = 0;
+    DQ_TRY(add_kept_rows(attempt, judged, &held, err));
+    if (judged->batch->rows > 0 && held < STORE_PART_BYTES)
+        return DQ_OK;
+    return attempt->ops->take(attempt->store, attempt->stagers[judged->worker].part, judged->turn,
+                              err);
+}
+
+/* Where parts end must not depend on threads or memory, so memory limits how many there are. */
+static dq_status execute_and_stage(struct store_attempt *attempt, struct validation *validation,
+                                   struct dq_error *err)
+{
+    struct execute_options *options = &validation->execute;
+    size_t memory = options->memory ? options->memory : EXECUTE_DEFAULT_MEMORY;
+    size_t count =
+        DQ_MIN(parallel_workers(options->threads), DQ_MAX(memory / 2 / STORE_PART_BYTES, 1));
+    if (!(attempt->stagers = ARENA_NEW(&attempt->arena, struct stager, count)))
+        return dq_no_memory(err);
+    for (size_t i = 0; i < count; i++) {
+        if (!(attempt->stagers[i].part = arena_alloc(&attempt->arena, 1, attempt->ops->part_size)))
+            return dq_no_memory(err);
+    }
+    options->visit = stage_batch;
+    options->context = attempt;
+    options->visitors = count;
+    dq_status rc = validation_execute(validation, err);
+    for (size_t i = 0; i < count; i++) {
+        attempt->ops->free_part(attempt->stagers[i].part);
+        arena_free(&attempt->stagers[i].scratch);
+    }
+    return rc;
 }
 
 /* A column that is missing or of another type leaves nothing to store, whatever is waived. */
@@ -132,12 +177,10 @@ static dq_status validate_and_stage(struct store_attempt *attempt, struct run **
     dq_status rc = validation_begin(&validation, attempt->request, attempt->context, err);
     if (rc == DQ_OK && may_be_stored(&validation))
         rc = open_store(attempt, &validation, err);
-    if (attempt->store && asset->request.schema_path && !asset->is_view) {
-        validation.execute.visit = stage_batch;
-        validation.execute.context = attempt;
-    }
+    bool stages = attempt->store && asset->request.schema_path && !asset->is_view;
     if (rc == DQ_OK)
-        rc = validation_execute(&validation, err);
+        rc = stages ? execute_and_stage(attempt, &validation, err)
+                    : validation_execute(&validation, err);
     return validation_end(&validation, rc, out, err);
 }
 
@@ -276,7 +319,6 @@ dq_status partition_store(const struct store_target *target, const struct reques
                                     .definition = definition};
     dq_status rc = run_attempt(&attempt, out, err);
     close_store(&attempt);
-    arena_free(&attempt.scratch);
     arena_free(&attempt.arena);
     return rc;
 }

@@ -25,10 +25,23 @@ static dq_status open_store(struct store *base, const struct validation *validat
                                base->columns, base->n_columns, &store->writer, err);
 }
 
-static dq_status add(struct store *base, const struct vector *columns, size_t rows,
-                     struct dq_error *err)
+static dq_status add(const struct store *base, void *part, const struct vector *columns,
+                     size_t rows, size_t *held, struct dq_error *err)
 {
-    return parquet_writer_add(((struct parquet_store *)base)->writer, columns, rows, err);
+    DQ_TRY(
+        parquet_part_add(part, ((const struct parquet_store *)base)->writer, columns, rows, err));
+    *held = ((struct parquet_part *)part)->size;
+    return DQ_OK;
+}
+
+static dq_status take(struct store *base, void *part, struct turn turn, struct dq_error *err)
+{
+    return parquet_writer_take(((struct parquet_store *)base)->writer, part, turn, err);
+}
+
+static void free_part(void *part)
+{
+    parquet_part_free(part);
 }
 
 static dq_status commit(struct store *base, struct dq_error *err)
@@ -84,8 +97,11 @@ static dq_status locate(struct arena *arena, const struct store_target *target,
 
 const struct store_ops parquet_store = {
     .size = sizeof(struct parquet_store),
+    .part_size = sizeof(struct parquet_part),
     .open = open_store,
     .add = add,
+    .take = take,
+    .free_part = free_part,
     .commit = commit,
     .close = close_store,
     .holds = holds,

@@ -1,11 +1,11 @@
-/* Rows are staged in a temporary database. The store is attached only once they are accepted, so it
+/* Rows are staged apart from the store. That is attached only once they are accepted, so it
  * is locked just while they are moved, and a query can read it until then. */
 #include <unistd.h>
 
-#include "engine/batch/sqlite_values.h"
 #include "engine/io/files.h"
 #include "engine/sources/sqlite_query.h"
 #include "engine/workflows/materialize/sqlite_table.h"
+#include "engine/workflows/materialize/staged_table.h"
 
 enum { STORE_CACHE_KB = 64 << 10 };
 
@@ -13,8 +13,7 @@ struct sqlite_store {
     struct store base;
     struct sqlite_link link;
     struct table_design design;
-    sqlite3_stmt *insert;
-    struct buffer text;
+    struct staged_table staged;
 };
 
 /* Call sqlite3_close whatever happens. */
@@ -28,13 +27,26 @@ static dq_status connect_to(struct sqlite_link *link, const struct store_target 
     return DQ_OK;
 }
 
-static dq_status insert_row(struct sqlite_store *store, int code, struct dq_error *err)
+static dq_status add(const struct store *base, void *part, const struct vector *columns,
+                     size_t rows, size_t *held, struct dq_error *err)
 {
-    dq_status rc = link_status(&store->link, code ? code : sqlite3_step(store->insert), err);
-    sqlite3_reset(store->insert);
+    const struct sqlite_store *store = (const struct sqlite_store *)base;
+    DQ_TRY(staged_part_add(part, &store->staged.rows, columns, rows, err));
+    *held = staged_part_size(part);
+    return DQ_OK;
+}
+
+static dq_status take(struct store *base, void *part, struct turn turn, struct dq_error *err)
+{
+    dq_status rc = staged_rows_take(&((struct sqlite_store *)base)->staged.rows, part, turn, err);
     if (rc == DQ_IO)
-        dq_error_prefix(err, "cannot stage the rows in a temporary file");
+        dq_error_prefix(err, "cannot stage the rows");
     return rc;
+}
+
+static void free_part(void *part)
+{
+    staged_part_free(part);
 }
 
 /* Without a schema there is nothing to shape, so the values stay exactly SQLite's. */
@@ -42,26 +54,18 @@ static dq_status stage_query(struct sqlite_store *store, const struct source_req
                              struct dq_error *err)
 {
     struct sqlite_query query;
-    int count = (int)store->base.n_columns;
-    bool has_row = true;
+    struct staged_part part = {0};
     dq_status rc = sqlite_query_open(&query, store->link.path, request, err);
-    while (rc == DQ_OK && (rc = sqlite_query_step(&query, &has_row, err)) == DQ_OK && has_row) {
-        int code = SQLITE_OK;
-        for (int i = 0; code == SQLITE_OK && i < count; i++)
-            code = sqlite3_bind_value(store->insert, i + 1, sqlite3_column_value(query.rows, i));
-        rc = insert_row(store, code, err);
+    for (bool has_row = true; rc == DQ_OK && has_row;) {
+        rc = sqlite_query_step(&query, &has_row, err);
+        if (rc == DQ_OK && has_row)
+            rc = staged_part_add_result(&part, query.rows, err);
+        if (rc == DQ_OK && (!has_row || staged_part_size(&part) >= STORE_PART_BYTES))
+            rc = take(&store->base, &part, (struct turn){0}, err);
     }
+    staged_part_free(&part);
     sqlite_query_close(&query);
     return rc;
-}
-
-static dq_status prepare_insert(struct sqlite_store *store, struct dq_error *err)
-{
-    for (size_t i = 0; i < store->base.n_columns; i++)
-        buffer_puts(&store->text, i ? ", ?" : "?");
-    DQ_TRY(buffer_status(&store->text, err));
-    return link_prepare(&store->link, &store->insert, err, "INSERT INTO staged VALUES (%s)",
-                        buffer_text(&store->text));
 }
 
 static dq_status open_store(struct store *base, const struct validation *validation,
@@ -77,24 +81,13 @@ static dq_status open_store(struct store *base, const struct validation *validat
     DQ_TRY(table_design(base, validation, &store->design, err));
     DQ_TRY(connect_to(link, &base->target, "", SQLITE_OPEN_CREATE, err));
     DQ_TRY(link_run(link, err, "CREATE TABLE wanted (%s)", store->design.definition));
-    DQ_TRY(link_run(link, err, "CREATE TABLE staged (%s)", store->design.filled));
-    DQ_TRY(link_run(link, err, "BEGIN"));
-    DQ_TRY(prepare_insert(store, err));
+    store->staged = (struct staged_table){.rows = {.n_columns = base->n_columns,
+                                                   .key = store->design.key,
+                                                   .n_key = store->design.n_key},
+                                          .names = store->design.filled};
+    DQ_TRY(staged_table_offer(&store->staged, link, err));
     return asset->request.schema_path ? DQ_OK
                                       : stage_query(store, &validation->source_request, err);
-}
-
-static dq_status add(struct store *base, const struct vector *columns, size_t rows,
-                     struct dq_error *err)
-{
-    struct sqlite_store *store = (struct sqlite_store *)base;
-    for (size_t row = 0; row < rows; row++) {
-        int code = SQLITE_OK;
-        for (size_t i = 0; code == SQLITE_OK && i < base->n_columns; i++)
-            code = sqlite_bind_cell(store->insert, (int)i + 1, &columns[i], row, &store->text);
-        DQ_TRY(insert_row(store, code, err));
-    }
-    return DQ_OK;
 }
 
 /* Whether the database `db` has the asset's table or view. One of the other kind is an error. */
@@ -137,7 +130,7 @@ static dq_status explain_collision(struct sqlite_store *store, struct dq_error *
     struct dq_error ignored;
     if (*store->design.primary_key &&
         link_rows(&store->link, &store->base.arena, &rows, &ignored,
-                  "SELECT " PARTITION_COLUMN ", count(*) FROM main.staged JOIN store.\"%w\""
+                  "SELECT " PARTITION_COLUMN ", count(*) FROM main.staged CROSS JOIN store.\"%w\""
                   " USING (%s) GROUP BY 1 ORDER BY 2 DESC LIMIT 1",
                   target->asset->name, store->design.primary_key) == DQ_OK &&
         rows_text(rows, 0, 0))
@@ -155,19 +148,17 @@ static dq_status replace_rows(struct sqlite_store *store, struct dq_error *err)
 {
     const struct sqlite_link *link = &store->link;
     const char *table = store->base.target.asset->name, *partition = store->base.target.partition;
-    /* In the key's order, each page of the table is written once. */
-    const char *key = store->design.primary_key, *order_by = *key ? "ORDER BY" : "";
     if (!partition) {
         DQ_TRY(link_run(link, err, "DELETE FROM store.\"%w\"", table));
-        return link_run(link, err, "INSERT INTO store.\"%w\" (%s) SELECT * FROM main.staged %s %s",
-                        table, store->design.filled, order_by, key);
+        return link_run(link, err, "INSERT INTO store.\"%w\" (%s) SELECT * FROM main.staged", table,
+                        store->design.filled);
     }
     DQ_TRY(link_run(link, err, "DELETE FROM store.\"%w\" WHERE " PARTITION_COLUMN " = %Q", table,
                     partition));
     dq_status rc = link_run(link, err,
                             "INSERT INTO store.\"%w\" (%s, " PARTITION_COLUMN ")"
-                            " SELECT *, %Q FROM main.staged %s %s",
-                            table, store->design.filled, partition, order_by, key);
+                            " SELECT *, %Q FROM main.staged",
+                            table, store->design.filled, partition);
     int code = sqlite3_extended_errcode(link->db);
     bool collides = code == SQLITE_CONSTRAINT_PRIMARYKEY || code == SQLITE_CONSTRAINT_UNIQUE;
     return rc == DQ_INVALID && collides ? explain_collision(store, err) : rc;
@@ -192,7 +183,6 @@ static dq_status prepare(struct store *base, struct dq_error *err)
     bool found = false;
     if (base->target.asset->is_view)
         return replace_view(store, err);
-    DQ_TRY(link_run(link, err, "COMMIT"));
     DQ_TRY(refuse_null_keys(store, err));
     DQ_TRY(path_make_folders(link->path, (struct audience){0}, err));
     DQ_TRY(link_run(link, err, "ATTACH %Q AS store", link->path));
@@ -211,9 +201,8 @@ static dq_status commit(struct store *base, struct dq_error *err)
 static void close_store(struct store *base)
 {
     struct sqlite_store *store = (struct sqlite_store *)base;
-    sqlite3_finalize(store->insert);
     sqlite3_close(store->link.db);
-    buffer_free(&store->text);
+    staged_rows_free(&store->staged.rows);
 }
 
 /* `*rows` is COUNT_UNKNOWN if the table or view is not there. A view counts as empty. */
@@ -297,8 +286,11 @@ static dq_status locate(struct arena *arena, const struct store_target *target,
 
 const struct store_ops sqlite_store = {
     .size = sizeof(struct sqlite_store),
+    .part_size = sizeof(struct staged_part),
     .open = open_store,
     .add = add,
+    .take = take,
+    .free_part = free_part,
     .prepare = prepare,
     .commit = commit,
     .close = close_store,

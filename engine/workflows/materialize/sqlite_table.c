@@ -167,6 +167,19 @@ static const char *name_list(struct arena *arena, const json_t *names)
     return arena_take_text(arena, &list);
 }
 
+static dq_status place_key(struct store *store, const json_t *names, struct table_design *out,
+                           struct dq_error *err)
+{
+    if (!(out->key = ARENA_NEW(&store->arena, size_t, json_array_size(names))))
+        return dq_no_memory(err);
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const struct field *column = find_filled(store, dq_json_text(json_array_get(names, i)));
+        if (column)
+            out->key[out->n_key++] = (size_t)(column - store->columns);
+    }
+    return DQ_OK;
+}
+
 dq_status table_design(struct store *store, const struct validation *validation,
                        struct table_design *out, struct dq_error *err)
 {
@@ -180,9 +193,11 @@ dq_status table_design(struct store *store, const struct validation *validation,
     dq_status rc = define_columns(&designer);
     if (rc == DQ_OK)
         rc = define_keys(&designer);
-    *out = (struct table_design){arena_take_text(arena, &designer.definition),
-                                 name_list(arena, designer.filled), name_list(arena, designer.key)};
+    *out = (struct table_design){.definition = arena_take_text(arena, &designer.definition),
+                                 .filled = name_list(arena, designer.filled),
+                                 .primary_key = name_list(arena, designer.key)};
     DQ_TRY(rc);
+    DQ_TRY(place_key(store, designer.key, out, err));
     return out->definition && out->filled && out->primary_key ? DQ_OK : dq_no_memory(err);
 }
 

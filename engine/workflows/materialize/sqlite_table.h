@@ -9,6 +9,7 @@ struct table_design {
     const char *definition;  /* what CREATE TABLE has between its brackets */
     const char *filled;      /* the store's columns, quoted, with commas between */
     const char *primary_key; /* the same of the key; empty if there is none */
+    size_t *key, n_key;      /* its places among the store's columns */
 };
 
 /* `out` is in the store's arena. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/io/patience.h"
+#include "engine/io/turns.h"
 #include "engine/workflows/materialize/project.h"
 
 struct store_target {
@@ -24,14 +25,22 @@ struct store {
     json_t *receipt; /* the run's "stored"; a store adds what its `holds` needs */
 };
 
+/* A part is handed over with the batch that takes it past this, and at each piece's end. */
+enum { STORE_PART_BYTES = 16 << 20 };
+
 struct store_ops {
-    size_t size; /* of its struct, which starts zeroed but for the part above */
+    size_t size;      /* of its struct, which starts zeroed but for the members above */
+    size_t part_size; /* of the struct in which one worker gathers rows, which starts zeroed */
     /* `validation` has begun, and has ended by the time of `prepare`. */
     dq_status (*open)(struct store *store, const struct validation *validation,
                       struct dq_error *err);
-    /* Takes a vector for each column. Not called for a view, or a query without a schema. */
-    dq_status (*add)(struct store *store, const struct vector *columns, size_t rows,
-                     struct dq_error *err);
+    /* Takes a vector for each column, on several threads at once, and sets the bytes that the part
+     * now holds. Not called for a view, or a query without a schema. */
+    dq_status (*add)(const struct store *store, void *part, const struct vector *columns,
+                     size_t rows, size_t *held, struct dq_error *err);
+    /* Empties the part into the store, which it may change only once its turn has come. */
+    dq_status (*take)(struct store *store, void *part, struct turn turn, struct dq_error *err);
+    void (*free_part)(void *part);
     /* Optional: all that can still be refused, short of making the rows visible. */
     dq_status (*prepare)(struct store *store, struct dq_error *err);
     dq_status (*commit)(struct store *store, struct dq_error *err);

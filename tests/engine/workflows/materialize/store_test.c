@@ -2,6 +2,7 @@
 #include <sqlite3.h>
 
 #include "engine/workflows/materialize/materialize.h"
+#include "model/base/hash.h"
 #include "tests/support/projects.h"
 
 #define KEYED "{'name': 'id', 'type': 'Int64', 'primary_key': true}"
@@ -228,6 +229,58 @@ static void a_misspelt_name_in_a_query_is_no_text(void)
                     "no such column: idd");
 }
 
+/* Files of very different sizes, with keys in no order and some rows longer than a block. */
+static void write_shuffled_files(void)
+{
+    static const size_t sizes[] = {2500, 0, 3, 1, 1500, 40, 900};
+    for (size_t file = 0, n = 0; file < DQ_COUNT(sizes); file++) {
+        struct buffer text = {0};
+        buffer_puts(&text, "word,real,n,note\n");
+        for (size_t end = n + sizes[file]; n < end; n++) {
+            uint64_t hash = hash_mix(n);
+            buffer_printf(&text, "one long stem%.*s,%d.5,%d,x%*s\n", (int)(hash % 4), "abc",
+                          (int)(hash >> 8 & 15) - 8, (int)(n * 7919 % 10007) - 5000,
+                          n % 700 == 1 ? 200000 : (int)(hash >> 16 & 255), "y");
+        }
+        test_write_bytes(test_printf("p/in/%zu.csv", file), buffer_bytes(&text));
+        buffer_free(&text);
+    }
+}
+
+static void no_stored_byte_depends_on_the_threads(void)
+{
+    project_start(IN_BOTH("in"), "{'name': 'word', 'type': 'String', 'primary_key': true},"
+                                 "{'name': 'real', 'type': 'Float64', 'primary_key': true},"
+                                 "{'name': 'n', 'type': 'Int64', 'primary_key': true},"
+                                 "{'name': 'note', 'type': 'String'}");
+    write_shuffled_files();
+    project_materialize("--threads 1", 0, "a passed stored; b passed stored");
+    test_shell("mv p/w.db p/b.parquet .");
+    project_materialize("--threads 4", 0, "a passed stored; b passed stored");
+    assert_int_equal(test_shell("cmp w.db p/w.db && cmp b.parquet p/b.parquet").code, 0);
+    assert_string_equal(
+        project_select("SELECT count(*) FROM (SELECT rowid AS id, row_number()"
+                       " OVER (ORDER BY word, real, n) AS at FROM a) WHERE id = at"),
+        "4944");
+    const json_t *table = project_rows("a", NULL, NULL), *file = project_rows("b", NULL, NULL);
+    assert_int_equal(json_array_size(file), 4944);
+    for (size_t i = 0; i < json_array_size(table); i++) {
+        const json_t *row = json_array_get(table, i);
+        /* 7919 * 8967 is 1 modulo 10007, so this is the row's number in the source. */
+        size_t n = (size_t)(json_integer_value(json_array_get(row, 2)) + 5000) * 8967 % 10007;
+        assert_true(json_equal(row, json_array_get(file, n)));
+    }
+}
+
+static void rows_without_a_key_keep_the_order_of_the_source(void)
+{
+    project_start(IN_BOTH("in"),
+                  "{'name': 'n', 'type': 'Int64'}, {'name': 'note', 'type': 'String'}");
+    write_shuffled_files();
+    project_materialize("--threads 4", 0, "a passed stored; b passed stored");
+    assert_true(json_equal(project_rows("a", NULL, NULL), project_rows("b", NULL, NULL)));
+}
+
 TESTS(TEST(what_is_stored_is_shaped), TEST(every_type_comes_back_the_same_from_both),
       TEST(the_table_declares_the_schemas_keys), TEST(a_key_of_another_partition_stores_nothing),
       TEST(a_table_of_another_shape_is_left_alone),
@@ -236,4 +289,5 @@ TESTS(TEST(what_is_stored_is_shaped), TEST(every_type_comes_back_the_same_from_b
       TEST(a_view_without_a_schema_keeps_values_out_of_the_history),
       TEST(an_empty_partition_is_told_from_an_absent_one), TEST(a_writer_gives_up_at_its_timeout),
       TEST(parallel_writers_wait_their_turn), TEST(a_reader_of_sqlite_gives_up_at_the_same_timeout),
-      TEST(a_misspelt_name_in_a_query_is_no_text))
+      TEST(a_misspelt_name_in_a_query_is_no_text), TEST(no_stored_byte_depends_on_the_threads),
+      TEST(rows_without_a_key_keep_the_order_of_the_source))
