@@ -11,7 +11,7 @@
 enum { ZSTD_LEVEL = 1 };
 
 /* Encodings are tried on this share of a page's values, but on no fewer than so many. */
-enum { SAMPLE_SHARE = 32, LEAST_SAMPLE = 256 };
+enum { SAMPLE_SHARE = 64, LEAST_SAMPLE = 256 };
 
 /* Writes `values[rows[i]]` as the C type `stored`. */
 #define NARROW(stored, values, rows, count, out)                                                   \
@@ -278,7 +278,8 @@ dq_status leaf_writer_take(struct leaf_writer *leaf, struct leaf_writer *from,
     leaf->entries += from->entries;
     leaf->plain_size += from->plain_size;
     leaf->encodings |= from->encodings;
-    bool moved = move_bytes(&leaf->pages, &from->pages) &&
+    buffer_append(&leaf->pages, from->pages.data, from->pages.size);
+    bool moved = !leaf->pages.failed &&
                  move_bytes(&leaf->repetitions, &from->repetitions) &&
                  move_bytes(&leaf->definitions, &from->definitions) &&
                  move_bytes(&leaf->values, &from->values) && move_bytes(&leaf->sizes, &from->sizes);
@@ -289,7 +290,10 @@ dq_status leaf_writer_take(struct leaf_writer *leaf, struct leaf_writer *from,
 void leaf_writer_drop_pages(struct leaf_writer *leaf)
 {
     leaf->entries = leaf->plain_size = leaf->encodings = 0;
-    buffer_free(&leaf->pages);
+    /* The next are usually about as large. */
+    if (leaf->pages.capacity / 4 > leaf->pages.size)
+        buffer_free(&leaf->pages);
+    leaf->pages.size = 0;
 }
 
 void leaf_writer_free(struct leaf_writer *leaf)
