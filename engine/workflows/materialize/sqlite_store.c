@@ -7,7 +7,7 @@
 #include "engine/workflows/materialize/sqlite_table.h"
 #include "engine/workflows/materialize/staged_table.h"
 
-enum { STORE_CACHE_KB = 64 << 10 };
+enum { STORE_CACHE_KB = 64 << 10, NEW_STORE_PAGE_BYTES = 16 << 10 };
 
 struct sqlite_store {
     struct store base;
@@ -186,6 +186,7 @@ static dq_status prepare(struct store *base, struct dq_error *err)
     DQ_TRY(refuse_null_keys(store, err));
     DQ_TRY(path_make_folders(link->path, (struct audience){0}, err));
     DQ_TRY(link_run(link, err, "ATTACH %Q AS store", link->path));
+    DQ_TRY(link_run(link, err, "PRAGMA store.page_size = %d", NEW_STORE_PAGE_BYTES));
     DQ_TRY(link_run(link, err, "PRAGMA store.cache_size = -%d", STORE_CACHE_KB));
     DQ_TRY(link_run(link, err, "BEGIN IMMEDIATE"));
     DQ_TRY(find_object(link, &base->arena, "store", base->target.asset, &found, err));
