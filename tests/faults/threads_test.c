@@ -71,7 +71,7 @@ static void storing_a_row_group_and_reading_it_ahead(void)
 /* Several pieces, which are more than a SQLite store stages in memory. */
 static void write_project_of_both_stores(void)
 {
-    fault_write_orders(24000, false);
+    fault_write_orders(30000, false);
     test_shell("rm -rf pieces; mkdir pieces; awk 'NR == 1 { head = $0; next }"
                " { file = \"pieces/\" NR %% 6 \".csv\" } NR < 8 { print head > file }"
                " { print > file }' orders.csv");

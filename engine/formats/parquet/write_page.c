@@ -279,8 +279,7 @@ dq_status leaf_writer_take(struct leaf_writer *leaf, struct leaf_writer *from,
     leaf->plain_size += from->plain_size;
     leaf->encodings |= from->encodings;
     buffer_append(&leaf->pages, from->pages.data, from->pages.size);
-    bool moved = !leaf->pages.failed &&
-                 move_bytes(&leaf->repetitions, &from->repetitions) &&
+    bool moved = !leaf->pages.failed && move_bytes(&leaf->repetitions, &from->repetitions) &&
                  move_bytes(&leaf->definitions, &from->definitions) &&
                  move_bytes(&leaf->values, &from->values) && move_bytes(&leaf->sizes, &from->sizes);
     leaf_writer_drop_pages(from);

@@ -38,7 +38,8 @@ static dq_status add(const struct store *base, void *part, const struct vector *
 
 static dq_status take(struct store *base, void *part, struct turn turn, struct dq_error *err)
 {
-    dq_status rc = staged_rows_take(&((struct sqlite_store *)base)->staged.rows, part, turn, err);
+    dq_status rc =
+        staged_rows_take(&((struct sqlite_store *)base)->staged.rows, part, turn.item, err);
     if (rc == DQ_IO)
         dq_error_prefix(err, "cannot stage the rows");
     return rc;
@@ -83,7 +84,8 @@ static dq_status open_store(struct store *base, const struct validation *validat
     DQ_TRY(link_run(link, err, "CREATE TABLE wanted (%s)", store->design.definition));
     store->staged = (struct staged_table){.rows = {.n_columns = base->n_columns,
                                                    .key = store->design.key,
-                                                   .n_key = store->design.n_key},
+                                                   .n_key = store->design.n_key,
+                                                   .lock = PTHREAD_MUTEX_INITIALIZER},
                                           .names = store->design.filled};
     DQ_TRY(staged_table_offer(&store->staged, link, err));
     return asset->request.schema_path ? DQ_OK

@@ -24,6 +24,11 @@ struct record_place {
     const char *record;
 };
 
+struct part_span {
+    size_t piece;
+    int64_t start, end;
+};
+
 static struct record_head head_of(const char *record)
 {
     struct record_head head;
@@ -166,16 +171,28 @@ static void sort_records(const char *record, struct record_place *places, size_t
         qsort(places, count, sizeof *places, place_order);
 }
 
-dq_status staged_rows_take(struct staged_rows *staged, struct staged_part *part, struct turn turn,
-                           struct dq_error *err)
+static int64_t staged_size(const struct staged_rows *staged)
+{
+    return staged->spool.size + (int64_t)staged->tail.size;
+}
+
+/* The spans stay in the order of their pieces. */
+static dq_status add_span(struct staged_rows *staged, struct part_span span, struct dq_error *err)
+{
+    struct part_span *at = buffer_extend(&staged->spans, sizeof span);
+    if (!at)
+        return dq_no_memory(err);
+    for (; (char *)at > staged->spans.data && at[-1].piece > span.piece; at--)
+        at[0] = at[-1];
+    *at = span;
+    return DQ_OK;
+}
+
+static dq_status put_records(struct staged_rows *staged, const struct record_place *places,
+                             size_t count, size_t piece, struct dq_error *err)
 {
     enum { AHEAD = 8 };
-    struct record_place *places = (struct record_place *)part->places.data;
-    size_t count = part->places.size / sizeof *places;
-    if (count == 0)
-        return DQ_OK;
-    sort_records(part->records.data, places, count);
-    DQ_TRY(turn_await(turn, err));
+    int64_t start = staged_size(staged);
     for (size_t i = 0; i < count; i++) {
         __builtin_prefetch(places[DQ_MIN(i + AHEAD, count - 1)].record);
         if (staged->tail.size >= TAIL_BYTES) {
@@ -184,17 +201,30 @@ dq_status staged_rows_take(struct staged_rows *staged, struct staged_part *part,
         }
         buffer_append(&staged->tail, places[i].record, head_of(places[i].record).size);
     }
-    int64_t end = staged->spool.size + (int64_t)staged->tail.size;
-    buffer_append(&staged->ends, &end, sizeof end);
+    DQ_TRY(buffer_status(&staged->tail, err));
+    return add_span(staged, (struct part_span){piece, start, staged_size(staged)}, err);
+}
+
+dq_status staged_rows_take(struct staged_rows *staged, struct staged_part *part, size_t piece,
+                           struct dq_error *err)
+{
+    struct record_place *places = (struct record_place *)part->places.data;
+    size_t count = part->places.size / sizeof *places;
+    if (count == 0)
+        return DQ_OK;
+    sort_records(part->records.data, places, count);
+    pthread_mutex_lock(&staged->lock);
+    dq_status rc = put_records(staged, places, count, piece, err);
+    pthread_mutex_unlock(&staged->lock);
     part->records.size = part->places.size = 0;
-    return staged->tail.failed ? dq_no_memory(err) : buffer_status(&staged->ends, err);
+    return rc;
 }
 
 void staged_rows_free(struct staged_rows *staged)
 {
     spool_close(&staged->spool);
     buffer_free(&staged->tail);
-    buffer_free(&staged->ends);
+    buffer_free(&staged->spans);
 }
 
 /* --- Reading */
@@ -284,8 +314,8 @@ static dq_status show_least(struct staged_reader *reader, struct dq_error *err)
 dq_status staged_reader_open(struct staged_reader *reader, const struct staged_rows *staged,
                              struct dq_error *err)
 {
-    const int64_t *ends = (const int64_t *)staged->ends.data;
-    size_t count = staged->ends.size / sizeof *ends, share = READING_MEMORY / DQ_MAX(count, 1);
+    const struct part_span *spans = (const struct part_span *)staged->spans.data;
+    size_t count = staged->spans.size / sizeof *spans, share = READING_MEMORY / DQ_MAX(count, 1);
     size_t block_size = DQ_MIN(DQ_MAX(share, (size_t)LEAST_BLOCK), (size_t)GREATEST_BLOCK);
     *reader = (struct staged_reader){.staged = staged, .n_parts = count};
     struct part_reader *parts = ARENA_NEW(&reader->arena, struct part_reader, count);
@@ -295,8 +325,8 @@ dq_status staged_reader_open(struct staged_reader *reader, const struct staged_r
     if (!parts || !blocks || !reader->heap || !reader->cells)
         return dq_no_memory(err);
     for (size_t i = count; i-- > 0;) {
-        parts[i] = (struct part_reader){.at = i ? ends[i - 1] : 0,
-                                        .end = ends[i],
+        parts[i] = (struct part_reader){.at = spans[i].start,
+                                        .end = spans[i].end,
                                         .block = blocks + i * block_size,
                                         .block_size = block_size};
         DQ_TRY(advance(staged, &parts[i], 0, err));

@@ -2,18 +2,20 @@
  * spool and are merged as they are read. In its key's order, a table's pages are written once. */
 #pragma once
 
+#include <pthread.h>
+
 #include "engine/batch/sqlite_cell.h"
 #include "engine/io/blob.h"
-#include "engine/io/turns.h"
 
-/* Set the first three. Rows of equal keys, or of none, keep the order in which they came. */
+/* Set the first four. Rows of equal keys, or of none, keep the order of the source. */
 struct staged_rows {
     size_t n_columns;
     const size_t *key;
     size_t n_key;
+    pthread_mutex_t lock; /* for the rest */
     struct spool spool;
-    struct buffer tail; /* what follows the spool; a few rows never need that */
-    struct buffer ends; /* of each part, as int64_t */
+    struct buffer tail;  /* what follows the spool; a few rows never need that */
+    struct buffer spans; /* where each part lies */
 };
 
 /* One thread's rows. Zeroed, it is empty. */
@@ -32,9 +34,10 @@ DQ_CHECKED dq_status staged_part_add_result(struct staged_part *part, sqlite3_st
 size_t staged_part_size(const struct staged_part *part);
 void staged_part_free(struct staged_part *part);
 
-/* Sorts the part, and in its turn empties it into `staged`. */
+/* Sorts the part, and empties it into `staged`. Pieces may come in any order and on any thread,
+ * so that no worker waits for a long one before its own. */
 DQ_CHECKED dq_status staged_rows_take(struct staged_rows *staged, struct staged_part *part,
-                                      struct turn turn, struct dq_error *err);
+                                      size_t piece, struct dq_error *err);
 
 void staged_rows_free(struct staged_rows *staged);
 

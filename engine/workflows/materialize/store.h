@@ -38,7 +38,7 @@ struct store_ops {
      * now holds. Not called for a view, or a query without a schema. */
     dq_status (*add)(const struct store *store, void *part, const struct vector *columns,
                      size_t rows, size_t *held, struct dq_error *err);
-    /* Empties the part into the store, which it may change only once its turn has come. */
+    /* Empties the part into the store, whose contents must follow the order of the turns. */
     dq_status (*take)(struct store *store, void *part, struct turn turn, struct dq_error *err);
     void (*free_part)(void *part);
     /* Optional: all that can still be refused, short of making the rows visible. */
