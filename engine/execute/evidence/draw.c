@@ -10,7 +10,8 @@ enum {
     BACKGROUND_ROWS = 4096,
     SAMPLED_CELLS = 500000, /* in the background, and again in all the rules' samples together */
     NARROWEST_ROW = 8,      /* with its place and its file, a row costs at least so many cells */
-    SAMPLED_KEYS = 600000,  /* in all the rules' samples together */
+    SAMPLED_KEYS = 450000, /* in all the rules' samples together: as many integers as a run keeps */
+    SLICE_ROWS = 256,      /* whose failed rules are gathered at a time */
 };
 
 static size_t clamp(size_t value, size_t least, size_t most)
@@ -52,27 +53,34 @@ static uint64_t row_priority(const struct judged_batch *judged, size_t row)
     return hash_mix(hash_mix(judged->piece + 1) + (uint64_t)judged->first_row + row);
 }
 
-static dq_status draw_background(struct evidence *evidence, const struct judged_batch *judged,
-                                 struct dq_error *err)
+static size_t select_wanted(const struct sample *sample, const struct judged_batch *judged,
+                            uint32_t *selected)
 {
-    struct sample *sample = &evidence->background;
-    size_t count = 0, n_rules = evidence->plan->n_rules, size = row_bits_size(n_rules);
+    size_t count = 0;
     for (uint32_t row = 0, rows = (uint32_t)judged->batch->rows; row < rows; row++) {
         if (sample_wants(sample, row_priority(judged, row)))
-            evidence->selected[count++] = row;
+            selected[count++] = row;
     }
+    return count;
+}
+
+static dq_status draw_background(struct evidence *evidence, const struct judged_batch *judged,
+                                 const uint32_t *rows, size_t count, struct dq_error *err)
+{
+    struct sample *sample = &evidence->background;
+    size_t n_rules = evidence->plan->n_rules, size = row_bits_size(n_rules);
     evidence->row_bits.size = 0;
     char *bits = buffer_extend(&evidence->row_bits, count * size);
     if (!bits)
         return dq_no_memory(err);
-    row_bits_gather(judged->failures, n_rules, evidence->selected, count, (uint8_t *)bits);
+    row_bits_gather(judged->failures, n_rules, rows, count, (uint8_t *)bits);
     for (size_t i = 0; i < count; i++) {
-        uint64_t priority = row_priority(judged, evidence->selected[i]);
+        uint64_t priority = row_priority(judged, rows[i]);
         if (!sample_wants(sample, priority))
             continue;
         size_t start = sample->contents.size;
         row_pack(&sample->contents, evidence->plan, judged, (struct bytes){bits + i * size, size},
-                 evidence->selected[i]);
+                 rows[i]);
         DQ_TRY(sample_add(sample, priority, start, err));
     }
     return DQ_OK;
@@ -152,7 +160,10 @@ static dq_status draw_failing(struct evidence *evidence, const struct judged_bat
 dq_status evidence_draw(struct evidence *evidence, const struct judged_batch *judged,
                         struct dq_error *err)
 {
-    DQ_TRY(draw_background(evidence, judged, err));
+    size_t wanted = select_wanted(&evidence->background, judged, evidence->selected);
+    for (size_t i = 0; i < wanted; i += SLICE_ROWS)
+        DQ_TRY(draw_background(evidence, judged, evidence->selected + i,
+                               DQ_MIN(wanted - i, SLICE_ROWS), err));
     size_t failing = count_failures(evidence, judged);
     if (failing == 0)
         return DQ_OK;

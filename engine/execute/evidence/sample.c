@@ -48,6 +48,8 @@ static void sort_run(struct sample_item *items, size_t count)
  */
 static bool sort_items(struct sample_item *items, size_t count)
 {
+    if (count < 2)
+        return true;
     uint64_t all = 1;
     for (size_t i = 0; i < count; i++)
         all |= items[i].priority;
@@ -76,7 +78,7 @@ static bool sort_items(struct sample_item *items, size_t count)
 /* How many items it gathers before it settles. */
 static size_t room_of(const struct sample *sample)
 {
-    return sample->limit + sample->limit / 2 + 1;
+    return sample->limit + sample->limit / 4 + 1;
 }
 
 dq_status sample_settle(struct sample *sample, struct dq_error *err)
