@@ -11,6 +11,15 @@
 /* No batch has more rows. A list's elements and a dictionary may be more. */
 enum { BATCH_ROWS = 4096 };
 
+/* A function that is also compiled for wider vector registers, and chosen when the program loads.
+ * Sanitized builds, and so the tests, run the portable one. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) &&                            \
+    !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#define WIDE_REGISTERS __attribute__((target_clones("avx2", "default")))
+#else
+#define WIDE_REGISTERS
+#endif
+
 /* A vector only borrows. Its maker says for how long. */
 struct vector {
     const struct type *type;
@@ -89,6 +98,12 @@ DQ_CHECKED dq_status vector_take(struct arena *arena, const struct vector *vecto
 /* Appends a value's bytes, the same for equal values of one type and never a prefix of another's.
  * Null equals null, NaN equals NaN, and -0.0 equals 0.0. */
 void vector_encode(struct buffer *out, const struct vector *vector, size_t row);
+
+/* Puts the encodings of row i of `count` of `vectors`, by their `positions`, before `rows[i]`, for
+ * each of the `length` rows where `mask` is 1 (NULL: all). The results are in `arena`. */
+DQ_CHECKED dq_status vectors_encode(struct arena *arena, const struct vector *vectors,
+                                    const size_t *positions, size_t count, const uint8_t *mask,
+                                    size_t length, struct bytes *rows, struct dq_error *err);
 
 /* What comes before the elements of a list that is not null. */
 void vector_encode_list_start(struct buffer *out, size_t length);

@@ -17,42 +17,132 @@ static void encode_length(struct buffer *out, size_t length)
     buffer_append(out, &(uint32_t){(uint32_t)length}, sizeof(uint32_t));
 }
 
-void vector_encode(struct buffer *out, const struct vector *vector, size_t row)
+static size_t nested_size(const struct vector *vector, size_t row);
+static char *put_nested(char *at, const struct vector *vector, size_t row);
+
+/* These two are inlined, so that a loop over one column asks for its storage once. */
+static inline __attribute__((always_inline)) size_t encoded_size(const struct vector *vector,
+                                                                 enum storage storage, size_t row)
+{
+    switch (vector_is_null(vector, row) ? STORAGE_NONE : storage) {
+    case STORAGE_NONE:
+        return 1;
+    case STORAGE_BOOLEAN:
+        return 1 + sizeof(uint8_t);
+    case STORAGE_INT:
+    case STORAGE_REAL:
+        return 1 + sizeof(int64_t);
+    case STORAGE_WIDE:
+        return 1 + sizeof(wide_int);
+    case STORAGE_BYTES:
+        return 1 + TEXT_HEADER + vector->texts[row].size;
+    default:
+        return 1 + nested_size(vector, row);
+    }
+}
+
+static inline char *put_bytes(char *at, const void *data, size_t size)
+{
+    return size > 0 ? (char *)memcpy(at, data, size) + size : at;
+}
+
+/* Returns the end of what it has written. */
+static inline __attribute__((always_inline)) char *put(char *at, const struct vector *vector,
+                                                       enum storage storage, size_t row)
 {
     bool is_null = vector_is_null(vector, row);
-    buffer_putc(out, (char)!is_null);
-    switch (is_null ? STORAGE_NONE : type_storage(vector->type)) {
+    *at++ = (char)!is_null;
+    switch (is_null ? STORAGE_NONE : storage) {
     case STORAGE_NONE:
-        break;
+        return at;
     case STORAGE_BOOLEAN:
-        buffer_append(out, &vector->booleans[row], 1);
-        break;
+        return put_bytes(at, &vector->booleans[row], 1);
     case STORAGE_INT:
-        buffer_append(out, &vector->ints[row], sizeof(int64_t));
-        break;
+        return put_bytes(at, &vector->ints[row], sizeof(int64_t));
     case STORAGE_WIDE:
-        buffer_append(out, &vector->wides[row], sizeof(wide_int));
-        break;
+        return put_bytes(at, &vector->wides[row], sizeof(wide_int));
     case STORAGE_REAL:
-        if (isnan(vector->reals[row]))
-            buffer_append(out, &one_nan, sizeof one_nan);
-        else
-            buffer_append(out, &(double){vector->reals[row] + 0.0}, sizeof(double));
-        break;
+        return isnan(vector->reals[row])
+                   ? put_bytes(at, &one_nan, sizeof one_nan)
+                   : put_bytes(at, &(double){vector->reals[row] + 0.0}, sizeof(double));
     case STORAGE_BYTES:
-        encode_length(out, vector->texts[row].size);
-        buffer_append(out, vector->texts[row].data, vector->texts[row].size);
-        break;
-    case STORAGE_LIST:
-        encode_length(out, (size_t)(vector->offsets[row + 1] - vector->offsets[row]));
-        for (int64_t i = vector->offsets[row]; i < vector->offsets[row + 1]; i++)
-            vector_encode(out, &vector->children[0], (size_t)i);
-        break;
-    case STORAGE_STRUCT:
-        for (size_t i = 0; i < vector->type->n_fields; i++)
-            vector_encode(out, &vector->children[i], row);
-        break;
+        at = put_bytes(at, &(uint32_t){(uint32_t)vector->texts[row].size}, TEXT_HEADER);
+        return put_bytes(at, vector->texts[row].data, vector->texts[row].size);
+    default:
+        return put_nested(at, vector, row);
     }
+}
+
+static size_t nested_size(const struct vector *vector, size_t row)
+{
+    bool is_list = type_storage(vector->type) == STORAGE_LIST;
+    size_t size = is_list ? TEXT_HEADER : 0;
+    size_t first = is_list ? (size_t)vector->offsets[row] : row;
+    size_t end = is_list ? (size_t)vector->offsets[row + 1] : row + 1;
+    for (size_t i = 0; i < vector->type->n_fields; i++) {
+        const struct vector *child = &vector->children[i];
+        for (size_t at = first; at < end; at++)
+            size += encoded_size(child, type_storage(child->type), at);
+    }
+    return size;
+}
+
+static char *put_nested(char *at, const struct vector *vector, size_t row)
+{
+    bool is_list = type_storage(vector->type) == STORAGE_LIST;
+    size_t first = is_list ? (size_t)vector->offsets[row] : row;
+    size_t end = is_list ? (size_t)vector->offsets[row + 1] : row + 1;
+    if (is_list)
+        at = put_bytes(at, &(uint32_t){(uint32_t)(end - first)}, TEXT_HEADER);
+    for (size_t i = 0; i < vector->type->n_fields; i++) {
+        const struct vector *child = &vector->children[i];
+        for (size_t j = first; j < end; j++)
+            at = put(at, child, type_storage(child->type), j);
+    }
+    return at;
+}
+
+void vector_encode(struct buffer *out, const struct vector *vector, size_t row)
+{
+    enum storage storage = type_storage(vector->type);
+    char *at = buffer_extend(out, encoded_size(vector, storage, row));
+    if (at)
+        put(at, vector, storage, row);
+}
+
+dq_status vectors_encode(struct arena *arena, const struct vector *vectors, const size_t *positions,
+                         size_t count, const uint8_t *mask, size_t length, struct bytes *rows,
+                         struct dq_error *err)
+{
+    size_t *ends = ARENA_NEW(arena, size_t, length), total = 0; /* sizes at first */
+    if (!ends)
+        return dq_no_memory(err);
+    for (size_t column = 0; column < count; column++) {
+        const struct vector vector = vectors[positions[column]];
+        enum storage storage = type_storage(vector.type);
+        for (size_t i = 0; i < length; i++)
+            ends[i] += !mask || mask[i] ? encoded_size(&vector, storage, i) : 0;
+    }
+    for (size_t i = 0; i < length; i++)
+        total += ends[i] + rows[i].size;
+    char *space = ARENA_RAW(arena, char, total), *at = space;
+    if (!space)
+        return dq_no_memory(err);
+    for (size_t i = 0; i < length; i++) {
+        char *end = put_bytes(at + ends[i], rows[i].data, rows[i].size);
+        rows[i] = (struct bytes){at, (size_t)(end - at)};
+        ends[i] = (size_t)(at - space);
+        at = end;
+    }
+    for (size_t column = 0; column < count; column++) {
+        const struct vector vector = vectors[positions[column]];
+        enum storage storage = type_storage(vector.type);
+        for (size_t i = 0; i < length; i++) {
+            if (!mask || mask[i])
+                ends[i] = (size_t)(put(space + ends[i], &vector, storage, i) - space);
+        }
+    }
+    return DQ_OK;
 }
 
 void vector_encode_list_start(struct buffer *out, size_t length)
@@ -142,6 +232,16 @@ dq_status vector_mark_unreadable(struct arena *arena, struct vector *vector, siz
     return DQ_OK;
 }
 
+/* The usual case, with a constant `size`. False, with nothing done, unless there is a value. */
+static inline bool take_number(struct bytes *encoded, size_t size, struct vector *out, size_t row)
+{
+    if (encoded->size <= size || *encoded->data != 1)
+        return false;
+    memcpy((char *)out->values + row * size, encoded->data + 1, size);
+    ((uint8_t *)out->valid)[row] = 1;
+    return bytes_skip(encoded, 1 + size);
+}
+
 dq_status vector_decode(struct arena *arena, const struct type *type, struct bytes *encoded,
                         size_t count, struct vector *out, struct dq_error *err)
 {
@@ -153,6 +253,10 @@ dq_status vector_decode(struct arena *arena, const struct type *type, struct byt
     bool nested = storage == STORAGE_LIST || storage == STORAGE_STRUCT;
     for (size_t i = 0; i < count; i++) {
         const char *start = encoded[i].data;
+        if (storage == STORAGE_WIDE ? take_number(&encoded[i], sizeof(wide_int), out, i)
+                                    : (storage == STORAGE_INT || storage == STORAGE_REAL) &&
+                                          take_number(&encoded[i], sizeof(int64_t), out, i))
+            continue;
         if (!skip_value(type, &encoded[i]))
             return dq_fail(err, "an encoded value is cut short");
         cells[i] = (struct bytes){start + 1, (size_t)(encoded[i].data - start) - 1};

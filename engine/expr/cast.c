@@ -152,6 +152,28 @@ static dq_status widen_ints(struct arena *arena, const struct vector *in, struct
     return DQ_OK;
 }
 
+/* The same for decimals, if all of them divide to the nearest double: digits_to_real has the rest.
+ * `*done` stays false if they do not. */
+static dq_status divide_digits(struct arena *arena, const struct vector *in, struct vector *out,
+                               bool *done, struct dq_error *err)
+{
+    const wide_int *digits = in->wides;
+    double *values = ARENA_RAW(arena, double, in->length);
+    double unit = (double)power_of_ten(scale_of(in->type));
+    bool are_exact = scale_of(in->type) <= EXACT_TENS;
+    if (!values)
+        return dq_no_memory(err);
+    for (size_t i = 0; i < in->length; i++) {
+        are_exact &= (wide_uint)digits[i] + EXACT_DIGITS < (wide_uint)2 * EXACT_DIGITS;
+        values[i] = (double)(int64_t)digits[i];
+    }
+    for (size_t i = 0; i < in->length; i++)
+        values[i] /= unit;
+    out->values = values;
+    *done = are_exact;
+    return DQ_OK;
+}
+
 static dq_status convert_values(const struct conversion *how, struct arena *arena,
                                 struct buffer *scratch, const struct vector *in, struct vector *out,
                                 struct dq_error *err)
@@ -239,6 +261,11 @@ dq_status conversion_run(const struct conversion *how, struct arena *arena, stru
     if (type_storage(how->from) == STORAGE_INT &&
         (how->to->id == TYPE_FLOAT64 || how->to->id == TYPE_INTEGER))
         return widen_ints(arena, &from, out, err);
+    bool done = false;
+    if (type_storage(how->from) == STORAGE_WIDE && how->to->id == TYPE_FLOAT64)
+        DQ_TRY(divide_digits(arena, &from, out, &done, err));
+    if (done)
+        return DQ_OK;
     DQ_TRY((how->inner ? convert_children : convert_values)(how, arena, scratch, &from, out, err));
     return mark_lost_rows(how, arena, &from, out, err);
 }

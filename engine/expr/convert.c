@@ -65,11 +65,9 @@ static bool digits_to_digits(const struct conversion *how, union value in, union
 static bool digits_to_real(const struct conversion *how, union value in, union value *out,
                            struct buffer *text)
 {
-    enum { EXACT_TENS = 22 };
-    const wide_int exact = (wide_int)1 << 53;
     wide_int digits = digits_of(how, in);
     int scale = scale_of(how->from);
-    if (scale == 0 || (scale <= EXACT_TENS && digits > -exact && digits < exact))
+    if (scale == 0 || (scale <= EXACT_TENS && digits > -EXACT_DIGITS && digits < EXACT_DIGITS))
         return give_real(how, (double)digits / (double)power_of_ten(scale), out);
     format_decimal(text, digits, scale); /* dividing would round twice */
     return parse_double(buffer_bytes(text), &out->real) && give_real(how, out->real, out);

@@ -12,6 +12,10 @@ enum convert_style {
     CONVERT_TO_COMPARE, /* implicit, and a value out of range becomes one beyond all others */
 };
 
+/* A double holds every power of ten up to this exponent, and every integer up to this size. */
+enum { EXACT_TENS = 22 };
+#define EXACT_DIGITS (INT64_C(1) << 53)
+
 /* Immutable. */
 struct conversion {
     const struct type *from, *to;

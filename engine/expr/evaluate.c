@@ -14,6 +14,11 @@ void evaluator_reset(struct evaluator *evaluator)
     arena_reset(&evaluator->results);
 }
 
+struct arena *evaluator_arena(struct evaluator *evaluator)
+{
+    return &evaluator->results;
+}
+
 void evaluator_free(struct evaluator *evaluator)
 {
     if (!evaluator)
@@ -57,7 +62,9 @@ dq_status call_rows_where(struct call *call, const struct vector *condition, boo
     if (!mask)
         return dq_no_memory(call->err);
     for (size_t i = 0; i < rows; i++)
-        mask[i] = (values[i] ^ flip) & (valid ? valid[i] : 1);
+        mask[i] = values[i] ^ flip;
+    for (size_t i = 0; valid && i < rows; i++)
+        mask[i] &= valid[i];
     return DQ_OK;
 }
 

@@ -5,15 +5,6 @@
 
 #include "engine/expr/node.h"
 
-/* A function that is also compiled for wider vector registers, and chosen when the program loads.
- * Sanitized builds, and so the tests, run the portable one. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) &&                            \
-    !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-#define WIDE_REGISTERS __attribute__((target_clones("avx2", "default")))
-#else
-#define WIDE_REGISTERS
-#endif
-
 struct evaluator {
     struct arena results;
     struct buffer scratch;

@@ -107,6 +107,9 @@ struct evaluator *evaluator_new(void);             /* NULL if memory runs out */
 void evaluator_reset(struct evaluator *evaluator); /* gives up the results so far */
 void evaluator_free(struct evaluator *evaluator);
 
+/* Memory that lasts as its results do. */
+struct arena *evaluator_arena(struct evaluator *evaluator);
+
 struct expr_input {
     size_t rows;
     const struct vector *columns;

@@ -85,6 +85,24 @@ static inline enum outcome operate(int operation, wide_int a, wide_int b, wide_i
     return overflows ? OVERFLOW : RESULT;
 }
 
+/* Decimals mostly fit 64 bits, and a sum or a product of two then cannot overflow 128. False if
+ * some do not fit. */
+static bool run_on_halves(const struct call *call, wide_int *restrict out)
+{
+    const wide_int *a = call->args[0].wides, *b = call->args[1].wides;
+    bool left_varies = call->args[0].length != 1, right_varies = call->args[1].length != 1;
+    size_t rows = call->rows;
+    uint64_t excess = 0;
+    for (size_t i = 0; i < rows; i++) {
+        wide_int left = (int64_t)LEFT, right = (int64_t)RIGHT;
+        excess |= (uint64_t)(((left ^ LEFT) | (right ^ RIGHT)) >> 64);
+        out[i] = call->node->variant == MULTIPLY ? left * right
+                 : call->node->variant == ADD    ? left + right
+                                                 : left - right;
+    }
+    return excess == 0;
+}
+
 static dq_status run_exact(struct call *call)
 {
     const struct vector a = call->args[0], b = call->args[1], given = *call->out;
@@ -96,6 +114,8 @@ static dq_status run_exact(struct call *call)
     uint8_t *valid = ARENA_RAW(call->arena, uint8_t, given.length);
     if (!out || !valid)
         return dq_no_memory(call->err);
+    if (a_is_wide && b_is_wide && is_wide && operation <= MULTIPLY && run_on_halves(call, out))
+        return DQ_OK;
     for (size_t i = 0; i < given.length; i++) {
         size_t j = operand_row(&a, i), k = operand_row(&b, i);
         wide_int result = 0;
