@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "engine/expr/value.h"
+
 static void add_wholes(struct extent *extent, wide_int least, wide_int greatest)
 {
     if (least > greatest)
@@ -40,30 +42,38 @@ static void add_text(struct extent *extent, struct bytes text)
     extent->has_values = true;
 }
 
-/* A new extreme is rare, so these loops branch on it and let the predictor do the rest. */
-static void scan_ints(struct extent *extent, const struct vector *vector)
+/* A new extreme is rare, so each of these loops first asks without a branch whether there may be
+ * one.
+ */
+WIDE_REGISTERS static void scan_ints(struct extent *extent, const struct vector *vector)
 {
     int64_t least = extent->has_values ? (int64_t)extent->least.whole : INT64_MAX;
     int64_t greatest = extent->has_values ? (int64_t)extent->greatest.whole : INT64_MIN;
-    for (size_t i = 0; i < vector->length; i++) {
-        int64_t value = vector->ints[i];
-        if ((value < least || value > greatest) && !vector_is_null(vector, i)) {
-            least = DQ_MIN(least, value);
-            greatest = DQ_MAX(greatest, value);
-        }
+    const int64_t *values = vector->ints;
+    const uint8_t *valid = vector->valid;
+    int64_t outside = 0;
+    for (size_t i = 0; i < vector->length; i++)
+        outside |= -(int64_t)(values[i] < least) | -(int64_t)(values[i] > greatest);
+    for (size_t i = 0; outside && i < vector->length; i++) {
+        bool counts = !valid || valid[i];
+        least = DQ_MIN(least, counts ? values[i] : INT64_MAX);
+        greatest = DQ_MAX(greatest, counts ? values[i] : INT64_MIN);
     }
     add_wholes(extent, least, greatest);
 }
 
-static void scan_reals(struct extent *extent, const struct vector *vector)
+WIDE_REGISTERS static void scan_reals(struct extent *extent, const struct vector *vector)
 {
     double least = extent->has_values ? extent->least.real : INFINITY;
     double greatest = extent->has_values ? extent->greatest.real : -INFINITY;
-    for (size_t i = 0; i < vector->length; i++) {
-        double value = vector->reals[i];
-        if ((value < least || value > greatest) && !vector_is_null(vector, i)) {
-            least = DQ_MIN(least, value);
-            greatest = DQ_MAX(greatest, value);
+    const double *values = vector->reals;
+    int64_t outside = 0;
+    for (size_t i = 0; i < vector->length; i++)
+        outside |= -(int64_t)(values[i] < least) | -(int64_t)(values[i] > greatest);
+    for (size_t i = 0; outside && i < vector->length; i++) {
+        if ((values[i] < least || values[i] > greatest) && !vector_is_null(vector, i)) {
+            least = DQ_MIN(least, values[i]);
+            greatest = DQ_MAX(greatest, values[i]);
         }
     }
     add_reals(extent, least, greatest);
@@ -72,25 +82,34 @@ static void scan_reals(struct extent *extent, const struct vector *vector)
 static void scan_other_wholes(struct extent *extent, const struct vector *vector)
 {
     bool wide = type_storage(vector->type) == STORAGE_WIDE;
+    wide_int least = extent->has_values ? extent->least.whole : WIDE_MAX;
+    wide_int greatest = extent->has_values ? extent->greatest.whole : -WIDE_MAX - 1;
     for (size_t i = 0; i < vector->length; i++) {
         wide_int value = wide ? vector->wides[i] : vector->booleans[i];
-        if (!vector_is_null(vector, i))
-            add_wholes(extent, value, value);
+        if (__builtin_expect(value < least || value > greatest, 0) && !vector_is_null(vector, i)) {
+            least = DQ_MIN(least, value);
+            greatest = DQ_MAX(greatest, value);
+        }
     }
+    add_wholes(extent, least, greatest);
 }
 
 /* The first eight bytes as a number that sorts as they do. */
 static inline uint64_t text_prefix(struct bytes text)
 {
     uint32_t head = 0, tail = 0;
-    if (text.size >= sizeof head) { /* two loads that may overlap serve every size from 4 */
-        size_t size = DQ_MIN(text.size, sizeof(uint64_t));
+    uint64_t prefix = 0;
+    if (text.size >= sizeof prefix) {
+        memcpy(&prefix, text.data, sizeof prefix);
+        return __builtin_bswap64(prefix);
+    }
+    if (text.size >= sizeof head) { /* two loads that may overlap */
+        size_t size = text.size;
         memcpy(&head, text.data, sizeof head);
         memcpy(&tail, text.data + size - sizeof tail, sizeof tail);
         return (uint64_t)__builtin_bswap32(head) << 32 | (uint64_t)__builtin_bswap32(tail)
                                                              << (64 - 8 * size);
     }
-    uint64_t prefix = 0;
     for (size_t i = 0; i < text.size; i++)
         prefix |= (uint64_t)(uint8_t)text.data[i] << (56 - 8 * i);
     return prefix;
@@ -105,6 +124,8 @@ static void scan_texts(struct extent *extent, const struct bytes *texts, const u
     for (size_t i = 0; i < count; i++) {
         uint64_t prefix = text_prefix(texts[i]);
         size_t size = texts[i].size;
+        if (size > sizeof prefix && prefix > least && prefix < greatest)
+            continue;
         bool known = (size <= sizeof prefix) & extent->has_values &
                      (((prefix == least) & (size == extent->least_text.size)) |
                       ((prefix == greatest) & (size == extent->greatest_text.size)));
@@ -124,9 +145,13 @@ static void scan_text_vector(struct extent *extent, const struct vector *vector)
         return;
     }
     uint8_t used[BATCH_ROWS] = {0};
-    for (size_t i = 0; i < vector->length; i++) {
-        if (!vector_is_null(vector, i))
-            used[vector->codes[i]] = 1;
+    const uint32_t *codes = vector->codes;
+    const uint8_t *valid = vector->valid;
+    size_t length = vector->length;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < length; i++) {
+        if (!valid || valid[i])
+            used[codes[i]] = 1;
     }
     scan_texts(extent, vector->dictionary->texts, used, entries);
 }

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "engine/expr/evaluate.h"
 #include "model/base/hash.h"
 
 enum { ROW_SLOTS = 8192, ROWS_KEPT = ROW_SLOTS / 2, LAST_LEVEL = 50 };
@@ -40,6 +39,19 @@ WIDE_REGISTERS static void hash_words(const char *restrict words, size_t count,
     }
 }
 
+/* One that fits 64 bits has the hash of that integer. */
+WIDE_REGISTERS static void hash_wides(const char *restrict wides, size_t count,
+                                      uint64_t *restrict hashes)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t low = 0, high = 0;
+        memcpy(&low, wides + i * sizeof(wide_int), sizeof low);
+        memcpy(&high, wides + i * sizeof(wide_int) + sizeof low, sizeof high);
+        high += low >> 63;
+        hashes[i] = hash_mix(low + odd + (high << 37 | high >> 27));
+    }
+}
+
 WIDE_REGISTERS static void hash_nulls(const uint8_t *restrict valid, size_t count,
                                       uint64_t *restrict hashes)
 {
@@ -61,6 +73,7 @@ static dq_status hash_texts(struct arena *arena, const struct vector *vector,
         return DQ_OK;
     }
     DQ_TRY(hash_values(arena, dictionary, &entries, err));
+#pragma GCC unroll 8
     for (size_t i = 0; i < count; i++)
         hashes[i] = entries[codes[i]];
     return DQ_OK;
@@ -79,13 +92,11 @@ static dq_status hash_values(struct arena *arena, const struct vector *vector, u
         DQ_TRY(hash_texts(arena, vector, hashes, err));
     } else if (storage == STORAGE_LIST || storage == STORAGE_STRUCT) {
         DQ_TRY(hash_nested(arena, vector, hashes, err));
+    } else if (storage == STORAGE_WIDE) {
+        hash_wides(vector->values, vector->length, hashes);
     } else {
-        for (size_t i = 0; i < vector->length; i++) {
-            wide_uint value = storage == STORAGE_WIDE
-                                  ? (wide_uint)vector->wides[i]
-                                  : storage == STORAGE_BOOLEAN && vector->booleans[i];
-            hashes[i] = hash_mix((uint64_t)value + odd * (1 + (uint64_t)(value >> 64)));
-        }
+        for (size_t i = 0; i < vector->length; i++)
+            hashes[i] = hash_mix(odd + (storage == STORAGE_BOOLEAN && vector->booleans[i]));
     }
     if (vector->valid)
         hash_nulls(vector->valid, vector->length, hashes);
@@ -163,7 +174,7 @@ WIDE_REGISTERS static void add_column(struct value_sketch *restrict column,
                                       const uint64_t *restrict hashes, size_t count,
                                       uint64_t *restrict rows)
 {
-    enum { STRETCH = 64 };
+    enum { STRETCH = 128 };
     uint32_t lowest = UINT32_MAX;
     uint64_t sum = 0;
     for (size_t i = 0; i < BUCKETS; i++)
@@ -172,6 +183,7 @@ WIDE_REGISTERS static void add_column(struct value_sketch *restrict column,
         size_t end = DQ_MIN(start + STRETCH, count);
         if (add_hashes(hashes + start, end - start, &sum, rows + start) <= lowest)
             continue;
+#pragma GCC unroll 8
         for (size_t i = start; i < end; i++) {
             uint32_t *greatest = &column->greatest[hashes[i] >> (64 - BUCKET_BITS)];
             if (__builtin_expect((uint32_t)hashes[i] > *greatest, 0))
