@@ -33,6 +33,15 @@ size_t count_aggregates(const struct expr *expr)
     return expr ? expr_aggregates(expr, &aggregates) : 0;
 }
 
+bool aggregates_merge(const struct expr *expr)
+{
+    const struct expr_aggregate *aggregates = NULL;
+    bool merge = true;
+    for (size_t i = 0, count = expr_aggregates(expr, &aggregates); i < count; i++)
+        merge &= !choose_ops(aggregates[i].kind, STORAGE_NONE)->keeps_values;
+    return merge;
+}
+
 size_t aggregation_group_size(const struct expr *expr)
 {
     enum { RESULT_AND_SEARCH = 160 }; /* at most: a quantile's histogram and target */
@@ -48,6 +57,28 @@ static struct aggregator *find_owner(struct aggregation *aggregation,
            !expr_equal(other->aggregate->filter, aggregate->filter))
         other++;
     return other;
+}
+
+static dq_status grow_cells(struct aggregator *aggregator, size_t count, struct dq_error *err)
+{
+    size_t more = (count - aggregator->n_cells) * sizeof *aggregator->cells;
+    void *added = buffer_extend(&aggregator->cell_space, more);
+    if (!added)
+        return dq_no_memory(err);
+    memset(added, 0, more);
+    aggregator->cells = (struct cell *)aggregator->cell_space.data;
+    aggregator->n_cells = count;
+    return DQ_OK;
+}
+
+dq_status aggregation_grow(struct aggregation *aggregation, size_t groups, struct dq_error *err)
+{
+    for (size_t i = 0; i < aggregation->count; i++) {
+        struct aggregator *aggregator = &aggregation->aggregators[i];
+        if (aggregator->owner == aggregator)
+            DQ_TRY(grow_cells(aggregator, groups, err));
+    }
+    return DQ_OK;
 }
 
 static dq_status add_aggregator(struct aggregation *aggregation,
@@ -66,12 +97,12 @@ static dq_status add_aggregator(struct aggregation *aggregation,
         return dq_fail(err, "lists and structs have no least or greatest value");
     if (added->owner != added)
         return DQ_OK;
-    added->cells = ARENA_NEW(&aggregation->arena, struct cell, DQ_MAX(request->parts, 1));
-    added->recent = ARENA_NEW(&aggregation->arena, struct key_table, aggregation->workers);
-    if (!added->cells || !added->recent)
+    DQ_TRY(grow_cells(added, request->grouped ? 0 : DQ_MAX(request->pieces, 1), err));
+    if (!added->ops->keeps_values)
+        return DQ_OK;
+    if (!(added->recent = ARENA_NEW(&aggregation->arena, struct recent, aggregation->workers)))
         return dq_no_memory(err);
-    added->n_cells = DQ_MAX(request->parts, 1);
-    return added->ops->keeps_values ? shuffle_init(&added->values, request->spill, err) : DQ_OK;
+    return shuffle_init(&added->values, request->spill, err);
 }
 
 static dq_status add_aggregators(struct aggregation *aggregation,
@@ -109,10 +140,12 @@ void aggregation_free(struct aggregation *aggregation)
         return;
     for (size_t i = 0; i < aggregation->count; i++) {
         struct aggregator *aggregator = &aggregation->aggregators[i];
-        for (size_t j = 0; j < aggregator->n_cells; j++)
+        bool has_bytes = aggregator->storage == STORAGE_BYTES || aggregator->ops->keeps_values;
+        for (size_t j = 0; has_bytes && j < aggregator->n_cells; j++)
             buffer_free(&aggregator->cells[j].bytes);
+        buffer_free(&aggregator->cell_space);
         for (size_t j = 0; aggregator->recent && j < aggregation->workers; j++)
-            key_table_free(&aggregator->recent[j]);
+            key_table_free(&aggregator->recent[j].counts);
         shuffle_free(&aggregator->values);
     }
     arena_free(&aggregation->arena);
@@ -120,8 +153,8 @@ void aggregation_free(struct aggregation *aggregation)
 }
 
 /* Leaves in `addition` only the rows of `mask` that hold a value. */
-static dq_status narrow(const struct chunk *chunk, const uint8_t *mask, struct vector *values,
-                        struct addition *addition, struct dq_error *err)
+static dq_status narrow(const uint8_t *mask, struct vector *values, struct addition *addition,
+                        struct dq_error *err)
 {
     uint8_t both[BATCH_ROWS];
     uint32_t rows[BATCH_ROWS];
@@ -130,14 +163,14 @@ static dq_status narrow(const struct chunk *chunk, const uint8_t *mask, struct v
         return DQ_OK;
     addition->count = mask_select(mask, addition->count, rows);
     if (addition->groups != ONE_GROUP) {
-        uint32_t *groups = ARENA_RAW(chunk->arena, uint32_t, addition->count);
+        uint32_t *groups = ARENA_RAW(addition->scratch, uint32_t, addition->count);
         if (!groups)
             return dq_no_memory(err);
         for (size_t i = 0; i < addition->count; i++)
             groups[i] = addition->groups[rows[i]];
         addition->groups = groups;
     }
-    return values->type ? vector_take(chunk->arena, values, rows, addition->count, values, err)
+    return values->type ? vector_take(addition->scratch, values, rows, addition->count, values, err)
                         : DQ_OK;
 }
 
@@ -146,14 +179,15 @@ static dq_status add_rows(struct aggregator *aggregator, const struct chunk *chu
 {
     const struct expr_aggregate *aggregate = aggregator->aggregate;
     struct vector values = {0};
-    struct addition addition = {chunk->worker, chunk->batch.rows, &values,
-                                groups ? groups : ONE_GROUP, aggregator->cells};
+    struct addition addition = {chunk->worker,     chunk->batch.rows,
+                                &values,           groups ? groups : ONE_GROUP,
+                                aggregator->cells, evaluator_arena(chunk->evaluator)};
     if (aggregate->filter)
         DQ_TRY(chunk_where(chunk, aggregate->filter, mask, &mask, err));
     struct expr_input input = chunk_input(chunk, mask);
     if (aggregate->argument)
         DQ_TRY(expr_evaluate(aggregate->argument, &input, chunk->evaluator, &values, err));
-    DQ_TRY(narrow(chunk, mask, &values, &addition, err));
+    DQ_TRY(narrow(mask, &values, &addition, err));
     if (groups)
         return aggregator->ops->add(aggregator, &addition, err);
     /* On a copy, because the cell next to it is another worker's and shares its cache line. */
@@ -167,13 +201,12 @@ static dq_status add_rows(struct aggregator *aggregator, const struct chunk *chu
 dq_status aggregation_add(struct aggregation *aggregation, const struct chunk *chunk,
                           const uint8_t *mask, const uint32_t *groups, struct dq_error *err)
 {
-    bool ends = chunk->batch.rows == 0;
-    for (size_t i = 0; i < aggregation->count; i++) {
+    for (size_t i = 0; chunk->batch.rows > 0 && i < aggregation->count; i++) {
         struct aggregator *aggregator = &aggregation->aggregators[i];
-        if (aggregator->owner == aggregator && !ends)
+        if (aggregator->owner == aggregator)
             DQ_TRY(add_rows(aggregator, chunk, mask, groups, err));
         if (aggregator->values.lanes)
-            DQ_TRY(shuffle_flush(&aggregator->values, chunk->worker, chunk->piece, ends, err));
+            DQ_TRY(shuffle_flush(&aggregator->values, chunk->worker, 0, false, err));
     }
     return DQ_OK;
 }
@@ -196,6 +229,17 @@ static dq_status merge_cell(const struct aggregator *aggregator, struct cell *in
                                                                           : DQ_OK;
 }
 
+dq_status aggregation_merge(struct aggregation *into, const struct aggregation *from,
+                            const uint32_t *groups, struct dq_error *err)
+{
+    for (size_t i = 0; i < into->count; i++) {
+        const struct aggregator *sum = &into->aggregators[i], *part = &from->aggregators[i];
+        for (size_t j = 0; j < part->n_cells; j++)
+            DQ_TRY(merge_cell(sum, &sum->cells[groups[j]], &part->cells[j], err));
+    }
+    return DQ_OK;
+}
+
 /* Ends the adding; a frame's pieces merge into the first. */
 static dq_status seal(struct aggregator *aggregator, struct dq_error *err)
 {
@@ -203,7 +247,11 @@ static dq_status seal(struct aggregator *aggregator, struct dq_error *err)
         DQ_TRY(merge_cell(aggregator, aggregator->cells, &aggregator->cells[i], err));
     if (!aggregator->values.lanes)
         return DQ_OK;
-    DQ_TRY(shuffle_flush(&aggregator->values, 0, 0, true, err)); /* what saved tallies added */
+    for (size_t i = 0; i < aggregator->values.spill->workers; i++) {
+        if (aggregator->ops->store_held)
+            aggregator->ops->store_held(aggregator, i);
+        DQ_TRY(shuffle_flush(&aggregator->values, i, 0, true, err));
+    }
     return shuffle_seal(&aggregator->values, err);
 }
 

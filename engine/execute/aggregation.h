@@ -10,18 +10,28 @@ struct aggregation_request {
     const struct expr *first, *second; /* either may be NULL */
     struct spill *spill;
     bool grouped;
-    size_t parts; /* the groups, or else the frame's pieces, which merge in their order */
+    size_t pieces; /* of the frame, which merge in their order; groups come by aggregation_grow */
 };
 
 DQ_CHECKED dq_status aggregation_new(const struct aggregation_request *request,
                                      struct aggregation **out, struct dq_error *err);
 void aggregation_free(struct aggregation *aggregation);
 
+/* Makes room for `groups` in all. */
+DQ_CHECKED dq_status aggregation_grow(struct aggregation *aggregation, size_t groups,
+                                      struct dq_error *err);
+
+/* Whether no aggregate of `expr` keeps its values, so that aggregation_merge can take it. */
+bool aggregates_merge(const struct expr *expr);
+
+/* Adds each group `i` of `from` to the group `groups[i]` of `into`. */
+DQ_CHECKED dq_status aggregation_merge(struct aggregation *into, const struct aggregation *from,
+                                       const uint32_t *groups, struct dq_error *err);
+
 /* About how many bytes each group takes. */
 size_t aggregation_group_size(const struct expr *expr);
 
-/* Adds the rows where `mask` is 1 (NULL: all), each to its group if there are `groups`. It must be
- * given each piece's empty last chunk too. */
+/* Adds the rows where `mask` is 1 (NULL: all), each to its group if there are `groups`. */
 DQ_CHECKED dq_status aggregation_add(struct aggregation *aggregation, const struct chunk *chunk,
                                      const uint8_t *mask, const uint32_t *groups,
                                      struct dq_error *err);

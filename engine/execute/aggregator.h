@@ -23,6 +23,14 @@ struct cell {
     struct buffer bytes; /* the extreme's text, or the values of a list */
 };
 
+/* The distinct values that a worker has counted and not yet stored. */
+struct recent {
+    struct key_table counts;
+    size_t added;
+    size_t bypassing; /* batches that are still to go past the table */
+    char apart[64];   /* keeps two workers out of one cache line */
+};
+
 struct aggregator {
     const struct expr_aggregate *aggregate;
     const struct aggregate_ops *ops;
@@ -31,8 +39,9 @@ struct aggregator {
     bool grouped;
     struct cell *cells;
     size_t n_cells;
-    struct shuffle values;    /* for the kinds that keep every value */
-    struct key_table *recent; /* for each worker: the distinct values of its batch */
+    struct buffer cell_space;
+    struct shuffle values; /* for the kinds that keep every value, in no order */
+    struct recent *recent; /* for each worker */
 };
 
 /* Values that are not null, each with its cell: `cells[groups[i]]`. */
@@ -41,12 +50,15 @@ struct addition {
     const struct vector *values;
     const uint32_t *groups;
     struct cell *cells;
+    struct arena *scratch;
 };
 
 struct aggregate_ops {
     bool keeps_values;
     dq_status (*add)(struct aggregator *aggregator, const struct addition *addition,
                      struct dq_error *err);
+    /* Optional: stores what a worker has held back. */
+    void (*store_held)(struct aggregator *aggregator, size_t worker);
     /* Optional: combines more than the counts. Neither cell is empty. */
     dq_status (*merge)(const struct aggregator *aggregator, struct cell *into,
                        const struct cell *from, struct dq_error *err);
@@ -74,10 +86,9 @@ DQ_CHECKED dq_status distinct_save(struct buffer *out, const struct aggregator *
 DQ_CHECKED dq_status distinct_merge_saved(struct aggregator *aggregator, struct bytes *saved,
                                           struct dq_error *err);
 
-/* Makes row `row` of a vector from vector_nulls hold `value`. */
-static inline void result_set(struct vector *out, size_t row, const void *value)
+/* Makes row `row` of a vector from vector_nulls hold `value`, which has its storage's `size`. */
+static inline void result_set(struct vector *out, size_t row, const void *value, size_t size)
 {
-    size_t size = storage_size(type_storage(out->type));
     memcpy((char *)out->values + row * size, value, size);
     ((uint8_t *)out->valid)[row] = 1;
 }

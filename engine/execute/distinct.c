@@ -1,41 +1,85 @@
 /* The aggregates over distinct values: their count, their list, and the commonest of them.
  *
- * Each batch's values are counted first, so that a column with few of them stores next to nothing.
- * A record's tag is such a count. Its body is the group's number, if there are groups, and then the
- * encoded value; integers that are only counted need no encoding, because their hash is unique. */
+ * A worker counts its values in a table first, so that a column with few of them stores next to
+ * nothing. A record's tag is such a count. Its body is the group's number, if there are groups, and
+ * then the value: encoded if it is to be listed, else as a key's body. */
 #include <stdlib.h>
 
 #include "engine/execute/aggregator.h"
 #include "engine/execute/saved.h"
 #include "model/base/hash.h"
 
+enum { BYPASSED_BATCHES = 64 }; /* once the table has filled with values that hardly repeat */
+
+static dq_status find_records(const struct aggregator *aggregator, const struct addition *addition,
+                              struct batch_keys *out, struct dq_error *err)
+{
+    static const size_t only[] = {0};
+    struct arena *arena = addition->scratch;
+    size_t count = addition->count;
+    bool is_listed = aggregator->aggregate->kind != AGGREGATE_COUNT_DISTINCT;
+    DQ_TRY(batch_keys_of(arena, (struct key_columns){addition->values, only, 1}, count, NULL, out,
+                         err));
+    if (!is_listed && !aggregator->grouped)
+        return DQ_OK;
+    if ((is_listed || !out->bodies) && !(out->bodies = ARENA_NEW(arena, struct bytes, count)))
+        return dq_no_memory(err);
+    if (is_listed)
+        DQ_TRY(vectors_encode(arena, addition->values, only, 1, NULL, count, out->bodies, err));
+    for (size_t i = 0; aggregator->grouped && i < count; i++) {
+        struct bytes value = out->bodies[i];
+        uint32_t group = addition->groups[i];
+        char *body = ARENA_RAW(arena, char, sizeof group + value.size);
+        if (!body)
+            return dq_no_memory(err);
+        out->hashes[i] += hash_mix(group);
+        out->bodies[i] =
+            (struct bytes){memcpy(body, &group, sizeof group), sizeof group + value.size};
+        bytes_take(&value, body + sizeof group, value.size);
+    }
+    return DQ_OK;
+}
+
+static void store_counts(struct recent *recent, struct lane *lane)
+{
+    struct key_table *counts = &recent->counts;
+    for (size_t i = 0; i < counts->count; i++)
+        lane_add(lane, counts->entries[i].hash, (uint32_t)counts->entries[i].value,
+                 key_table_body(counts, i));
+    key_table_clear(counts);
+    recent->added = 0;
+}
+
 static dq_status add_values(struct aggregator *aggregator, const struct addition *addition,
                             struct dq_error *err)
 {
-    struct key_table *recent = &aggregator->recent[addition->worker];
+    struct recent *recent = &aggregator->recent[addition->worker];
     struct lane *lane = &aggregator->values.lanes[addition->worker];
-    bool by_hash = aggregator->storage == STORAGE_INT &&
-                   aggregator->aggregate->kind == AGGREGATE_COUNT_DISTINCT;
-    key_table_clear(recent);
-    for (size_t i = 0; i < addition->count; i++) {
-        uint32_t group = addition->groups[i];
-        lane->body.size = 0;
-        if (aggregator->grouped)
-            buffer_append(&lane->body, &group, sizeof group);
-        if (!by_hash)
-            vector_encode(&lane->body, addition->values, i);
-        struct bytes body = buffer_bytes(&lane->body);
-        uint64_t hash = by_hash ? hash_mix((uint64_t)addition->values->ints[i] ^ hash_mix(group))
-                                : hash_bytes(body);
-        struct key_entry *entry = key_table_add(recent, hash, body);
-        if (!entry)
-            return dq_no_memory(err);
-        entry->value++;
+    uint32_t numbers[BATCH_ROWS];
+    struct batch_keys records;
+    DQ_TRY(find_records(aggregator, addition, &records, err));
+    if (recent->bypassing > 0) {
+        recent->bypassing--;
+        for (size_t i = 0; i < records.count; i++)
+            lane_add(lane, records.hashes[i], 1, batch_key_body(&records, i));
+        return DQ_OK;
     }
-    for (size_t i = 0; i < recent->count; i++)
-        lane_add(lane, recent->entries[i].hash, (uint32_t)recent->entries[i].value,
-                 key_table_body(recent, i));
+    if (!key_table_number(&recent->counts, &records, numbers))
+        return dq_no_memory(err);
+    for (size_t i = 0; i < records.count; i++)
+        recent->counts.entries[numbers[i]].value++;
+    recent->added += records.count;
+    if (key_table_size(&recent->counts) > shuffle_lane_share(&aggregator->values) ||
+        recent->added > RECORD_TAG_LIMIT - BATCH_ROWS) {
+        recent->bypassing = recent->counts.count > recent->added / 4 * 3 ? BYPASSED_BATCHES : 0;
+        store_counts(recent, lane);
+    }
     return DQ_OK;
+}
+
+static void store_held(struct aggregator *aggregator, size_t worker)
+{
+    store_counts(&aggregator->recent[worker], &aggregator->values.lanes[worker]);
 }
 
 /* Hands each bucket's distinct values, with their counts, to `take`, one table at a time. */
@@ -50,7 +94,7 @@ struct counting {
 static dq_status count_bucket(void *context, struct bucket_reader *reader, struct dq_error *err)
 {
     struct counting *counting = context;
-    struct key_table *counts = &counting->aggregator->recent[reader->worker];
+    struct key_table *counts = &counting->aggregator->recent[reader->worker].counts;
     key_table_clear(counts);
     for (struct record record; bucket_next(reader, &record);) {
         struct key_entry *entry = key_table_add(counts, record.hash, record.body);
@@ -101,7 +145,7 @@ static dq_status settle_values(struct aggregator *aggregator, struct dq_error *e
     dq_status rc = shuffle_each_bucket(&aggregator->values, aggregator->values.spill->workers,
                                        count_bucket, &counting, err);
     for (size_t i = 0; i < aggregator->values.spill->workers; i++)
-        key_table_free(&aggregator->recent[i]);
+        key_table_free(&aggregator->recent[i].counts);
     return rc;
 }
 
@@ -111,8 +155,11 @@ static dq_status finish_count(const struct aggregator *aggregator, struct arena 
     return count_ops.finish(aggregator, arena, out, err);
 }
 
-const struct aggregate_ops distinct_count_ops = {
-    .keeps_values = true, .add = add_values, .settle = settle_values, .finish = finish_count};
+const struct aggregate_ops distinct_count_ops = {.keeps_values = true,
+                                                 .add = add_values,
+                                                 .store_held = store_held,
+                                                 .settle = settle_values,
+                                                 .finish = finish_count};
 
 static int compare_values(const void *a, const void *b, void *values)
 {
@@ -145,8 +192,11 @@ static dq_status finish_lists(const struct aggregator *aggregator, struct arena 
     return vector_take(arena, &values, order, total, (struct vector *)out->children, err);
 }
 
-const struct aggregate_ops distinct_list_ops = {
-    .keeps_values = true, .add = add_values, .settle = settle_values, .finish = finish_lists};
+const struct aggregate_ops distinct_list_ops = {.keeps_values = true,
+                                                .add = add_values,
+                                                .store_held = store_held,
+                                                .settle = settle_values,
+                                                .finish = finish_lists};
 
 static dq_status take_into_saved(const struct counting *counting, const struct key_table *counts,
                                  struct dq_error *err)

@@ -1,5 +1,6 @@
-/* Rows whose key is not in another source. The parent's keys go under a lower piece number, so that
- * each bucket yields all its parents before any child. */
+/* Rows whose key is not in another source. The parent is read first. If it is small, the last pass
+ * looks each row up in a table of its keys. Else the rows' keys are stored under higher piece
+ * numbers, so that each bucket yields all its parents before any child. */
 #include "engine/execute/lookup.h"
 #include "engine/sources/source_watch.h"
 #include "model/base/url.h"
@@ -81,7 +82,7 @@ static dq_status mark_orphans(struct key_worker *worker, struct bucket_reader *r
         if (record.piece >= FIRST_CHILD_PIECE) {
             record.piece -= FIRST_CHILD_PIECE;
             if (!key_table_find(parents, record.hash, record.body))
-                marks_set(&worker->task->failing, record_row(worker->task, &record));
+                lookup_fail(worker->task, record);
         } else if (!key_table_add(parents, record.hash, record.body)) {
             return dq_no_memory(err);
         } else if (bucket_gives_up(reader, parents->count, key_table_size(parents))) {
@@ -91,7 +92,32 @@ static dq_status mark_orphans(struct key_worker *worker, struct bucket_reader *r
     return DQ_OK;
 }
 
-static dq_status resolve(struct task *task, struct dq_error *err)
+static dq_status add_parents(void *table, struct bucket_reader *reader, struct dq_error *err)
+{
+    for (struct record record; bucket_next(reader, &record);) {
+        if (!key_table_add(table, record.hash, record.body))
+            return dq_no_memory(err);
+    }
+    return DQ_OK;
+}
+
+/* The table is the task's state. */
+static dq_status keep_small_parent(struct task *task, struct dq_error *err)
+{
+    enum { SMALL = 2 << 20, TABLE_TO_RECORDS = 4 }; /* a larger table leaves the cache */
+    struct shuffle *records = &task->records;
+    DQ_TRY(shuffle_seal(records, err));
+    if (records->size > SMALL || !spill_claim(records->spill, TABLE_TO_RECORDS * records->size))
+        return DQ_OK;
+    if (!(task->state = ARENA_NEW(&task->arena, struct key_table, 1)))
+        return dq_no_memory(err);
+    task->way = WAY_UNSURVEYED;
+    DQ_TRY(shuffle_each_bucket(records, 1, add_parents, task->state, err));
+    shuffle_free(records);
+    return DQ_OK;
+}
+
+static dq_status prepare(struct task *task, struct dq_error *err)
 {
     struct source_request request;
     struct source *parent = NULL;
@@ -110,13 +136,46 @@ static dq_status resolve(struct task *task, struct dq_error *err)
         DQ_TRY(record_lookup(task, &watch.fingerprint, err));
     if (rc == DQ_INVALID || rc == DQ_IO)
         dq_error_prefix(err, "cannot use the parent");
-    return rc == DQ_OK ? keys_resolve(task, mark_orphans, err) : rc;
+    return rc == DQ_OK ? keep_small_parent(task, err) : rc;
+}
+
+static dq_status resolve(struct task *task, struct dq_error *err)
+{
+    return task->state ? DQ_OK : keys_resolve(task, mark_orphans, err);
+}
+
+static dq_status judge(struct task *task, const struct chunk *chunk, const uint8_t *rows,
+                       struct verdicts *out, struct dq_error *err)
+{
+    uint8_t space[BATCH_ROWS];
+    uint32_t numbers[BATCH_ROWS];
+    struct batch_keys keys;
+    DQ_TRY(lookup_judge(task, chunk, rows, out, err));
+    if (!task->state)
+        return DQ_OK;
+    DQ_TRY(lookup_own_rows(task, chunk, &rows, space, err));
+    DQ_TRY(chunk_keys(chunk, rule_key(task->rule, chunk), rows, &keys, err));
+    memset(numbers, 0, chunk->batch.rows * sizeof *numbers);
+    if (key_table_look_up(task->state, &keys, numbers) == 0)
+        return DQ_OK;
+    for (size_t i = 0; i < chunk->batch.rows; i++)
+        out->failed_space[i] = numbers[i] == KEY_ABSENT;
+    out->failed = out->failed_space;
+    return DQ_OK;
+}
+
+static void release(struct task *task)
+{
+    if (task->state)
+        key_table_free(task->state);
 }
 
 const struct primitive_ops foreign_key_ops = {
     .needs_all_rows = "a foreign key cannot be distributed unless its verdicts are supplied",
-    .start = keys_start,
+    .start = lookup_start,
+    .prepare = prepare,
     .survey = survey,
     .resolve = resolve,
-    .judge = lookup_judge,
+    .judge = judge,
+    .release = release,
 };

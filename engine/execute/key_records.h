@@ -4,27 +4,30 @@
 #include "engine/execute/key_table.h"
 #include "engine/execute/task.h"
 
-struct key_columns {
-    const struct vector *vectors;
-    const size_t *positions; /* among `vectors` */
-    size_t count;
-};
-
 static inline struct key_columns rule_key(const struct rule *rule, const struct chunk *chunk)
 {
     return (struct key_columns){chunk->batch.columns, rule->columns, rule->n_columns};
 }
 
-/* Returns a row's hash, and appends to `body` whatever else is needed to tell keys apart: nothing
- * for a single integer, since no two have the same hash. */
-uint64_t key_encode(struct key_columns key, size_t row, struct buffer *body);
+/* The keys of `rows` (NULL: all). They last until the chunk's evaluator is reset. */
+static inline dq_status chunk_keys(const struct chunk *chunk, struct key_columns key,
+                                   const uint8_t *rows, struct batch_keys *out,
+                                   struct dq_error *err)
+{
+    return batch_keys_of(evaluator_arena(chunk->evaluator), key, chunk->batch.rows, rows, out, err);
+}
 
-/* Adds a record for each of `rows` (NULL: all), tagged with its row, under the number `piece`. */
+/* Adds a record for each key, tagged with its row, under the number `piece`. */
+DQ_CHECKED dq_status keys_store(struct shuffle *records, const struct chunk *chunk, size_t piece,
+                                const struct batch_keys *keys, struct dq_error *err);
+
+/* Both of those. */
 DQ_CHECKED dq_status keys_add(struct shuffle *records, const struct chunk *chunk, size_t piece,
                               struct key_columns key, const uint8_t *rows, struct dq_error *err);
 
-/* A `start` hook that prepares the task's records. */
+/* A `start` hook that prepares the task's records, and one that also sets out on WAY_ORDER. */
 dq_status keys_start(struct task *task, bool *used, struct dq_error *err);
+dq_status keys_start_in_order(struct task *task, bool *used, struct dq_error *err);
 
 /* What one worker reuses from bucket to bucket. */
 struct key_worker {

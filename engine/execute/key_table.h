@@ -2,7 +2,7 @@
  * body, which may be empty. A zeroed table is empty. */
 #pragma once
 
-#include "model/base/buffer.h"
+#include "engine/execute/batch_keys.h"
 
 struct key_entry {
     uint64_t hash;
@@ -14,8 +14,8 @@ struct key_table {
     struct key_entry *entries;
     size_t count;
     uint32_t *slots; /* an entry's number plus 1, or 0 */
-    size_t n_slots;  /* in use: a power of two, and at least twice `count` */
-    size_t capacity; /* the slots allocated; there is room for half as many entries */
+    size_t n_slots;  /* in use: a power of two, and at least four times `count` */
+    size_t capacity; /* the slots allocated; there is room for a quarter as many entries */
     struct buffer bodies;
 };
 
@@ -24,6 +24,14 @@ struct key_entry *key_table_find(const struct key_table *table, uint64_t hash, s
 
 /* Finds or adds the key; NULL if memory runs out. */
 struct key_entry *key_table_add(struct key_table *table, uint64_t hash, struct bytes body);
+
+/* Finds or adds each key, and sets `numbers[row]` to its number; false if memory runs out. */
+bool key_table_number(struct key_table *table, const struct batch_keys *keys, uint32_t *numbers);
+
+/* The same without adding. A key that is absent gets KEY_ABSENT; returns how many do. */
+size_t key_table_look_up(const struct key_table *table, const struct batch_keys *keys,
+                         uint32_t *numbers);
+#define KEY_ABSENT UINT32_MAX
 
 static inline struct bytes key_table_body(const struct key_table *table, size_t number)
 {

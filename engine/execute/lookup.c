@@ -8,8 +8,8 @@
 static const uint8_t *keyed_rows(const struct rule *rule, struct key_columns key,
                                  const uint8_t *rows, size_t count, uint8_t *space)
 {
-    if (rule->primitive == PRIMITIVE_FOREIGN_KEY || count == 0) {
-        for (size_t i = 0; count > 0 && i < key.count; i++)
+    if (rule->primitive == PRIMITIVE_FOREIGN_KEY) {
+        for (size_t i = 0; i < key.count; i++)
             rows = masks_and(rows, key.vectors[key.positions[i]].valid, count, space);
         return rows;
     }
@@ -24,15 +24,65 @@ static const uint8_t *keyed_rows(const struct rule *rule, struct key_columns key
     return memmove(space, masks_and(rows, some, count, some), count);
 }
 
+/* Leaves out of `*rows` those that have the key of the row before, which is among them, and marks
+ * them in `repeats`. It looks no further if the first rows have none. */
+static dq_status leave_out_repeats(const struct chunk *chunk, struct key_columns key,
+                                   const uint8_t **rows, uint8_t *restrict repeats,
+                                   struct dq_error *err)
+{
+    enum { FIRST_ROWS = 64 };
+    size_t length = chunk->batch.rows;
+    int8_t steps[BATCH_ROWS];
+    memset(repeats, 0, length);
+    key_steps(key, DQ_MIN(length, FIRST_ROWS), steps);
+    if (!memchr(steps, 0, DQ_MIN(length, FIRST_ROWS)))
+        return DQ_OK;
+    uint8_t *restrict left = ARENA_RAW(evaluator_arena(chunk->evaluator), uint8_t, length);
+    const uint8_t *given = *rows;
+    if (!left)
+        return dq_no_memory(err);
+    key_steps(key, length, steps);
+    for (size_t i = 1; i < length; i++)
+        repeats[i] = (steps[i] == 0) & (given ? given[i] & given[i - 1] : 1);
+    for (size_t i = 0; i < length; i++)
+        left[i] = (repeats[i] ^ 1) & (given ? given[i] : 1);
+    *rows = left;
+    return DQ_OK;
+}
+
+dq_status lookup_start(struct task *task, bool *used, struct dq_error *err)
+{
+    DQ_TRY(piece_marks_init(&task->repeats, &task->arena, task->setting->source->n_pieces, err));
+    return keys_start(task, used, err);
+}
+
+dq_status lookup_own_rows(const struct task *task, const struct chunk *chunk, const uint8_t **rows,
+                          uint8_t *space, struct dq_error *err)
+{
+    struct key_columns key = rule_key(task->rule, chunk);
+    DQ_TRY(leave_out_unreadable(chunk, key.positions, key.count, rows, err));
+    *rows = keyed_rows(task->rule, key, *rows, chunk->batch.rows, space);
+    return DQ_OK;
+}
+
 dq_status lookup_add_own(struct task *task, const struct chunk *chunk, size_t piece,
                          const uint8_t *rows, struct dq_error *err)
 {
-    uint8_t space[BATCH_ROWS];
+    uint8_t space[BATCH_ROWS], repeats[BATCH_ROWS];
     struct key_columns key = rule_key(task->rule, chunk);
-    if (chunk->batch.rows > 0)
-        DQ_TRY(leave_out_unreadable(chunk, key.positions, key.count, &rows, err));
-    return keys_add(&task->records, chunk, piece, key,
-                    keyed_rows(task->rule, key, rows, chunk->batch.rows, space), err);
+    if (chunk->batch.rows > 0) {
+        DQ_TRY(lookup_own_rows(task, chunk, &rows, space, err));
+        DQ_TRY(leave_out_repeats(chunk, key, &rows, repeats, err));
+        DQ_TRY(piece_marks_put(&task->repeats, chunk, repeats, err));
+    }
+    return keys_add(&task->records, chunk, piece, key, rows, err);
+}
+
+void lookup_fail(const struct task *task, struct record record)
+{
+    do {
+        marks_set(&task->failing, record_row(task, &record));
+    } while (piece_marks_have(&task->repeats, record.piece, ++record.tag));
 }
 
 dq_status lookup_judge(struct task *task, const struct chunk *chunk, const uint8_t *rows,
@@ -141,17 +191,20 @@ static dq_status add_chunk(void *context, const struct chunk *chunk, struct dq_e
     struct holder_reading *reading = context;
     size_t count = reading->task->rule->n_columns;
     struct vector *vectors = ARENA_NEW(chunk->arena, struct vector, count);
+    struct key_columns key = {vectors, reading->positions, count};
     const uint8_t *rows = NULL;
+    uint8_t repeats[BATCH_ROWS];
     if (!vectors)
         return dq_no_memory(err);
     if (reading->piece_starts)
         reading->piece_starts[chunk->piece + 1] = chunk->row_number + (int64_t)chunk->batch.rows;
-    if (chunk->batch.rows > 0)
+    if (chunk->batch.rows > 0) {
         DQ_TRY(take_keys(reading, chunk, vectors, &rows, err));
+        DQ_TRY(leave_out_repeats(chunk, key, &rows, repeats, err));
+    }
     struct chunk unnumbered = *chunk; /* their rows' numbers are never asked for */
     unnumbered.first_row = 0;
-    dq_status rc = keys_add(&reading->task->records, &unnumbered, reading->piece,
-                            (struct key_columns){vectors, reading->positions, count}, rows, err);
+    dq_status rc = keys_add(&reading->task->records, &unnumbered, reading->piece, key, rows, err);
     if (rc != DQ_OK)
         reading->is_broken = true;
     return rc;
@@ -212,7 +265,7 @@ dq_status lookup_add_keys(struct task *task, const struct key_holder *holder, si
     arena_free(&arena);
     /* What a piece that broke off left behind would go under the next holder's number. */
     for (size_t i = 0; i < task->setting->spill.workers; i++)
-        task->records.lanes[i].staged.size = 0;
+        lane_discard(&task->records.lanes[i]);
     task->is_broken |= reading.is_broken;
     *out = (struct holder_counts){reading.rows, reading.keys, reading.unreadable};
     return rc;

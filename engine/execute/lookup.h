@@ -34,6 +34,16 @@ DQ_CHECKED dq_status lookup_add_keys(struct task *task, const struct key_holder 
 DQ_CHECKED dq_status lookup_add_own(struct task *task, const struct chunk *chunk, size_t piece,
                                     const uint8_t *rows, struct dq_error *err);
 
+/* Leaves in `*rows` those of a chunk that have a key to look up. It may become `space`. */
+DQ_CHECKED dq_status lookup_own_rows(const struct task *task, const struct chunk *chunk,
+                                     const uint8_t **rows, uint8_t *space, struct dq_error *err);
+
+/* Fails the row of one of the task's own records, and the rows after it that it stands for. */
+void lookup_fail(const struct task *task, struct record record);
+
+/* A `start` hook. */
+dq_status lookup_start(struct task *task, bool *used, struct dq_error *err);
+
 /* A `judge` hook. Rows without a key are not tested. */
 dq_status lookup_judge(struct task *task, const struct chunk *chunk, const uint8_t *rows,
                        struct verdicts *out, struct dq_error *err);

@@ -84,7 +84,7 @@ static dq_status mark_old_keys(struct key_worker *worker, struct bucket_reader *
     bucket_rewind(reader);
     while (bucket_next(reader, &record) && record.piece < FIRST_OFFER) {
         if (key_table_find(own, record.hash, record.body)->value > 0)
-            marks_set(&worker->task->failing, record_row(worker->task, &record));
+            lookup_fail(worker->task, record);
     }
     return DQ_OK;
 }
@@ -137,7 +137,7 @@ static dq_status resolve(struct task *task, struct dq_error *err)
 
 const struct primitive_ops new_key_ops = {
     .needs_all_rows = "a look into earlier partitions cannot be distributed",
-    .start = keys_start,
+    .start = lookup_start,
     .survey = survey,
     .resolve = resolve,
     .judge = lookup_judge,

@@ -58,7 +58,8 @@ static dq_status take_piece(void *context, size_t number, size_t piece, struct d
 {
     struct crew *crew = context;
     struct turn turn = {crew->pass->takes_turns ? &crew->turns : NULL, piece};
-    return turn_end(turn, read_piece(crew, number, turn, err), err);
+    bool is_read = !crew->pass->pieces || crew->pass->pieces[piece];
+    return turn_end(turn, is_read ? read_piece(crew, number, turn, err) : DQ_OK, err);
 }
 
 dq_status pass_run(const struct pass *pass, struct dq_error *err)

@@ -23,6 +23,7 @@ struct pass {
     const struct plan *plan; /* only its columns are used */
     const struct source *source;
     const bool *needed;          /* for each of the plan's columns */
+    const bool *pieces;          /* optional: a flag for each piece that is to be read */
     const int64_t *piece_starts; /* optional: the rows before each piece */
     size_t workers;              /* with 1, chunks arrive in the source's order */
     bool takes_turns;            /* with more, a visitor may await its chunk's turn */

@@ -1,5 +1,6 @@
 /* The passes over a source: one that counts rows if row_number() needs it, one for the rules that
- * must see every row before they judge any, and one that judges. */
+ * must see every row before they judge any, which may come back to some pieces, and one that
+ * judges. */
 #include "engine/execute/execution.h"
 
 typedef dq_status task_step(struct execution *execution, size_t rule, const struct chunk *chunk,
@@ -38,7 +39,7 @@ static dq_status check_rows(struct execution *execution, const struct chunk *chu
     if (!execution->setting.piece_starts)
         *expected = seen;
     else if (seen > *expected || (chunk->batch.rows == 0 && seen < *expected))
-        return dq_fail(err, "the source changed while it was read");
+        return source_changed(err);
     return DQ_OK;
 }
 
@@ -47,11 +48,10 @@ static dq_status survey_task(struct execution *execution, size_t rule, const str
 {
     (void)context;
     struct task *task = &execution->tasks[rule];
-    const uint8_t *rows = NULL;
-    if (task->records.lanes && chunk->first_row > RECORD_TAG_LIMIT - BATCH_ROWS)
-        return dq_fail(err, "one piece of the source has more than 2 billion rows");
-    DQ_TRY(task_rows(task, chunk, &rows, err));
-    return task->ops->survey(task, chunk, rows, err);
+    if (chunk->first_row > 0 || !task->piece_ways || task_awaits_piece(task, chunk->piece))
+        return task_survey(task, chunk, err);
+    execution->judges[chunk->worker].idle[rule] = true;
+    return DQ_OK;
 }
 
 static dq_status survey_chunk(void *context, const struct chunk *chunk, struct dq_error *err)
@@ -148,13 +148,16 @@ static dq_status judge_chunk(void *context, const struct chunk *chunk, struct dq
     return options->visit ? options->visit(options->context, &judged, err) : DQ_OK;
 }
 
-enum pass_kind { PASS_COUNT, PASS_SURVEY, PASS_JUDGE };
+enum pass_kind { PASS_COUNT, PASS_SURVEY, PASS_SURVEY_AGAIN, PASS_JUDGE };
 
 static bool takes_part(const struct task *task, enum pass_kind kind)
 {
     if (kind == PASS_COUNT || !task_is_live(task))
         return false;
-    return kind == PASS_SURVEY ? task->ops->survey != NULL : task->ops->judge || task->frame;
+    if (kind == PASS_JUDGE)
+        return task->ops->judge || task->frame;
+    return kind == PASS_SURVEY ? task->ops->survey && task->way != WAY_UNSURVEYED
+                               : task->piece_ways != NULL;
 }
 
 static dq_status sum_piece_rows(struct execution *execution, struct dq_error *err)
@@ -169,11 +172,12 @@ static dq_status sum_piece_rows(struct execution *execution, struct dq_error *er
     return DQ_OK;
 }
 
-static dq_status run_pass(struct execution *execution, enum pass_kind kind, struct dq_error *err)
+static dq_status run_pass(struct execution *execution, enum pass_kind kind, const bool *pieces,
+                          struct dq_error *err)
 {
     const struct task_setting *setting = &execution->setting;
     const struct plan *plan = setting->plan;
-    bool judges = kind == PASS_JUDGE;
+    bool judges = kind == PASS_JUDGE, folds = false;
     bool *needed = ARENA_NEW(&execution->arena, bool, plan->n_columns);
     if (!needed)
         return dq_no_memory(err);
@@ -185,6 +189,7 @@ static dq_status run_pass(struct execution *execution, enum pass_kind kind, stru
         execution->runs[i] = takes_part(&execution->tasks[i], kind);
         if (execution->runs[i])
             task_mark_columns(&execution->tasks[i], needed);
+        folds |= !judges && execution->runs[i] && execution->tasks[i].way == WAY_FOLD;
     }
     size_t workers = setting->spill.workers;
     bool visits = judges && execution->options.visit;
@@ -193,14 +198,51 @@ static dq_status run_pass(struct execution *execution, enum pass_kind kind, stru
     struct pass pass = {.plan = plan,
                         .source = setting->source,
                         .needed = needed,
+                        .pieces = pieces,
                         .piece_starts = setting->piece_starts,
                         .workers = workers,
-                        .takes_turns = visits,
+                        .takes_turns = visits || folds,
                         .progress = setting->spill.progress,
                         .visit = judges ? judge_chunk : survey_chunk,
                         .context = execution};
     DQ_TRY(pass_run(&pass, err));
     return setting->piece_starts ? DQ_OK : sum_piece_rows(execution, err);
+}
+
+static void expect_pieces(const struct execution *execution, size_t count)
+{
+    if (execution->setting.spill.progress)
+        atomic_fetch_add(&execution->setting.spill.progress->total, (int64_t)count);
+}
+
+/* Flags the pieces that some task surveyed on a way that it has left, and returns their number. */
+static size_t find_owed_pieces(struct execution *execution, bool *owed)
+{
+    size_t n_pieces = execution->setting.source->n_pieces;
+    memset(owed, 0, n_pieces);
+    for (struct task *task = execution->tasks; task < execution->tasks + execution->n_tasks;
+         task++) {
+        if (!takes_part(task, PASS_SURVEY_AGAIN))
+            continue;
+        shuffle_keep_pieces(&task->records, task->piece_ways, task->way);
+        for (size_t i = 0; i < n_pieces; i++)
+            owed[i] |= task_awaits_piece(task, i);
+    }
+    return mask_count((const uint8_t *)owed, n_pieces);
+}
+
+static dq_status survey_source(struct execution *execution, struct dq_error *err)
+{
+    bool *owed = ARENA_RAW(&execution->arena, bool, execution->setting.source->n_pieces);
+    if (!owed)
+        return dq_no_memory(err);
+    expect_pieces(execution, execution->setting.source->n_pieces);
+    DQ_TRY(run_pass(execution, PASS_SURVEY, NULL, err));
+    for (size_t count; (count = find_owed_pieces(execution, owed)) > 0;) {
+        expect_pieces(execution, count);
+        DQ_TRY(run_pass(execution, PASS_SURVEY_AGAIN, owed, err));
+    }
+    return DQ_OK;
 }
 
 static dq_status resolve_tasks(struct execution *execution, struct dq_error *err)
@@ -232,19 +274,20 @@ dq_status execution_read(struct execution *execution, struct dq_error *err)
     bool counts = shaping_uses_row_number(setting->plan), surveys = false;
     if (counts && execution->is_share)
         return dq_fail(err, "a column that is parsed with row_number() cannot be distributed");
+    expect_pieces(execution, setting->source->n_pieces);
     for (size_t i = 0; i < execution->n_tasks; i++) {
-        const struct task *task = &execution->tasks[i];
+        struct task *task = &execution->tasks[i];
+        if (task_is_live(task) && task->ops->prepare)
+            DQ_TRY(task_absorb(task, 0, task->ops->prepare(task, err), err));
         counts |= task_is_live(task) && rule_uses_row_number(task->rule);
         surveys |= takes_part(task, PASS_SURVEY);
     }
-    if (setting->spill.progress)
-        atomic_fetch_add(&setting->spill.progress->total,
-                         (int64_t)setting->source->n_pieces * (counts + surveys + 1));
+    expect_pieces(execution, counts ? setting->source->n_pieces : 0);
     if (counts)
-        DQ_TRY(run_pass(execution, PASS_COUNT, err));
+        DQ_TRY(run_pass(execution, PASS_COUNT, NULL, err));
     if (surveys)
-        DQ_TRY(run_pass(execution, PASS_SURVEY, err));
+        DQ_TRY(survey_source(execution, err));
     DQ_TRY(resolve_tasks(execution, err));
-    DQ_TRY(run_pass(execution, PASS_JUDGE, err));
+    DQ_TRY(run_pass(execution, PASS_JUDGE, NULL, err));
     return merge_judges(execution, err);
 }

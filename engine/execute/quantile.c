@@ -1,7 +1,9 @@
 /* Exact quantiles without sorting or holding the values: a radix selection, in which each scan of
  * the stored values fixes some more of the wanted one's bits, for all groups at once.
  *
- * A record's hash is its value as an integer that sorts the same way, and its tag is its group. */
+ * A record's tag is its group. Its hash is its value as an integer that sorts the same way, turned
+ * so that its second byte, where values of one magnitude begin to differ, chooses the bucket. Once
+ * that byte is fixed, scans pass over the other buckets. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -25,13 +27,26 @@ static double from_sortable(uint64_t sortable)
     return value;
 }
 
+static inline uint64_t turned_left(uint64_t word, unsigned bits)
+{
+    return word << bits | word >> (64 - bits);
+}
+
+static inline uint64_t record_value(const struct record *record)
+{
+    return turned_left(record->hash, 64 - BUCKET_BITS);
+}
+
 static dq_status add_values(struct aggregator *aggregator, const struct addition *addition,
                             struct dq_error *err)
 {
-    struct lane *lane = &aggregator->values.lanes[addition->worker];
-    for (size_t i = 0; i < addition->count; i++)
-        lane_add(lane, to_sortable(addition->values->reals[i]), addition->groups[i],
-                 (struct bytes){0});
+    const double *values = addition->values->reals;
+    const uint32_t *groups = addition->groups;
+    size_t count = addition->count;
+    char *heads = lane_add_heads(&aggregator->values.lanes[addition->worker], count);
+    for (size_t i = 0; heads && i < count; i++)
+        record_write_head(heads + i * RECORD_HEAD, turned_left(to_sortable(values[i]), BUCKET_BITS),
+                          groups[i]);
     return count_ops.add(aggregator, addition, err);
 }
 
@@ -48,6 +63,7 @@ struct selection {
     struct target *targets;
     int64_t *histograms; /* one for each group, of the `bits` bits above the lowest `shift` */
     unsigned bits, shift;
+    bool skips[BUCKETS]; /* in the next scan */
 };
 
 static struct target aim(const struct expr_aggregate *aggregate, int64_t count)
@@ -69,12 +85,29 @@ static struct target aim(const struct expr_aggregate *aggregate, int64_t count)
 static dq_status count_digits(void *context, struct bucket_reader *reader, struct dq_error *err)
 {
     (void)err;
-    const struct selection selection = *(const struct selection *)context;
-    for (struct record record; bucket_next(reader, &record);) {
-        uint64_t digit = (record.hash ^ selection.targets[record.tag].found) >> selection.shift;
-        if (digit >> selection.bits == 0)
-            selection.histograms[((size_t)record.tag << selection.bits) + digit]++;
+    const struct selection *selection = context;
+    unsigned bits = selection->bits, shift = selection->shift;
+    const struct target *targets = selection->targets;
+    size_t bin = 0;
+    int64_t run = 0; /* a bucket's first digits are mostly one, and adding to memory would wait */
+    for (struct bytes slice;
+         !selection->skips[reader->bucket] && bucket_next_slice(reader, &slice);) {
+        for (const char *at = slice.data; at < slice.data + slice.size; at += RECORD_HEAD) {
+            struct record record;
+            record_read_head(at, &record);
+            uint64_t digit = (record_value(&record) ^ targets[record.tag].found) >> shift;
+            size_t next = ((size_t)record.tag << bits) + digit;
+            if (digit >> bits != 0)
+                continue;
+            if (next != bin) {
+                selection->histograms[bin] += run;
+                bin = next;
+                run = 0;
+            }
+            run++;
+        }
     }
+    selection->histograms[bin] += run;
     return DQ_OK;
 }
 
@@ -82,10 +115,10 @@ static dq_status find_above(void *context, struct bucket_reader *reader, struct 
 {
     (void)err;
     const struct selection *selection = context;
-    for (struct record record; bucket_next(reader, &record);) {
+    for (struct record record; !selection->skips[reader->bucket] && bucket_next(reader, &record);) {
         struct target *target = &selection->targets[record.tag];
-        uint64_t candidate = record.hash > target->found ? record.hash : UINT64_MAX;
-        target->above = DQ_MIN(target->above, candidate);
+        uint64_t value = record_value(&record);
+        target->above = DQ_MIN(target->above, value > target->found ? value : UINT64_MAX);
     }
     return DQ_OK;
 }
@@ -112,6 +145,17 @@ static unsigned digit_bits(const struct shuffle *values, size_t n_groups)
     return room >= 1 << 16 ? 16 : room >= 1 << 8 ? 8 : 4;
 }
 
+static bool needs_above(const struct target *target)
+{
+    return target->weight != 0 && target->rank + 1 >= target->ties;
+}
+
+/* Whether a target's next value may be in another bucket than its own. */
+static bool may_leave_bucket(const struct target *target)
+{
+    return needs_above(target) && (target->above ^ target->found) >> (64 - 2 * BUCKET_BITS) != 0;
+}
+
 static dq_status select_values(const struct shuffle *values, struct selection *selection,
                                size_t n_groups, struct dq_error *err)
 {
@@ -119,14 +163,25 @@ static dq_status select_values(const struct shuffle *values, struct selection *s
         selection->shift -= selection->bits;
         DQ_TRY(shuffle_each_bucket(values, 1, count_digits, selection, err));
         choose_digits(selection, n_groups);
+        if (selection->shift != 64 - 2 * BUCKET_BITS)
+            continue;
+        memset(selection->skips, true, sizeof selection->skips);
+        for (size_t i = 0; i < n_groups; i++)
+            selection->skips[(uint8_t)(selection->targets[i].found >> selection->shift)] = false;
     }
-    return shuffle_each_bucket(values, 1, find_above, selection, err);
+    DQ_TRY(shuffle_each_bucket(values, 1, find_above, selection, err));
+    bool is_done = true;
+    for (size_t i = 0; i < n_groups; i++)
+        is_done &= !may_leave_bucket(&selection->targets[i]);
+    for (size_t i = 0; i < BUCKETS; i++)
+        selection->skips[i] = !selection->skips[i];
+    return is_done ? DQ_OK : shuffle_each_bucket(values, 1, find_above, selection, err);
 }
 
 static double interpolate(const struct target *target)
 {
     long double value = from_sortable(target->found);
-    if (target->weight == 0 || target->rank + 1 < target->ties)
+    if (!needs_above(target))
         return (double)value;
     long double weight = target->weight;
     return (double)(value * (1 - weight) + from_sortable(target->above) * weight);
@@ -149,7 +204,7 @@ static dq_status finish_quantiles(const struct aggregator *aggregator, struct ar
     free(selection.histograms);
     for (size_t i = 0; rc == DQ_OK && i < out->length; i++) {
         if (owner->cells[i].count > 0)
-            result_set(out, i, &(double){interpolate(&selection.targets[i])});
+            result_set(out, i, &(double){interpolate(&selection.targets[i])}, sizeof(double));
     }
     return rc;
 }

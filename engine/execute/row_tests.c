@@ -11,7 +11,7 @@ static dq_status judge_cast(struct task *task, const struct chunk *chunk, const 
 
 const struct primitive_ops cast_ops = {.judge = judge_cast};
 
-static void verdicts_of_test(const struct vector *result, struct verdicts *out)
+void verdicts_of_test(const struct vector *result, struct verdicts *out)
 {
     const uint8_t *holds = result->booleans;
     uint8_t *failed = out->failed_space;

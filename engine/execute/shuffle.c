@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include "engine/io/files.h"
+#include "engine/io/huge_pages.h"
 
 enum {
-    STAGING_LIMIT = 1 << 20,  /* sorting this much by bucket stays in a core's cache */
+    STAGING_LIMIT = 1 << 20, /* sorting this much by bucket stays in a core's cache */
+    SLAB_LIMIT = 8 << 20,
     WORTH_THREADS = 1 << 18,  /* bytes of records; fewer are read faster than a thread starts */
     FEWEST_KEYS_TO_SPLIT = 64 /* however small the budget, splitting must come to an end */
 };
@@ -41,7 +43,7 @@ size_t spill_allowance(const struct spill *spill)
     return spill->memory / 8 / spill->workers;
 }
 
-static bool spill_claim(struct spill *spill, size_t size)
+bool spill_claim(struct spill *spill, size_t size)
 {
     if (atomic_fetch_add(&spill->held, size) + size <= spill->memory / 2)
         return true;
@@ -49,19 +51,18 @@ static bool spill_claim(struct spill *spill, size_t size)
     return false;
 }
 
-/* Moves the block's records to the scratch file. */
-static dq_status spill_block(struct spill *spill, struct block *block, struct dq_error *err)
+/* Writes the block's records to the scratch file. */
+static dq_status spill_block(struct spill *spill, struct block *block, const char *records,
+                             struct dq_error *err)
 {
     size_t size = block->starts[BUCKETS];
     pthread_mutex_lock(&spill->lock);
     dq_status rc = spill->fd < 0 ? file_open_scratch(&spill->fd, err) : DQ_OK;
     if (rc == DQ_OK)
-        rc = file_write_all(spill->fd, SCRATCH_NAME, block->data, size, err);
+        rc = file_write_all(spill->fd, SCRATCH_NAME, records, size, err);
     block->offset = spill->file_size;
     spill->file_size += (int64_t)size;
     pthread_mutex_unlock(&spill->lock);
-    free(block->data);
-    block->data = NULL;
     return rc;
 }
 
@@ -81,17 +82,18 @@ static struct block **list_blocks(const struct buffer *blocks, size_t *count)
     return (struct block **)blocks->data;
 }
 
-static void free_blocks(struct spill *spill, struct buffer *list)
+void shuffle_keep_pieces(struct shuffle *shuffle, const uint8_t *labels, uint8_t kept)
 {
-    size_t count = 0;
-    struct block **blocks = list_blocks(list, &count);
-    for (size_t i = 0; i < count; i++) {
-        if (blocks[i]->data)
-            atomic_fetch_sub(&spill->held, blocks[i]->starts[BUCKETS]);
-        free(blocks[i]->data);
-        free(blocks[i]);
+    for (struct lane *lane = shuffle->lanes; lane < shuffle->lanes + shuffle->spill->workers;
+         lane++) {
+        size_t count = 0, left = 0;
+        struct block **blocks = list_blocks(&lane->blocks, &count);
+        for (size_t i = 0; i < count; i++) {
+            if (labels[blocks[i]->piece] == kept)
+                blocks[left++] = blocks[i];
+        }
+        lane->blocks.size = left * sizeof *blocks;
     }
-    buffer_free(list);
 }
 
 void shuffle_free(struct shuffle *shuffle)
@@ -101,9 +103,11 @@ void shuffle_free(struct shuffle *shuffle)
     for (size_t i = 0; i < shuffle->spill->workers; i++) {
         buffer_free(&shuffle->lanes[i].staged);
         buffer_free(&shuffle->lanes[i].body);
-        free_blocks(shuffle->spill, &shuffle->lanes[i].blocks);
+        buffer_free(&shuffle->lanes[i].blocks);
+        arena_free(&shuffle->lanes[i].arena);
+        atomic_fetch_sub(&shuffle->spill->held, shuffle->lanes[i].held);
     }
-    free_blocks(shuffle->spill, &shuffle->blocks);
+    buffer_free(&shuffle->blocks);
     atomic_fetch_sub(&shuffle->spill->n_lanes, shuffle->spill->workers);
     free(shuffle->lanes);
     *shuffle = (struct shuffle){0};
@@ -114,31 +118,66 @@ static size_t bucket_of(uint64_t hash)
     return hash >> (64 - BUCKET_BITS);
 }
 
-/* A counting sort, which keeps the order within each bucket. */
-static void sort_by_bucket(struct bytes staged, struct block *block)
+/* Inlined, so that where the records `are_bare` no step waits for the size of the one before. */
+static inline __attribute__((always_inline)) void sort_records(struct bytes staged, bool are_bare,
+                                                               struct block *block, char *sorted)
 {
     const char *end = staged.data + staged.size;
     uint32_t sizes[BUCKETS] = {0};
     char *places[BUCKETS];
     struct record record;
     for (const char *at = staged.data, *next; at < end; at = next) {
-        next = record_read(at, &record);
+        record_read_head(at, &record);
+        next = are_bare ? at + RECORD_HEAD : record_read(at, &record);
         sizes[bucket_of(record.hash)] += (uint32_t)(next - at);
     }
     for (size_t i = 0; i < BUCKETS; i++) {
-        places[i] = block->data + block->starts[i];
+        places[i] = sorted + block->starts[i];
         block->starts[i + 1] = block->starts[i] + sizes[i];
     }
     for (const char *at = staged.data, *next; at < end; at = next) {
-        next = record_read(at, &record);
+        record_read_head(at, &record);
+        next = are_bare ? at + RECORD_HEAD : record_read(at, &record);
         char **place = &places[bucket_of(record.hash)];
         char *to = *place;
         *place += next - at;
-        if (next - at == RECORD_HEAD) /* a constant size needs no call */
-            memcpy(to, at, RECORD_HEAD);
-        else
-            memcpy(to, at, (size_t)(next - at));
+        memcpy(to, at, (size_t)(next - at));
     }
+}
+
+/* A counting sort, which keeps the order within each bucket. */
+static void sort_by_bucket(const struct lane *lane, struct block *block, char *sorted)
+{
+    if (lane->has_bodies)
+        sort_records(buffer_bytes(&lane->staged), false, block, sorted);
+    else
+        sort_records(buffer_bytes(&lane->staged), true, block, sorted);
+}
+
+/* Room for `size` bytes in the lane's slabs, which grow with it; NULL past the budget. */
+static dq_status take_room(struct spill *spill, struct lane *lane, size_t size, char **out,
+                           struct dq_error *err)
+{
+    *out = NULL;
+    if (size > lane->room) {
+        size_t usual = DQ_MIN(DQ_MIN(lane->held / 2, spill_allowance(spill)), (size_t)SLAB_LIMIT);
+        size_t slab =
+            usual < DQ_MAX(size, (size_t)HUGE_PAGE) ? size : usual / HUGE_PAGE * HUGE_PAGE;
+        slab = DQ_MAX(slab, size);
+        if (!spill_claim(spill, slab))
+            return DQ_OK;
+        lane->held += slab;
+        char *memory = slab % HUGE_PAGE ? malloc(slab) : aligned_alloc(HUGE_PAGE, slab);
+        if (!memory || !arena_adopt(&lane->arena, memory, free))
+            return dq_no_memory(err);
+        prefer_huge_pages(memory, slab);
+        lane->free_space = memory;
+        lane->room = slab;
+    }
+    *out = lane->free_space;
+    lane->free_space += size;
+    lane->room -= size;
+    return DQ_OK;
 }
 
 static dq_status add_block(struct spill *spill, struct lane *lane, size_t piece,
@@ -147,35 +186,43 @@ static dq_status add_block(struct spill *spill, struct lane *lane, size_t piece,
     size_t size = lane->staged.size;
     if (size > UINT32_MAX)
         return dq_fail(err, "the values of one batch of rows take more than 4 GB");
-    struct block *block = calloc(1, sizeof *block);
-    char *data = block ? malloc(size) : NULL;
-    struct block **entry = data ? buffer_extend(&lane->blocks, sizeof *entry) : NULL;
-    if (!entry) {
-        free(data);
-        free(block);
+    struct block *block = ARENA_NEW(&lane->arena, struct block, 1);
+    if (!block)
         return dq_no_memory(err);
-    }
-    *entry = block;
     block->piece = piece;
     block->sequence = lane->blocks.size;
-    block->data = data;
-    sort_by_bucket(buffer_bytes(&lane->staged), block);
-    lane->staged.size = 0;
-    return spill_claim(spill, size) ? DQ_OK : spill_block(spill, block, err);
+    DQ_TRY(take_room(spill, lane, size, &block->data, err));
+    char *sorted = block->data ? block->data : malloc(size);
+    if (!sorted)
+        return dq_no_memory(err);
+    sort_by_bucket(lane, block, sorted);
+    lane_discard(lane);
+    if (!block->data) {
+        dq_status rc = spill_block(spill, block, sorted, err);
+        free(sorted);
+        DQ_TRY(rc);
+    }
+    buffer_append(&lane->blocks, &block, sizeof block);
+    return buffer_status(&lane->blocks, err);
+}
+
+size_t shuffle_lane_share(const struct shuffle *shuffle)
+{
+    size_t share = shuffle->spill->memory / 16 / atomic_load(&shuffle->spill->n_lanes);
+    return DQ_MIN(share, (size_t)STAGING_LIMIT);
 }
 
 dq_status shuffle_flush(struct shuffle *shuffle, size_t worker, size_t piece, bool ends_piece,
                         struct dq_error *err)
 {
     struct lane *lane = &shuffle->lanes[worker];
-    size_t share = shuffle->spill->memory / 16 / atomic_load(&shuffle->spill->n_lanes);
+    size_t share = shuffle_lane_share(shuffle);
     DQ_TRY(buffer_status(&lane->staged, err));
     DQ_TRY(buffer_status(&lane->body, err));
-    if (lane->staged.size == 0 ||
-        (!ends_piece && lane->staged.size < DQ_MIN(share, (size_t)STAGING_LIMIT)))
+    if (lane->staged.size == 0 || (!ends_piece && lane->staged.size < share))
         return DQ_OK;
     DQ_TRY(add_block(shuffle->spill, lane, piece, err));
-    if (lane->staged.capacity > 2 * share)
+    if (lane->staged.capacity > 4 * share)
         buffer_free(&lane->staged);
     return DQ_OK;
 }
@@ -247,6 +294,7 @@ bool bucket_advance(struct bucket_reader *reader)
         else if (reader->status == DQ_OK)
             reader->status = load_slice(reader, block, size);
         reader->piece = block->piece;
+        reader->bodies_last = block->data != NULL;
         reader->end = reader->status == DQ_OK ? reader->at + size : reader->at;
         return reader->status == DQ_OK;
     }

@@ -8,7 +8,7 @@
 #include <pthread.h>
 
 #include "engine/io/parallel.h"
-#include "model/base/buffer.h"
+#include "model/base/arena.h"
 
 enum { BUCKET_BITS = 8, BUCKETS = 1 << BUCKET_BITS, RECORD_TAG_LIMIT = INT32_MAX };
 
@@ -29,6 +29,9 @@ void spill_close(struct spill *spill);
 /* The bytes that one worker may use for its tables while it reads a bucket. */
 size_t spill_allowance(const struct spill *spill);
 
+/* Takes `size` bytes of the half that holds records, if it has them. */
+bool spill_claim(struct spill *spill, size_t size);
+
 struct record {
     uint64_t hash; /* its upper bits choose the bucket */
     uint32_t tag;  /* the writer's own number, up to RECORD_TAG_LIMIT: a row, a count or a group */
@@ -44,7 +47,11 @@ struct lane {
     struct buffer staged; /* records, in the order of writing */
     struct buffer blocks; /* of struct block *: records that are sorted by bucket */
     struct buffer body;   /* for the writer to build a record's body in */
-    char apart[64];       /* keeps two workers' lanes out of one cache line */
+    struct arena arena;   /* the blocks, and the slabs that hold their records */
+    size_t held, room;    /* the bytes of all slabs, and those left in the last */
+    char *free_space;
+    bool has_bodies; /* among the staged records */
+    char apart[64];  /* keeps two workers' lanes out of one cache line */
 };
 
 struct shuffle {
@@ -73,16 +80,36 @@ static inline void lane_add(struct lane *lane, uint64_t hash, uint32_t tag, stru
         return;
     record_write_head(at, hash, size ? tag | HAS_BODY : tag);
     if (size) {
+        lane->has_bodies = true;
         memcpy(at + RECORD_HEAD, &size, sizeof size);
         memcpy(at + RECORD_HEAD + sizeof size, body.data, size);
     }
 }
 
+/* Room for `count` records without a body; NULL if memory runs out, which shows as above. */
+static inline char *lane_add_heads(struct lane *lane, size_t count)
+{
+    return buffer_extend(&lane->staged, count * RECORD_HEAD);
+}
+
+/* Forgets the records of a piece that broke off, as far as they are not flushed. */
+static inline void lane_discard(struct lane *lane)
+{
+    lane->staged.size = 0;
+    lane->has_bodies = false;
+}
+
+/* The bytes that each lane's writer may gather between two flushes. */
+size_t shuffle_lane_share(const struct shuffle *shuffle);
+
 /* Call it after each batch, and with `ends_piece` after a piece's last. */
 DQ_CHECKED dq_status shuffle_flush(struct shuffle *shuffle, size_t worker, size_t piece,
                                    bool ends_piece, struct dq_error *err);
 
-/* Ends the writing. */
+/* Between two passes: forgets the records of the pieces whose `labels[piece]` is not `kept`. */
+void shuffle_keep_pieces(struct shuffle *shuffle, const uint8_t *labels, uint8_t kept);
+
+/* Makes what was flushed so far readable. */
 DQ_CHECKED dq_status shuffle_seal(struct shuffle *shuffle, struct dq_error *err);
 
 /* Reads the records of one bucket whose hashes are from `least` to `least + span`. */
@@ -96,6 +123,7 @@ struct bucket_reader {
     size_t piece, next_block;
     struct buffer cache, passing; /* spilled records: those kept for the next scan, and the rest */
     size_t cache_at;
+    bool bodies_last; /* those of this slice, as long as the shuffle */
     bool crowded;
     dq_status status; /* why bucket_next returned false before the end */
     struct dq_error *err;
@@ -104,12 +132,17 @@ struct bucket_reader {
 bool bucket_advance(struct bucket_reader *reader);
 void bucket_rewind(struct bucket_reader *reader);
 
+static inline void record_read_head(const char *at, struct record *out)
+{
+    memcpy(&out->hash, at, sizeof out->hash);
+    memcpy(&out->tag, at + sizeof out->hash, sizeof out->tag);
+}
+
 /* Reads one stored record and returns where the next starts. */
 static inline const char *record_read(const char *at, struct record *out)
 {
     uint32_t size = 0;
-    memcpy(&out->hash, at, sizeof out->hash);
-    memcpy(&out->tag, at + sizeof out->hash, sizeof out->tag);
+    record_read_head(at, out);
     at += RECORD_HEAD;
     if (__builtin_expect(out->tag & HAS_BODY, 0)) {
         out->tag &= ~HAS_BODY;
@@ -122,6 +155,11 @@ static inline const char *record_read(const char *at, struct record *out)
     return at;
 }
 
+static inline bool bucket_covers(const struct bucket_reader *reader, const struct record *record)
+{
+    return record->hash - reader->least <= reader->span;
+}
+
 /* The record's body is valid until the next call. */
 static inline bool bucket_next(struct bucket_reader *reader, struct record *out)
 {
@@ -129,8 +167,18 @@ static inline bool bucket_next(struct bucket_reader *reader, struct record *out)
         if (reader->at == reader->end && !bucket_advance(reader))
             return false;
         reader->at = record_read(reader->at, out);
-    } while (out->hash - reader->least > reader->span);
+    } while (!bucket_covers(reader, out));
     out->piece = reader->piece;
+    return true;
+}
+
+/* The next stored records, whatever their hashes, for a loop that keeps its place in a register. */
+static inline bool bucket_next_slice(struct bucket_reader *reader, struct bytes *out)
+{
+    if (!bucket_advance(reader))
+        return false;
+    *out = (struct bytes){reader->at, (size_t)(reader->end - reader->at)};
+    reader->at = reader->end;
     return true;
 }
 

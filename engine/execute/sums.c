@@ -21,7 +21,7 @@ static dq_status finish_counts(const struct aggregator *aggregator, struct arena
 {
     (void)arena, (void)err;
     for (size_t i = 0; i < out->length; i++)
-        result_set(out, i, &aggregator->owner->cells[i].count);
+        result_set(out, i, &aggregator->owner->cells[i].count, sizeof(int64_t));
     return DQ_OK;
 }
 
@@ -62,8 +62,10 @@ static dq_status finish_exact(const struct aggregator *aggregator, struct arena 
         if (narrow ? ticks != sum
                    : out->type->id == TYPE_DECIMAL && (sum >= limit || sum <= -limit))
             return sum_overflows(err);
-        if (cell->count > 0)
-            result_set(out, i, narrow ? (const void *)&ticks : &sum);
+        if (cell->count > 0 && narrow)
+            result_set(out, i, &ticks, sizeof ticks);
+        else if (cell->count > 0)
+            result_set(out, i, &sum, sizeof sum);
     }
     return DQ_OK;
 }
@@ -82,8 +84,15 @@ static inline void add_compensated(struct cell *cell, double value)
 static dq_status add_reals(struct aggregator *aggregator, const struct addition *addition,
                            struct dq_error *err)
 {
-    for (size_t i = 0; i < addition->count; i++)
-        add_compensated(&addition->cells[addition->groups[i]], addition->values->reals[i]);
+    const double *values = addition->values->reals;
+    for (size_t i = 0; aggregator->grouped && i < addition->count; i++)
+        add_compensated(&addition->cells[addition->groups[i]], values[i]);
+    if (!aggregator->grouped) {
+        struct cell cell = *addition->cells; /* in registers */
+        for (size_t i = 0; i < addition->count; i++)
+            add_compensated(&cell, values[i]);
+        *addition->cells = cell;
+    }
     return add_counts(aggregator, addition, err);
 }
 
@@ -106,7 +115,8 @@ static dq_status finish_reals(const struct aggregator *aggregator, struct arena 
         long double sum = cell->real.sum;
         sum += isfinite(cell->real.sum) ? cell->real.lost : 0;
         if (cell->count > 0)
-            result_set(out, i, &(double){(double)(averages ? sum / cell->count : sum)});
+            result_set(out, i, &(double){(double)(averages ? sum / cell->count : sum)},
+                       sizeof(double));
     }
     return DQ_OK;
 }
@@ -161,7 +171,7 @@ static dq_status finish_moments(const struct aggregator *aggregator, struct aren
         long double spread =
             cell->moments.squares - cell->moments.sum * cell->moments.sum / cell->count;
         long double variance = (spread < 0 ? 0 : spread) / (cell->count - 1);
-        result_set(out, i, &(double){(double)(root ? sqrtl(variance) : variance)});
+        result_set(out, i, &(double){(double)(root ? sqrtl(variance) : variance)}, sizeof(double));
     }
     return DQ_OK;
 }
@@ -236,7 +246,8 @@ static dq_status finish_extremes(const struct aggregator *aggregator, struct are
     (void)arena, (void)err;
     for (size_t i = 0; i < out->length; i++) {
         if (aggregator->owner->cells[i].count > 0)
-            result_set(out, i, &aggregator->owner->cells[i].extreme);
+            result_set(out, i, &aggregator->owner->cells[i].extreme,
+                       storage_size(aggregator->storage));
     }
     return DQ_OK;
 }

@@ -79,7 +79,8 @@ static dq_status start_primitive(struct task *task, bool *used, struct dq_error 
     struct aggregation_request request = {.first = test_needs_frame ? task->rule->test : NULL,
                                           .second = task->rule->observed,
                                           .spill = &setting->spill,
-                                          .parts = setting->source ? setting->source->n_pieces : 1};
+                                          .pieces =
+                                              setting->source ? setting->source->n_pieces : 1};
     if (request.first || request.second)
         DQ_TRY(aggregation_new(&request, &task->frame, err));
     if (task->ops->start)
@@ -91,7 +92,7 @@ dq_status task_start(struct task *task, const struct rule *rule, struct task_set
                      bool is_share, struct dq_error *err)
 {
     const struct primitive_ops *ops = choose_ops(rule);
-    *task = (struct task){.rule = rule, .setting = setting};
+    *task = (struct task){.rule = rule, .setting = setting, .way = WAY_STORE};
     if (ops && !setting->plan->reads_rows)
         task->skipped = "no rows are read at depth 'schema'";
     else if (ops && is_share)
@@ -113,8 +114,10 @@ void task_free(struct task *task)
         task->ops->release(task);
     aggregation_free(task->frame);
     shuffle_free(&task->records);
-    free((void *)task->failing.words);
-    free((void *)task->untested.words);
+    key_order_free(&task->order);
+    piece_marks_free(&task->repeats);
+    marks_free(&task->failing);
+    marks_free(&task->untested);
     free(task->refusal);
     json_decref(task->observed);
     json_decref(task->lookup);
@@ -170,38 +173,38 @@ dq_status task_rows(const struct task *task, const struct chunk *chunk, const ui
     return task->rule->filter ? chunk_where(chunk, task->rule->filter, *out, out, err) : DQ_OK;
 }
 
-dq_status marks_init(struct marks *marks, const struct task_setting *setting, struct dq_error *err)
+dq_status task_leave_way(struct task *task, const struct chunk *chunk)
 {
-    size_t rows = (size_t)setting->piece_starts[setting->source->n_pieces];
-    marks->words = calloc(rows / 64 + 1, sizeof *marks->words);
-    return marks->words ? DQ_OK : dq_no_memory(err);
+    enum way way = task->piece_ways[chunk->piece];
+    atomic_compare_exchange_strong(&task->way, &way, way + 1);
+    task->piece_ways[chunk->piece] = WAY_UNSURVEYED;
+    return DQ_OK;
 }
 
-/* Spreads the chunk's bits over `space` and returns it; NULL if none is set. */
-static uint8_t *read_marks(const struct marks *marks, const struct chunk *chunk, uint8_t *space)
+/* A way that is ruled out by a piece's first rows, as most are, costs no second reading. */
+dq_status task_survey(struct task *task, const struct chunk *chunk, struct dq_error *err)
 {
-    size_t first = (size_t)chunk->row_number, end = first + chunk->batch.rows;
-    uint8_t *mask = NULL;
-    for (size_t word = first / 64; marks->words && word * 64 < end; word++) {
-        uint64_t bits = atomic_load_explicit(&marks->words[word], memory_order_relaxed);
-        for (; bits; bits &= bits - 1) {
-            size_t row = word * 64 + (size_t)__builtin_ctzll(bits);
-            if (row < first || row >= end)
-                continue;
-            if (!mask)
-                mask = memset(space, 0, chunk->batch.rows);
-            mask[row - first] = 1;
-        }
-    }
-    return mask;
+    const uint8_t *rows = NULL;
+    if (task->records.lanes && chunk->first_row > RECORD_TAG_LIMIT - BATCH_ROWS)
+        return dq_fail(err, "one piece of the source has more than 2 billion rows");
+    DQ_TRY(task_rows(task, chunk, &rows, err));
+    if (!task->piece_ways || chunk->first_row > 0)
+        return task_awaits_piece(task, chunk->piece) ? DQ_OK
+                                                     : task->ops->survey(task, chunk, rows, err);
+    lane_discard(&task->records.lanes[chunk->worker]);
+    do {
+        task->piece_ways[chunk->piece] = task->way;
+        DQ_TRY(task->ops->survey(task, chunk, rows, err));
+    } while (task->piece_ways[chunk->piece] == WAY_UNSURVEYED);
+    return DQ_OK;
 }
 
 dq_status judge_by_marks(struct task *task, const struct chunk *chunk, const uint8_t *rows,
                          struct verdicts *out, struct dq_error *err)
 {
     (void)rows, (void)err;
-    out->failed = read_marks(&task->failing, chunk, out->failed_space);
-    uint8_t *tested = read_marks(&task->untested, chunk, out->tested_space);
+    out->failed = marks_read(&task->failing, chunk, out->failed_space);
+    uint8_t *tested = marks_read(&task->untested, chunk, out->tested_space);
     for (size_t i = 0; tested && i < chunk->batch.rows; i++)
         tested[i] ^= 1;
     out->tested = tested;

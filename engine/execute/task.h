@@ -3,6 +3,8 @@
 
 #include "engine/execute/aggregation.h"
 #include "engine/execute/execute.h"
+#include "engine/execute/key_order.h"
+#include "engine/execute/marks.h"
 
 /* What all tasks of one execution share. */
 struct task_setting {
@@ -13,11 +15,23 @@ struct task_setting {
     struct spill spill;    /* it has the number of workers and the progress too */
     int64_t *piece_starts; /* the rows before each piece, and then all; NULL until counted */
     struct earlier_reader earlier;
+    size_t folded_aggregates; /* of all group rules that set out on WAY_FOLD */
 };
 
-/* A bit for each row of the source, which any worker may set. */
-struct marks {
-    _Atomic uint64_t *words;
+static inline int64_t source_rows(const struct task_setting *setting)
+{
+    return setting->piece_starts[setting->source->n_pieces];
+}
+
+#define source_changed(err) dq_fail(err, "the source changed while it was read")
+
+/* How a rule on a key meets its rows, the cheapest first. When the data rules one out, the task
+ * goes on to the next, and the pieces that it has surveyed so far are surveyed again. */
+enum way {
+    WAY_UNSURVEYED, /* of a piece; and of a task that needs no survey after all */
+    WAY_FOLD,       /* there are few keys */
+    WAY_ORDER,      /* the keys rise from row to row */
+    WAY_STORE,
 };
 
 struct task {
@@ -36,7 +50,11 @@ struct task {
     const struct vector *frame_values; /* once they are finished */
     const struct vector *broadcast;    /* the test's, repeated for every row of a batch */
 
+    _Atomic enum way way;
+    uint8_t *piece_ways; /* how each piece was surveyed; NULL if the task keeps to its way */
+    struct key_order order;
     struct shuffle records;
+    struct piece_marks repeats; /* rows that were not stored, having the key of the row before */
     struct marks failing, untested;
     void *state; /* the primitive's own */
     int64_t failed, tested;
@@ -62,6 +80,8 @@ struct primitive_ops {
     const char *needs_all_rows; /* why shares of a partition cannot judge it; NULL if they can */
     /* Also sets `used[i]` for the columns that it reads and the rule does not list. */
     dq_status (*start)(struct task *task, bool *used, struct dq_error *err);
+    /* Before any pass, and only where rows are read. */
+    dq_status (*prepare)(struct task *task, struct dq_error *err);
     /* The first pass, on any worker; it sees each piece's empty last chunk too. */
     dq_status (*survey)(struct task *task, const struct chunk *chunk, const uint8_t *rows,
                         struct dq_error *err);
@@ -72,7 +92,7 @@ struct primitive_ops {
     void (*release)(struct task *task);
 };
 
-extern const struct primitive_ops cast_ops, row_ops, frame_row_ops, frame_ops; /* rows.c */
+extern const struct primitive_ops cast_ops, row_ops, frame_row_ops, frame_ops; /* row_tests.c */
 extern const struct primitive_ops unique_ops, foreign_key_ops, new_key_ops;
 extern const struct primitive_ops group_ops, order_ops, sql_ops;
 
@@ -110,14 +130,21 @@ DQ_CHECKED dq_status task_rows(const struct task *task, const struct chunk *chun
 DQ_CHECKED dq_status task_conclude(struct task *task, struct run *run, struct rule_result *result,
                                    struct dq_error *err);
 
-DQ_CHECKED dq_status marks_init(struct marks *marks, const struct task_setting *setting,
-                                struct dq_error *err);
+/* For a `survey` hook that has stored nothing of the chunk: it rules its piece's way out. DQ_OK. */
+dq_status task_leave_way(struct task *task, const struct chunk *chunk);
 
-static inline void marks_set(const struct marks *marks, int64_t row_number)
+/* Whether a task that may change its way has yet to survey the piece on the one that it is on. */
+static inline bool task_awaits_piece(const struct task *task, size_t piece)
 {
-    atomic_fetch_or_explicit(&marks->words[row_number / 64], UINT64_C(1) << row_number % 64,
-                             memory_order_relaxed);
+    return task->piece_ways && task->piece_ways[piece] != task->way;
 }
+
+/* Calls the `survey` hook, unless the chunk's piece will be surveyed again. */
+DQ_CHECKED dq_status task_survey(struct task *task, const struct chunk *chunk,
+                                 struct dq_error *err);
+
+/* From the Boolean result of a test. They borrow its mask. */
+void verdicts_of_test(const struct vector *result, struct verdicts *out);
 
 /* The number of the row that a record was written for. */
 static inline int64_t record_row(const struct task *task, const struct record *record)
