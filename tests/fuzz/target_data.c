@@ -5,6 +5,7 @@
 
 #include "engine/batch/scan.h"
 #include "engine/dialects/dialects.h"
+#include "engine/formats/parquet/parquet.h"
 #include "engine/rules/hints.h"
 #include "engine/sources/file_set.h"
 #include "engine/sources/location.h"
@@ -27,12 +28,10 @@ static dq_status read_batch(void *context, size_t worker, size_t piece, const st
     return *rows > ROWS_READ ? dq_fail(err, "enough rows") : DQ_OK;
 }
 
-static bool read_whole(const struct source_request *request)
+/* Closes the source. */
+static bool read_rows(struct source *source)
 {
     struct dq_error err = {0};
-    struct source *source = NULL;
-    if (!fuzz_accepted(source_open(request, &source, &err), &err))
-        return false;
     bool *wanted = ARENA_RAW(&source->arena, bool, source->n_columns);
     memset(wanted, true, source->n_columns);
     size_t rows = 0;
@@ -42,6 +41,13 @@ static bool read_whole(const struct source_request *request)
                  "a source yields as many rows as it declares");
     source_close(source);
     return accepted;
+}
+
+static bool read_whole(const struct source_request *request)
+{
+    struct dq_error err = {0};
+    struct source *source = NULL;
+    return fuzz_accepted(source_open(request, &source, &err), &err) && read_rows(source);
 }
 
 static const char *header_note(const struct source *source)
@@ -112,8 +118,18 @@ static bool fuzz_data(const char *name, struct fuzz_input input, bool takes_hint
     return accepted;
 }
 
+/* Also with every dictionary outsized. */
 bool fuzz_parquet(struct fuzz_input input)
 {
+    struct dq_error err = {0};
+    struct blob blob;
+    struct source *source = NULL;
+    fuzz_require(blob_of_file(fuzz_write("input.parquet", input.bytes), &blob, &err) == DQ_OK,
+                 err.message);
+    if (fuzz_accepted(parquet_open_in_micros(&blob, &source, &err), &err)) {
+        parquet_limit_dictionaries(source, 0);
+        read_rows(source);
+    }
     return fuzz_data("input.parquet", input, false);
 }
 

@@ -12,6 +12,15 @@ void chunk_reader_start(struct chunk_reader *reader, const struct column_chunk *
     dictionary_drop(&reader->dictionary);
 }
 
+struct chunk_reader chunk_reader_borrow(const struct chunk_reader *reader)
+{
+    struct chunk_reader copy = *reader;
+    copy.dictionary = (struct dictionary_hold){.vector = reader->dictionary.vector,
+                                               .outsized = reader->dictionary.outsized};
+    copy.page = copy.transcoded = copy.repetition_levels = (struct buffer){0};
+    return copy;
+}
+
 static dq_status load_dictionary(struct chunk_reader *reader, struct page_input *input,
                                  const struct page_header *header, struct dq_error *err)
 {

@@ -32,6 +32,10 @@ struct chunk_reader {
 /* Moves to the start of `chunk`, and keeps the buffers. */
 void chunk_reader_start(struct chunk_reader *reader, const struct column_chunk *chunk);
 
+/* A reader that goes on from the same place, with buffers of its own. It is good for as long as
+ * `reader` stays where it is. */
+struct chunk_reader chunk_reader_borrow(const struct chunk_reader *reader);
+
 /* Loads the next page that has entries. First it passes over whole pages, by their headers alone,
  * as long as they fit within `*skip` entries, and takes those off. */
 DQ_CHECKED dq_status chunk_reader_next_page(struct chunk_reader *reader, struct page_input *input,

@@ -7,6 +7,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include "engine/io/huge_pages.h"
+
 struct inflation {
     struct decompressor *decompressor;
     struct bytes stored;
@@ -106,6 +108,11 @@ static const struct {
     [CODEC_ZSTD] = {"zstd", run_zstd, 1 << 16},       [CODEC_LZ4_RAW] = {"LZ4", run_lz4_raw, 256},
 };
 
+const char *codec_name(enum codec codec)
+{
+    return codecs[codec].name;
+}
+
 dq_status decompress(struct decompressor *decompressor, enum codec codec, struct bytes stored,
                      size_t size, struct buffer *out, struct dq_error *err)
 {
@@ -116,11 +123,12 @@ dq_status decompress(struct decompressor *decompressor, enum codec codec, struct
     dq_status rc = DQ_INVALID;
     if (size <= stored.size * codecs[codec].best_ratio) {
         char *plain = buffer_reserve(out, size + PAGE_PADDING) ? buffer_extend(out, size) : NULL;
+        prefer_huge_pages(plain, size);
         rc = plain ? codecs[codec].run((struct inflation){decompressor, stored, plain, size})
                    : DQ_NO_MEMORY;
     }
     if (rc == DQ_INVALID)
-        return dq_fail(err, "the page's %s data is damaged", codecs[codec].name);
+        return page_is_damaged(codec, err);
     return rc == DQ_OK ? DQ_OK : dq_no_memory(err);
 }
 

@@ -19,3 +19,7 @@ DQ_CHECKED dq_status decompress(struct decompressor *decompressor, enum codec co
                                 struct dq_error *err);
 
 void decompressor_free(struct decompressor *decompressor);
+
+const char *codec_name(enum codec codec);
+
+#define page_is_damaged(codec, err) dq_fail(err, "the page's %s data is damaged", codec_name(codec))

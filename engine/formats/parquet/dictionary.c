@@ -4,6 +4,7 @@
 
 #include "engine/formats/parquet/codings.h"
 #include "engine/formats/parquet/read_ahead.h"
+#include "engine/io/huge_pages.h"
 
 enum { WORTH_SHARING = 2 << 20 }; /* bytes of a page; most writers stop at half of that */
 
@@ -15,6 +16,7 @@ struct shared_dictionary {
     pthread_mutex_t loading;
     bool is_loaded;
     struct dictionary dictionary;
+    struct outsized *outsized; /* in its place */
 };
 
 static dq_status load(struct dictionary *dictionary, struct page_input *input,
@@ -32,6 +34,7 @@ static dq_status load(struct dictionary *dictionary, struct page_input *input,
     void *values = buffer_extend(&dictionary->values, count * storage_size(storage));
     if (!values)
         return dq_no_memory(err);
+    prefer_huge_pages(values, dictionary->values.size);
     dictionary->vector = (struct vector){.type = leaf->type, .length = count, .values = values};
     return plain_take(leaf, &plain, count, values, err);
 }
@@ -70,6 +73,7 @@ static void leave_users(struct shared_dictionary *shared)
     if (--shared->users == 0) {
         *link = shared->next;
         free_buffers(&shared->dictionary);
+        outsized_close(shared->outsized);
         free(shared);
     }
     pthread_mutex_unlock(&shelf->lock);
@@ -80,7 +84,8 @@ dq_status dictionary_take(struct dictionary_hold *hold, struct page_input *input
                           const struct page_header *header, struct dq_error *err)
 {
     dictionary_drop(hold);
-    if (header->plain_size < WORTH_SHARING) {
+    bool is_outsized = header->plain_size > input->shelf->held_limit;
+    if (header->plain_size < WORTH_SHARING && !is_outsized) {
         DQ_TRY(load(&hold->own, input, leaf, chunk->codec, header, err));
         hold->vector = &hold->own.vector;
         return DQ_OK;
@@ -89,15 +94,15 @@ dq_status dictionary_take(struct dictionary_hold *hold, struct page_input *input
     if (!shared)
         return dq_no_memory(err);
     pthread_mutex_lock(&shared->loading);
-    dq_status rc = shared->is_loaded
-                       ? DQ_OK
+    dq_status rc = shared->is_loaded ? DQ_OK
+                   : is_outsized
+                       ? outsized_open(input, leaf, chunk->codec, header, &shared->outsized, err)
                        : load(&shared->dictionary, input, leaf, chunk->codec, header, err);
     shared->is_loaded = rc == DQ_OK;
     pthread_mutex_unlock(&shared->loading);
-    /* No other page is likely to need as much room. */
-    buffer_free(&input->stored);
-    buffer_free(&input->passing);
-    hold->vector = rc == DQ_OK ? &shared->dictionary.vector : NULL;
+    page_input_shrink(input);
+    hold->vector = rc == DQ_OK && !is_outsized ? &shared->dictionary.vector : NULL;
+    hold->outsized = rc == DQ_OK ? shared->outsized : NULL;
     return rc;
 }
 
@@ -107,6 +112,7 @@ void dictionary_drop(struct dictionary_hold *hold)
         leave_users(hold->shared);
     hold->shared = NULL;
     hold->vector = NULL;
+    hold->outsized = NULL;
 }
 
 void dictionary_free(struct dictionary_hold *hold)

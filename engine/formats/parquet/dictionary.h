@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "engine/formats/parquet/page.h"
+#include "engine/formats/parquet/outsized.h"
 
 /* Zeroed, it is empty. */
 struct dictionary {
@@ -15,11 +15,13 @@ struct dictionary {
 struct dictionary_shelf {
     pthread_mutex_t lock;
     struct shared_dictionary *first;
+    size_t held_limit; /* bytes of a page; one that has more is outsized */
 };
 
 /* One reader's dictionary. Zeroed, it has none. */
 struct dictionary_hold {
-    const struct vector *vector; /* NULL if it has none */
+    const struct vector *vector; /* NULL if it has none, or if it is outsized */
+    struct outsized *outsized;
     struct dictionary own;
     struct shared_dictionary *shared;
 };

@@ -2,6 +2,8 @@
 
 #include "engine/formats/parquet/codings.h"
 
+enum { NEAR_ENTRIES = 1 << 16 }; /* the texts of more are seldom in the cache when a rule asks */
+
 /* The part of a batch that comes from one page. */
 struct stretch {
     size_t length, present; /* values, and those of them that are not null */
@@ -48,17 +50,34 @@ static void look_up(const char *restrict dictionary, size_t size, const uint32_t
 static dq_status read_codes(struct leaf_reader *reader, struct stretch stretch, size_t size,
                             void *out, struct dq_error *err)
 {
-    struct chunk_reader *pages = &reader->pages;
+    const struct dictionary_hold *dictionary = &reader->pages.dictionary;
     uint32_t *codes = buffer_extend(&reader->codes, stretch.length * sizeof *codes);
     if (!codes)
         return dq_no_memory(err);
-    const struct vector *dictionary = pages->dictionary.vector;
-    if (!dictionary || dictionary->length == 0)
+    size_t entries = dictionary->outsized ? outsized_entries(dictionary->outsized)
+                     : dictionary->vector ? dictionary->vector->length
+                                          : 0;
+    if (entries == 0)
         return dq_fail(err, "the page refers to a dictionary that is missing");
-    if (!runs_read(&pages->runs, stretch.present, (uint32_t)dictionary->length - 1, codes))
+    if (!runs_read(&reader->pages.runs, stretch.present, (uint32_t)entries - 1, codes))
         return dq_fail(err, "the page's dictionary codes are damaged");
+    if (reader->scouts_for)
+        excerpt_want(reader->scouts_for, codes, stretch.present);
+    if (reader->needs_no_values) {
+        memset(out, 0, stretch.length * size);
+        return DQ_OK;
+    }
+    if (dictionary->outsized && !excerpt_recode(&reader->excerpt, codes, stretch.present))
+        return dq_fail(err, "the file changed while it was read");
     spread(codes, sizeof *codes, stretch);
-    look_up(dictionary->values, size, codes, stretch.length, out);
+    look_up(dictionary->outsized ? reader->excerpt.values.data : dictionary->vector->values, size,
+            codes, stretch.length, out);
+    bool is_far = entries > NEAR_ENTRIES && type_storage(reader->pages.leaf->type) == STORAGE_BYTES;
+    for (const struct bytes *text = out; is_far && text < (struct bytes *)out + stretch.length;
+         text++) {
+        __builtin_prefetch(text->data);
+        __builtin_prefetch(text->data + text->size);
+    }
     return DQ_OK;
 }
 
@@ -199,6 +218,8 @@ static void start_batch(struct leaf_reader *reader)
 /* Results kept for a long list of entries that seldom repeat cost more than they save. */
 static bool dictionary_saves_work(const struct chunk_reader *pages)
 {
+    if (!pages->dictionary.vector)
+        return false;
     size_t length = pages->dictionary.vector->length;
     return length <= BATCH_ROWS || (int64_t)length <= pages->chunk->entries / 4;
 }
@@ -219,12 +240,69 @@ static void finish_batch(struct leaf_reader *reader)
     }
 }
 
+/* Reads `rows` rows, but not the dictionary's values for them. Resets `scratch`. */
+static dq_status pass_rows(struct leaf_reader *reader, struct page_input *input,
+                           struct arena *scratch, size_t rows, struct dq_error *err)
+{
+    enum { STEP = 1024 };
+    dq_status rc = DQ_OK;
+    reader->needs_no_values = true;
+    for (; rc == DQ_OK && rows > 0; rows -= DQ_MIN(rows, STEP)) {
+        arena_reset(scratch);
+        rc = leaf_reader_read(reader, input, scratch, DQ_MIN(rows, STEP), err);
+    }
+    reader->needs_no_values = false;
+    return rc;
+}
+
+/* A scout goes ahead of the reader, from its place and with its dictionary, to see which entries
+ * the next rows use. */
+static dq_status renew_excerpt(struct leaf_reader *reader, struct page_input *input, size_t least,
+                               struct dq_error *err)
+{
+    struct outsized *outsized = reader->pages.dictionary.outsized;
+    size_t most = outsized_entries_in(outsized, input->shelf->held_limit / 2);
+    size_t rows = DQ_MAX(DQ_MIN(reader->rows_wanted, most), least);
+    struct arena scratch = {0};
+    struct leaf_reader scout = {.pages = chunk_reader_borrow(&reader->pages),
+                                .keeps_levels = reader->keeps_levels,
+                                .scouts_for = &reader->excerpt};
+    DQ_TRY(excerpt_restart(&reader->excerpt, outsized, err));
+    dq_status rc = pass_rows(&scout, input, &scratch, rows, err);
+    if (rc != DQ_OK)
+        reader->pages.page_start = scout.pages.page_start;
+    bool is_last = scout.pages.entries == 0 && scout.pages.entries_ahead == 0;
+    leaf_reader_free(&scout);
+    arena_free(&scratch);
+    DQ_TRY(rc);
+    reader->rows_excerpted = rows;
+    rc = excerpt_fetch(&reader->excerpt, outsized, input, is_last, err);
+    if (rc != DQ_OK)
+        reader->pages.page_start = reader->pages.chunk->start;
+    return rc;
+}
+
+void leaf_reader_start(struct leaf_reader *reader, const struct column_chunk *chunk)
+{
+    chunk_reader_start(&reader->pages, chunk);
+    reader->rows_excerpted = 0;
+    /* An address also tells it from the dictionaries of a folder's other files. */
+    reader->dictionary_id = (uintptr_t)chunk;
+}
+
 dq_status leaf_reader_read(struct leaf_reader *reader, struct page_input *input,
                            struct arena *scratch, size_t rows, struct dq_error *err)
 {
     struct chunk_reader *pages = &reader->pages;
     bool in_list = pages->leaf->levels.repetition > 0;
     start_batch(reader);
+    if (rows > 0 && pages->entries == 0)
+        DQ_TRY(turn_page(reader, input, scratch, err));
+    if (pages->dictionary.outsized && !reader->needs_no_values) {
+        if (reader->rows_excerpted < rows)
+            DQ_TRY(renew_excerpt(reader, input, rows, err));
+        reader->rows_excerpted -= rows;
+    }
     /* A list may go on in the next page. */
     while (rows > 0 || (in_list && pages->entries == 0 && pages->entries_ahead > 0)) {
         if (pages->entries == 0)
@@ -240,18 +318,14 @@ dq_status leaf_reader_read(struct leaf_reader *reader, struct page_input *input,
 dq_status leaf_reader_skip(struct leaf_reader *reader, struct page_input *input,
                            struct arena *scratch, size_t rows, struct dq_error *err)
 {
-    enum { STEP = 512 };
     struct chunk_reader *pages = &reader->pages;
+    reader->rows_excerpted -= DQ_MIN(reader->rows_excerpted, rows);
     /* Within a list, a page's header does not tell its rows. */
     if (pages->leaf->levels.repetition == 0 && rows >= pages->entries) {
         rows -= pages->entries;
         DQ_TRY(chunk_reader_next_page(pages, input, &rows, err));
     }
-    for (; rows > 0; rows -= DQ_MIN(rows, STEP)) {
-        arena_reset(scratch);
-        DQ_TRY(leaf_reader_read(reader, input, scratch, DQ_MIN(rows, STEP), err));
-    }
-    return DQ_OK;
+    return pass_rows(reader, input, scratch, rows, err);
 }
 
 void leaf_reader_free(struct leaf_reader *reader)
@@ -262,4 +336,5 @@ void leaf_reader_free(struct leaf_reader *reader)
     buffer_free(&reader->values);
     buffer_free(&reader->valid);
     buffer_free(&reader->codes);
+    excerpt_free(&reader->excerpt);
 }

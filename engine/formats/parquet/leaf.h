@@ -7,6 +7,13 @@ struct leaf_reader {
     struct chunk_reader pages;
     uint64_t dictionary_id;
 
+    /* For an outsized dictionary. */
+    size_t rows_wanted;    /* set by its user: how many it will go on to read */
+    size_t rows_excerpted; /* the next so many have their entries in `excerpt` */
+    struct excerpt excerpt;
+    bool needs_no_values;       /* of codes; they are then zero */
+    struct excerpt *scouts_for; /* optional, with that: where to want their entries */
+
     /* The last batch. */
     struct vector vector;
     size_t entries;
@@ -16,6 +23,9 @@ struct leaf_reader {
     bool has_nulls, is_all_codes;
     size_t first_in_page; /* the values from here on came from the current page */
 };
+
+/* Moves to the start of `chunk`. */
+void leaf_reader_start(struct leaf_reader *reader, const struct column_chunk *chunk);
 
 /* Reads the next `rows` rows. The batch lasts until the next call or until `scratch` is reset. */
 DQ_CHECKED dq_status leaf_reader_read(struct leaf_reader *reader, struct page_input *input,

@@ -7,11 +7,16 @@
 /* A header is some dozens of bytes, unless it has the statistics of long values. */
 enum { USUAL_HEADER = 256, HEADER_LIMIT = 16 << 20 };
 
+void page_input_shrink(struct page_input *input)
+{
+    buffer_free(&input->stored);
+    buffer_free(&input->passing);
+}
+
 void page_input_free(struct page_input *input)
 {
     blob_reader_close(&input->reader);
-    buffer_free(&input->stored);
-    buffer_free(&input->passing);
+    page_input_shrink(input);
     decompressor_free(&input->decompressor);
 }
 
@@ -84,12 +89,18 @@ dq_status page_read_header(struct page_input *input, int64_t start, struct page_
     return dq_fail(err, "the page's header is damaged");
 }
 
+dq_status page_check_size(const struct page_header *header, struct dq_error *err)
+{
+    if (DQ_MAX(header->plain_size, header->stored_size) > PAGE_LIMIT)
+        return dq_fail(err, "the page is larger than the limit of %d GiB", PAGE_LIMIT >> 30);
+    return DQ_OK;
+}
+
 dq_status page_read_body(struct page_input *input, const struct page_header *header,
                          enum codec codec, struct buffer *out, struct dq_error *err)
 {
     static const char padding[PAGE_PADDING];
-    if (DQ_MAX(header->plain_size, header->stored_size) > PAGE_LIMIT)
-        return dq_fail(err, "the page is larger than the limit of %d GiB", PAGE_LIMIT >> 30);
+    DQ_TRY(page_check_size(header, err));
     codec = header->is_compressed ? codec : CODEC_NONE;
     bool is_plain = codec == CODEC_NONE && header->stored_size == header->plain_size;
     struct buffer *first = is_plain ? out : &input->stored;
@@ -97,7 +108,7 @@ dq_status page_read_body(struct page_input *input, const struct page_header *hea
     struct bytes stored = buffer_bytes(first);
     if (header->has_checksum &&
         crc32_z(0, (const Bytef *)stored.data, stored.size) != header->checksum)
-        return dq_fail(err, "the page does not match its checksum");
+        return dq_fail(err, WRONG_CHECKSUM);
     if (!is_plain) {
         size_t levels = header->repetition_size + header->definition_size; /* never compressed */
         out->size = 0;

@@ -15,6 +15,8 @@ struct page_input {
     struct decompressor decompressor;
 };
 
+/* Gives up its buffers, after a page that needed more room than others are likely to. */
+void page_input_shrink(struct page_input *input);
 void page_input_free(struct page_input *input);
 
 struct page_header {
@@ -31,6 +33,10 @@ struct page_header {
 
 DQ_CHECKED dq_status page_read_header(struct page_input *input, int64_t start,
                                       struct page_header *out, struct dq_error *err);
+
+DQ_CHECKED dq_status page_check_size(const struct page_header *header, struct dq_error *err);
+
+#define WRONG_CHECKSUM "the page does not match its checksum"
 
 /* Replaces the contents of `out` with the page, checked and decompressed, and pads it. */
 DQ_CHECKED dq_status page_read_body(struct page_input *input, const struct page_header *header,

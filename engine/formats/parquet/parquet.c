@@ -17,6 +17,7 @@ enum {
 
 enum {
     PAGE_BUDGET = 64 << 20, /* for the pages that one cursor holds */
+    HELD_DICTIONARY = 32 << 20,
     USUAL_PAGE = 1 << 20,
     SMALL_CHUNK = 32 << 10, /* not worth spilling */
     SPILL_BATCHES = 128,    /* decoded ahead at a time */
@@ -156,12 +157,9 @@ static void start_group(struct parquet_cursor *cursor, const struct row_group *g
 {
     for (size_t i = 0; i < cursor->input.file->schema.n_leaves; i++) {
         struct leaf_reader *reader = &cursor->readers[i];
-        const struct column_chunk *chunk = &group->chunks[i];
         cursor->leaves[i].use =
             is_read(reader->pages.leaf, cursor->wanted) ? LEAF_SPILLED : LEAF_UNUSED;
-        chunk_reader_start(&reader->pages, chunk);
-        /* An address also tells it from the dictionaries of a folder's other files. */
-        reader->dictionary_id = (uintptr_t)chunk;
+        leaf_reader_start(reader, &group->chunks[i]);
     }
     choose_streamed_leaves(cursor, group);
 }
@@ -199,6 +197,8 @@ static dq_status read_leaf(struct parquet_cursor *cursor, struct leaf_reader *re
                            struct dq_error *err)
 {
     size_t rows = rows_at(cursor, start);
+    bool spills = reader == &cursor->spill_reader;
+    reader->rows_wanted = (size_t)((spills ? cursor->spilled_until : cursor->rest.end) - start);
     DQ_TRY(leaf_reader_read(reader, &cursor->input, &cursor->scratch, rows, err));
     if (start + (int64_t)rows == cursor->rest.group->rows && reader->pages.entries > 0)
         return dq_fail(err, "the pages have more rows than the footer says");
@@ -210,7 +210,7 @@ static dq_status leaf_spill_leaf(struct parquet_cursor *cursor, size_t leaf, str
     struct leaf_reader *reader = &cursor->spill_reader;
     int64_t row = cursor->rest.start;
     reader->pages.leaf = cursor->readers[leaf].pages.leaf;
-    chunk_reader_start(&reader->pages, &cursor->rest.group->chunks[leaf]);
+    leaf_reader_start(reader, &cursor->rest.group->chunks[leaf]);
     cursor->leaves[leaf].spill_place = leaf_spill_end(&cursor->spill);
     DQ_TRY(leaf_reader_skip(reader, &cursor->input, &cursor->scratch, (size_t)row, err));
     for (; row < cursor->spilled_until; row += (int64_t)reader->vector.length) {
@@ -357,7 +357,8 @@ static dq_status read_structure(struct parquet_source *source, const struct blob
     source->shelf = ARENA_RAW(&source->base.arena, struct dictionary_shelf, 1);
     if (!source->shelf)
         return dq_no_memory(err);
-    *source->shelf = (struct dictionary_shelf){.lock = PTHREAD_MUTEX_INITIALIZER};
+    *source->shelf =
+        (struct dictionary_shelf){.lock = PTHREAD_MUTEX_INITIALIZER, .held_limit = HELD_DICTIONARY};
     struct blob_reader reader = {.blob = blob};
     dq_status rc = parquet_footer_read(&reader, &source->file, &source->base, err);
     blob_reader_close(&reader);
@@ -392,6 +393,11 @@ dq_status parquet_open_in_micros(const struct blob *blob, struct source **out, s
             source->file.schema.leaves[i].type->unit = UNIT_MICRO;
     }
     return source_finish((struct source *)source, rc, out);
+}
+
+void parquet_limit_dictionaries(struct source *source, size_t bytes)
+{
+    ((struct parquet_source *)source)->shelf->held_limit = bytes;
 }
 
 const struct nesting *parquet_shapes(const struct source *source)

@@ -8,6 +8,9 @@
 DQ_CHECKED dq_status parquet_open_in_micros(const struct blob *blob, struct source **out,
                                             struct dq_error *err);
 
+/* Changes the size from which a dictionary is outsized. Call it before any cursor is opened. */
+void parquet_limit_dictionaries(struct source *source, size_t bytes);
+
 /* One for each column of such a source. They hold the fields' ids. */
 const struct nesting *parquet_shapes(const struct source *source);
 

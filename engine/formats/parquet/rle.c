@@ -1,5 +1,6 @@
 #include "engine/formats/parquet/rle.h"
 
+#include "engine/batch/vector.h"
 #include "engine/formats/arrow/arrow_widen.h"
 #include "engine/formats/parquet/thrift.h"
 
@@ -107,6 +108,14 @@ static void advance(struct runs *runs, size_t count)
     runs->position += count;
 }
 
+WIDE_REGISTERS static uint32_t greatest_of(const uint32_t *numbers, size_t count)
+{
+    uint32_t greatest = 0;
+    for (size_t i = 0; i < count; i++)
+        greatest = DQ_MAX(greatest, numbers[i]);
+    return greatest;
+}
+
 bool runs_read(struct runs *runs, size_t count, uint32_t greatest, uint32_t *out)
 {
     for (size_t done = 0, step = 0; done < count; done += step, advance(runs, step)) {
@@ -120,10 +129,7 @@ bool runs_read(struct runs *runs, size_t count, uint32_t greatest, uint32_t *out
         for (size_t i = 0; i < step; i++)
             out[done + i] = runs->repeated;
     }
-    uint32_t too_great = 0;
-    for (size_t i = 0; i < count; i++)
-        too_great |= out[i] > greatest;
-    return !too_great;
+    return greatest_of(out, count) <= greatest;
 }
 
 bool runs_read_bytes(struct runs *runs, size_t count, uint8_t greatest, uint8_t *out)

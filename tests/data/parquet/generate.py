@@ -94,6 +94,15 @@ def write_series():
         write(f"series-{name}", table, use_dictionary=False, column_encoding=encodings, **raw)
 
 
+def write_dictionary():
+    """A dictionary of several steps of unpacking, whose entries come back from far apart."""
+    numbers = [i if i % 4 else i * 7919 % (i + 1) for i in range(10_000)]
+    texts = [None if n % 97 == 5 else f"{n % 50}{'-' * (60 + n // 50)}" for n in numbers]
+    options = {"dictionary_pagesize_limit": 1 << 30, "data_page_size": 2000}
+    table = pa.table({"text": texts})
+    write("dictionary", table, compression="zstd", write_page_checksum=True, **options)
+
+
 def write_int96():
     table = pa.table({"near": [NOON, None], "far": [NOON, dt.datetime(9999, 12, 31)]})
     write("int96", table, use_deprecated_int96_timestamps=True, store_schema=False)
@@ -132,6 +141,7 @@ def write_other_writers():
 write_types()
 write_nested()
 write_series()
+write_dictionary()
 write_int96()
 write_field_ids()
 write_other_writers()
