@@ -236,21 +236,41 @@ bool ticks_from_seconds(int64_t seconds, int32_t nanos, enum time_unit unit, int
     return total >= INT64_MIN && total <= INT64_MAX;
 }
 
+/* `lead`, unless it is NUL, and then the number as printf's %0*lld has it. printf is slow,
+ * and a store spells every time. */
+static void put_field(struct buffer *out, char lead, int64_t number, int width)
+{
+    char text[24], *end = text + sizeof text, *at = end;
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    for (width -= number<0; width> 0 || rest > 0; width--, rest /= 10)
+        *--at = (char)('0' + rest % 10);
+    if (number < 0)
+        *--at = '-';
+    if (lead)
+        *--at = lead;
+    for (char *to = buffer_extend(out, (size_t)(end - at)); to && at < end;)
+        *to++ = *at++;
+}
+
 void format_date(struct buffer *out, int64_t days)
 {
     struct civil_date date = civil_from_days(days);
-    buffer_printf(out, "%04lld-%02d-%02d", (long long)date.year, date.month, date.day);
+    put_field(out, 0, date.year, 4);
+    put_field(out, '-', date.month, 2);
+    put_field(out, '-', date.day, 2);
 }
 
 void format_time_of_day(struct buffer *out, int64_t nanos)
 {
-    long long seconds = nanos / NANOS_PER_SECOND, fraction = nanos % NANOS_PER_SECOND;
-    buffer_printf(out, "%02lld:%02lld:%02lld", seconds / 3600, seconds / 60 % 60, seconds % 60);
+    int64_t seconds = nanos / NANOS_PER_SECOND, fraction = nanos % NANOS_PER_SECOND;
+    put_field(out, 0, seconds / 3600, 2);
+    put_field(out, ':', seconds / 60 % 60, 2);
+    put_field(out, ':', seconds % 60, 2);
     int digits = 9;
     for (; digits > 0 && fraction % 1000 == 0; digits -= 3)
         fraction /= 1000;
     if (digits > 0)
-        buffer_printf(out, ".%0*lld", digits, fraction);
+        put_field(out, '.', fraction, digits);
 }
 
 void format_duration(struct buffer *out, int64_t ticks, enum time_unit unit)
