@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "engine/batch/sqlite_cell.h"
+#include "engine/batch/sqlite_values.h"
 #include "engine/io/blob.h"
 
 /* Set the first four. Rows of equal keys, or of none, keep the order of the source. */
