@@ -136,7 +136,11 @@ static json_t *load_guarded(struct bytes text, size_t longest_token)
     while (guard <= longest_token)
         guard *= 2;
     struct buffer pair = {0};
-    buffer_printf(&pair, "[\"%*s\",", (int)guard, "");
+    buffer_puts(&pair, "[\"");
+    char *spaces = buffer_extend(&pair, guard);
+    if (spaces)
+        memset(spaces, ' ', guard);
+    buffer_puts(&pair, "\",");
     buffer_append(&pair, text.data, text.size);
     buffer_putc(&pair, ']');
     json_t *both = pair.failed ? NULL : json_loadb(pair.data, pair.size, LOAD_FLAGS, NULL);
@@ -176,6 +180,10 @@ dq_status dq_json_parse(struct bytes text, json_t **out, struct dq_error *err)
 {
     *out = NULL;
     bytes_skip(&text, byte_order_mark_size(text));
+    int64_t whole = 0;
+    if (text.size > 0 && skip_digits(text, 0) == text.size && is_well_formed(text) &&
+        parse_int64(text, &whole))
+        return (*out = json_integer(whole)) ? DQ_OK : dq_no_memory(err);
     struct blanking state = {0};
     dq_status rc = blank_numbers(&state, text, err);
     if (rc == DQ_OK)

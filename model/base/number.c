@@ -251,11 +251,25 @@ static struct significand round_to_digits(double magnitude, int count)
     return rounded;
 }
 
+/* Most numbers that people write have few decimals. A division of two exact numbers rounds as
+ * reading their text does, and no two texts of up to 15 digits give the same double. */
+static bool has_few_decimals(double magnitude, struct significand *out)
+{
+    enum { DECIMALS = 6, SCALE = 1000000, MOST = 1000000000 };
+    if (magnitude >= MOST || magnitude == 0)
+        return false;
+    *out = (struct significand){.digits = llround(magnitude * SCALE)};
+    for (int64_t rest = out->digits; rest > 0; rest /= 10)
+        out->count++;
+    out->point = out->count - DECIMALS;
+    return (double)out->digits / SCALE == magnitude;
+}
+
 static struct significand shortest_digits(double magnitude, bool single)
 {
     int count = !isnormal(magnitude) ? 1 : single ? 6 : 15;
     struct significand found;
-    for (bool same = false; !same; count++) {
+    for (bool same = !single && has_few_decimals(magnitude, &found); !same; count++) {
         found = round_to_digits(magnitude, count);
         char text[40];
         snprintf(text, sizeof text, "%llde%d", (long long)found.digits, found.point - count);
