@@ -10,6 +10,20 @@
 
 enum { MOST_COLUMNS_LOADED = 200000 };
 
+/* An earlier run's measures, which are NULL if it has none. */
+struct known_run {
+    int64_t id;
+    struct arena arena;
+    struct measures *measures;
+    struct column_step *steps;
+};
+
+/* What the last run of this transaction was held against. The next has nearly the same. */
+struct known_past {
+    struct known_run runs[BASELINE_LIMIT];
+    size_t count;
+};
+
 struct choice {
     struct history *history;
     struct run *run;
@@ -18,6 +32,7 @@ struct choice {
     struct asset_row asset;
     struct baseline baseline; /* newest first, until it is complete */
     int64_t runs[BASELINE_LIMIT];
+    struct known_past past; /* of this run */
 };
 
 /* Each partition's newest measures, unless it is thin, a range, or part of a backfill. */
@@ -187,6 +202,33 @@ static dq_status choose_runs(struct choice *choice)
     return query_end(&query);
 }
 
+static void forget_past(void *known)
+{
+    struct known_past *past = known;
+    for (; past->count > 0; past->count--)
+        arena_free(&past->runs[past->count - 1].arena);
+}
+
+/* Adds it to the run's past, from the last run's if it is there. */
+static dq_status know_run(struct choice *choice, int64_t id, struct known_run **out)
+{
+    struct known_past *last = choice->history->known.past;
+    struct known_run *run = *out = &choice->past.runs[choice->past.count++];
+    for (size_t i = 0; i < last->count; i++) {
+        if (last->runs[i].id == id) {
+            *run = last->runs[i];
+            last->runs[i] = (struct known_run){0};
+            return DQ_OK;
+        }
+    }
+    DQ_TRY(stored_measures_read(choice->history, &run->arena, id, &run->measures, choice->err));
+    if (run->measures &&
+        !(run->steps = ARENA_NEW(&run->arena, struct column_step, run->measures->n_columns)))
+        return dq_no_memory(choice->err);
+    run->id = id;
+    return DQ_OK;
+}
+
 /* Leaves the baseline oldest first. A very wide table has a shorter past. */
 static dq_status load_measures(struct choice *choice)
 {
@@ -196,14 +238,16 @@ static dq_status load_measures(struct choice *choice)
         DQ_MAX(MOST_COLUMNS_LOADED / DQ_MAX(later->n_columns, 1), (size_t)BASELINE_LIMIT / 4);
     size_t count = 0;
     for (size_t i = 0; i < baseline->count && count < most; i++) {
-        struct measures *measures = NULL;
-        DQ_TRY(stored_measures_read(choice->history, &choice->arena, choice->runs[i], &measures,
-                                    choice->err));
+        struct known_run *known = NULL;
+        DQ_TRY(know_run(choice, choice->runs[i], &known));
+        const struct measures *measures = known->measures;
         /* A frame has no hash to show that it was only validated again. */
         if (!measures ||
             (!choice->run->partition && measures->digest && measures->digest == later->digest))
             continue;
         baseline->earlier[count] = baseline->earlier[i];
+        baseline->earlier[count].run = known->id;
+        baseline->earlier[count].steps = known->steps;
         baseline->earlier[count++].measures = later = measures;
     }
     baseline->count = count;
@@ -252,8 +296,16 @@ dq_status baseline_judge(struct history *history, struct run *run, struct dq_err
     if (!run->measures || !run_finished(run->status) || run->backfill.count > 0 ||
         (label_span(run->partition, &span) && span_is_range(span)))
         return DQ_OK;
+    if (!history->known.past) {
+        struct known_past *past = ARENA_NEW(&history->known.arena, struct known_past, 1);
+        if (!past || !arena_adopt(&history->known.arena, past, forget_past))
+            return dq_no_memory(err);
+        history->known.past = past;
+    }
     struct choice choice = {.history = history, .run = run, .err = err};
     dq_status status = judge(&choice);
+    forget_past(history->known.past);
+    *history->known.past = choice.past;
     arena_free(&choice.arena);
     return status;
 }

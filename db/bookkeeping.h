@@ -59,6 +59,16 @@ DQ_CHECKED dq_status stored_run_precedes(struct history *history, int64_t a, int
 DQ_CHECKED dq_status stored_run_read(struct history *history, int64_t id, struct run **out,
                                      struct dq_error *err);
 
+/* --- The numbers of rules, which are stored when they are new. `position` is that in their run or
+ * state. The caller holds the transaction. */
+
+DQ_CHECKED dq_status stored_rule_of_result(struct history *history, size_t position,
+                                           const struct rule_result *rule, int64_t *id,
+                                           struct dq_error *err);
+DQ_CHECKED dq_status stored_rule_of_verdict(struct history *history, size_t position,
+                                            const struct verdict *verdict, int64_t *id,
+                                            struct dq_error *err);
+
 /* --- A run's sample rows and failing keys, compressed. The caller holds the transaction. */
 
 DQ_CHECKED dq_status stored_evidence_write(struct history *history, const struct run *run,

@@ -30,6 +30,10 @@ DQ_CHECKED dq_status history_open_cancellable(const char *path, enum history_mod
                                               struct dq_error *err);
 void history_close(struct history *history);
 
+/* One more handle, for another thread to read what is committed while `history` is in use. */
+DQ_CHECKED dq_status history_open_beside(const struct history *history, const atomic_bool *cancel,
+                                         struct history **out, struct dq_error *err);
+
 /* For one who opens a history again and again, from any threads: keeps an older history's upgraded
  * copy while the file stays as it is. NULL if memory runs out. */
 struct history_cache *history_cache_new(void);
@@ -53,6 +57,14 @@ DQ_CHECKED dq_status history_record(struct history *history, struct run *run, bo
 DQ_CHECKED dq_status history_record_once(struct history *history, struct run *run, bool replace,
                                          bool *is_new, struct dq_error *err);
 
+/* The runs that are recorded in between are committed together, or with a `status` other than DQ_OK
+ * not at all; it must be such after a run that failed to be. End a batch once it has no time left,
+ * since other writers wait for it. */
+DQ_CHECKED dq_status history_begin_batch(struct history *history, struct dq_error *err);
+bool history_batch_has_time(const struct history *history);
+DQ_CHECKED dq_status history_end_batch(struct history *history, dq_status status,
+                                       struct dq_error *err);
+
 enum history_depth {
     HISTORY_HEADER,   /* without schema, metadata, rules and columns: their size costs nothing */
     HISTORY_SUMMARY,  /* without rules and columns */
@@ -61,7 +73,8 @@ enum history_depth {
     HISTORY_EVIDENCE, /* everything */
 };
 
-/* The caller frees `*out`. An id that is not there is an error. */
+/* The caller frees `*out`. An id that is not there is an error. Its schema, its metadata and its
+ * rules' definitions and columns may be shared with other runs, and must not be changed. */
 DQ_CHECKED dq_status history_load_run(struct history *history, int64_t id, enum history_depth depth,
                                       struct run **out, struct dq_error *err);
 

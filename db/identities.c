@@ -85,7 +85,7 @@ void identity_read(struct query *query, struct incident *out)
     out->partitions = query_int(query);
 }
 
-#define AT_KEY " WHERE (i.asset, i.series, i.head, i.waiver) = (?1, ?2, ?3, ?4)"
+#define AT_KEY " WHERE (i.asset, i.series, i.head, i.waiver) = (?1, ?2, ?3, +?4)"
 
 static dq_status read_both_sides(struct settling *settling, const struct incident_key *key)
 {

@@ -189,6 +189,8 @@ static int compare_gaps(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
+_Static_assert(INCIDENT_MISSING == 5, "spelled out, as in the index all_gaps");
+
 dq_status gaps_list(struct history *history, struct arena *arena, const struct asset_row *asset,
                     const struct label_range *range, struct incident_list *out,
                     struct dq_error *err)
@@ -197,8 +199,8 @@ dq_status gaps_list(struct history *history, struct arena *arena, const struct a
     struct incident_list all;
     DQ_TRY(asset_range(history, arena, asset, range, &places, err));
     /* A gap stands at the place of the partition after it, which may lie beyond the range. */
-    struct sql sql = SQL(FINDINGS_WHERE("kind = ?4"), sql_text(asset->name), sql_blob(places.low),
-                         sql_blob(PLACE_HIGHEST), sql_int(INCIDENT_MISSING));
+    struct sql sql = SQL(FINDINGS_WHERE("kind = 5"), sql_text(asset->name), sql_blob(places.low),
+                         sql_blob(PLACE_HIGHEST));
     DQ_TRY(read_incidents(history, arena, sql, &all, err));
     struct schedule schedule = asset_schedule(asset);
     *out = (struct incident_list){.items = all.items};
@@ -236,16 +238,16 @@ dq_status history_incident_partitions(struct history *history, struct arena *are
 }
 
 static dq_status partitions_with(struct history *history, struct arena *arena, const char *asset,
-                                 enum incident_kind mildest, bool with_waived,
-                                 struct label_list *out, struct dq_error *err)
+                                 enum incident_kind mildest, struct label_list *out,
+                                 struct dq_error *err)
 {
     struct asset_row known;
     *out = (struct label_list){0};
     DQ_TRY(asset_find(history, asset, &known, err));
     return labels_read(history, arena,
                        SQL("SELECT first_label FROM findings WHERE asset = ? AND kind <= ?"
-                           " AND (? OR waiver = 0) GROUP BY place ORDER BY place",
-                           sql_text(asset), sql_int(mildest), sql_int(with_waived)),
+                           " AND waiver = 0 GROUP BY place ORDER BY place",
+                           sql_text(asset), sql_int(mildest)),
                        out, err);
 }
 
@@ -253,17 +255,17 @@ dq_status history_failing_partitions(struct history *history, struct arena *aren
                                      const char *asset, struct label_list *out,
                                      struct dq_error *err)
 {
-    return partitions_with(history, arena, asset, INCIDENT_ROWS_LOST, true, out, err);
+    return partitions_with(history, arena, asset, INCIDENT_ROWS_LOST, out, err);
 }
 
 dq_status history_troubled_partitions(struct history *history, struct arena *arena,
                                       const char *asset, struct label_list *out,
                                       struct dq_error *err)
 {
-    DQ_TRY(partitions_with(history, arena, asset, INCIDENT_ERROR, false, out, err));
+    DQ_TRY(partitions_with(history, arena, asset, INCIDENT_ERROR, out, err));
     if (out->count > 0)
         return DQ_OK;
-    return partitions_with(history, arena, asset, INCIDENT_ROWS_LOST, false, out, err);
+    return history_failing_partitions(history, arena, asset, out, err);
 }
 
 dq_status history_partition_mark(struct history *history, const char *asset, const char *partition,

@@ -1,6 +1,8 @@
 /* The lists of runs and of schemas. */
 #include "db/bookkeeping.h"
 
+#include "model/base/hash.h"
+
 static dq_status check_asset(struct history *history, const char *name, struct dq_error *err)
 {
     struct asset_row asset;
@@ -81,6 +83,35 @@ dq_status history_schema_versions(struct history *history, struct arena *arena, 
         version.last_time = query_time(&query);
         version.last_run = query_int(&query);
         query_add(&query, &version, sizeof version);
+    }
+    out->items = query_take(&query, sizeof *out->items, &out->count);
+    return query_end(&query);
+}
+
+dq_status history_runs_as_partitions(struct history *history, struct arena *arena,
+                                     const char *asset, size_t limit, struct partition_list *out,
+                                     struct dq_error *err)
+{
+    struct query query = query_start(
+        history, arena,
+        SQL("SELECT id, time, status, partial, rows, failed_rows, source_hash, anomalies FROM runs"
+            " WHERE id IN (SELECT id FROM runs WHERE asset = ? AND label IS NULL" NEWEST_FIRST
+            " LIMIT ?) ORDER BY time, micros, id",
+            sql_text(asset), sql_int(limit ? (int64_t)limit : -1)),
+        err);
+    while (query_next(&query)) {
+        struct partition_state state = {.runs = 1, .run = query_int(&query)};
+        state.measured = state.run;
+        state.time = query_time(&query);
+        state.status = query_enum(&query, RUN_INCOMPLETE);
+        state.partial = query_int(&query);
+        state.rows = query_count(&query);
+        state.failed_rows = query_count(&query);
+        struct bytes hash = query_blob(&query);
+        state.data = hash.data ? hash_bytes(hash) : 0;
+        json_t *anomalies = query_json(&query);
+        state.anomalies = json_is_array(anomalies) ? anomalies : NULL;
+        query_add(&query, &state, sizeof state);
     }
     out->items = query_take(&query, sizeof *out->items, &out->count);
     return query_end(&query);

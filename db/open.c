@@ -8,7 +8,6 @@
 #include "model/base/url.h"
 
 enum {
-    LOCK_RETRY_MS = 10,
     LOCK_TIMEOUT_MS = 10 * 60 * 1000,
     CREATOR_TIMEOUT_MS = 1000,  /* an empty file may be a history that is being created */
     STEPS_BETWEEN_LOOKS = 1000, /* of SQLite's, at whether an upgrade is cancelled */
@@ -225,11 +224,26 @@ dq_status history_open(const char *path, enum history_mode mode, struct history 
     return history_open_cancellable(path, mode, NULL, out, err);
 }
 
+dq_status history_open_beside(const struct history *history, const atomic_bool *cancel,
+                              struct history **out, struct dq_error *err)
+{
+    if (!history->copy)
+        return history_open_cancellable(history->path, HISTORY_READ, cancel, out, err);
+    char *path = strdup(history->path);
+    if (!(*out = path ? calloc(1, sizeof **out) : NULL)) {
+        free(path);
+        return dq_no_memory(err);
+    }
+    **out = (struct history){.path = path, .cancel = cancel};
+    private_copy_join(*out, history->copy);
+    return DQ_OK;
+}
+
 void history_close(struct history *history)
 {
     if (!history)
         return;
-    sql_forget_statements(history);
+    sql_forget(history);
     if (history->copy)
         private_copy_release(history->copy);
     else

@@ -143,6 +143,28 @@ dq_status history_add_late(struct history *history, struct arena *arena, const c
 
 _Static_assert((int)RECENT_LIMIT >= PACE_WINDOW, "one reading serves both");
 
+/* As read_partitions, with only what the marks and the pace need: every run pays for this. */
+static dq_status read_recent(struct history *history, struct arena *arena, const char *asset,
+                             struct partition_list *out, struct dq_error *err)
+{
+    struct partition_state *items = ARENA_RAW(arena, struct partition_state, RECENT_LIMIT);
+    if (!items)
+        return dq_no_memory(err);
+    *out = (struct partition_list){items + RECENT_LIMIT, 0};
+    struct query query =
+        query_start(history, arena,
+                    SQL("SELECT label, mark, arrived FROM partitions JOIN states ON id = state"
+                        " WHERE asset = ? ORDER BY place DESC",
+                        sql_text(asset)),
+                    err);
+    for (; out->count < RECENT_LIMIT && query_next(&query); out->count++) {
+        *--out->items = (struct partition_state){.label = query_text(&query)};
+        out->items->mark = query_enum(&query, MARK_FAILED);
+        out->items->arrived = query_time(&query);
+    }
+    return query_end(&query);
+}
+
 dq_status overview_update_recent(struct history *history, struct arena *arena, const char *asset,
                                  struct dq_error *err)
 {
@@ -150,7 +172,7 @@ dq_status overview_update_recent(struct history *history, struct arena *arena, c
     struct partition_list recent;
     char digits[RECENT_LIMIT + 1] = {0};
     DQ_TRY(asset_find(history, asset, &row, err));
-    DQ_TRY(read_partitions(history, arena, asset, PLACES_ALL, RECENT_LIMIT, false, &recent, err));
+    DQ_TRY(read_recent(history, arena, asset, &recent, err));
     DQ_TRY(schedules_infer(history, arena, &row, recent, err));
     DQ_TRY(add_missing(history, arena, &row, RECENT_LIMIT, &recent, err));
     for (size_t i = 0; i < recent.count; i++)

@@ -17,6 +17,14 @@ struct history_cache {
     struct private_copy *copy;
 };
 
+void private_copy_join(struct history *history, struct private_copy *copy)
+{
+    copy->users++;
+    history->copy = copy;
+    history->db = copy->db;
+    history->depth = 1; /* the copy never changes, so its readers need no transactions */
+}
+
 void private_copy_release(struct private_copy *copy)
 {
     if (copy && --copy->users == 0) {
@@ -88,7 +96,7 @@ static dq_status make_copy(struct history *history, const struct stat *file, cop
         status = fill(history, &writer, err);
     if (status == DQ_OK)
         status = upgrade(&writer, err);
-    sql_forget_statements(&writer);
+    sql_forget(&writer);
     if (status == DQ_OK)
         *out = copy;
     else
@@ -115,12 +123,9 @@ static dq_status move_to_copy(struct history *history, const struct stat *file,
         *copy = NULL;
         DQ_TRY(make_copy(history, file, upgrade, copy, err));
     }
-    sql_forget_statements(history);
+    sql_forget(history);
     sqlite3_close(history->db);
-    history->copy = *copy;
-    history->copy->users++;
-    history->db = history->copy->db;
-    history->depth = 1; /* the copy never changes, so its readers need no transactions */
+    private_copy_join(history, *copy);
     return DQ_OK;
 }
 

@@ -13,6 +13,9 @@ typedef dq_status copy_upgrader(struct history *copy, struct dq_error *err);
 DQ_CHECKED dq_status private_copy_use(struct history *history, const struct stat *file,
                                       struct history_cache *cache, copy_upgrader *upgrade,
                                       struct dq_error *err);
+/* Has a handle without a connection read `copy`. */
+void private_copy_join(struct history *history, struct private_copy *copy);
+
 void private_copy_release(struct private_copy *copy);
 
 /* Lets go of the cache's copy, unless a handle is just making one. NULL is harmless. */

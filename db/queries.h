@@ -150,19 +150,25 @@ DQ_CHECKED dq_status history_survey(struct history *history, struct arena *arena
                                     const struct label_range *range, struct range_survey *out,
                                     struct dq_error *err);
 
+/* The last `limit` runs (0: all) of an asset's unnamed partition, oldest first, for those who take
+ * them in place of partitions. Each has no label, but the run's id, time, status, counts and
+ * anomalies; `data` is of its source's content alone, and 0 if that is not known. */
+DQ_CHECKED dq_status history_runs_as_partitions(struct history *history, struct arena *arena,
+                                                const char *asset, size_t limit,
+                                                struct partition_list *out, struct dq_error *err);
+
 /* The partitions that an incident is on; of a gap, at most GAP_LISTED_LIMIT. */
 DQ_CHECKED dq_status history_incident_partitions(struct history *history, struct arena *arena,
                                                  const struct incident *incident,
                                                  struct label_list *out, struct dq_error *err);
 
 /* The partitions where a rule fails, was changed or lost its rows, or the newest run could not
- * finish. A waiver does not take a partition off this list. */
+ * finish, and no waiver accepts that. */
 DQ_CHECKED dq_status history_failing_partitions(struct history *history, struct arena *arena,
                                                 const char *asset, struct label_list *out,
                                                 struct dq_error *err);
 
-/* Those that an asset's summary counts as failing. If there are none, those where a rule was
- * changed or lost its rows without a waiver. */
+/* Those that an asset's summary counts as failing. If there are none, the list above. */
 DQ_CHECKED dq_status history_troubled_partitions(struct history *history, struct arena *arena,
                                                  const char *asset, struct label_list *out,
                                                  struct dq_error *err);

@@ -47,9 +47,9 @@ static void read_run(struct query *query, struct run *run)
     read_collection(query, &run->notes);
     read_collection(query, &run->options);
     read_collection(query, &run->extra);
-    run->schema = query_json(query);
+    run->schema = query_shared_json(query);
     run->schema_path = query_text(query);
-    run->metadata = query_json(query);
+    run->metadata = query_shared_json(query);
     run->report = query_text(query);
     read_source(query, &run->source);
     run->key = query_json(query);
@@ -95,8 +95,8 @@ static dq_status load_results(struct history *history, struct run *run, struct d
         rule.definition_hash = query_hash(&query);
         rule.expects = query_text(&query);
         rule.column = query_text(&query);
-        rule.columns = query_json(&query);
-        rule.definition = query_json(&query);
+        rule.columns = query_shared_json(&query);
+        rule.definition = query_shared_json(&query);
         rule.status = query_enum(&query, RULE_SKIPPED);
         rule.inapplicable = query_int(&query);
         rule.failed = query_count(&query);

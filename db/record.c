@@ -44,30 +44,12 @@ dq_status history_find_schema(struct history *history, const json_t *schema, int
     return number_document(history, schema, false, number, err);
 }
 
-static dq_status intern_rule(struct history *history, const struct rule_result *rule, int64_t *id,
-                             struct dq_error *err)
-{
-    struct sql sql =
-        SQL("SELECT id FROM rules WHERE name = ? AND definition_hash = ?"
-            " AND expects IS ? AND column_name IS ? AND columns IS ?"
-            " AND definition IS ?",
-            sql_text(rule->id), sql_hash(rule->definition_hash), sql_text(rule->expects),
-            sql_text(rule->column), sql_json(rule->columns), sql_json(rule->definition));
-    DQ_TRY(sql_number(history, sql, id, err));
-    if (*id != 0)
-        return DQ_OK;
-    sql.text = "INSERT INTO rules VALUES (NULL, ?, ?, ?, ?, ?, ?)";
-    DQ_TRY(sql_run(history, sql, err));
-    *id = sqlite3_last_insert_rowid(history->db);
-    return DQ_OK;
-}
-
 static dq_status insert_result(struct history *history, const struct run *run, size_t position,
                                struct dq_error *err)
 {
     const struct rule_result *rule = &run->rules[position];
     int64_t definition = 0;
-    DQ_TRY(intern_rule(history, rule, &definition, err));
+    DQ_TRY(stored_rule_of_result(history, position, rule, &definition, err));
     return sql_run(history,
                    SQL("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                        sql_int(run->id), sql_int((int64_t)position), sql_int(definition),

@@ -5,6 +5,8 @@
 /* About 30,000 years, so that arithmetic on a damaged time cannot overflow. */
 #define TIME_LIMIT (INT64_C(1) << 40)
 
+enum { PARSED_LIMIT = 256 << 10 }; /* bytes of text */
+
 struct prepared {
     const char *text;
     sqlite3_stmt *statement;
@@ -126,12 +128,14 @@ static int prepare(struct history *history, const char *text, sqlite3_stmt **out
     return code;
 }
 
-void sql_forget_statements(struct history *history)
+void sql_forget(struct history *history)
 {
     const struct prepared *known = (const struct prepared *)history->statements.data;
     for (size_t i = 0; i < history->statements.size / sizeof *known; i++)
         sqlite3_finalize(known[i].statement);
     buffer_free(&history->statements);
+    json_decref(history->parsed);
+    history->parsed = NULL;
 }
 
 static int bind_json(sqlite3_stmt *statement, int at, const json_t *json)
@@ -318,6 +322,34 @@ json_t *query_json(struct query *query)
     return json;
 }
 
+/* Without memory to keep it, it is only parsed again. */
+static void keep_parsed(struct history *history, struct bytes text, json_t *json)
+{
+    if (!history->parsed || history->parsed_size > PARSED_LIMIT) {
+        json_decref(history->parsed);
+        history->parsed = json_object();
+        history->parsed_size = 0;
+    }
+    history->parsed_size += text.size;
+    json_object_setn_nocheck(history->parsed, text.data, text.size, json);
+}
+
+json_t *query_shared_json(struct query *query)
+{
+    struct history *history = query->history;
+    struct bytes text = borrow(query);
+    if (!text.data || query->status != DQ_OK)
+        return NULL;
+    json_t *json = json_object_getn(history->parsed, text.data, text.size);
+    if (!json) {
+        query->status = sql_parse_json(history, query->arena, text, &json, query->err);
+        keep_parsed(history, text, json);
+    } else if (!(json = arena_keep(query->arena, json_incref(json)))) {
+        fail_on_memory(query);
+    }
+    return json;
+}
+
 void query_add(struct query *query, const void *item, size_t size)
 {
     buffer_append(&query->items, item, size);
@@ -378,6 +410,8 @@ dq_status sql_finish(struct history *history, dq_status status, struct dq_error 
         return status;
     assert(status != DQ_OK || history->moved.size == 0);
     buffer_free(&history->moved);
+    arena_free(&history->known.arena);
+    memset(&history->known, 0, sizeof history->known);
     if (status == DQ_OK)
         status = sql_run(history, PLAIN_SQL("COMMIT"), err);
     if (!sqlite3_get_autocommit(history->db))

@@ -5,6 +5,8 @@
 
 #include "db/history.h"
 
+enum { LOCK_RETRY_MS = 10 }; /* the longest pause of one who waits for another process */
+
 struct history {
     sqlite3 *db;
     char *path;
@@ -17,6 +19,17 @@ struct history {
     int64_t clock, next_deadline; /* db/late.h; 0 if not set */
     const struct known_schedule *schedules;
     struct arena arena; /* for those */
+    struct {
+        int64_t stretch_began_ms, began_ms, ended_ms;
+    } batch;
+    /* What a transaction has read or written and need not read again. It ends with that. */
+    struct {
+        struct arena arena;
+        struct known_past *past;   /* db/baseline.c */
+        struct known_rules *rules; /* db/rules.c */
+    } known;
+    json_t *parsed; /* by their texts: query_shared_json */
+    size_t parsed_size;
 };
 
 struct sql_value {
@@ -39,7 +52,9 @@ struct sql_value sql_text(const char *text);
 struct sql_value sql_blob(struct bytes blob);
 struct sql_value sql_json(const json_t *json);
 
-/* One statement and its parameters. `text` is a literal: statements are cached by its address. */
+/* One statement and its parameters. `text` is a literal: statements are cached by its address.
+ * SQLite plans one anew for each value of a parameter that might suit a partial index, unless that
+ * is written +?. */
 struct sql {
     const char *text;
     const struct sql_value *values;
@@ -80,6 +95,8 @@ const char *query_text(struct query *query);
 const char *query_name(struct query *query); /* a text that cannot be NULL */
 struct bytes query_blob(struct query *query);
 json_t *query_json(struct query *query);
+json_t *
+query_shared_json(struct query *query); /* one that many rows have: parsed once, read-only */
 
 /* A list of what was read: add each item, then take them all, in the arena, before query_end. */
 void query_add(struct query *query, const void *item, size_t size);
@@ -111,4 +128,5 @@ DQ_CHECKED dq_status sql_damaged(const struct history *history, const char *what
 DQ_CHECKED dq_status sql_parse_json(const struct history *history, struct arena *arena,
                                     struct bytes text, json_t **out, struct dq_error *err);
 
-void sql_forget_statements(struct history *history);
+/* Frees the statements and the JSON that the handle has kept for another use. */
+void sql_forget(struct history *history);

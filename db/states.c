@@ -88,25 +88,11 @@ dq_status state_load(struct history *history, struct arena *arena, int64_t state
     return state_load_verdicts(history, arena, state, partition, err);
 }
 
-/* A verdict that outlives a renumbering has a name and a definition that no run had together. */
-static dq_status find_rule(struct history *history, const struct verdict *verdict, int64_t *id,
-                           struct dq_error *err)
-{
-    struct sql sql =
-        SQL("SELECT id FROM rules WHERE name = ? AND definition_hash = ? AND expects IS ?",
-            sql_text(verdict->rule), sql_hash(verdict->definition), sql_text(verdict->expects));
-    DQ_TRY(sql_number(history, sql, id, err));
-    if (*id != 0)
-        return DQ_OK;
-    sql.text = "INSERT INTO rules (name, definition_hash, expects) VALUES (?, ?, ?) RETURNING id";
-    return sql_number(history, sql, id, err);
-}
-
 static dq_status insert_verdict(struct history *history, int64_t state, size_t position,
                                 const struct verdict *verdict, struct dq_error *err)
 {
     int64_t rule = 0;
-    DQ_TRY(find_rule(history, verdict, &rule, err));
+    DQ_TRY(stored_rule_of_verdict(history, position, verdict, &rule, err));
     return sql_run(history,
                    SQL("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
                        "?, ?, ?, ?, ?, ?)",

@@ -105,7 +105,7 @@ static dq_status find_head(const struct ledger *ledger, struct bytes place, stru
 static dq_status load_row(const struct ledger *ledger, struct bytes head, int64_t waiver,
                           struct sum *out)
 {
-    struct query query = ask(ledger, LEDGER_SQL(ledger, SELECT_SUMS " AND waiver = ?4",
+    struct query query = ask(ledger, LEDGER_SQL(ledger, SELECT_SUMS " AND waiver = +?4",
                                                 sql_blob(head), sql_int(waiver)));
     *out = query_next(&query) ? sum_read(&query) : (struct sum){0};
     return query_end(&query);
@@ -142,7 +142,7 @@ static dq_status delete_row(const struct ledger *ledger, struct bytes head, int6
     identities_note(ledger->history, ledger->series, head, waiver);
     return sql_run(ledger->history,
                    LEDGER_SQL(ledger,
-                              "DELETE FROM incidents" IN_SERIES " AND head = ?3 AND waiver = ?4",
+                              "DELETE FROM incidents" IN_SERIES " AND head = ?3 AND waiver = +?4",
                               sql_blob(head), sql_int(waiver)),
                    ledger->err);
 }

@@ -140,6 +140,7 @@ static const char summaries[] =
     "ALTER TABLE findings ADD COLUMN anomaly TEXT;"
     "CREATE INDEX shared_findings ON findings (asset, series, waiver, place, run, shared)"
     " WHERE shared IS NOT NULL;"
+    "CREATE INDEX all_gaps ON findings (asset, place) WHERE kind = 5;"
     "CREATE INDEX open_gaps ON findings (asset, step) WHERE kind = 5 AND waiver = 0;";
 
 static const char views[] =

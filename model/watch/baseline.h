@@ -11,6 +11,13 @@ enum {
     BASELINE_DAYS = 28   /* of a feed with several partitions a day, at the run's hour */
 };
 
+/* How far a column is from that of the run before it, which every later run would work out again.
+ */
+struct column_step {
+    int64_t from; /* that run; 0 if none is known */
+    double distance;
+};
+
 struct observation {
     const char *label;
     const struct measures *measures;
@@ -19,6 +26,9 @@ struct observation {
     int weekday;
     bool is_recent; /* no partition between it and the run is left out */
     bool is_peer;   /* of the run's hour of the day, or its like */
+    /* Optional: its run, and for each of its columns a place where clumping.c keeps its work. */
+    int64_t run;
+    struct column_step *steps;
 };
 
 struct baseline {

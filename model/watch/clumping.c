@@ -42,6 +42,20 @@ static double distance(const struct column_measures *a, const struct column_meas
     return fmax(by_share, rank_distance(a->quantiles, b->quantiles) / 1.7);
 }
 
+/* Between the columns at two positions in the baseline. */
+static double step_distance(const struct baseline *baseline,
+                            const struct column_measures *const *earlier, size_t from, size_t to)
+{
+    const struct observation *later = &baseline->earlier[to];
+    if (!later->steps)
+        return distance(earlier[from], earlier[to]);
+    struct column_step *step = &later->steps[earlier[to] - later->measures->columns];
+    if (step->from != baseline->earlier[from].run)
+        *step =
+            (struct column_step){baseline->earlier[from].run, distance(earlier[from], earlier[to])};
+    return step->distance;
+}
+
 static bool was_reported(const struct column_measures *column)
 {
     for (size_t i = 0; i < RATINGS; i++) {
@@ -57,7 +71,8 @@ double clumping_discount(const struct baseline *baseline,
                          const struct column_measures *const *earlier,
                          const struct column_measures *column)
 {
-    const struct column_measures *peers[BASELINE_LIMIT], *before = NULL;
+    size_t peers[BASELINE_LIMIT];
+    const size_t *before = NULL;
     double distances[BASELINE_LIMIT];
     size_t n_peers = 0, count = 0, reported = 0, in_season = 0;
     for (size_t i = 0; i < baseline->count; i++)
@@ -65,18 +80,19 @@ double clumping_discount(const struct baseline *baseline,
     bool has_peers = in_season >= WARM_UP;
     for (size_t i = 0; i < baseline->count; i++) {
         if ((baseline->earlier[i].is_peer || !has_peers) && earlier[i] && earlier[i]->sampled > 0) {
-            peers[n_peers++] = earlier[i];
+            peers[n_peers++] = i;
             reported += was_reported(earlier[i]);
         }
     }
     for (size_t i = 0; i < n_peers; i++) {
-        double moved = before ? distance(before, peers[i]) : 0;
-        if (reported < GIVE_IN_AFTER && was_reported(peers[i]) &&
-            (i + 1 == n_peers || distance(peers[i], peers[i + 1]) > moved / 2))
+        double moved = before ? step_distance(baseline, earlier, *before, peers[i]) : 0;
+        if (reported < GIVE_IN_AFTER && was_reported(earlier[peers[i]]) &&
+            (i + 1 == n_peers ||
+             step_distance(baseline, earlier, peers[i], peers[i + 1]) > moved / 2))
             continue;
         if (before)
             distances[count++] = moved;
-        before = peers[i];
+        before = &peers[i];
     }
     double usual = count < 3 ? 0 : values_rank(distances, count, 1 - 2 / (double)(count - 1));
     return fmax(fmin(column->sampled, usual > 0 ? 1 / (usual * usual) : INFINITY), 1);
