@@ -10,6 +10,7 @@
 #include "engine/sources/hive.h"
 #include "engine/sources/kind.h"
 #include "engine/sources/markers.h"
+#include "engine/sources/signature.h"
 #include "engine/sources/sqlite.h"
 #include "engine/sources/unpack.h"
 #include "model/base/hash.h"
@@ -215,7 +216,7 @@ static dq_status open_file(struct file_set *set, const struct listed_file *file,
     if (set->table.open)
         return set->table.open(set->table.context, (size_t)(file - set->table.files), &part->blob,
                                &part->source, err);
-    if (file_is_sqlite(path))
+    if (file_signature(set->vfs, path) == SIGNED_SQLITE)
         return sqlite_open(path, request, &set->spool, &part->source, err);
     DQ_TRY(unpack_file(set->vfs, &set->base.arena, &file->entry, request->location.encoding,
                        &set->spool, request->progress, &part->blob, err));
@@ -271,7 +272,7 @@ static dq_status note_markers(struct file_set *set, const struct file_list *list
     struct dq_error cause;
     const struct listed_file *file = list->files;
     if (list->count > 1 || file->inside || path_is_standard_input(file->entry.path) ||
-        markers_check_file(set->vfs, file->entry.path, NULL, true, &cause) != DQ_INVALID)
+        markers_check_once(set->vfs, file->entry.path, &cause) != DQ_INVALID)
         return DQ_OK;
     hive_conceal(cause.message, &set->hints);
     return source_add_note(&set->base, err, "this one file says nothing of the whole: %s",

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "engine/sources/signature.h"
 #include "engine/sources/sqlite.h"
 #include "model/base/calendar.h"
 #include "model/base/hash.h"
@@ -27,6 +28,7 @@ dq_status file_add_to_version(const char *path, const char *log_ending,
         return dq_fail_errno(err, "%s", path);
     version->exact = hash_mix(version->exact) ^ hash_bytes(bytes_of(path));
     version->has_shared |= is_database;
+    version->bytes += about.st_size;
     add_to_version(version, is_database ? &version->shared : &version->exact, &about);
     /* A database's latest writes may be in its log, which lies beside the file that links lead to.
      * An empty one may be a reader's. */
@@ -38,12 +40,13 @@ dq_status file_add_to_version(const char *path, const char *log_ending,
     return DQ_OK;
 }
 
-static dq_status add_file(const struct vfs_entry *file, struct location_version *version,
-                          struct dq_error *err)
+static dq_status add_file(struct vfs *vfs, const struct vfs_entry *file,
+                          struct location_version *version, struct dq_error *err)
 {
     if (!file->etag)
-        return file_add_to_version(file->path, file_is_sqlite(file->path) ? "-wal" : NULL, version,
-                                   err);
+        return file_add_to_version(file->path,
+                                   file_signature(vfs, file->path) == SIGNED_SQLITE ? "-wal" : NULL,
+                                   version, err);
     version->exact = hash_mix(version->exact ^ file->inode) ^ hash_bytes(bytes_of(file->etag));
     return DQ_OK;
 }
@@ -56,7 +59,7 @@ dq_status files_version(const struct source_request *request, struct location_ve
     dq_status rc = list_files(request->vfs, &arena, &request->location, &list, err);
     *out = (struct location_version){0};
     for (size_t i = 0; rc == DQ_OK && i < list.count; i++)
-        rc = add_file(&list.files[i].entry, out, err);
+        rc = add_file(request->vfs, &list.files[i].entry, out, err);
     arena_free(&arena);
     return rc;
 }
@@ -94,7 +97,7 @@ static dq_status hash_file(const struct listed_file *file, const struct source_r
         hashing->size += file->entry.size;
         return DQ_OK;
     }
-    if (file_is_sqlite(file->entry.path))
+    if (file_signature(request->vfs, file->entry.path) == SIGNED_SQLITE)
         return sqlite_hash(file->entry.path, request, hashing, err);
     struct blob blob;
     DQ_TRY(blob_of_file(file->entry.path, &blob, err));

@@ -37,9 +37,16 @@ struct location_kind {
 
 extern const struct location_kind postgres_kind, duckdb_kind, sqlite_kind, delta_kind;
 
+/* `claims` for a database in a file. */
+bool location_is_one_path(const struct location *location);
+
 /* `resolve` for paths and addresses. */
 DQ_CHECKED dq_status location_resolve_paths(struct arena *arena, struct location *location,
                                             struct dq_error *err);
 
 /* The request's vfs, else a new one in `arena`; NULL if memory runs out. */
 struct vfs *source_vfs(struct arena *arena, const struct source_request *request);
+
+/* vfs_remember for a value that is never freed. */
+DQ_CHECKED dq_status vfs_remember_constant(struct vfs *vfs, const char *key, const void *value,
+                                           struct dq_error *err);

@@ -48,6 +48,11 @@ static dq_status refuse_open(const struct source_request *request, struct source
     return refuse_passing(&request->location, err);
 }
 
+bool location_is_one_path(const struct location *location)
+{
+    return location->n_paths == 1;
+}
+
 bool location_is_remote(const struct location *location)
 {
     for (size_t i = 0; i < location->n_paths; i++) {
@@ -115,6 +120,17 @@ static const struct location_kind *const *claimant(const struct location_kind *c
 struct vfs *source_vfs(struct arena *arena, const struct source_request *request)
 {
     return request->vfs ? request->vfs : vfs_new(arena, NULL, request->progress);
+}
+
+static void keep_as_it_is(void *constant)
+{
+    (void)constant;
+}
+
+dq_status vfs_remember_constant(struct vfs *vfs, const char *key, const void *value,
+                                struct dq_error *err)
+{
+    return vfs_remember(vfs, key, (void *)value, keep_as_it_is, err);
 }
 
 /* One call of a kind. Free the arena whatever happens. */

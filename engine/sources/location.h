@@ -34,6 +34,7 @@ struct location_version {
     bool is_unknown; /* only reading the data tells, so it is not recorded */
     /* The latest change of any kind, in nanoseconds since 1970; none can hide it. */
     int64_t touched;
+    int64_t bytes; /* of files on this machine; 0 if it is not known */
 };
 
 DQ_CHECKED dq_status source_version(const struct source_request *request,

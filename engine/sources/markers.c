@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "engine/io/files.h"
+#include "engine/sources/kind.h"
 
 /* The folders below its own that a marker speaks for. */
 enum marker_reach {
@@ -153,6 +154,17 @@ dq_status markers_check_file(struct vfs *vfs, const char *file, const char *chec
     copy_folder(file, folder);
     DQ_TRY(check(vfs, folder, for_jobs ? REACHES_PARTITIONS : REACHES_ALL, err));
     return check_above(vfs, folder, for_jobs, err);
+}
+
+dq_status markers_check_once(struct vfs *vfs, const char *file, struct dq_error *err)
+{
+    char key[PATH_MAX + sizeof "unmarked "];
+    struct bytes folder = folder_of(file);
+    snprintf(key, sizeof key, "unmarked %.*s", (int)folder.size, folder.data);
+    if (vfs_recall(vfs, key))
+        return DQ_OK;
+    DQ_TRY(markers_check_file(vfs, file, NULL, true, err));
+    return vfs_remember_constant(vfs, key, markers, err);
 }
 
 bool markers_show_finished_part(struct vfs *vfs, const char *file)

@@ -17,3 +17,6 @@ DQ_CHECKED dq_status markers_check_file(struct vfs *vfs, const char *file, const
 
 /* Whether `file` is a part that a job wrote, and _SUCCESS shows that the job finished. */
 bool markers_show_finished_part(struct vfs *vfs, const char *file);
+
+/* As markers_check_file for jobs too, but a job looks only once at a folder that has no marker. */
+DQ_CHECKED dq_status markers_check_once(struct vfs *vfs, const char *file, struct dq_error *err);

@@ -9,15 +9,24 @@ static void *hash_aside(void *argument)
     return NULL;
 }
 
+dq_status source_watch_begin(struct source_watch *watch, const struct source_request *request,
+                             struct dq_error *err)
+{
+    if (watch->request || !location_lasts(&request->location))
+        return DQ_OK;
+    DQ_TRY(source_version(request, &watch->version, err));
+    watch->request = request;
+    return DQ_OK;
+}
+
 dq_status source_watch_open(struct source_watch *watch, struct source_request *request,
                             struct source **out, struct dq_error *err)
 {
     bool is_hashed_on_open = false;
-    if (!location_lasts(&request->location))
+    DQ_TRY(source_watch_begin(watch, request, err));
+    if (!watch->request)
         return source_open(request, out, err);
-    DQ_TRY(source_version(request, &watch->version, err));
     DQ_TRY(source_is_hashed_on_open(request, &is_hashed_on_open, err));
-    watch->request = request;
     if (is_hashed_on_open) {
         request->fingerprint = &watch->fingerprint;
     } else if (watch->version.has_shared) {

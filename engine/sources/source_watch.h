@@ -17,6 +17,10 @@ struct source_watch {
     struct dq_error error;
 };
 
+/* Optional, before source_watch_open: only sets `version`, if the location lasts. */
+DQ_CHECKED dq_status source_watch_begin(struct source_watch *watch,
+                                        const struct source_request *request, struct dq_error *err);
+
 /* As source_open. A location that does not last is only opened. `watch` starts zeroed and borrows
  * `request`. Call source_watch_finish whatever happens. */
 DQ_CHECKED dq_status source_watch_open(struct source_watch *watch, struct source_request *request,

@@ -2,12 +2,14 @@
 #include "engine/sources/databases/database.h"
 #include "engine/sources/file_set.h"
 #include "engine/sources/file_versions.h"
-#include "engine/sources/sqlite.h"
+#include "engine/sources/signature.h"
 #include "engine/sources/sqlite_query.h"
 
-static bool is_database(const struct location *location)
+static dq_status confirm(const struct source_request *request, bool *out, struct dq_error *err)
 {
-    return location->n_paths == 1 && file_is_sqlite(location->paths[0]);
+    (void)err;
+    *out = file_signature(request->vfs, request->location.paths[0]) == SIGNED_SQLITE;
+    return DQ_OK;
 }
 
 static dq_status reach_table(const struct source_request *request, struct dq_error *err)
@@ -19,7 +21,8 @@ static dq_status reach_table(const struct source_request *request, struct dq_err
 }
 
 const struct location_kind sqlite_kind = {
-    .claims = is_database,
+    .claims = location_is_one_path,
+    .confirm = confirm,
     .open = file_set_open,
     .is_hashed_on_open = true,
     .resolve = location_resolve_paths,

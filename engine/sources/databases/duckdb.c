@@ -6,26 +6,24 @@
 #include "engine/formats/reader.h"
 #include "engine/io/apart.h"
 #include "engine/io/files.h"
-#include "engine/io/sqlite_link.h"
 #include "engine/sources/databases/duckdb_scan.h"
 #include "engine/sources/file_versions.h"
+#include "engine/sources/signature.h"
 #include "model/base/url.h"
 
 enum { DEFAULT_TIMEOUT = 10, FIRST_MEMORY = 64 << 20, MEMORY_FACTOR = 4 };
 
 /* A name spares the look inside, which would drop the locks that this process has on the file. */
-static bool is_duckdb(const char *path)
+static dq_status confirm(const struct source_request *request, bool *out, struct dq_error *err)
 {
-    const char *extension = strrchr(path_name(path), '.');
+    (void)err;
+    const char *path = request->location.paths[0], *extension = strrchr(path_name(path), '.');
     struct stat about;
     if (extension && strcasecmp(extension, ".duckdb") == 0)
-        return stat(path, &about) != 0 || !S_ISDIR(about.st_mode);
-    return file_has_duckdb_magic(path);
-}
-
-static bool claims(const struct location *location)
-{
-    return location->n_paths == 1 && is_duckdb(location->paths[0]);
+        *out = stat(path, &about) != 0 || !S_ISDIR(about.st_mode);
+    else
+        *out = file_signature(request->vfs, path) == SIGNED_DUCKDB;
+    return DQ_OK;
 }
 
 static dq_status take_version(const struct source_request *request, struct location_version *out,
@@ -169,7 +167,8 @@ static dq_status reach(const struct source_request *request, struct dq_error *er
 }
 
 const struct location_kind duckdb_kind = {
-    .claims = claims,
+    .claims = location_is_one_path,
+    .confirm = confirm,
     .open = open_table,
     .has_types = true,
     .is_hashed_on_open = true,
