@@ -88,6 +88,8 @@ static dq_status choose_schema(struct repeat *repeat, struct dq_error *err)
 {
     const struct replay *asked = repeat->asked;
     struct request *request = &repeat->request;
+    if (asked->context.schema)
+        return DQ_OK;
     if (asked->changes.schema_path) {
         request->schema_path = asked->changes.schema_path;
         request->dialect = asked->changes.dialect;

@@ -73,7 +73,9 @@ dq_status rerun_begin(struct rerun *rerun, const struct run *run, const char *co
 {
     *rerun = (struct rerun){
         .replay = {.source = copy,
-                   .changes = {.threads = resources->threads, .memory = resources->memory},
+                   .changes = {.threads = resources->threads,
+                               .memory = resources->memory,
+                               .allow_skipped = resources->allow_skipped},
                    .recorded_schema = true,
                    .context = *context},
         .repeat = {&rerun->replay, {run->asset, run->partition}, .newest = run, .with_schema = run},

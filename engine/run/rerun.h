@@ -22,7 +22,8 @@ DQ_CHECKED dq_status rerun_find_data(const struct run *run, struct vfs *vfs,
 void rerun_explain(const struct run *run, enum source_state state, struct dq_error *err);
 
 /* Plans the run's request with no rule left out, under the context's schema or else the recorded
- * one. Of `resources`, only OPTIONS_RESOURCES count. Call rerun_end whatever happens. */
+ * one. Of `resources`, only OPTIONS_RESOURCES and `allow_skipped` count. Call rerun_end whatever
+ * happens. */
 DQ_CHECKED dq_status rerun_begin(struct rerun *rerun, const struct run *run, const char *copy,
                                  const struct request *resources, const struct run_context *context,
                                  struct dq_error *err);

@@ -24,38 +24,22 @@ struct reading_series {
 
 /* --- Which partitions */
 
-static dq_status add_run(struct reading_series *reading, int64_t id, struct partition_state *out)
+/* Those that read their rows, each under its time. */
+static dq_status take_runs(struct reading_series *reading)
 {
-    struct run *run = NULL;
-    struct buffer label = {0};
-    DQ_TRY(history_load_run(reading->history, id, HISTORY_HEADER, &run, reading->err));
-    format_datetime(&label, run->time, UNIT_SECOND, false);
-    *out = (struct partition_state){.label = arena_take_text(reading->arena, &label),
-                                    .runs = 1,
-                                    .run = id,
-                                    .measured = id,
-                                    .anomalies =
-                                        arena_keep(reading->arena, json_incref(run->anomalies))};
-    run_free(run);
-    return out->label ? DQ_OK : dq_no_memory(reading->err);
-}
-
-static dq_status list_runs(struct reading_series *reading)
-{
-    struct run_filter filter = {.asset = reading->request->range.asset,
-                                .one_partition = true,
-                                .limit = reading->request->most};
-    struct run_list runs;
-    DQ_TRY(history_runs(reading->history, reading->arena, &filter, &runs, reading->err));
-    struct partition_list *list = &reading->out->partitions;
-    *list =
-        (struct partition_list){ARENA_NEW(reading->arena, struct partition_state, runs.count), 0};
+    struct partition_list runs, *list = &reading->out->partitions;
+    DQ_TRY(history_runs_as_partitions(reading->history, reading->arena,
+                                      reading->request->range.asset, reading->request->most, &runs,
+                                      reading->err));
+    *list = (struct partition_list){runs.items, 0};
     reading->out->is_of_runs = true;
-    if (!list->items)
-        return dq_no_memory(reading->err);
-    for (size_t i = runs.count; i-- > 0;) {
-        if (runs.items[i].failed_rows != COUNT_UNKNOWN)
-            DQ_TRY(add_run(reading, runs.items[i].id, &list->items[list->count++]));
+    for (struct partition_state *run = runs.items; run < runs.items + runs.count; run++) {
+        struct buffer label = {0};
+        format_datetime(&label, run->time, UNIT_SECOND, false);
+        if (!(run->label = arena_take_text(reading->arena, &label)))
+            return dq_no_memory(reading->err);
+        if (run->failed_rows != COUNT_UNKNOWN)
+            list->items[list->count++] = *run;
     }
     return DQ_OK;
 }
@@ -70,7 +54,7 @@ static dq_status list_partitions(struct reading_series *reading)
     if (request->range.first)
         DQ_TRY(history_survey(reading->history, reading->arena, &so_far, &all, reading->err));
     if (all.partitions.count == 1 && !all.partitions.items[0].label)
-        return list_runs(reading);
+        return take_runs(reading);
     reading->findings = wanted.incidents;
     size_t end = all.partitions.count, first = end - DQ_MIN(wanted.partitions.count, end);
     for (size_t i = first; request->most && request->anchor && i < end; i++) {

@@ -2,6 +2,7 @@
  * the history holds. */
 #include <math.h>
 
+#include "engine/run/rerun.h"
 #include "engine/workflows/infer/study.h"
 #include "engine/workflows/profile.h"
 #include "model/base/hash.h"
@@ -27,35 +28,24 @@ struct partition_study {
 
 /* --- Reading again */
 
-static dq_status read_unchanged(struct study *study, const struct request *request,
-                                const struct schema *schema, validation_watcher *watch,
-                                void *context, struct run **out)
-{
-    struct run_context setting = {
-        .history = study->request->history, .progress = study->request->progress, .schema = schema};
-    struct validation validation;
-    dq_status rc = validation_begin(&validation, request, &setting, study->err);
-    if (rc == DQ_OK && watch)
-        rc = watch(context, &validation);
-    if (rc == DQ_OK)
-        rc = validation_execute(&validation, study->err);
-    return validation_end(&validation, rc, out, study->err);
-}
-
 dq_status study_read(struct study *study, const struct run *recorded, const struct schema *schema,
                      validation_watcher *watch, void *context, struct run **out)
 {
-    struct arena arena = {0};
-    struct request request;
-    dq_status rc = request_of_run(&arena, recorded, &request, study->err);
+    struct request lenient = {.threads = study->request->threads,
+                              .memory = study->request->memory,
+                              .allow_skipped = true};
+    struct run_context setting = {
+        .history = study->request->history, .progress = study->request->progress, .schema = schema};
+    struct rerun rerun;
     *out = NULL;
-    request.tags = NULL;
-    request.allow_skipped = true;
-    request.threads = study->request->threads;
-    request.memory = study->request->memory;
-    if (rc == DQ_OK && request.source.n_paths > 0 && recorded->source.hash)
-        rc = read_unchanged(study, &request, schema, watch, context, out);
-    arena_free(&arena);
+    if (!recorded->source.hash)
+        return DQ_OK;
+    dq_status rc = rerun_begin(&rerun, recorded, NULL, &lenient, &setting, study->err);
+    if (rc == DQ_OK && watch)
+        rc = watch(context, &rerun.validation);
+    if (rc == DQ_OK)
+        rc = validation_execute(&rerun.validation, study->err);
+    rc = rerun_end(&rerun, rc, out, study->err);
     if (*out && (rc != DQ_OK || !text_equal((*out)->source.hash, recorded->source.hash))) {
         run_free(*out);
         *out = NULL;

@@ -72,47 +72,24 @@ static void offer_all(struct choice *choice, const struct partition_list *states
         offer(choice, &states->items[i]);
 }
 
-/* `seen` has the hashes of the data that newer runs had. */
-static dq_status add_run_state(struct study *study, const struct run *run, json_t *seen,
-                               struct partition_list *out)
+/* An asset without partitions has in their place the newest run on each data, oldest first. */
+static dq_status take_distinct_runs(struct study *study, struct partition_list *out)
 {
-    const char *hash = run->source.hash;
-    if (hash && json_object_get(seen, hash))
-        return DQ_OK;
-    if (hash)
-        DQ_TRY(dq_json_put(seen, hash, json_true(), study->err));
-    out->count++;
-    *--out->items = (struct partition_state){
-        .label = arena_printf(&study->arena, "run %" PRId64, run->id),
-        .run = run->id,
-        .status = run->status,
-        .partial = run->partial,
-        .rows = run->rows,
-        .anomalies = arena_keep(&study->arena, json_incref(run->anomalies))};
-    return out->items->label && (out->items->anomalies || !run->anomalies)
-               ? DQ_OK
-               : dq_no_memory(study->err);
-}
-
-/* An asset without partitions has its runs on different data in their place, oldest first. */
-static dq_status list_runs(struct study *study, struct partition_list *out)
-{
-    struct history *history = study->request->history;
-    struct run_filter filter = {
-        .asset = study->request->range.asset, .one_partition = true, .limit = LEARN_MOST};
-    struct run_list runs;
-    DQ_TRY(history_runs(history, &study->arena, &filter, &runs, study->err));
-    struct partition_state *states = ARENA_NEW(&study->arena, struct partition_state, runs.count);
+    struct partition_list runs;
     json_t *seen = arena_keep(&study->arena, json_object());
-    if (!states || !seen)
-        return dq_no_memory(study->err);
-    *out = (struct partition_list){states + runs.count, 0};
-    for (size_t i = 0; i < runs.count; i++) {
-        struct run *run = NULL;
-        DQ_TRY(history_load_run(history, runs.items[i].id, HISTORY_HEADER, &run, study->err));
-        dq_status rc = add_run_state(study, run, seen, out);
-        run_free(run);
-        DQ_TRY(rc);
+    DQ_TRY(history_runs_as_partitions(study->request->history, &study->arena,
+                                      study->request->range.asset, LEARN_MOST, &runs, study->err));
+    *out = (struct partition_list){runs.items + runs.count, 0};
+    for (size_t i = runs.count; i-- > 0;) {
+        struct partition_state run = runs.items[i];
+        const char *data = arena_printf(&study->arena, "%" PRIx64, run.data);
+        if (!data || !(run.label = arena_printf(&study->arena, "run %" PRId64, run.run)))
+            return dq_no_memory(study->err);
+        if (run.data && json_object_get(seen, data))
+            continue;
+        DQ_TRY(dq_json_put(seen, data, json_true(), study->err));
+        *--out->items = run;
+        out->count++;
     }
     return DQ_OK;
 }
@@ -127,7 +104,7 @@ static dq_status list_partitions(struct choice *choice)
     if (states.count > 0 && !states.items[0].label) {
         states = (struct partition_list){states.items + 1, states.count - 1};
         if (states.count == 0)
-            DQ_TRY(list_runs(study, &states));
+            DQ_TRY(take_distinct_runs(study, &states));
     }
     offer_all(choice, &states);
     DQ_TRY(buffer_status(&choice->steps, study->err));
