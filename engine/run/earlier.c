@@ -9,6 +9,7 @@
 #include "db/earlier.h"
 #include "engine/execute/lookup.h"
 #include "engine/rules/hints.h"
+#include "engine/run/convoy.h"
 #include "engine/run/quarantine.h"
 #include "engine/run/receipt.h"
 #include "model/base/members.h"
@@ -371,6 +372,7 @@ dq_status earlier_prepare(struct validation *validation, struct dq_error *err)
     struct earlier_list earlier;
     if (!looks_back(validation->plan))
         return DQ_OK;
+    DQ_TRY(convoy_give_way(progress, err));
     validation->earlier_history = validation->history;
     if (!validation->history && path && access(path, F_OK) == 0)
         DQ_TRY(history_open_cancellable(path, HISTORY_READ, progress ? &progress->cancel : NULL,

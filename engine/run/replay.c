@@ -1,9 +1,11 @@
 #include "engine/run/replay.h"
 
+#include "engine/run/convoy.h"
 #include "engine/run/kept.h"
 #include "engine/run/quarantine.h"
 #include "engine/run/repeat.h"
 #include "engine/sources/pattern.h"
+#include "model/run/options.h"
 
 /* --- Choosing */
 
@@ -177,61 +179,102 @@ static dq_status run_again(struct repeat *repeat, struct run **out, struct dq_er
     dq_status rc = validate_unrecorded(&repeat->request, context, out, err);
     if (*out && repeat->newest && repeat->request.partitions && !repeat->asked->source)
         (*out)->backfill.repeats = repeat->newest->id;
-    if (rc == DQ_OK)
-        DQ_TRY(repeat_annotate(repeat, *out, err));
     struct dq_error lost;
     dq_status reached = rc == DQ_INVALID || rc == DQ_IO ? reach(repeat, &lost) : DQ_OK;
     if (rc == DQ_OK)
         reached = repeat_check_found(repeat, *out, &lost);
+    if (rc == DQ_OK && reached == DQ_OK)
+        reached = repeat_annotate(repeat, *out, &lost);
     if (reached != DQ_OK) {
         run_free(*out);
         *out = NULL;
         *err = lost;
         return reached;
     }
-    return repeat->asked->unrecorded ? rc
-                                     : validate_record(&repeat->request, context, *out, rc, err);
+    return rc;
 }
 
-/* `backfills` has the ids of those that were repeated or made so far: one serves all its
- * partitions. */
-static dq_status is_served(const struct replay *replay, struct replay_target target,
-                           const struct buffer *backfills, bool *out, struct dq_error *err)
+struct replaying {
+    const struct replay *replay;
+    struct replay_targets targets;
+    /* The ids of those that were repeated or made so far: one serves all its partitions. Only a
+     * trip that is alone touches it. */
+    struct buffer backfills;
+};
+
+/* A trip's data. */
+struct replayed {
+    struct replay asked;
+    struct repeat repeat;
+    struct earlier_runs earlier;
+};
+
+static bool is_served(const struct replaying *replaying, const struct run *newest)
 {
-    const int64_t *ids = (const int64_t *)backfills->data;
-    int64_t newest = 0;
-    DQ_TRY(buffer_status(backfills, err));
-    DQ_TRY(history_newest_run(replay->context.history, target.asset, target.partition, 0, &newest,
-                              err));
-    for (size_t i = 0; !*out && newest != 0 && i < backfills->size / sizeof *ids; i++)
-        *out = ids[i] == newest;
-    return DQ_OK;
+    const int64_t *ids = (const int64_t *)replaying->backfills.data;
+    for (size_t i = 0; newest && i < replaying->backfills.size / sizeof *ids; i++) {
+        if (ids[i] == newest->id)
+            return true;
+    }
+    return false;
 }
 
-static dq_status replay_one(const struct replay *replay, struct replay_target target,
-                            struct buffer *backfills, struct dq_error *err)
+static dq_status replay_one(void *job, struct trip *trip, struct dq_error *err)
 {
-    bool served = false;
-    DQ_TRY(is_served(replay, target, backfills, &served, err));
-    if (served)
-        return DQ_OK;
-    struct repeat repeat = {.asked = replay, .target = target};
-    struct earlier_runs earlier = {0};
-    struct run *run = NULL;
-    dq_status rc = load_earlier_runs(&repeat, &earlier, err);
-    if (rc == DQ_OK)
-        rc = run_again(&repeat, &run, err);
-    if (earlier.newest && repeat.request.partitions)
-        buffer_append(backfills, (int64_t[]){earlier.newest->id, run ? run->id : 0},
+    const struct replaying *replaying = job;
+    struct replayed *one = trip->data;
+    struct repeat *repeat = &one->repeat;
+    one->asked = *replaying->replay;
+    one->asked.context = trip->context;
+    options_copy(&trip->resources, OPTIONS_RESOURCES, &one->asked.changes);
+    *repeat = (struct repeat){.asked = &one->asked, .target = replaying->targets.items[trip->item]};
+    DQ_TRY(load_earlier_runs(repeat, &one->earlier, err));
+    /* Either goes by the runs of other partitions. */
+    if (one->earlier.with_schema || !repeat->with_schema || repeat->newest->backfill.count > 0) {
+        DQ_TRY(convoy_give_way(trip->context.progress, err));
+        if (is_served(replaying, repeat->newest))
+            return DQ_OK;
+    }
+    trip->request = one->asked.unrecorded ? NULL : &repeat->request;
+    trip->held = run_footprint(repeat->newest);
+    return run_again(repeat, &trip->run, err);
+}
+
+static dq_status report(void *job, struct trip *trip, dq_status rc, struct dq_error *err)
+{
+    struct replaying *replaying = job;
+    const struct repeat *repeat = &((const struct replayed *)trip->data)->repeat;
+    struct replay_target target = replaying->targets.items[trip->item];
+    if (repeat->newest && repeat->request.partitions)
+        buffer_append(&replaying->backfills,
+                      (int64_t[]){repeat->newest->id, trip->run ? trip->run->id : 0},
                       2 * sizeof(int64_t));
     struct run_outcome outcome = {target.asset, target.partition,
-                                  .previous = repeat.finished ? repeat.finished->id : 0};
-    rc = outcome_report(&replay->listener, outcome, run, rc, err);
-    run_free(earlier.newest);
-    run_free(earlier.finished);
-    run_free(earlier.with_schema);
-    arena_free(&repeat.arena);
-    return rc;
+                                  .previous = repeat->finished ? repeat->finished->id : 0};
+    DQ_TRY(trip_report(trip, &replaying->replay->listener, outcome, rc, err));
+    return buffer_status(&replaying->backfills, err);
+}
+
+static void release(void *data)
+{
+    struct replayed *one = data;
+    run_free(one->earlier.newest);
+    run_free(one->earlier.finished);
+    run_free(one->earlier.with_schema);
+    arena_free(&one->repeat.arena);
+}
+
+/* A partition that is named twice is compared with its first replay. True if memory runs out. */
+static bool may_repeat(struct replay_targets targets)
+{
+    json_t *labels = json_object();
+    for (size_t i = 0; i < targets.count; i++) {
+        const char *label = targets.items[i].partition;
+        json_object_set_new_nocheck(labels, label ? label : "", json_true());
+    }
+    size_t different = json_object_size(labels);
+    json_decref(labels);
+    return different < targets.count;
 }
 
 dq_status replay_run(const struct replay *replay, struct replay_targets targets,
@@ -245,17 +288,13 @@ dq_status replay_run(const struct replay *replay, struct replay_targets targets,
                        "the option 'source' is the data of one partition, not of %zu, unless it "
                        "holds {partition}",
                        targets.count);
-    struct arena arena = {0};
-    struct buffer backfills = {0};
-    struct replay all = *replay;
-    all.context.vfs = vfs_new(&arena, replay->context.vfs, replay->context.progress);
-    dq_status rc = all.context.vfs ? DQ_OK : dq_no_memory(err);
-    for (size_t i = 0; rc == DQ_OK && i < targets.count; i++) {
-        rc = progress_begin_part(replay->context.progress, i, targets.count, err);
-        if (rc == DQ_OK)
-            rc = replay_one(&all, targets.items[i], &backfills, err);
-    }
-    buffer_free(&backfills);
-    arena_free(&arena);
+    static const struct convoy_ops ops = {sizeof(struct replayed), replay_one, report, release};
+    struct replaying replaying = {.replay = replay, .targets = targets};
+    struct standing_cache cache = {0};
+    dq_status rc = convoy_run(&(struct convoy){&ops, &replaying, targets.count, replay->context,
+                                               &cache, &replay->changes, may_repeat(targets)},
+                              err);
+    buffer_free(&replaying.backfills);
+    arena_free(&cache.arena);
     return rc;
 }

@@ -3,13 +3,13 @@
 #include <time.h>
 
 #include "db/earlier.h"
+#include "engine/run/convoy.h"
 #include "engine/run/earlier.h"
 #include "model/base/members.h"
 #include "model/run/inputs.h"
 #include "model/run/options.h"
 
-/* Without memory for it there is none, and each check makes its own. */
-static struct vfs *vfs_of(struct standing_cache *cache, struct progress *progress)
+struct vfs *standing_vfs(struct standing_cache *cache, struct progress *progress)
 {
     if (!cache->vfs)
         cache->vfs = vfs_new(&cache->arena, NULL, progress);
@@ -23,7 +23,8 @@ static dq_status check_once(struct standing_cache *cache, const char *key, struc
     parent->state = (enum source_state)json_integer_value(known);
     if (known)
         return DQ_OK;
-    DQ_TRY(source_check(&parent->record, vfs_of(cache, progress), progress, &parent->state, err));
+    DQ_TRY(source_check(&parent->record, standing_vfs(cache, progress), progress, &parent->state,
+                        err));
     return dq_json_put(cache->parents, key, json_integer(parent->state), err);
 }
 
@@ -56,7 +57,7 @@ static dq_status know_earlier(struct standing_cache *cache, struct history *hist
     if (id)
         DQ_TRY(history_load_run(history, id, HISTORY_HEADER, &run, err));
     dq_status rc = run && run->source.hash
-                       ? run_check_source(run, vfs_of(cache, progress), progress, &state, err)
+                       ? run_check_source(run, standing_vfs(cache, progress), progress, &state, err)
                        : DQ_OK;
     if (rc == DQ_OK)
         rc = dq_json_put(cache->earlier, format_count(id).text,
@@ -87,6 +88,7 @@ static dq_status check_earlier(struct standing_cache *cache, struct history *his
     size_t within = (size_t)json_integer_value(dq_json_member(lookup, "within"));
     struct earlier_list earlier;
     *out = (struct input){.state = SOURCE_UNCHANGED, .is_lookup = true, .was_read = true};
+    DQ_TRY(convoy_give_way(progress, err));
     for (size_t i = 0; i < json_array_size(partitions); i++) {
         json_t *partition = json_array_get(partitions, i);
         const char *label = member_text(partition, "partition");
@@ -148,7 +150,8 @@ dq_status run_inputs(struct standing_cache *cache, struct history *history, stru
     struct input *source = &out->items[out->count++];
     *source = (struct input){.record = run->source,
                              .was_read = run->source.hash || run_finished(run->status)};
-    DQ_TRY(source_check(&source->record, vfs_of(cache, progress), progress, &source->state, err));
+    DQ_TRY(source_check(&source->record, standing_vfs(cache, progress), progress, &source->state,
+                        err));
     const char *path = dq_json_text(json_array_get(run->source.paths, 0));
     if (source->state == SOURCE_UNREACHABLE && path && path_is_url(path) &&
         !(source->why = arena_strdup(&run->arena, err->message)))
@@ -156,8 +159,8 @@ dq_status run_inputs(struct standing_cache *cache, struct history *history, stru
     if (!text_equal(run_data_hash(run), run->source.hash)) {
         struct input *origin = &out->items[out->count++];
         origin->record = run_quarantined_source(run);
-        DQ_TRY(
-            source_check(&origin->record, vfs_of(cache, progress), progress, &origin->state, err));
+        DQ_TRY(source_check(&origin->record, standing_vfs(cache, progress), progress,
+                            &origin->state, err));
     }
     for (size_t i = 0; i < json_array_size(lookups); i++)
         DQ_TRY(check_lookup(cache, history, run, json_array_get(lookups, i), progress,
@@ -205,8 +208,8 @@ static dq_status judge(struct standing_cache *cache, struct run *run, const stru
         DQ_TRY(run_lookups_stand(cache, context->history, run, context->progress, stands, err));
     enum source_state state = SOURCE_CHANGED;
     if (*stands)
-        DQ_TRY(run_check_source(run, vfs_of(cache, context->progress), context->progress, &state,
-                                err));
+        DQ_TRY(run_check_source(run, standing_vfs(cache, context->progress), context->progress,
+                                &state, err));
     *stands = state == SOURCE_UNCHANGED;
     return DQ_OK;
 }

@@ -12,6 +12,9 @@ struct standing_cache {
     int64_t schema;  /* the number of the context's, once the history holds it */
 };
 
+/* The cache's. NULL if memory runs out, and then each check makes its own. */
+struct vfs *standing_vfs(struct standing_cache *cache, struct progress *progress);
+
 /* Something that a run read or tried to, as it is now. */
 struct input {
     struct source_record record;

@@ -1,22 +1,16 @@
 #include "engine/run/validate.h"
 
-#include <time.h>
-
 #include "engine/dialects/dialects.h"
 #include "engine/dialects/report.h"
 #include "engine/execute/evidence/evidence.h"
 #include "engine/io/files.h"
 #include "engine/rules/hints.h"
+#include "engine/run/convoy.h"
 #include "engine/run/earlier.h"
+#include "engine/run/last_plan.h"
+#include "model/base/stopwatch.h"
 #include "model/base/version.h"
 #include "model/run/inputs.h"
-
-static int64_t monotonic_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 /* Names are JSON text from here on, whatever bytes they were given as. */
 static dq_status keep_name(struct run *run, const char *name, const char **out,
@@ -112,6 +106,12 @@ static dq_status describe(struct validation *validation, struct dq_error *err)
     return describe_schema(request, validation->schema, validation->run, err);
 }
 
+/* One thread reads it in a fraction of a second, and more would gain little. */
+static bool is_small(const struct location_version *version)
+{
+    return version->bytes > 0 && version->bytes <= 8 << 20;
+}
+
 static dq_status prepare(struct validation *validation, struct dq_error *err)
 {
     const struct request *request = validation->request;
@@ -123,12 +123,18 @@ static dq_status prepare(struct validation *validation, struct dq_error *err)
         return dq_no_memory(err);
     DQ_TRY(schema_hints(&validation->arena, validation->schema, wanted, err));
     wanted->only_hinted_columns &= !filter_is_set(&request->filter);
+    DQ_TRY(source_watch_begin(&validation->watch, wanted, err));
+    if (!is_small(&validation->watch.version))
+        DQ_TRY(convoy_give_way(wanted->progress, err));
     DQ_TRY(source_watch_open(&validation->watch, wanted, &validation->source, err));
     struct plan_options options = {.cast = request->cast,
                                    .structure_only = request->structure_only,
                                    .tags = request->tags,
                                    .all_tags = request->all_tags,
                                    .supplied = request->supplied};
+    if (validation->last_plan)
+        return last_plan_build(validation->last_plan, validation->schema, validation->source,
+                               &options, &validation->plan, err);
     return plan_build(validation->schema, validation->source, &options, &validation->plan, err);
 }
 
@@ -156,6 +162,7 @@ static struct validation validation_new(const struct request *request,
                     .progress = context->progress},
         .history = context->history,
         .consulted = context->consulted,
+        .last_plan = context->schema ? context->last_plan : NULL,
         .source_request = validate_source_request(request, context),
         .started_ms = monotonic_ms(),
     };

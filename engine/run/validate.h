@@ -17,6 +17,7 @@ struct run_context {
     const char *consulted;
     struct vfs *vfs;    /* optional: of a job with many runs, which share its connections */
     const char *outbox; /* optional: a folder or a prefix that gets each run as a file */
+    struct last_plan *last_plan; /* optional, with `schema`: that of the job's run before */
 };
 
 /* Validates without recording. If it cannot run, the status and `err` say why and `*out` is a run
@@ -66,6 +67,7 @@ struct validation {
     const char *consulted;
     struct history *earlier_history; /* `history`, or the consulted one, which it owns */
     struct schema *loaded;
+    struct last_plan *last_plan;
     struct key_set watched;
     struct run *previous;
     struct arena arena;

@@ -1,6 +1,8 @@
 #include "engine/workflows/backlog.h"
 
 #include "db/queries.h"
+#include "engine/run/convoy.h"
+#include "model/run/options.h"
 
 bool backlog_is_asked(const struct request *request)
 {
@@ -39,15 +41,47 @@ dq_status backlog_plan(struct backlog *backlog, const struct request *request,
         strchr(source->paths[0], '*') ? "; * is no wildcard here, but a folder is read whole" : "");
 }
 
-static dq_status work_on(struct backlog *backlog, struct request *request, struct arena *scratch,
-                         const struct run_context *context, struct run **out, struct dq_error *err)
+struct loading {
+    struct backlog *backlog;
+    const struct run_listener *listener;
+    bool is_known; /* the asset, to the history */
+};
+
+/* A trip's data. */
+struct match {
+    struct request request;
+    bool stands;
+};
+
+static dq_status work_on(void *job, struct trip *trip, struct dq_error *err)
 {
-    bool stands = false;
-    DQ_TRY(pattern_fill(scratch, request, err));
-    if (context->history && !backlog->request.partition)
-        DQ_TRY(run_stands(&backlog->cache, request, context, &stands, err));
-    backlog->unchanged += stands;
-    return stands ? DQ_OK : validate(request, context, out, err);
+    const struct backlog *backlog = ((const struct loading *)job)->backlog;
+    struct match *match = trip->data;
+    struct request *request = &match->request;
+    *request = backlog->request;
+    request->partition = backlog->partitions[trip->item];
+    options_copy(&trip->resources, OPTIONS_RESOURCES, request);
+    DQ_TRY(pattern_fill(&trip->arena, request, err));
+    if (trip->context.history && !backlog->request.partition)
+        DQ_TRY(run_stands(trip->cache, request, &trip->context, &match->stands, err));
+    if (match->stands)
+        return DQ_OK;
+    trip->request = request;
+    return validate_unrecorded(request, &trip->context, &trip->run, err);
+}
+
+static dq_status report(void *job, struct trip *trip, dq_status rc, struct dq_error *err)
+{
+    struct loading *loading = job;
+    struct backlog *backlog = loading->backlog;
+    const struct match *match = trip->data;
+    struct run_outcome outcome = {.asset = backlog->asset,
+                                  .partition = backlog->partitions[trip->item]};
+    backlog->unchanged += match->stands;
+    loading->is_known |= match->stands || (trip->run && trip->run->id);
+    DQ_TRY(trip_report(trip, loading->listener, outcome, rc, err));
+    backlog->done++;
+    return DQ_OK;
 }
 
 /* A partition that is partial though the request neither leaves a rule out nor allows a skip is
@@ -108,25 +142,18 @@ static dq_status count_standing(struct backlog *backlog, struct history *history
 dq_status backlog_run(struct backlog *backlog, const struct run_context *context,
                       const struct run_listener *listener, struct dq_error *err)
 {
-    struct run_context with_schema = *context;
-    with_schema.schema = backlog->schema;
-    with_schema.vfs = backlog->cache.vfs;
-    bool is_known = false; /* the asset, to the history */
-    for (; backlog->done < backlog->count; backlog->done++) {
-        struct request request = backlog->request;
-        struct arena scratch = {0};
-        struct run *run = NULL;
-        request.partition = backlog->partitions[backlog->done];
-        DQ_TRY(progress_begin_part(context->progress, backlog->done, backlog->count, err));
-        dq_status rc = work_on(backlog, &request, &scratch, &with_schema, &run, err);
-        is_known |= backlog->unchanged > 0 || (run && run->id);
-        rc = outcome_report(
-            listener, (struct run_outcome){.asset = request.asset, .partition = request.partition},
-            run, rc, err);
-        arena_free(&scratch);
-        DQ_TRY(rc);
-    }
-    return is_known ? count_standing(backlog, context->history, err) : DQ_OK;
+    static const struct convoy_ops ops = {
+        .size = sizeof(struct match), .work = work_on, .arrive = report};
+    struct loading loading = {.backlog = backlog, .listener = listener};
+    struct convoy convoy = {.ops = &ops,
+                            .job = &loading,
+                            .count = backlog->count,
+                            .context = *context,
+                            .cache = &backlog->cache,
+                            .resources = &backlog->request};
+    convoy.context.schema = backlog->schema;
+    DQ_TRY(convoy_run(&convoy, err));
+    return loading.is_known ? count_standing(backlog, context->history, err) : DQ_OK;
 }
 
 void backlog_free(struct backlog *backlog)

@@ -26,7 +26,7 @@ bool backlog_is_asked(const struct request *request);
 DQ_CHECKED dq_status backlog_plan(struct backlog *backlog, const struct request *request,
                                   struct progress *progress, struct dq_error *err);
 
-/* Each run is recorded as it ends, so a cancel keeps those that are finished. */
+/* Runs are recorded in order, and heard of only then. A cancel keeps those that are finished. */
 DQ_CHECKED dq_status backlog_run(struct backlog *backlog, const struct run_context *context,
                                  const struct run_listener *listener, struct dq_error *err);
 void backlog_free(struct backlog *backlog);

@@ -175,9 +175,27 @@ dq_status privacy_load(struct history *history, struct arena *arena, const char 
     return find_hidden(&inquiry, history);
 }
 
+dq_status privacy_add_run(struct privacy *privacy, struct arena *arena, const struct run *run,
+                          struct dq_error *err)
+{
+    for (size_t i = 0; run && i < run->n_columns; i++) {
+        if (!run->columns[i].sensitive)
+            continue;
+        if (!privacy->columns)
+            privacy->columns = arena_keep(arena, json_object());
+        DQ_TRY(add(privacy->columns, run->columns[i].name, err));
+    }
+    return DQ_OK;
+}
+
+bool privacy_hides(const struct privacy *privacy, const char *column)
+{
+    return is_in(privacy->columns, column);
+}
+
 json_t *privacy_value(const struct privacy *privacy, const char *column, json_t *value)
 {
-    if (is_in(privacy->columns, column))
+    if (privacy_hides(privacy, column))
         return json_pack("{sb}", "masked", true);
     return value ? json_incref(value) : json_null();
 }

@@ -15,6 +15,12 @@ struct privacy {
 DQ_CHECKED dq_status privacy_load(struct history *history, struct arena *arena, const char *asset,
                                   struct privacy *out, struct dq_error *err);
 
+/* Also withholds the columns that are sensitive in a run that may not be recorded, or be NULL. */
+DQ_CHECKED dq_status privacy_add_run(struct privacy *privacy, struct arena *arena,
+                                     const struct run *run, struct dq_error *err);
+
+bool privacy_hides(const struct privacy *privacy, const char *column);
+
 /* `value`, or the mask if its column is sensitive. Owned by the caller; NULL if memory runs out. */
 json_t *privacy_value(const struct privacy *privacy, const char *column, json_t *value);
 

@@ -1,5 +1,6 @@
 /* Every path that starts threads, under ThreadSanitizer, with the answer that one thread gives. */
 #include "tests/faults/faults.h"
+#include "tests/support/lake.h"
 
 /* The sanitizer cannot start where the kernel spreads addresses over more bits than it knows. */
 #define UNSPREAD "$(setarch -R true 2>/dev/null && echo setarch -R) "
@@ -117,6 +118,22 @@ static void no_worker_waits_for_one_that_has_failed(void)
     }
 }
 
+static void partitions_side_by_side(void)
+{
+    lake_fill(30, 0);
+    lake_write_schema(
+        0, "{'name': 'digits', 'expr': 'regexp_matches(CAST(n AS VARCHAR), `^[0-9]+$`)'}");
+    for (uint64_t seed = 1; seed <= 2; seed++) {
+        struct outcome loaded = test_shell(
+            WATCHED " validate 'lake/{partition}.csv' --schema n.json --threads 4 --memory 2M");
+        assert_lacks(loaded.err, "ThreadSanitizer");
+        assert_contains(loaded.out, "n: 29 partitions");
+        lake_fill(30, seed);
+    }
+    assert_clean("backtest n --expr 'n < 40'");
+    assert_clean("revalidate n --all --no-record");
+}
+
 static void an_error_stops_every_thread(void)
 {
     fault_write_orders(250000, true);
@@ -136,4 +153,5 @@ static void the_jobs_of_the_browser(void)
 TESTS(TEST(a_folder_with_every_kind_of_rule), TEST(text_files_in_several_pieces),
       TEST(parquet_files), TEST(storing_a_row_group_and_reading_it_ahead),
       TEST(workers_take_turns_at_a_store), TEST(no_worker_waits_for_one_that_has_failed),
-      TEST(an_error_stops_every_thread), TEST(the_jobs_of_the_browser))
+      TEST(partitions_side_by_side), TEST(an_error_stops_every_thread),
+      TEST(the_jobs_of_the_browser))

@@ -1,5 +1,7 @@
 #include "tests/support/lake.h"
 
+#include "model/base/calendar.h"
+
 void lake_write(int day, int n)
 {
     test_write(test_printf("lake/2026-01-0%d.csv", day), test_printf("id,n\n%d,%d\n", day, n));
@@ -37,4 +39,33 @@ struct outcome lake_expect(const char *command, int code, const char *runs)
     assert_string_equal(list, runs);
     assert_int_equal(outcome.code, code);
     return outcome;
+}
+
+static void write_day(int day, uint64_t seed)
+{
+    uint64_t random = seed * 1000 + (uint64_t)day;
+    struct buffer text = {0}, label = {0};
+    buffer_puts(&text, day == 14 ? "n,id,kind\n" : "id,n,kind\n");
+    for (int row = 0; row < (day == 21 ? 3 : 60); row++) {
+        int n = (int)(test_random(&random) % 50) * (day == 17 ? 1000 : 1);
+        bool fails = day % 8 < 3 && row % 7 == 0;
+        if (!fails || seed == 0 || row % 2)
+            buffer_printf(&text, "%d,%d,%s\n", day * 100 + row - (day % 9 ? 0 : 60),
+                          fails ? -1 - n : n, fails ? "app" : "web");
+    }
+    buffer_puts(&text, day == 11 ? "1,2,3,4\n" : "");
+    format_date(&label, 20454 + day);
+    test_write(test_printf("lake/%s.csv", buffer_text(&label)), buffer_text(&text));
+    buffer_free(&text);
+    buffer_free(&label);
+}
+
+void lake_fill(int days, uint64_t seed)
+{
+    if (seed == 0)
+        test_shell("rm -rf lake history.db");
+    for (int day = 0; day < days; day++) {
+        if (day != 19 && (seed == 0 || day % 3 == 0))
+            write_day(day, seed);
+    }
 }

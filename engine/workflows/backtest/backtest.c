@@ -4,7 +4,6 @@
 
 #include "engine/dialects/dialects.h"
 #include "engine/run/replay.h"
-#include "engine/workflows/privacy.h"
 
 /* --- Starting */
 
@@ -104,11 +103,9 @@ dq_status backtest_start(const struct trial_request *request, const struct label
     out->asset = arena_strdup(arena, range->asset);
     out->tried = ARENA_NEW(arena, struct tried_partition, count);
     out->positions = arena_keep(arena, json_object());
-    struct privacy privacy;
-    DQ_TRY(privacy_load(request->history, arena, range->asset, &privacy, err));
-    out->sensitive = privacy.columns ? privacy.columns : arena_keep(arena, json_object());
+    DQ_TRY(privacy_load(request->history, arena, range->asset, &out->privacy, err));
     out->backfills = arena_keep(arena, json_object());
-    if (!out->asset || !out->tried || !out->positions || !out->sensitive || !out->backfills)
+    if (!out->asset || !out->tried || !out->positions || !out->backfills)
         return dq_no_memory(err);
     DQ_TRY(find_backfills(out, err));
     return find_changes(out, request, err);
@@ -156,6 +153,11 @@ int64_t backtest_next(const struct backtest *backtest, size_t *place)
             return backtest->recorded.partitions.items[at].run;
     }
     return 0;
+}
+
+static const char *id_of(const struct trial_rule *rule)
+{
+    return rule->sides[rule->sides[AFTER] ? AFTER : BEFORE]->id;
 }
 
 static dq_status find_rule(struct backtest *backtest, const char *id, struct tried_rule **out,
@@ -216,7 +218,7 @@ static dq_status add_rule(struct backtest *backtest, const struct trial *trial,
 {
     struct tried_rule *sum = NULL;
     int64_t partitions = (int64_t)count_places(places);
-    DQ_TRY(find_rule(backtest, rule->sides[rule->sides[AFTER] ? AFTER : BEFORE]->id, &sum, err));
+    DQ_TRY(find_rule(backtest, id_of(rule), &sum, err));
     if (sum->edit == EDIT_NONE && rule->edit != EDIT_NONE) {
         buffer_append(&backtest->edited, &sum, sizeof(struct tried_rule *));
         sum->sides[BEFORE].expects = rule->sides[BEFORE] ? NULL : sum->sides[BEFORE].expects;
@@ -233,7 +235,7 @@ static dq_status add_rule(struct backtest *backtest, const struct trial *trial,
         effect->rows = count_add(effect->rows, one->rows);
         effect->partitions += one->rule ? partitions : 0;
         DQ_TRY(tried_effect_sample(&backtest->arena, effect, one, trial->recorded->partition,
-                                   backtest->sensitive, err));
+                                   &backtest->privacy, err));
     }
     DQ_TRY(buffer_status(&backtest->edited, err));
     return add_cells(sum, rule, places, err);
@@ -250,16 +252,6 @@ enum effect tried_partition_effect(const struct tried_partition *partition)
                : NEWLY_FAILING;
 }
 
-static dq_status note_sensitive(struct backtest *backtest, const struct run *run,
-                                struct dq_error *err)
-{
-    for (size_t i = 0; run && i < run->n_columns; i++) {
-        if (run->columns[i].sensitive)
-            DQ_TRY(dq_json_put(backtest->sensitive, run->columns[i].name, json_true(), err));
-    }
-    return DQ_OK;
-}
-
 dq_status backtest_add(struct backtest *backtest, size_t place, const struct trial *trial,
                        struct dq_error *err)
 {
@@ -272,8 +264,8 @@ dq_status backtest_add(struct backtest *backtest, size_t place, const struct tri
                                      trial->sides[AFTER]->error};
     if (!arena_own_text(&backtest->arena, &tried.reason))
         return dq_no_memory(err);
-    DQ_TRY(note_sensitive(backtest, trial->recorded, err));
-    DQ_TRY(note_sensitive(backtest, trial->sides[AFTER], err));
+    DQ_TRY(privacy_add_run(&backtest->privacy, &backtest->arena, trial->recorded, err));
+    DQ_TRY(privacy_add_run(&backtest->privacy, &backtest->arena, trial->sides[AFTER], err));
     for (size_t i = 0; trial->state == TRIAL_TESTED && i < trial->n_rules; i++)
         DQ_TRY(add_rule(backtest, trial, &trial->rules[i], places, err));
     for (size_t i = 0; i < count_places(places); i++)
@@ -285,18 +277,21 @@ dq_status backtest_add(struct backtest *backtest, size_t place, const struct tri
     return DQ_OK;
 }
 
-dq_status backtest_finish(struct backtest *backtest, const struct trial_request *request,
-                          struct dq_error *err)
+bool backtest_wants_rows(const struct backtest *backtest, const struct trial *trial)
 {
-    size_t count = backtest->recorded.partitions.count, place = count;
-    for (int64_t run; (run = backtest_next(backtest, &place));) {
-        struct trial trial;
-        DQ_TRY(progress_begin_part(request->progress, count - 1 - place, count, err));
-        dq_status rc = trial_run(request, run, &trial, err);
-        if (rc == DQ_OK)
-            rc = backtest_add(backtest, place, &trial, err);
-        trial_free(&trial);
-        DQ_TRY(rc);
+    for (size_t i = 0; trial->state == TRIAL_TESTED && i < trial->n_rules; i++) {
+        const struct trial_rule *rule = &trial->rules[i];
+        if (rule->edit == EDIT_NONE)
+            continue;
+        const json_t *position = json_object_get(backtest->positions, id_of(rule));
+        const struct tried_rule *sum =
+            position ? rule_at(backtest, (size_t)json_integer_value(position)) : NULL;
+        for (enum side side = BEFORE; side < SIDES; side++) {
+            if (tried_effect_wants(sum ? &sum->effects[side] : NULL, &rule->effects[side]))
+                return true;
+        }
+        if (trial_rule_needs_sifting(rule))
+            return true;
     }
-    return DQ_OK;
+    return false;
 }

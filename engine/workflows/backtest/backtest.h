@@ -4,6 +4,7 @@
 
 #include "db/queries.h"
 #include "engine/workflows/backtest/trial.h"
+#include "engine/workflows/privacy.h"
 #include "model/schema/schema_diff.h"
 
 enum { BACKTEST_SAMPLES = 100 };
@@ -60,10 +61,10 @@ struct backtest {
     size_t n_older;                /* partitions that were validated with another than that */
     struct buffer edited;          /* of struct tried_rule *: those whose edit is not EDIT_NONE */
     /* Private. */
-    struct buffer rules; /* of struct tried_rule * */
-    json_t *positions;   /* in `rules`, by id */
-    json_t *sensitive;   /* the names of columns that are so on any side */
-    json_t *backfills;   /* by a run's id, the places of all the partitions that share it */
+    struct buffer rules;    /* of struct tried_rule * */
+    json_t *positions;      /* in `rules`, by id */
+    struct privacy privacy; /* with the columns that are sensitive on any side */
+    json_t *backfills;      /* by a run's id, the places of all the partitions that share it */
 };
 
 /* Lists the partitions, and tests none. Of `request`, only the schema or check and the history are
@@ -80,6 +81,11 @@ int64_t backtest_next(const struct backtest *backtest, size_t *place);
 /* Borrows nothing from the trial, which is of the run that backtest_next gave for `place`. */
 DQ_CHECKED dq_status backtest_add(struct backtest *backtest, size_t place,
                                   const struct trial *trial, struct dq_error *err);
+
+/* Whether a trial that only counted must be made in full before it is added. */
+bool backtest_wants_rows(const struct backtest *backtest, const struct trial *trial);
+
+/* --- finish.c */
 
 /* Tests all that are left, the latest first. */
 DQ_CHECKED dq_status backtest_finish(struct backtest *backtest, const struct trial_request *request,
@@ -119,10 +125,13 @@ json_t *check_of_expression(const char *expression);
 
 /* --- samples.c, for backtest.c */
 
-/* Adds the rows and the cause of a trial's effect, less the values of `sensitive` columns. */
+/* Whether the evidence of `one` could add to `sum`, which may be NULL. Once false, it stays so. */
+bool tried_effect_wants(const struct tried_effect *sum, const struct trial_effect *one);
+
+/* Adds the rows and the cause of a trial's effect, less what is private. */
 DQ_CHECKED dq_status tried_effect_sample(struct arena *arena, struct tried_effect *sum,
                                          const struct trial_effect *one, const char *partition,
-                                         const json_t *sensitive, struct dq_error *err);
+                                         const struct privacy *privacy, struct dq_error *err);
 
 /* --- output.c */
 

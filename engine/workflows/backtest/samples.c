@@ -1,5 +1,6 @@
 /* The rows that an edit lets through or newly fails, gathered from partitions whose columns may
  * differ. A column that is sensitive under either schema shows no values. */
+#include "engine/execute/evidence/cause.h"
 #include "engine/workflows/backtest/backtest.h"
 
 /* No one partition crowds out the others. */
@@ -12,7 +13,7 @@ static bool keep_json(struct arena *arena, json_t **to, json_t *from)
 }
 
 static dq_status start_table(struct arena *arena, struct tried_effect *sum,
-                             const struct trial_effect *one, const json_t *sensitive,
+                             const struct trial_effect *one, const struct privacy *privacy,
                              struct dq_error *err)
 {
     struct run *table = &sum->table;
@@ -30,70 +31,72 @@ static dq_status start_table(struct arena *arena, struct tried_effect *sum,
         struct column_profile *to = &table->columns[table->n_columns++];
         *to = (struct column_profile){.name = from->name, .type = from->type};
         whole = arena_own_text(arena, &to->name) && arena_own_text(arena, &to->type) &&
-                (json_object_get(sensitive, from->name) || keep_json(arena, &to->min, from->min));
+                (privacy_hides(privacy, from->name) || keep_json(arena, &to->min, from->min));
     }
     return whole ? DQ_OK : dq_no_memory(err);
 }
 
-static json_t *value_of(const struct run *run, const json_t *row, size_t guess, const char *name)
+static json_t *value_of(const struct run *run, const json_t *row, size_t guess, const char *name,
+                        const struct privacy *privacy)
 {
-    const struct column_profile *column =
-        guess < run->n_columns && strcmp(run->columns[guess].name, name) == 0
-            ? &run->columns[guess]
-            : run_find_column(run, name);
-    if (!column)
+    const struct column_profile *column = find_column_near(run, guess, name);
+    if (!column && !privacy_hides(privacy, name))
         return json_pack("{sb}", "unknown", true);
-    json_t *value = json_array_get(dq_json_member(row, "values"), (size_t)(column - run->columns));
-    return value ? json_incref(value) : json_null();
+    const json_t *values = dq_json_member(row, "values");
+    return privacy_value(privacy, name,
+                         column ? json_array_get(values, (size_t)(column - run->columns)) : NULL);
 }
 
-/* A folder such as `email=...` may name a sensitive value. */
 static dq_status add_row(struct tried_effect *sum, const struct run *run, const json_t *row,
-                         const char *partition, const json_t *sensitive, struct dq_error *err)
+                         const char *partition, const struct privacy *privacy, struct dq_error *err)
 {
     json_t *copy = json_copy((json_t *)row);
     DQ_TRY(dq_json_push(sum->rule.evidence->rows, copy, err));
     DQ_TRY(dq_json_put(copy, "partition", dq_json_from_text(partition), err));
     DQ_TRY(dq_json_put(copy, "values", json_array(), err));
-    const char *file = dq_json_text(dq_json_member(row, "file"));
-    if (file && strchr(file, '=') && json_object_size(sensitive) > 0)
+    if (privacy_hides_path(privacy, dq_json_text(dq_json_member(row, "file"))))
         DQ_TRY(dq_json_put(copy, "file", json_null(), err));
-    for (size_t i = 0; i < sum->table.n_columns; i++) {
-        const char *name = sum->table.columns[i].name;
+    for (size_t i = 0; i < sum->table.n_columns; i++)
         DQ_TRY(dq_json_push(dq_json_member(copy, "values"),
-                            json_object_get(sensitive, name) ? json_pack("{sb}", "masked", true)
-                                                             : value_of(run, row, i, name),
-                            err));
-    }
+                            value_of(run, row, i, sum->table.columns[i].name, privacy), err));
     return DQ_OK;
 }
 
-static bool may_show_cause(const json_t *cause, const json_t *sensitive)
+static bool may_show_cause(const json_t *cause, const struct privacy *privacy)
 {
     for (size_t i = 0; i < json_array_size(cause); i++) {
         const char *column = dq_json_text(dq_json_member(json_array_get(cause, i), "column"));
-        if (!column || json_object_get(sensitive, column))
+        if (!column || privacy_hides(privacy, column))
             return false;
     }
     return json_array_size(cause) > 0;
 }
 
+bool tried_effect_wants(const struct tried_effect *sum, const struct trial_effect *one)
+{
+    if (!one->rule || one->rows <= 0)
+        return false;
+    return !sum || !sum->rule.evidence ||
+           json_array_size(sum->rule.evidence->rows) < BACKTEST_SAMPLES ||
+           (one->rows > sum->cause_rows && one->rows >= CAUSE_MIN_ROWS);
+}
+
 dq_status tried_effect_sample(struct arena *arena, struct tried_effect *sum,
                               const struct trial_effect *one, const char *partition,
-                              const json_t *sensitive, struct dq_error *err)
+                              const struct privacy *privacy, struct dq_error *err)
 {
     sum->rule.failed = sum->rows;
-    if (!one->rule)
+    if (!tried_effect_wants(sum, one))
         return DQ_OK;
     const json_t *rows = one->rule->evidence ? one->rule->evidence->rows : NULL;
     size_t count = json_array_size(rows), taken = DQ_MIN(count, (size_t)SAMPLES_OF_PARTITION);
     if (count > 0 && !sum->rule.evidence)
-        DQ_TRY(start_table(arena, sum, one, sensitive, err));
+        DQ_TRY(start_table(arena, sum, one, privacy, err));
     for (size_t i = 0; i < taken && json_array_size(sum->rule.evidence->rows) < BACKTEST_SAMPLES;
          i++)
-        DQ_TRY(add_row(sum, one->run, json_array_get(rows, i * count / taken), partition, sensitive,
+        DQ_TRY(add_row(sum, one->run, json_array_get(rows, i * count / taken), partition, privacy,
                        err));
-    if (one->rows <= sum->cause_rows || !may_show_cause(one->rule->cause, sensitive))
+    if (one->rows <= sum->cause_rows || !may_show_cause(one->rule->cause, privacy))
         return DQ_OK;
     sum->cause_rows = one->rows;
     sum->cause_partition = partition;

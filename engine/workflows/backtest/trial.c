@@ -23,24 +23,49 @@ dq_status schema_with_check(const json_t *document, const json_t *check, struct 
     return rc;
 }
 
-/* With it, the trials of a Delta table's partitions replay its log once. NULL will do too. */
+/* With it, the trials of a Delta table's partitions replay its log once. NULL if memory runs out.
+ */
 static struct vfs *shared_vfs(const struct trial_request *request)
 {
-    struct standing_cache *cache = request->lookups;
-    if (cache && !cache->vfs)
-        cache->vfs = vfs_new(&cache->arena, NULL, request->progress);
-    return cache ? cache->vfs : NULL;
+    return standing_vfs(request->lookups, request->progress);
+}
+
+static void release_schema(void *schema)
+{
+    schema_free(schema);
+}
+
+/* The run's own schema with the request's check, which is made once for all runs that had it. */
+static dq_status amend_schema(const struct trial_request *request, struct trial *trial,
+                              struct dq_error *err)
+{
+    struct vfs *vfs = shared_vfs(request);
+    struct schema *amended = NULL;
+    int64_t number = 0;
+    DQ_TRY(history_run_schema(request->history, trial->recorded->id, &number, err));
+    if (number == 0)
+        return dq_fail(err, "run %lld has just been dropped", (long long)trial->recorded->id);
+    const char *key = arena_printf(&trial->recorded->arena, "amended %lld", (long long)number);
+    if (!vfs || !key)
+        return dq_no_memory(err);
+    if ((trial->tried = vfs_recall(vfs, key)))
+        return DQ_OK;
+    DQ_TRY(schema_with_check(trial->recorded->schema, request->check, &amended, err));
+    trial->tried = amended;
+    return vfs_remember(vfs, key, amended, release_schema, err);
 }
 
 dq_status trial_begin(const struct trial_request *request, const struct trial *trial,
                       enum side side, struct rerun *rerun, struct dq_error *err)
 {
-    const struct schema *tried = request->schema ? request->schema : trial->amended;
     struct run_context context = {.progress = request->progress,
-                                  .schema = side == AFTER ? tried : NULL,
+                                  .schema = side == AFTER ? trial->tried : NULL,
                                   .consulted = history_path(request->history),
-                                  .vfs = shared_vfs(request)};
-    return rerun_begin(rerun, trial->recorded, trial->copy, &request->resources, &context, err);
+                                  .vfs = shared_vfs(request),
+                                  .last_plan = request->last_plan};
+    DQ_TRY(rerun_begin(rerun, trial->recorded, trial->copy, &request->resources, &context, err));
+    rerun->validation.plan->source = NULL; /* nothing is recorded, so no measures are taken */
+    return DQ_OK;
 }
 
 static dq_status set_apart(struct trial *trial, enum trial_state state, const char *reason,
@@ -95,6 +120,25 @@ static dq_status carry_results(const struct run *before, struct validation *vali
     return DQ_OK;
 }
 
+/* Whether the run has read this column of the same data as the plan would. */
+static bool was_read_alike(const struct run *run, size_t guess, const struct shaped_column *column,
+                           struct arena *arena)
+{
+    const struct column_profile *was = find_column_near(run, guess, column->name);
+    return was && !column->parse && !column->fill && was->sensitive == column->sensitive &&
+           text_equal(was->type, type_text(arena, &column->type));
+}
+
+/* Leaves out of the result the columns that can tell nothing new, so that only rules read them. A
+ * filter goes by the columns of the result. */
+static void drop_known_columns(const struct run *before, struct validation *validation)
+{
+    struct plan *plan = validation->plan;
+    plan->n_key = 0;
+    for (size_t i = 0; !filter_is_set(&validation->request->filter) && i < plan->n_columns; i++)
+        plan->columns[i].kept &= !was_read_alike(before, i, &plan->columns[i], &plan->arena);
+}
+
 /* A run that ends in an error is a result too. */
 static dq_status judge(const struct trial_request *request, struct trial *trial, enum side side,
                        bool carries, struct dq_error *err)
@@ -104,6 +148,8 @@ static dq_status judge(const struct trial_request *request, struct trial *trial,
     dq_status rc = trial_begin(request, trial, side, &rerun, err);
     if (rc == DQ_OK && carries)
         rc = carry_results(trial->sides[BEFORE], &rerun.validation, err);
+    if (rc == DQ_OK && carries && request->only_counts)
+        drop_known_columns(trial->sides[BEFORE], &rerun.validation);
     if (rc == DQ_OK)
         rc = validation_execute(&rerun.validation, err);
     rc = rerun_end(&rerun, rc, &run, err);
@@ -125,9 +171,7 @@ static bool has_failed_cast(const struct run *run)
 static bool rules_saw_the_same(const struct run *before, const struct run *after)
 {
     for (size_t i = 0; i < after->n_columns; i++) {
-        const struct column_profile *was = i < before->n_columns ? &before->columns[i] : NULL;
-        if (!was || strcmp(was->name, after->columns[i].name) != 0)
-            was = run_find_column(before, after->columns[i].name);
+        const struct column_profile *was = find_column_near(before, i, after->columns[i].name);
         if (was && !text_equal(was->type, after->columns[i].type))
             return false;
     }
@@ -249,14 +293,14 @@ static dq_status test(const struct trial_request *request, struct trial *trial,
                       struct dq_error *err)
 {
     /* An older version of the schema may lack a column that the check reads. */
-    if (!request->schema)
-        DQ_TRY(schema_with_check(trial->recorded->schema, request->check, &trial->amended, err));
+    if (!(trial->tried = request->schema))
+        DQ_TRY(amend_schema(request, trial, err));
     DQ_TRY(judge_both(request, trial, err));
     if (trial->state == TRIAL_TESTED && run_finished(trial->sides[AFTER]->status)) {
         DQ_TRY(check_lookups(request, trial, err));
         DQ_TRY(pair_rules(trial, err));
     }
-    if (trial->state == TRIAL_TESTED)
+    if (trial->state == TRIAL_TESTED && !request->only_counts)
         DQ_TRY(trial_sift(request, trial, err));
     /* The data may have changed meanwhile, which would explain an error too. */
     return trial->state == TRIAL_TESTED ? find_data(request, trial, err) : DQ_OK;
@@ -266,7 +310,9 @@ dq_status trial_run(const struct trial_request *request, int64_t run, struct tri
                     struct dq_error *err)
 {
     *out = (struct trial){.state = TRIAL_TESTED};
-    dq_status rc = history_load_run(request->history, run, HISTORY_ROWS, &out->recorded, err);
+    dq_status rc = history_load_run(request->history, run,
+                                    request->only_counts ? HISTORY_RESULTS : HISTORY_ROWS,
+                                    &out->recorded, err);
     if (rc == DQ_INVALID) /* another process has just dropped it */
         return (out->recorded = run_new()) ? set_apart(out, TRIAL_CHANGED, err->message, err)
                                            : dq_no_memory(err);
@@ -284,6 +330,5 @@ void trial_free(struct trial *trial)
         run_free(trial->sifted[side]);
     }
     run_free(trial->recorded);
-    schema_free(trial->amended);
     *trial = (struct trial){0};
 }

@@ -9,7 +9,11 @@ struct trial_request {
     struct request resources;    /* only OPTIONS_RESOURCES count */
     struct history *history;
     struct progress *progress;
-    struct standing_cache *lookups; /* lasts from trial to trial */
+    struct standing_cache *lookups; /* lasts from trial to trial of this schema or check */
+    struct last_plan *last_plan;    /* optional, as in struct run_context */
+    /* Reads only the columns that the edited rules do. Then the effects have no evidence or cause,
+     * and those that need sifting are left out. */
+    bool only_counts;
 };
 
 enum trial_state { TRIAL_PENDING, TRIAL_TESTED, TRIAL_CHANGED, TRIAL_UNREADABLE, TRIAL_STATES };
@@ -46,7 +50,7 @@ struct trial {
     size_t n_rules;
     /* Private. */
     const char *copy;
-    struct schema *amended;
+    const struct schema *tried; /* only while it runs */
     struct run *sifted[EFFECTS];
 };
 
@@ -65,6 +69,18 @@ static inline int rule_severity(const struct rule_result *rule)
     return !rule || rule->status == RULE_SKIPPED ? 0 : (int)rule->status;
 }
 
+/* Whether the rule is as severe on both sides, so that only its rows can tell its effects. */
+bool trial_rule_needs_sifting(const struct trial_rule *rule);
+
+/* As run_find_column, but quick if it is at the position `guess`. */
+static inline const struct column_profile *find_column_near(const struct run *run, size_t guess,
+                                                            const char *name)
+{
+    return guess < run->n_columns && strcmp(run->columns[guess].name, name) == 0
+               ? &run->columns[guess]
+               : run_find_column(run, name);
+}
+
 /* --- Between trial.c and sift.c. */
 
 struct rerun;
@@ -73,9 +89,6 @@ struct rerun;
 DQ_CHECKED dq_status trial_begin(const struct trial_request *request, const struct trial *trial,
                                  enum side side, struct rerun *rerun, struct dq_error *err);
 
-/* Whether the rule is as severe on both sides, so that only its rows can tell its effects. */
-bool trial_rule_needs_sifting(const struct trial_rule *rule);
-
-/* Sets the effects of those rules. */
+/* Sets the effects of the rules that need it. */
 DQ_CHECKED dq_status trial_sift(const struct trial_request *request, struct trial *trial,
                                 struct dq_error *err);

@@ -125,7 +125,9 @@ static void a_cancel_keeps_what_is_finished(void)
     struct run_context context = {.progress = &progress};
     const char *pattern = test_path("lake/{partition}.csv");
     struct request request = {.source = {.paths = &pattern, .n_paths = 1},
-                              .schema_path = test_path("n.json")};
+                              .schema_path = test_path("n.json"),
+                              .threads = 1,
+                              .memory = 1}; /* so that no run waits for another */
     struct backlog backlog;
     assert_ok(history_open(test_path("history.db"), HISTORY_CREATE, &context.history, &err));
     assert_ok(backlog_plan(&backlog, &request, NULL, &err));
