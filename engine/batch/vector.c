@@ -15,15 +15,22 @@ size_t storage_size(enum storage storage)
     return sizes[storage];
 }
 
+/* Eight rows are summed side by side in a word, for as long as none of its bytes can overflow. */
 size_t mask_count(const uint8_t *mask, size_t length)
 {
-    size_t count = 0;
-    for (size_t start = 0; start < length; start += 240) {
-        uint8_t few = 0; /* summing in bytes lets a vector register take 16 rows at a time */
-        for (size_t i = start; i < DQ_MIN(start + 240, length); i++)
-            few += mask[i];
-        count += few;
+    const uint64_t even_bytes = 0x00FF00FF00FF00FF, sums_halves = 0x0001000100010001;
+    size_t count = 0, i = 0;
+    while (i + 8 <= length) {
+        uint64_t sums = 0;
+        for (size_t end = DQ_MIN(i + 8 * (size_t)248, length / 8 * 8); i < end; i += 8) {
+            uint64_t word = 0;
+            memcpy(&word, mask + i, sizeof word);
+            sums += word;
+        }
+        count += ((sums & even_bytes) + (sums >> 8 & even_bytes)) * sums_halves >> 48;
     }
+    for (; i < length; i++)
+        count += mask[i];
     return count;
 }
 

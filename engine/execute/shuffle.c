@@ -279,6 +279,14 @@ static dq_status load_slice(struct bucket_reader *reader, const struct block *bl
                         data, size, reader->err);
 }
 
+/* Slices lie too far apart for the processor to foresee the next. */
+static void prefetch_slice(const struct block *block, size_t bucket)
+{
+    enum { LINE = 64, FIRST_BYTES = 1024 };
+    for (size_t i = 0; block->data && i < DQ_MIN(slice_size(block, bucket), FIRST_BYTES); i += LINE)
+        __builtin_prefetch(block->data + block->starts[bucket] + i);
+}
+
 bool bucket_advance(struct bucket_reader *reader)
 {
     size_t count = 0;
@@ -293,6 +301,8 @@ bool bucket_advance(struct bucket_reader *reader)
             reader->at = block->data + block->starts[reader->bucket];
         else if (reader->status == DQ_OK)
             reader->status = load_slice(reader, block, size);
+        if (reader->next_block < count)
+            prefetch_slice(blocks[reader->next_block], reader->bucket);
         reader->piece = block->piece;
         reader->bodies_last = block->data != NULL;
         reader->end = reader->status == DQ_OK ? reader->at + size : reader->at;

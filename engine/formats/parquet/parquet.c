@@ -1,19 +1,13 @@
-/* A Parquet file as a source: its pieces and its cursors. */
+/* A Parquet file as a source: its cursors. */
 #include "engine/formats/parquet/parquet.h"
 
 #include <stdlib.h>
 
 #include "engine/formats/parquet/codings.h"
+#include "engine/formats/parquet/pieces.h"
 #include "engine/formats/parquet/read_ahead.h"
 #include "engine/formats/parquet/spill.h"
 #include "engine/formats/reader.h"
-
-enum {
-    BATCH_BYTES = 16 << 20,    /* wide or long rows come in shorter batches */
-    PIECE_BATCHES = 64,        /* a row group is not cut finer than this, */
-    ENOUGH_PIECES = 32,        /* nor finer than it takes to keep the cores busy, */
-    PIECE_ROW_LIMIT = 1 << 22, /* but always this fine */
-};
 
 enum {
     PAGE_BUDGET = 64 << 20, /* for the pages that one cursor holds */
@@ -21,12 +15,6 @@ enum {
     USUAL_PAGE = 1 << 20,
     SMALL_CHUNK = 32 << 10, /* not worth spilling */
     SPILL_BATCHES = 128,    /* decoded ahead at a time */
-};
-
-/* Rows of one row group, counted from its start. */
-struct row_range {
-    const struct row_group *group;
-    int64_t start, end;
 };
 
 struct parquet_source {
@@ -57,11 +45,6 @@ struct parquet_cursor {
     int64_t spilled_until;           /* a row of the group */
     struct row_range rest;           /* of the current piece */
 };
-
-static size_t batch_rows(const struct row_group *group)
-{
-    return DQ_MAX(DQ_MIN(BATCH_BYTES / (group->row_size + 1), BATCH_ROWS), 1);
-}
 
 static bool is_read(const struct leaf *leaf, const bool *wanted)
 {
@@ -190,7 +173,7 @@ static dq_status seek(struct cursor *base, size_t index, struct dq_error *err)
 /* The rows of the batch that starts at the group's row `start`. */
 static size_t rows_at(const struct parquet_cursor *cursor, int64_t start)
 {
-    return DQ_MIN(batch_rows(cursor->rest.group), (size_t)(cursor->rest.end - start));
+    return DQ_MIN(group_batch_rows(cursor->rest.group), (size_t)(cursor->rest.end - start));
 }
 
 static dq_status read_leaf(struct parquet_cursor *cursor, struct leaf_reader *reader, int64_t start,
@@ -223,7 +206,7 @@ static dq_status leaf_spill_leaf(struct parquet_cursor *cursor, size_t leaf, str
 
 static dq_status leaf_spill_ahead(struct parquet_cursor *cursor, struct dq_error *err)
 {
-    int64_t rows = SPILL_BATCHES * (int64_t)batch_rows(cursor->rest.group);
+    int64_t rows = SPILL_BATCHES * (int64_t)group_batch_rows(cursor->rest.group);
     cursor->spilled_until = DQ_MIN(cursor->rest.start + rows, cursor->rest.end);
     for (size_t i = 0, spilled = 0; i < cursor->input.file->schema.n_leaves; i++) {
         if (cursor->leaves[i].use != LEAF_SPILLED)
@@ -334,22 +317,6 @@ static const struct source_ops parquet_ops = {
     .expect = expect,
 };
 
-static dq_status cut_pieces(struct parquet_source *source, struct dq_error *err)
-{
-    int64_t share = DQ_MIN(source->base.rows / ENOUGH_PIECES, PIECE_ROW_LIMIT);
-    for (size_t i = 0; i < source->file.n_groups; i++) {
-        const struct row_group *group = &source->file.groups[i];
-        int64_t least = DQ_MAX(share, PIECE_BATCHES * (int64_t)batch_rows(group));
-        int64_t count = DQ_MAX(group->rows / least, 1), rows = (group->rows + count - 1) / count;
-        for (int64_t start = 0; start < group->rows; start += rows) {
-            struct row_range piece = {group, start, DQ_MIN(start + rows, group->rows)};
-            buffer_append(&source->pieces, &piece, sizeof piece);
-        }
-    }
-    source->base.n_pieces = source->pieces.size / sizeof(struct row_range);
-    return buffer_status(&source->pieces, err);
-}
-
 static dq_status read_structure(struct parquet_source *source, const struct blob *blob,
                                 struct dq_error *err)
 {
@@ -362,7 +329,10 @@ static dq_status read_structure(struct parquet_source *source, const struct blob
     struct blob_reader reader = {.blob = blob};
     dq_status rc = parquet_footer_read(&reader, &source->file, &source->base, err);
     blob_reader_close(&reader);
-    return rc == DQ_OK ? cut_pieces(source, err) : rc;
+    if (rc == DQ_OK)
+        rc = cut_pieces(&source->file, source->base.rows, &source->pieces, err);
+    source->base.n_pieces = source->pieces.size / sizeof(struct row_range);
+    return rc;
 }
 
 static dq_status open_file(const struct blob *blob, struct parquet_source **out,
