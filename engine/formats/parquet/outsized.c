@@ -257,7 +257,7 @@ struct extract {
     uint32_t start, end;
 };
 
-enum { EXTRACTS_AT_ONCE = 256 };
+enum { EXTRACTS_AT_ONCE = 1024 };
 
 /* Lists the runs of wanted entries from word `*word` on, as many as surely fit. */
 static size_t list_extracts(const struct excerpt *excerpt, const struct outsized *outsized,
@@ -269,12 +269,17 @@ static size_t list_extracts(const struct excerpt *excerpt, const struct outsized
         uint64_t firsts = used[*word] & ~(used[*word] << 1),
                  lasts = used[*word] & ~(used[*word] >> 1);
         for (; firsts; firsts &= firsts - 1, lasts &= lasts - 1) {
-            size_t first = 64 * *word + (size_t)__builtin_ctzll(firsts);
-            size_t last = 64 * *word + (size_t)__builtin_ctzll(lasts);
-            out[count++] = (struct extract){(uint32_t)entry_start(outsized, first),
-                                            (uint32_t)entry_start(outsized, last + 1)};
+            uint32_t first = (uint32_t)(64 * *word) + (uint32_t)__builtin_ctzll(firsts);
+            uint32_t last = (uint32_t)(64 * *word) + (uint32_t)__builtin_ctzll(lasts);
+            if (count > 0 && out[count - 1].end == first)
+                first = out[--count].start;
+            out[count++] = (struct extract){first, last + 1};
         }
     }
+    /* From entries to bytes, in a loop of its own, so that its loads overlap. */
+    for (size_t i = 0; i < count; i++)
+        out[i] = (struct extract){(uint32_t)entry_start(outsized, out[i].start),
+                                  (uint32_t)entry_start(outsized, out[i].end)};
     return count;
 }
 
