@@ -155,6 +155,30 @@ dq_status batch_keys_of(struct arena *arena, struct key_columns key, size_t leng
     return DQ_OK;
 }
 
+bool key_first_rows(struct key_columns key, size_t length, const uint8_t *mask, uint32_t *firsts)
+{
+    uint16_t seen[BATCH_ROWS]; /* for each combination of entries and nulls, 1 + its first row */
+    size_t combinations = 1;
+    memset(firsts, 0, length * sizeof *firsts);
+    for (size_t i = 0; i < key.count; i++) {
+        const struct vector column = key.vectors[key.positions[i]];
+        if (!column.dictionary || (combinations *= column.dictionary->length + 1) > length)
+            return false;
+        uint32_t null = (uint32_t)column.dictionary->length;
+        for (size_t row = 0; row < length; row++)
+            firsts[row] = firsts[row] * (null + 1) +
+                          (vector_is_null(&column, row) ? null : column.codes[row]);
+    }
+    memset(seen, 0, combinations * sizeof *seen);
+    for (uint32_t row = 0; row < length; row++) {
+        bool counts = !mask || mask[row];
+        if (counts && seen[firsts[row]] == 0)
+            seen[firsts[row]] = (uint16_t)(row + 1);
+        firsts[row] = counts ? seen[firsts[row]] - 1U : row;
+    }
+    return true;
+}
+
 WIDE_REGISTERS static void step_integers(const int64_t *restrict values, size_t length,
                                          int8_t *restrict steps)
 {

@@ -36,6 +36,10 @@ static inline struct bytes batch_key_body(const struct batch_keys *keys, size_t 
 DQ_CHECKED dq_status batch_keys_narrow(struct arena *arena, const struct batch_keys *keys,
                                        struct key_columns *columns, struct dq_error *err);
 
+/* For a key of a few dictionary entries: sets `firsts[i]` to the first row of `mask` (NULL: all)
+ * that has the same entries as row i, which is in it, and else to i. False for any other key. */
+bool key_first_rows(struct key_columns key, size_t length, const uint8_t *mask, uint32_t *firsts);
+
 /* Sets `steps[i]` to 1, 0 or -1 as row i's key is above, equal to or below that of the row before.
  * `steps[0]` is 1. */
 void key_steps(struct key_columns key, size_t length, int8_t *steps);

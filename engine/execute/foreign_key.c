@@ -149,14 +149,14 @@ static dq_status judge(struct task *task, const struct chunk *chunk, const uint8
 {
     uint8_t space[BATCH_ROWS];
     uint32_t numbers[BATCH_ROWS];
-    struct batch_keys keys;
+    bool absent = false;
     DQ_TRY(lookup_judge(task, chunk, rows, out, err));
     if (!task->state)
         return DQ_OK;
     DQ_TRY(lookup_own_rows(task, chunk, &rows, space, err));
-    DQ_TRY(chunk_keys(chunk, rule_key(task->rule, chunk), rows, &keys, err));
-    memset(numbers, 0, chunk->batch.rows * sizeof *numbers);
-    if (key_table_look_up(task->state, &keys, numbers) == 0)
+    DQ_TRY(chunk_number_keys(chunk, rule_key(task->rule, chunk), rows, task->state, &absent,
+                             numbers, err));
+    if (!absent)
         return DQ_OK;
     for (size_t i = 0; i < chunk->batch.rows; i++)
         out->failed_space[i] = numbers[i] == KEY_ABSENT;

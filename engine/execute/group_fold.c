@@ -74,10 +74,8 @@ static dq_status add_rows(struct task *task, struct folded_groups *groups, struc
                           const uint8_t *rows, struct dq_error *err)
 {
     uint32_t numbers[BATCH_ROWS];
-    struct batch_keys keys;
-    DQ_TRY(chunk_keys(&chunk, rule_key(task->rule, &chunk), rows, &keys, err));
-    if (!key_table_number(&groups->keys, &keys, numbers))
-        return dq_no_memory(err);
+    DQ_TRY(chunk_number_keys(&chunk, rule_key(task->rule, &chunk), rows, &groups->keys, NULL,
+                             numbers, err));
     if (are_too_many(task, groups))
         return task_leave_way(task, &chunk);
     chunk.worker = 0; /* the aggregation's only one */
@@ -140,14 +138,14 @@ dq_status fold_resolve(struct task *task, struct dq_error *err)
 dq_status fold_judge(struct task *task, const struct chunk *chunk, const uint8_t *rows,
                      struct verdicts *out, struct dq_error *err)
 {
-    const struct fold *fold = fold_of(task);
+    struct fold *fold = fold_of(task);
     uint32_t numbers[BATCH_ROWS];
-    struct batch_keys keys;
+    bool absent = false;
     if (fold->settled.all_pass)
         return DQ_OK;
-    DQ_TRY(chunk_keys(chunk, rule_key(task->rule, chunk), rows, &keys, err));
-    memset(numbers, 0, chunk->batch.rows * sizeof *numbers);
-    if (key_table_look_up(&fold->total.keys, &keys, numbers) > 0)
+    DQ_TRY(chunk_number_keys(chunk, rule_key(task->rule, chunk), rows, &fold->total.keys, &absent,
+                             numbers, err));
+    if (absent)
         return source_changed(err);
     return groups_judge(task, &fold->settled, chunk, numbers, rows, out, err);
 }

@@ -2,6 +2,29 @@
 
 #include <stdlib.h>
 
+dq_status chunk_number_keys(const struct chunk *chunk, struct key_columns key, const uint8_t *rows,
+                            struct key_table *table, bool *absent, uint32_t *numbers,
+                            struct dq_error *err)
+{
+    size_t length = chunk->batch.rows;
+    uint32_t firsts[BATCH_ROWS];
+    uint8_t is_first[BATCH_ROWS];
+    struct batch_keys keys;
+    bool repeats = key_first_rows(key, length, rows, firsts);
+    for (uint32_t i = 0; repeats && i < length; i++)
+        is_first[i] = firsts[i] == i;
+    DQ_TRY(chunk_keys(chunk, key, masks_and(repeats ? is_first : NULL, rows, length, is_first),
+                      &keys, err));
+    memset(numbers, 0, length * sizeof *numbers);
+    if (absent)
+        *absent = key_table_look_up(table, &keys, numbers) > 0;
+    else if (!key_table_number(table, &keys, numbers))
+        return dq_no_memory(err);
+    for (size_t i = 0; repeats && i < length; i++)
+        numbers[i] = numbers[firsts[i]];
+    return DQ_OK;
+}
+
 dq_status keys_store(struct shuffle *records, const struct chunk *chunk, size_t piece,
                      const struct batch_keys *keys, struct dq_error *err)
 {

@@ -17,6 +17,12 @@ static inline dq_status chunk_keys(const struct chunk *chunk, struct key_columns
     return batch_keys_of(evaluator_arena(chunk->evaluator), key, chunk->batch.rows, rows, out, err);
 }
 
+/* Sets `numbers` to those that the keys of `rows` have in the table, and to 0 for other rows. A key
+ * that it lacks is added or else, with `absent`, gets KEY_ABSENT and sets that. */
+DQ_CHECKED dq_status chunk_number_keys(const struct chunk *chunk, struct key_columns key,
+                                       const uint8_t *rows, struct key_table *table, bool *absent,
+                                       uint32_t *numbers, struct dq_error *err);
+
 /* Adds a record for each key, tagged with its row, under the number `piece`. */
 DQ_CHECKED dq_status keys_store(struct shuffle *records, const struct chunk *chunk, size_t piece,
                                 const struct batch_keys *keys, struct dq_error *err);

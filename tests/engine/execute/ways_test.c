@@ -138,6 +138,30 @@ static void groups_are_judged_in_any_arrangement(void)
     }
 }
 
+/* A dictionary may list a text twice. */
+static void a_key_of_dictionary_entries_has_the_groups_of_its_texts(void)
+{
+    static const struct bytes entries[] = {{"a", 1}, {"a long one", 10}, {"", 0}, {"a", 1}};
+    static uint32_t codes[ROWS];
+    const struct vector dictionary = {frame_type("String"), DQ_COUNT(entries), .texts = entries};
+    enum fate fates[ROWS];
+    int64_t sums[DQ_COUNT(entries)] = {0};
+    arrange(SHUFFLED);
+    for (size_t i = 0; i < ROWS; i++) {
+        codes[i] = (uint32_t)keys[i] % DQ_COUNT(entries);
+        texts[i] = entries[codes[i]];
+        sums[has_value[i] ? codes[i] % 3 : 3] += is_chosen(i) ? keys[i] : 0;
+    }
+    for (size_t i = 0; i < ROWS; i++)
+        fates[i] = (sums[has_value[i] ? codes[i] % 3 : 3] + keys[i]) % 5 ? PASSES : FAILS;
+    struct frame *frame = new_frame();
+    frame_vector(frame, "d",
+                 (struct vector){dictionary.type, ROWS, has_value, .texts = texts,
+                                 .dictionary = &dictionary, .codes = codes});
+    frame_rule(frame, PRIMITIVE_ROW, "(sum(k) + k) % 5 != 0", "dd");
+    check(frame, fates);
+}
+
 /* With no memory to spare, the parent's keys are stored and not kept in a table. */
 static void orphans_are_found_in_any_arrangement(void)
 {
@@ -224,5 +248,6 @@ static void different_keys_never_share_a_word(void)
 }
 
 TESTS(TEST(repeats_are_found_in_any_arrangement), TEST(groups_are_judged_in_any_arrangement),
+      TEST(a_key_of_dictionary_entries_has_the_groups_of_its_texts),
       TEST(orphans_are_found_in_any_arrangement), TEST(only_an_order_that_breaks_late_costs_a_pass),
       TEST(a_part_of_a_group_cannot_refuse_its_rule), TEST(different_keys_never_share_a_word))
