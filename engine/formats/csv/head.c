@@ -99,12 +99,27 @@ static size_t count_filled(const struct head *head, size_t record, size_t *numbe
     return filled;
 }
 
+static size_t next_filled(const struct head *head, size_t record)
+{
+    while (++record < head->table.n_records && head_is_blank(head, record))
+        continue;
+    return record;
+}
+
+static bool heads_figures(const struct head *head, size_t record)
+{
+    size_t next = next_filled(head, record);
+    return next < head->table.n_records && head_shape(head, record).figures == 0 &&
+           head_shape(head, next).figures > 0;
+}
+
 /* Records are a title if they are much emptier than the one below, or a blank line ends them.
- * Otherwise a header that has too few cells would be taken for one. */
+ * Otherwise a header that has too few cells would be taken for one. Above two names that head
+ * figures, one cell is few enough. */
 static bool has_only_title_above(const struct head *head, size_t record)
 {
     size_t numbers = 0, ignored = 0, filled = count_filled(head, record, &numbers);
-    bool parted = false;
+    bool parted = filled == 2 && heads_figures(head, record);
     for (size_t r = record; r-- > 0;) {
         size_t above = count_filled(head, r, &ignored);
         parted |= above == 0;
@@ -254,20 +269,6 @@ bool head_is_prose(const struct head *head, size_t record)
 {
     struct bytes cell = head_cell(head, record, 0, false);
     return comment_mark(cell) && cell.size > 1 && !isalnum((uint8_t)cell.data[1]);
-}
-
-static size_t next_filled(const struct head *head, size_t record)
-{
-    while (++record < head->table.n_records && head_is_blank(head, record))
-        continue;
-    return record;
-}
-
-static bool heads_figures(const struct head *head, size_t record)
-{
-    size_t next = next_filled(head, record);
-    return next < head->table.n_records && head_shape(head, record).figures == 0 &&
-           head_shape(head, next).figures > 0;
 }
 
 static bool is_comment(const struct head *head, size_t record)

@@ -235,6 +235,14 @@ static void a_title_may_have_quotes_anywhere(void)
                     "line 2: a quote is broken");
 }
 
+static void a_title_may_stand_above_two_columns(void)
+{
+    assert_rows(read_text("data.csv", "Sales in March\nshop;amount\nUlm;1.234,5\nBonn;12,5\n", ""),
+                "[['Ulm', 1234.5], ['Bonn', 12.5]]");
+    assert_contains(read_text("data.csv", "name\nMeier, Jo\nOtt, Al\n", "").error,
+                    "the row has 2 cells but the header has 1");
+}
+
 static void rows_above_the_header_are_not_taken_for_a_title(void)
 {
     static const char *const files[] = {"1,a\n2,b\nid,unit_name\n",
@@ -330,6 +338,7 @@ TESTS(TEST(every_way_of_saving_gives_the_same_rows), TEST(what_was_inferred_is_n
       TEST(a_separator_may_end_every_row_or_the_header_alone),
       TEST(comments_above_the_header_may_be_of_any_length),
       TEST(a_header_or_a_row_may_start_as_a_comment_does), TEST(a_title_may_have_quotes_anywhere),
+      TEST(a_title_may_stand_above_two_columns),
       TEST(rows_above_the_header_are_not_taken_for_a_title), TEST(a_missing_header_is_named),
       TEST(quotes_are_text_where_only_that_gives_a_table), TEST(stray_quotes_swallow_no_rows),
       TEST(stray_quotes_are_found_across_words_and_pieces))
