@@ -1,6 +1,7 @@
 #include "db/bookkeeping.h"
 
 #include "db/sums.h"
+#include "model/base/hash_index.h"
 
 /* What it adds to its incident's sum. A backfill's rows are added once, when that is read. */
 static int64_t summed_rows(const struct incident *incident)
@@ -57,6 +58,7 @@ struct share {
 struct share_list {
     struct share *items;
     size_t count;
+    struct hash_index by_series;
 };
 
 static dq_status load_shares(struct history *history, struct arena *arena, const char *asset,
@@ -82,7 +84,8 @@ static dq_status make_shares(struct arena *arena, struct bytes place,
                              const struct findings *findings, struct share_list *out,
                              struct dq_error *err)
 {
-    *out = (struct share_list){ARENA_NEW(arena, struct share, findings->count), findings->count};
+    *out = (struct share_list){.items = ARENA_NEW(arena, struct share, findings->count),
+                               .count = findings->count};
     for (size_t i = 0; out->items && i < out->count; i++) {
         const struct incident *incident = &findings->items[i].incident;
         struct sum sum = {.waiver = incident->waiver.id,
@@ -104,10 +107,19 @@ static dq_status make_shares(struct arena *arena, struct bytes place,
     return out->items ? DQ_OK : dq_no_memory(err);
 }
 
+static bool index_shares(struct arena *arena, struct share_list *list)
+{
+    if (!hash_index_init(&list->by_series, arena, list->count))
+        return false;
+    for (size_t i = list->count; i-- > 0;)
+        hash_index_add(&list->by_series, list->items[i].series, i);
+    return true;
+}
+
 /* Whether `list` adds the same to the series of `share`. */
 static bool has_share(const struct share_list *list, const struct share *share)
 {
-    for (size_t i = 0; i < list->count; i++) {
+    hash_index_foreach (i, &list->by_series, share->series) {
         if (list->items[i].series == share->series)
             return sums_equal(&list->items[i].sum, &share->sum);
     }
@@ -121,6 +133,8 @@ dq_status findings_update(struct history *history, struct arena *arena, const ch
     struct share_list before, after;
     DQ_TRY(load_shares(history, arena, asset, place, &before, err));
     DQ_TRY(make_shares(arena, place, findings, &after, err));
+    if (!index_shares(arena, &before) || !index_shares(arena, &after))
+        return dq_no_memory(err);
     for (size_t i = 0; i < before.count; i++) {
         const struct share *share = &before.items[i];
         if (share->starts)

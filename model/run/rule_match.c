@@ -1,6 +1,7 @@
 #include "model/run/rule_match.h"
 
 #include "model/base/hash.h"
+#include "model/base/hash_index.h"
 
 /* What a schema does for the rules that may read any column, whose definitions name none. */
 struct setting {
@@ -68,35 +69,17 @@ static bool can_pair(const struct rule_identity *before, const struct rule_ident
            (!(likeness & SAME_ID) || strcmp(before->id, after->id) == 0);
 }
 
-static size_t bucket_of(const struct rule_identity *rule, enum likeness likeness, size_t buckets)
+static uint64_t hash_of(const struct rule_identity *rule, enum likeness likeness)
 {
-    return (likeness & SAME_ID ? hash_bytes(bytes_of(rule->id)) : hash_mix(rule->definition)) %
-           buckets;
-}
-
-/* Each bucket lists its rules in their order. */
-static void fill_buckets(struct rule_identity *rules, size_t count, enum likeness likeness)
-{
-    for (size_t i = 0; i < count; i++)
-        rules[i].first_in_bucket = NO_MATCH;
-    for (size_t i = count; i-- > 0;) {
-        if (!may_match(&rules[i], likeness))
-            continue;
-        size_t *first = &rules[bucket_of(&rules[i], likeness, count)].first_in_bucket;
-        rules[i].next_in_bucket = *first;
-        *first = i;
-    }
+    return likeness & SAME_ID ? hash_bytes(bytes_of(rule->id)) : rule->definition;
 }
 
 /* The first that is like `rule` from `start` on, or else the first of all. */
-static size_t find_alike(const struct rule_identity *rules, size_t count, size_t start,
-                         const struct rule_identity *rule, enum likeness likeness)
+static size_t find_alike(const struct rule_identity *rules, const struct hash_index *index,
+                         size_t start, const struct rule_identity *rule, enum likeness likeness)
 {
-    if (start < count && can_pair(&rules[start], rule, likeness))
-        return start;
     size_t found = NO_MATCH;
-    for (size_t i = rules[bucket_of(rule, likeness, count)].first_in_bucket; i != NO_MATCH;
-         i = rules[i].next_in_bucket) {
+    hash_index_foreach (i, index, hash_of(rule, likeness)) {
         if (!can_pair(&rules[i], rule, likeness))
             continue;
         if (i >= start)
@@ -107,31 +90,43 @@ static size_t find_alike(const struct rule_identity *rules, size_t count, size_t
 }
 
 /* Rules mostly keep their order, so each search starts after the last match. */
-static void match_alike(struct rule_identity *before, size_t n_before, struct rule_identity *after,
-                        size_t n_after, enum likeness likeness)
+static bool match_alike(struct arena *arena, struct rule_identity *before, size_t n_before,
+                        struct rule_identity *after, size_t n_after, enum likeness likeness)
 {
-    fill_buckets(before, n_before, likeness);
-    for (size_t a = 0, start = 0; n_before > 0 && a < n_after; a++) {
+    struct hash_index index;
+    if (!hash_index_init(&index, arena, n_before))
+        return false;
+    for (size_t b = n_before; b-- > 0;) {
+        if (may_match(&before[b], likeness))
+            hash_index_add(&index, hash_of(&before[b], likeness), b);
+    }
+    for (size_t a = 0, start = 0; a < n_after; a++) {
         if (!may_match(&after[a], likeness))
             continue;
-        size_t b = after[a].match = find_alike(before, n_before, start, &after[a], likeness);
+        bool is_next = start < n_before && can_pair(&before[start], &after[a], likeness);
+        size_t b = is_next ? start : find_alike(before, &index, start, &after[a], likeness);
+        after[a].match = b;
         if (b != NO_MATCH) {
             before[b].match = a;
             start = b + 1;
         }
     }
+    return true;
 }
 
-void rules_match(struct rule_identity *before, size_t n_before, struct rule_identity *after,
-                 size_t n_after)
+dq_status rules_match(struct rule_identity *before, size_t n_before, struct rule_identity *after,
+                      size_t n_after, struct dq_error *err)
 {
     for (size_t i = 0; i < n_before; i++)
         before[i].match = NO_MATCH;
     for (size_t i = 0; i < n_after; i++)
         after[i].match = NO_MATCH;
-    match_alike(before, n_before, after, n_after, SAME_DEFINITION | SAME_ID);
-    match_alike(before, n_before, after, n_after, SAME_DEFINITION);
-    match_alike(before, n_before, after, n_after, SAME_ID);
+    struct arena arena = {0};
+    bool done = match_alike(&arena, before, n_before, after, n_after, SAME_DEFINITION | SAME_ID) &&
+                match_alike(&arena, before, n_before, after, n_after, SAME_DEFINITION) &&
+                match_alike(&arena, before, n_before, after, n_after, SAME_ID);
+    arena_free(&arena);
+    return done ? DQ_OK : dq_no_memory(err);
 }
 
 bool definitions_differ(uint64_t a, uint64_t b)

@@ -10,16 +10,15 @@ struct rule_identity {
     /* Its definition's hash, 0 if unknown, and what else in the schema can silence it: the shaping
      * of columns that it does not name, and whether it applies at all. */
     uint64_t definition;
-    size_t match;                           /* its position on the other side, or NO_MATCH */
-    size_t first_in_bucket, next_in_bucket; /* rules_match's own: its hash table */
+    size_t match; /* its position on the other side, or NO_MATCH */
 };
 
 /* One for each of the run's rules; NULL if memory runs out. */
 struct rule_identity *rule_identities(struct arena *arena, const struct run *run);
 
 /* Sets every `match`: by definition first, then by id. */
-void rules_match(struct rule_identity *before, size_t n_before, struct rule_identity *after,
-                 size_t n_after);
+DQ_CHECKED dq_status rules_match(struct rule_identity *before, size_t n_before,
+                                 struct rule_identity *after, size_t n_after, struct dq_error *err);
 
 /* An unknown definition is not claimed to differ. */
 bool definitions_differ(uint64_t a, uint64_t b);

@@ -187,7 +187,7 @@ static dq_status compare_rules(struct arena *arena, struct comparison *all, stru
     all->rules = ARENA_NEW(arena, struct rule_change, before->n_rules + after->n_rules);
     if (!old || !now || !all->rules)
         return dq_no_memory(err);
-    rules_match(old, before->n_rules, now, after->n_rules);
+    DQ_TRY(rules_match(old, before->n_rules, now, after->n_rules, err));
     for (size_t i = 0; i < after->n_rules; i++) {
         const struct rule_result *was =
             now[i].match == NO_MATCH ? NULL : &before->rules[now[i].match];

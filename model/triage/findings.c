@@ -1,6 +1,7 @@
 #include "model/triage/findings.h"
 
 #include "model/base/hash.h"
+#include "model/base/hash_index.h"
 #include "model/run/rule_match.h"
 #include "model/triage/label.h"
 #include "model/watch/anomaly.h"
@@ -9,6 +10,9 @@ struct search {
     const struct partition_state *partition;
     const struct surroundings *around;
     struct findings *out;
+    struct hash_index streaks_before, streaks_after, accepted; /* by series */
+    struct hash_index by_rule, by_definition;                  /* the verdicts */
+    uint64_t *copies; /* for each streak after: so many series from its own on are taken */
 };
 
 struct sizing partition_sizing(const struct partition_state *partition, struct thin_window window)
@@ -26,31 +30,59 @@ static uint64_t rule_series(enum incident_kind kind, const char *rule, uint64_t 
     return incident_series(kind, hash_bytes(rule_stem(rule)) ^ definition);
 }
 
-static struct streak *find_streak(const struct streak_list *streaks, uint64_t series)
+static struct streak *find_streak(const struct streak_list *streaks, const struct hash_index *index,
+                                  uint64_t series)
 {
-    for (size_t i = 0; i < streaks->count; i++) {
+    hash_index_foreach (i, index, series) {
         if (streaks->items[i].series == series)
             return &streaks->items[i];
     }
     return NULL;
 }
 
+static struct streak *handed_on(const struct search *search, uint64_t series)
+{
+    return find_streak(&search->out->streaks, &search->streaks_after, series);
+}
+
 static struct streak *hand_on(struct search *search, enum incident_kind kind, uint64_t series)
 {
     struct streak_list *streaks = &search->out->streaks;
-    struct streak *streak = find_streak(streaks, series);
+    struct streak *streak = handed_on(search, series);
     if (!streak) {
+        hash_index_add(&search->streaks_after, series, streaks->count);
         streak = &streaks->items[streaks->count++];
         *streak = (struct streak){.kind = kind, .series = series};
     }
     return streak;
 }
 
+static const struct acceptance *find_acceptance(const struct search *search, uint64_t series,
+                                                uint64_t fingerprint)
+{
+    const struct acceptance *accepted = search->around->accepted;
+    hash_index_foreach (i, &search->accepted, series) {
+        if (accepted[i].series == series && accepted[i].fingerprint == fingerprint)
+            return &accepted[i];
+    }
+    return NULL;
+}
+
+/* As partition_verdict. */
+static const struct verdict *verdict_named(const struct search *search, const char *rule)
+{
+    hash_index_foreach (i, &search->by_rule, hash_bytes(bytes_of(rule))) {
+        if (strcmp(search->partition->verdicts[i].rule, rule) == 0)
+            return &search->partition->verdicts[i];
+    }
+    return NULL;
+}
+
 static struct incident *add_finding(struct search *search, enum incident_kind kind, uint64_t series,
                                     uint64_t fingerprint)
 {
     const struct surroundings *around = search->around;
-    const struct streak *before = find_streak(&around->streaks, series);
+    const struct streak *before = find_streak(&around->streaks, &search->streaks_before, series);
     struct finding *finding = &search->out->items[search->out->count++];
     finding->starts = !before || !before->unbroken;
     finding->fingerprint = fingerprint;
@@ -63,18 +95,16 @@ static struct incident *add_finding(struct search *search, enum incident_kind ki
         .failed = COUNT_UNKNOWN,
         .run = search->partition->run,
     };
-    for (size_t i = 0; i < around->n_accepted; i++) {
-        if (around->accepted[i].series == series && around->accepted[i].fingerprint == fingerprint)
-            finding->incident.waiver.id = around->accepted[i].waiver;
-    }
+    const struct acceptance *accepted = find_acceptance(search, series, fingerprint);
+    finding->incident.waiver.id = accepted ? accepted->waiver : 0;
     hand_on(search, kind, series)->unbroken = true;
     return &finding->incident;
 }
 
 /* What a changed rule expects now; NULL if it was removed. */
-static const char *expects_now(const struct partition_state *partition, const char *rule)
+static const char *expects_now(const struct search *search, const char *rule)
 {
-    const struct verdict *now = partition_verdict(partition, rule);
+    const struct verdict *now = verdict_named(search, rule);
     if (!now || now->superseded)
         return NULL;
     return now->expects ? now->expects : "";
@@ -86,9 +116,13 @@ static uint64_t unused_series(const struct search *search, enum incident_kind ki
 {
     uint64_t series =
         rule_series(kind, verdict->rule, kind == INCIDENT_ROWS_LOST ? 0 : verdict->definition);
-    while (find_streak(&search->out->streaks, series))
-        series++;
-    return series;
+    const struct streak *first = handed_on(search, series);
+    if (!first)
+        return series;
+    uint64_t *copies = &search->copies[first - search->out->streaks.items];
+    while (handed_on(search, series + *copies))
+        ++*copies;
+    return series + *copies;
 }
 
 static void find_in_verdict(struct search *search, const struct verdict *verdict)
@@ -105,7 +139,7 @@ static void find_in_verdict(struct search *search, const struct verdict *verdict
         incident->cause = verdict->cause;
         incident->run = verdict->run;
         if (verdict->superseded)
-            incident->detail = expects_now(search->partition, verdict->rule);
+            incident->detail = expects_now(search, verdict->rule);
     }
     if (loss_rows(&verdict->loss) > 0) {
         struct incident *lost = add_finding(search, INCIDENT_ROWS_LOST,
@@ -128,25 +162,27 @@ static void find_in_verdict(struct search *search, const struct verdict *verdict
     streak->schema = verdict->schema;
     streak->since = verdict->failing_since;
     streak->until = verdict->failing_until;
-    for (size_t i = 0; i < search->around->n_accepted; i++) {
-        const struct acceptance *accepted = &search->around->accepted[i];
-        if (accepted->series == series && accepted->fingerprint == FINGERPRINT_OF_ADOPTION)
-            streak->until = streak->since;
-    }
+    if (find_acceptance(search, series, FINGERPRINT_OF_ADOPTION))
+        streak->until = streak->since;
 }
 
-static const struct verdict *verdict_on(const struct partition_state *partition,
-                                        const struct streak *streak)
+/* The first with its definition, or with its name where either definition is unknown. */
+static const struct verdict *verdict_on(const struct search *search, const struct streak *streak)
 {
-    for (size_t i = 0; i < partition->n_verdicts; i++) {
-        const struct verdict *verdict = &partition->verdicts[i];
-        bool same = verdict->definition && streak->definition
-                        ? verdict->definition == streak->definition
-                        : strcmp(verdict->rule, streak->rule) == 0;
-        if (same)
-            return verdict;
+    const struct verdict *verdicts = search->partition->verdicts;
+    size_t first = NO_ITEM;
+    hash_index_foreach (i, &search->by_definition, streak->definition) {
+        if (verdicts[i].definition == streak->definition) {
+            first = i;
+            break;
+        }
     }
-    return NULL;
+    hash_index_foreach (i, &search->by_rule, hash_bytes(bytes_of(streak->rule))) {
+        if (!(verdicts[i].definition && streak->definition) &&
+            strcmp(verdicts[i].rule, streak->rule) == 0)
+            first = DQ_MIN(first, i);
+    }
+    return first == NO_ITEM ? NULL : &verdicts[first];
 }
 
 static bool precedes(const struct search *search, int64_t run, int64_t other)
@@ -159,7 +195,7 @@ static bool precedes(const struct search *search, int64_t run, int64_t other)
 static bool escapes(const struct search *search, const struct streak *streak)
 {
     const struct partition_state *partition = search->partition;
-    if (!streak->rule || partition->schema_since == 0 || verdict_on(partition, streak))
+    if (!streak->rule || partition->schema_since == 0 || verdict_on(search, streak))
         return false;
     if (partition->schema != 0 && partition->schema == streak->schema)
         return false;
@@ -173,12 +209,12 @@ static bool escapes(const struct search *search, const struct streak *streak)
 static void find_escape(struct search *search, const struct streak *streak)
 {
     uint64_t series = rule_series(INCIDENT_RULE_CHANGED, streak->rule, streak->definition);
-    if (find_streak(&search->out->streaks, series))
+    if (handed_on(search, series))
         return;
     struct incident *incident = add_finding(search, INCIDENT_RULE_CHANGED, series, 0);
     incident->rule = streak->rule;
     incident->expects = streak->expects;
-    incident->detail = expects_now(search->partition, streak->rule);
+    incident->detail = expects_now(search, streak->rule);
     if (incident->waiver.id != 0)
         return;
     struct streak *next = hand_on(search, INCIDENT_RULE_CHANGED, series);
@@ -196,9 +232,9 @@ static bool is_silent(const struct search *search, const struct streak *streak)
         return false;
     if (partition->schema_since == 0)
         return true;
-    const struct verdict *verdict = streak->rule ? verdict_on(partition, streak) : NULL;
+    const struct verdict *verdict = streak->rule ? verdict_on(search, streak) : NULL;
     if (streak->rule && !verdict)
-        verdict = partition_verdict(partition, streak->rule); /* it may not apply here */
+        verdict = verdict_named(search, streak->rule); /* it may not apply here */
     return search->around->sizing.usual_rows > 0 || (verdict && verdict->status == RULE_SKIPPED);
 }
 
@@ -224,7 +260,7 @@ static void follow_streak(struct search *search, const struct streak *streak)
     }
     bool silent = is_silent(search, streak);
     /* Judging one partition by the old rule again says nothing for those after it. */
-    bool restored = streak->rule && partition->schema_replaced && verdict_on(partition, streak);
+    bool restored = streak->rule && partition->schema_replaced && verdict_on(search, streak);
     if (!silent && !restored)
         return;
     struct streak *next = hand_on(search, streak->kind, streak->series);
@@ -263,8 +299,7 @@ static dq_status find_anomaly(struct arena *arena, struct search *search, json_t
         return dq_no_memory(err);
     uint64_t series =
         incident_series(INCIDENT_ANOMALY, hash_bytes(bytes_of(anomaly_subject(anomaly))));
-    if (find_streak(&search->out->streaks, series) ||
-        anomaly_is_told_otherwise(anomaly, search->partition->label) ||
+    if (handed_on(search, series) || anomaly_is_told_otherwise(anomaly, search->partition->label) ||
         (search->around->sizing.usual_rows > 0 && anomaly_is_of_size(anomaly)))
         return DQ_OK;
     if (dq_json_member(anomaly, "value"))
@@ -324,6 +359,31 @@ static dq_status find_gaps(struct arena *arena, struct search *search, struct dq
     return DQ_OK;
 }
 
+/* Of equal verdicts and streaks the first counts, and of acceptances the last. */
+static bool index_all(struct arena *arena, struct search *search, size_t room)
+{
+    const struct surroundings *around = search->around;
+    const struct verdict *verdicts = search->partition->verdicts;
+    size_t n_verdicts = search->partition->n_verdicts;
+    if (!(search->copies = ARENA_NEW(arena, uint64_t, room)) ||
+        !hash_index_init(&search->streaks_after, arena, room) ||
+        !hash_index_init(&search->streaks_before, arena, around->streaks.count) ||
+        !hash_index_init(&search->accepted, arena, around->n_accepted) ||
+        !hash_index_init(&search->by_rule, arena, n_verdicts) ||
+        !hash_index_init(&search->by_definition, arena, n_verdicts))
+        return false;
+    for (size_t i = around->streaks.count; i-- > 0;)
+        hash_index_add(&search->streaks_before, around->streaks.items[i].series, i);
+    for (size_t i = 0; i < around->n_accepted; i++)
+        hash_index_add(&search->accepted, around->accepted[i].series, i);
+    for (size_t i = n_verdicts; i-- > 0;) {
+        hash_index_add(&search->by_rule, hash_bytes(bytes_of(verdicts[i].rule)), i);
+        if (verdicts[i].definition)
+            hash_index_add(&search->by_definition, verdicts[i].definition, i);
+    }
+    return true;
+}
+
 dq_status findings_of(struct arena *arena, const struct partition_state *partition,
                       const struct surroundings *around, struct findings *out, struct dq_error *err)
 {
@@ -335,9 +395,9 @@ dq_status findings_of(struct arena *arena, const struct partition_state *partiti
         .items = ARENA_NEW(arena, struct finding, room + 2 * around->accepted_gaps.count + 1),
         .streaks.items = ARENA_NEW(arena, struct streak, room),
     };
-    if (!out->items || !out->streaks.items)
+    struct search search = {.partition = partition, .around = around, .out = out};
+    if (!out->items || !out->streaks.items || !index_all(arena, &search, room))
         return dq_no_memory(err);
-    struct search search = {partition, around, out};
     find_in_partition(&search);
     for (size_t i = 0; i < n_anomalies; i++)
         DQ_TRY(find_anomaly(arena, &search, json_array_get(partition->anomalies, i), err));

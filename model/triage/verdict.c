@@ -226,7 +226,7 @@ static dq_status absorb_rules(struct arena *arena, struct partition_state *parti
         return dq_no_memory(err);
     identify_verdicts(step, earlier, n_earlier, before);
     step->rules = after;
-    rules_match(before, n_earlier, after, run->n_rules);
+    DQ_TRY(rules_match(before, n_earlier, after, run->n_rules, err));
     for (size_t i = 0; i < run->n_rules; i++)
         add_current(step, &run->rules[i],
                     after[i].match < n_earlier ? &earlier[after[i].match] : NULL);

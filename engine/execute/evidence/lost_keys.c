@@ -192,7 +192,7 @@ dq_status evidence_find_lost(struct evidence *evidence, struct run *run, struct 
     if (!work.before || !work.may_go || !work.has_no_more_nulls || !after)
         return dq_no_memory(err);
     compare_nulls(&work);
-    rules_match(work.before, previous->n_rules, after, run->n_rules);
+    DQ_TRY(rules_match(work.before, previous->n_rules, after, run->n_rules, err));
     for (size_t i = 0; i < previous->n_rules; i++)
         mark_keys_that_may_go(&work, i);
     for (size_t i = 0; i < run->n_rules; i++) {

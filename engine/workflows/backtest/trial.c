@@ -84,7 +84,7 @@ static dq_status match(struct arena *arena, const struct run *before, const stru
     if (!(out[BEFORE] = rule_identities(arena, before)) ||
         !(out[AFTER] = rule_identities(arena, after)))
         return dq_no_memory(err);
-    rules_match(out[BEFORE], before->n_rules, out[AFTER], after->n_rules);
+    DQ_TRY(rules_match(out[BEFORE], before->n_rules, out[AFTER], after->n_rules, err));
     return DQ_OK;
 }
 

@@ -23,11 +23,12 @@ static bool is_alike(const struct rule_identity *a, const struct rule_identity *
 
 static void matches_are_those_of_trying_every_pair(void)
 {
+    struct dq_error err;
     uint64_t seed = 1;
     for (int trial = 0; trial < 2000; trial++) {
         struct rule_identity before[MOST], after[MOST];
         size_t n_before = draw_rules(before, &seed), n_after = draw_rules(after, &seed);
-        rules_match(before, n_before, after, n_after);
+        assert_ok(rules_match(before, n_before, after, n_after, &err));
         bool taken[MOST] = {0}, placed[MOST] = {0};
         for (int round = 0; round < 3; round++) {
             for (size_t a = 0, start = 0; a < n_after; a++) {
