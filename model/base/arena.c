@@ -14,7 +14,7 @@
 #define ASAN_UNPOISON_MEMORY_REGION(memory, size) ((void)0)
 #endif
 
-enum { FIRST_BLOCK_SIZE = 4096, LARGEST_SHARED_BLOCK = 256 * 1024, ALIGNMENT = 16 };
+enum { FIRST_BLOCK_SIZE = 256, LARGEST_SHARED_BLOCK = 256 * 1024, ALIGNMENT = 16 };
 
 struct arena_block {
     struct arena_block *next;
