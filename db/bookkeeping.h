@@ -75,8 +75,8 @@ DQ_CHECKED dq_status stored_evidence_write(struct history *history, const struct
                                            struct dq_error *err);
 
 /* The run's rules are already loaded. */
-DQ_CHECKED dq_status stored_evidence_read(struct history *history, struct run *run, bool with_keys,
-                                          struct dq_error *err);
+DQ_CHECKED dq_status stored_evidence_read(struct history *history, struct run *run,
+                                          enum history_depth depth, struct dq_error *err);
 
 /* The keys of one row of evidence, whose `capped` is left out; replacing can only set that. */
 DQ_CHECKED dq_status stored_keys_read(struct history *history, struct arena *arena, int64_t run,

@@ -99,17 +99,18 @@ static void read_keys(struct query *query, struct key_set *out)
     buffer_free(&text);
 }
 
-dq_status stored_evidence_read(struct history *history, struct run *run, bool with_keys,
+dq_status stored_evidence_read(struct history *history, struct run *run, enum history_depth depth,
                                struct dq_error *err)
 {
+    bool with_keys = depth != HISTORY_ROWS, with_rows = depth != HISTORY_KEYS;
     struct rule_evidence *all = ARENA_NEW(&run->arena, struct rule_evidence, run->n_rules);
     if (!all)
         return dq_no_memory(err);
     struct query query = query_start(
         history, &run->arena,
-        SQL("SELECT position, capped, commonest, sample, iif(?2, keys, NULL), iif(?2, lost, NULL)"
-            " FROM evidence WHERE run = ?1",
-            sql_int(run->id), sql_int(with_keys)),
+        SQL("SELECT position, capped, commonest, iif(?3, sample, NULL), iif(?2, keys, NULL),"
+            " iif(?2, lost, NULL) FROM evidence WHERE run = ?1",
+            sql_int(run->id), sql_int(with_keys), sql_int(with_rows)),
         err);
     while (query_next(&query)) {
         int64_t position = query_within(&query, GONE_POSITION, (int64_t)run->n_rules - 1);

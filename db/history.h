@@ -70,6 +70,7 @@ enum history_depth {
     HISTORY_SUMMARY,  /* without rules and columns */
     HISTORY_RESULTS,  /* all but `evidence` and `gone` */
     HISTORY_ROWS,     /* and the evidence without its keys */
+    HISTORY_KEYS,     /* or the evidence without its rows */
     HISTORY_EVIDENCE, /* everything */
 };
 

@@ -146,7 +146,7 @@ static dq_status load(struct history *history, struct run *run, enum history_dep
     if (depth == HISTORY_RESULTS)
         return DQ_OK;
     DQ_TRY(stored_measures_read(history, &run->arena, run->id, &run->measures, err));
-    return stored_evidence_read(history, run, depth == HISTORY_EVIDENCE, err);
+    return stored_evidence_read(history, run, depth, err);
 }
 
 static dq_status load_labels(struct history *history, struct run *run, struct dq_error *err)

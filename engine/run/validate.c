@@ -211,7 +211,7 @@ dq_status validation_follow(struct validation *validation, struct dq_error *err)
         DQ_TRY(history_newest_full_run(validation->history, run->asset, run->partition, &id, err));
     /* Another process may have dropped it just now; then counts stand in for its keys. */
     dq_status rc =
-        id ? history_load_run(validation->history, id, HISTORY_EVIDENCE, &validation->previous, err)
+        id ? history_load_run(validation->history, id, HISTORY_KEYS, &validation->previous, err)
            : DQ_OK;
     if (validation->previous && runs_share_partition(validation->previous, run))
         validation->execute.previous = validation->previous;

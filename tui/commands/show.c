@@ -121,7 +121,7 @@ static dq_status show(const struct invocation *call, enum exit_code *code, struc
     struct history *history = NULL;
     struct run *run = NULL;
     DQ_TRY(command_open_history(call, HISTORY_READ, &history, err));
-    dq_status rc = command_load_run(history, call->arguments[0], HISTORY_EVIDENCE, &run, err);
+    dq_status rc = command_load_run(history, call->arguments[0], HISTORY_KEYS, &run, err);
     if (rc == DQ_OK && format_is(call, "markdown"))
         rc = print_for_producer(history, run, err);
     else if (rc == DQ_OK)
