@@ -1,4 +1,6 @@
 /* Every rule that fails now, across assets. */
+#include "model/base/hash.h"
+#include "model/base/hash_index.h"
 #include "tui/views/views.h"
 
 enum { TREND_PARTITIONS = 100 };
@@ -8,6 +10,44 @@ struct failing {
     struct styled *trends; /* one for each */
     size_t n_trends;
 };
+
+/* An asset's partitions, which may have thousands of verdicts each. */
+struct recent {
+    struct partition_list partitions;
+    struct hash_index by_rule[TREND_PARTITIONS];
+};
+
+static dq_status load_recent(struct history *history, struct arena *arena, const char *asset,
+                             struct recent *out, struct dq_error *err)
+{
+    DQ_TRY(history_partitions(history, arena, asset, TREND_PARTITIONS, &out->partitions, err));
+    for (size_t i = 0; i < out->partitions.count; i++) {
+        const struct partition_state *partition = &out->partitions.items[i];
+        if (!hash_index_init(&out->by_rule[i], arena, partition->n_verdicts))
+            return dq_no_memory(err);
+        for (size_t j = partition->n_verdicts; j-- > 0;)
+            hash_index_add(&out->by_rule[i], hash_bytes(bytes_of(partition->verdicts[j].rule)), j);
+    }
+    return DQ_OK;
+}
+
+/* Draws from partitions that hold only the rule's telling verdict. */
+static void write_trend(struct styled *out, const struct recent *recent, const char *rule)
+{
+    struct partition_state narrow[TREND_PARTITIONS];
+    uint64_t hash = hash_bytes(bytes_of(rule));
+    for (size_t i = 0; i < recent->partitions.count; i++) {
+        struct verdict *verdicts = recent->partitions.items[i].verdicts, *telling = NULL;
+        hash_index_foreach (j, &recent->by_rule[i], hash) {
+            bool tells_more = !telling || (verdicts[j].superseded && !telling->superseded);
+            if (tells_more && strcmp(verdicts[j].rule, rule) == 0)
+                telling = &verdicts[j];
+        }
+        narrow[i] = (struct partition_state){.verdicts = telling, .n_verdicts = telling != NULL};
+    }
+    write_rule_trend(
+        out, (struct partition_list){.items = narrow, .count = recent->partitions.count}, rule);
+}
 
 static dq_status load(struct page *page, struct history *history, struct dq_error *err)
 {
@@ -20,17 +60,16 @@ static dq_status load(struct page *page, struct history *history, struct dq_erro
     if (!failing->trends)
         return dq_no_memory(err);
     struct arena arena = {0};
-    struct partition_list partitions = {0};
+    struct recent recent = {0};
     dq_status rc = DQ_OK;
     for (size_t i = 0; rc == DQ_OK && i < failing->incidents.count; i++) {
         if (i == 0 || strcmp(incidents[i].asset, incidents[i - 1].asset) != 0) {
             arena_reset(&arena);
-            rc = history_partitions(history, &arena, incidents[i].asset, TREND_PARTITIONS,
-                                    &partitions, err);
+            rc = load_recent(history, &arena, incidents[i].asset, &recent, err);
         }
         struct styled *trend = &failing->trends[failing->n_trends++];
         if (rc == DQ_OK)
-            write_rule_trend(trend, partitions, incidents[i].rule);
+            write_trend(trend, &recent, incidents[i].rule);
         if (styled_failed(trend))
             rc = dq_no_memory(err);
     }

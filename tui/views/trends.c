@@ -19,7 +19,7 @@ static void tally(struct trend *trend, const struct partition_state *partition,
                   const struct verdict *verdict)
 {
     if (!trend->latest)
-        trend->latest = partition_verdict(partition, verdict->rule);
+        trend->latest = verdict;
     if (verdict->status != RULE_FAILED && verdict->status != RULE_WARNED)
         return;
     trend->failures++;
