@@ -131,7 +131,8 @@ static struct rule_presence presence_of(const struct rule_result *rule)
                                   .warned = rule && rule->status == RULE_WARNED};
 }
 
-static dq_status add_rule(struct arena *arena, struct comparison *all, const char *id,
+static dq_status add_rule(struct arena *arena, struct comparison *all,
+                          const struct key_pool *broken, const char *id,
                           const struct rule_result *before, const struct rule_result *after,
                           bool redefined, struct dq_error *err)
 {
@@ -153,7 +154,7 @@ static dq_status add_rule(struct arena *arena, struct comparison *all, const cha
     if (was_skipped(before) || was_skipped(after) || (left_out && !rule_is_extra_column(rule->id)))
         return DQ_OK;
     if (fates_obstacle(all, rule) == OBSTACLE_NONE)
-        DQ_TRY(fates_follow(arena, all, rule, err));
+        DQ_TRY(fates_follow(arena, all, broken, rule, err));
     rule->change = judge_change(all, rule);
     rule->quiet = !breaks(before) && !breaks(after);
     return DQ_OK;
@@ -187,16 +188,19 @@ static dq_status compare_rules(struct arena *arena, struct comparison *all, stru
     all->rules = ARENA_NEW(arena, struct rule_change, before->n_rules + after->n_rules);
     if (!old || !now || !all->rules)
         return dq_no_memory(err);
+    struct key_pool broken = {0};
+    if (all->same_partition)
+        DQ_TRY(fates_pool(arena, after, POOL_BROKEN, &broken, err));
     DQ_TRY(rules_match(old, before->n_rules, now, after->n_rules, err));
     for (size_t i = 0; i < after->n_rules; i++) {
         const struct rule_result *was =
             now[i].match == NO_MATCH ? NULL : &before->rules[now[i].match];
         bool redefined = was && definitions_differ(old[now[i].match].definition, now[i].definition);
-        DQ_TRY(add_rule(arena, all, now[i].id, was, &after->rules[i], redefined, err));
+        DQ_TRY(add_rule(arena, all, &broken, now[i].id, was, &after->rules[i], redefined, err));
     }
     for (size_t i = 0; i < before->n_rules; i++) {
         if (old[i].match == NO_MATCH)
-            DQ_TRY(add_rule(arena, all, old[i].id, &before->rules[i], NULL, false, err));
+            DQ_TRY(add_rule(arena, all, &broken, old[i].id, &before->rules[i], NULL, false, err));
     }
     return sort_rules(arena, all, err);
 }

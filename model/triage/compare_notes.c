@@ -52,21 +52,16 @@ static int64_t suspect_nulls(const struct comparison *all, const struct column_c
 }
 
 /* A key that failed several rules counts once, and counts even if its rule was since edited. */
-static int64_t count_gone(const struct comparison *all)
+static dq_status count_gone(struct arena *arena, struct comparison *all, struct dq_error *err)
 {
     const struct run *before = all->before, *after = all->after;
-    if (!all->same_partition || !before->key || !json_equal(before->key, after->key))
-        return 0;
-    int64_t gone = 0;
-    for (size_t k = 0; k < after->gone.count; k++) {
-        bool failed = false;
-        for (size_t i = 0; !failed && i < before->n_rules; i++) {
-            const struct rule_evidence *evidence = before->rules[i].evidence;
-            failed = evidence && key_set_contains(&evidence->keys, after->gone.keys[k]);
-        }
-        gone += failed;
-    }
-    return gone;
+    struct key_pool failed;
+    if (!all->same_partition || after->gone.count == 0 || !json_equal(before->key, after->key))
+        return DQ_OK;
+    DQ_TRY(fates_pool(arena, before, POOL_ALL, &failed, err));
+    for (size_t k = 0; k < after->gone.count; k++)
+        all->losses.gone += key_set_contains(&failed.keys, after->gone.keys[k]);
+    return DQ_OK;
 }
 
 static void note_losses(struct notes *notes, struct comparison *all)
@@ -200,7 +195,7 @@ dq_status comparison_annotate(struct arena *arena, struct comparison *comparison
                               struct dq_error *err)
 {
     struct notes notes = {.texts = arena_keep(arena, json_array())};
-    comparison->losses.gone = count_gone(comparison);
+    DQ_TRY(count_gone(arena, comparison, err));
     for (size_t i = 0; i < comparison->n_columns; i++)
         comparison->losses.nulled += suspect_nulls(comparison, &comparison->columns[i]);
     note_losses(&notes, comparison);

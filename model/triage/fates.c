@@ -38,19 +38,35 @@ bool fates_were_watched(const struct comparison *comparison)
            ((before->id < after->id || !after->id) && before->id <= after->watched_through);
 }
 
-static bool is_rival(const struct rule_result *other, const struct rule_change *rule)
+static bool is_broken(const struct rule_result *rule)
 {
-    return other != rule->after && (other->status == RULE_FAILED || other->status == RULE_WARNED);
+    return rule->status == RULE_FAILED || rule->status == RULE_WARNED;
 }
 
-static bool fails_another(const struct run *after, const struct rule_change *rule, const char *key)
+static bool hides_keys(const struct rule_result *rule)
 {
-    for (size_t i = 0; i < after->n_rules; i++) {
-        if (is_rival(&after->rules[i], rule) &&
-            key_set_contains(failing_keys(&after->rules[i]), key))
-            return true;
+    bool pruned = rule->failed > 0 && !rule->evidence;
+    return is_broken(rule) && (failing_keys(rule)->capped || pruned);
+}
+
+dq_status fates_pool(struct arena *arena, const struct run *run, enum pooled which,
+                     struct key_pool *out, struct dq_error *err)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < run->n_rules; i++)
+        count += failing_keys(&run->rules[i])->count;
+    *out = (struct key_pool){.keys.keys = ARENA_RAW(arena, const char *, count)};
+    if (!out->keys.keys)
+        return dq_no_memory(err);
+    for (size_t i = 0; i < run->n_rules; i++) {
+        const struct rule_result *rule = &run->rules[i];
+        const struct key_set *keys = failing_keys(rule);
+        for (size_t k = 0; (which == POOL_ALL || is_broken(rule)) && k < keys->count; k++)
+            out->keys.keys[out->keys.count++] = keys->keys[k];
+        out->n_hiding += hides_keys(rule);
     }
-    return false;
+    key_set_normalize(&out->keys);
+    return DQ_OK;
 }
 
 /* What a key's absence from each list of the later run proves. */
@@ -59,19 +75,12 @@ struct certainty {
 };
 
 static struct certainty certainty_of(const struct comparison *comparison,
-                                     const struct rule_change *rule)
+                                     const struct key_pool *broken, const struct rule_change *rule)
 {
-    const struct run *after = comparison->after;
-    struct certainty sure = {.not_still = !failing_keys(rule->after)->capped,
-                             .not_gone = fates_were_watched(comparison) && !after->gone.capped,
-                             .not_other = true};
-    for (size_t i = 0; i < after->n_rules; i++) {
-        const struct rule_result *other = &after->rules[i];
-        bool pruned = other->failed > 0 && !other->evidence;
-        if (is_rival(other, rule) && (failing_keys(other)->capped || pruned))
-            sure.not_other = false;
-    }
-    return sure;
+    return (struct certainty){.not_still = !failing_keys(rule->after)->capped,
+                              .not_gone =
+                                  fates_were_watched(comparison) && !comparison->after->gone.capped,
+                              .not_other = broken->n_hiding == (size_t)hides_keys(rule->after)};
 }
 
 static void assign(struct rule_change *rule, enum fate fate, const char *key)
@@ -81,8 +90,8 @@ static void assign(struct rule_change *rule, enum fate fate, const char *key)
     to->count++;
 }
 
-static void follow_key(const struct run *after, struct certainty sure, struct rule_change *rule,
-                       const char *key)
+static void follow_key(const struct run *after, const struct key_pool *broken,
+                       struct certainty sure, struct rule_change *rule, const char *key)
 {
     struct fate_count *fates = rule->fates;
     if (key_set_contains(failing_keys(rule->after), key)) {
@@ -94,7 +103,7 @@ static void follow_key(const struct run *after, struct certainty sure, struct ru
         assign(rule, FATE_GONE, key);
         return;
     }
-    bool other = fails_another(after, rule, key);
+    bool other = key_set_contains(&broken->keys, key);
     if (sure.not_still && (other || (sure.not_gone && sure.not_other))) {
         assign(rule, other ? FATE_OTHER : FATE_FIXED, key);
         return;
@@ -106,7 +115,8 @@ static void follow_key(const struct run *after, struct certainty sure, struct ru
 }
 
 dq_status fates_follow(struct arena *arena, const struct comparison *comparison,
-                       struct rule_change *rule, struct dq_error *err)
+                       const struct key_pool *broken, struct rule_change *rule,
+                       struct dq_error *err)
 {
     const struct key_set *was = failing_keys(rule->before), *now = failing_keys(rule->after);
     for (int fate = 0; fate < FATE_COUNT; fate++) {
@@ -117,9 +127,9 @@ dq_status fates_follow(struct arena *arena, const struct comparison *comparison,
         bool needs_a_failure = fate == FATE_STILL || fate == FATE_NEW;
         to->open_ended = was->capped && (now->count > 0 || !needs_a_failure);
     }
-    struct certainty sure = certainty_of(comparison, rule);
+    struct certainty sure = certainty_of(comparison, broken, rule);
     for (size_t i = 0; i < was->count; i++)
-        follow_key(comparison->after, sure, rule, was->keys[i]);
+        follow_key(comparison->after, broken, sure, rule, was->keys[i]);
     for (size_t i = 0; !was->capped && i < now->count; i++) {
         if (!key_set_contains(was, now->keys[i]))
             assign(rule, FATE_NEW, now->keys[i]);

@@ -20,9 +20,21 @@ enum obstacle fates_obstacle(const struct comparison *comparison, const struct r
 /* Whether the later run looked for the earlier one's failing keys. */
 bool fates_were_watched(const struct comparison *comparison);
 
-/* Sets the rule's fates. There is no obstacle. */
+/* The failing keys of a run's rules together. */
+struct key_pool {
+    struct key_set keys;
+    size_t n_hiding; /* rules that failed or warned, and did not keep all their keys */
+};
+
+enum pooled { POOL_ALL, POOL_BROKEN /* the rules that failed or warned */ };
+
+DQ_CHECKED dq_status fates_pool(struct arena *arena, const struct run *run, enum pooled which,
+                                struct key_pool *out, struct dq_error *err);
+
+/* Sets the rule's fates. There is no obstacle. `broken` is of the later run. */
 DQ_CHECKED dq_status fates_follow(struct arena *arena, const struct comparison *comparison,
-                                  struct rule_change *rule, struct dq_error *err);
+                                  const struct key_pool *broken, struct rule_change *rule,
+                                  struct dq_error *err);
 
 /* --- The sentences that keep a comparison from misleading. */
 
