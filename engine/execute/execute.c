@@ -67,6 +67,7 @@ void execution_close(struct execution *execution)
     for (size_t i = 0; i < execution->n_tasks; i++)
         task_free(&execution->tasks[i]);
     for (size_t i = 0; execution->judges && i < execution->setting.spill.workers; i++) {
+        arena_free(&execution->judges[i].scratch);
         tally_free(&execution->judges[i].tally);
         if (execution->judges[i].evidence)
             evidence_free(execution->judges[i].evidence);

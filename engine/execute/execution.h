@@ -11,6 +11,7 @@ struct judge {
     struct evidence *evidence;
     bool *idle; /* for each rule: it does not run in this pass, or it refused in this piece */
     struct verdicts verdicts;
+    struct arena scratch; /* a chunk's arena, for as long as one rule has it */
 };
 
 struct execution {

@@ -12,12 +12,15 @@ static dq_status each_task(struct execution *execution, const struct chunk *chun
                            void *context, struct dq_error *err)
 {
     bool *idle = execution->judges[chunk->worker].idle;
+    struct chunk own = *chunk;
+    own.arena = &execution->judges[chunk->worker].scratch;
     for (size_t i = 0; i < execution->n_tasks; i++) {
         if (chunk->first_row == 0)
             idle[i] = !execution->runs[i];
         if (idle[i])
             continue;
-        dq_status rc = step(execution, i, chunk, context, err);
+        dq_status rc = step(execution, i, &own, context, err);
+        arena_reset(own.arena);
         evaluator_reset(chunk->evaluator);
         if (rc == DQ_OK)
             continue;
@@ -61,6 +64,7 @@ static dq_status survey_chunk(void *context, const struct chunk *chunk, struct d
 }
 
 struct judging {
+    struct arena *arena;  /* the batch's */
     const uint8_t *shown; /* the rows that no failed cast hides; NULL: all */
     const uint8_t **failures;
     const uint8_t **tested; /* NULL unless there is a visitor */
@@ -78,7 +82,7 @@ static dq_status count_verdicts(struct judge *judge, size_t rule, const struct c
     const uint8_t *tested = masks_and(verdicts->tested, rows, length, verdicts->tested_space);
     counts->tested += (int64_t)(tested ? mask_count(tested, length) : length);
     if (tested && judging->tested &&
-        !(judging->tested[rule] = (const uint8_t *)arena_copy(chunk->arena, tested, length)))
+        !(judging->tested[rule] = (const uint8_t *)arena_copy(judging->arena, tested, length)))
         return dq_no_memory(err);
     if (!verdicts->failed)
         return DQ_OK;
@@ -86,7 +90,7 @@ static dq_status count_verdicts(struct judge *judge, size_t rule, const struct c
     if (!memchr(failed, 1, length))
         return DQ_OK;
     counts->failed += (int64_t)mask_count(failed, length);
-    failures[rule] = (const uint8_t *)arena_copy(chunk->arena, failed, length);
+    failures[rule] = (const uint8_t *)arena_copy(judging->arena, failed, length);
     return failures[rule] ? DQ_OK : dq_no_memory(err);
 }
 
@@ -118,7 +122,8 @@ static dq_status judge_chunk(void *context, const struct chunk *chunk, struct dq
     const struct execute_options *options = &execution->options;
     struct judge *judge = &execution->judges[chunk->worker];
     size_t rows = chunk->batch.rows;
-    struct judging judging = {.failures =
+    struct judging judging = {.arena = chunk->arena,
+                              .failures =
                                   ARENA_NEW(chunk->arena, const uint8_t *, execution->n_tasks)};
     if (options->visit)
         judging.tested = ARENA_NEW(chunk->arena, const uint8_t *, execution->n_tasks);
