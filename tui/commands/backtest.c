@@ -9,15 +9,18 @@
 enum { ROWS_SHOWN = 5, PARTITIONS_SHOWN = 10 };
 
 static const struct option_spec options[] = {
-    {.name = "schema", .argument = "FILE", .help = "the schema to try"},
-    {.name = "dialect", .argument = "NAME", .help = "its dialect; default: from its content"},
+    {.name = "schema", .argument = "FILE", .help = "try this schema"},
+    {.name = "dialect",
+     .argument = "NAME",
+     .help = "read the schema as this dialect; default: detected"},
     {.name = "expr",
      .argument = "EXPRESSION",
-     .help = "in place of a schema, one more check that every row should pass"},
-    {.name = "from", .argument = "PARTITION", .help = "take the partitions from this one on"},
-    {.name = "to", .argument = "PARTITION", .help = "take those up to this one"},
-    {.name = "allow-untested",
-     .help = "exit 0 even if some partitions have changed or cannot be read"},
+     .help = "try one more check, which every row should pass"},
+    {.name = "from",
+     .argument = "PARTITION",
+     .help = "start at this partition; default: the earliest"},
+    {.name = "to", .argument = "PARTITION", .help = "end at this partition; default: the latest"},
+    {.name = "allow-untested", .help = "accept partitions that have changed or cannot be read"},
     {0},
 };
 
@@ -197,7 +200,9 @@ static dq_status run_backtest(const struct invocation *call, enum exit_code *cod
 const struct command backtest_command = {
     .name = "backtest",
     .usage = "ASSET",
-    .summary = "Show what another schema would have made of the recorded partitions.",
+    .summary = "Try another schema on the recorded partitions.",
+    .details = "Give --schema or --expr. Nothing is recorded.\n"
+               "Exit 1 if a verdict would change.",
     .min_arguments = 1,
     .max_arguments = 1,
     .request_options = OPTIONS_RESOURCES,

@@ -6,11 +6,11 @@
 #include "tui/commands/print_runs.h"
 
 static const struct option_spec options[] = {
-    {.name = "no-record", .help = "leave the history alone"},
+    {.name = "no-record", .help = "record nothing in the history"},
     {.name = "outbox",
      .argument = "DIR",
-     .help = "write the run there, for `dqview import`, and to no history but a named one"},
-    {.name = "report", .argument = "FILE", .help = "also write the JSON there, atomically"},
+     .help = "write the run there, and to no history but --history"},
+    {.name = "report", .argument = "FILE", .help = "also write the run's JSON there, atomically"},
     {0},
 };
 
@@ -231,8 +231,10 @@ static dq_status run_validate(const struct invocation *call, enum exit_code *cod
 const struct command validate_command = {
     .name = "validate",
     .usage = "DATA... --schema FILE",
-    .summary =
-        "Validate a partition (files, a table, an address, -), or each match of {partition}.",
+    .summary = "Validate data against a schema, and record the run.",
+    .details = "DATA is files, a folder, an address, a database, or - for standard input.\n"
+               "With {partition} in a path, each new or changed match is a partition.\n"
+               "Exit 1 if a rule fails.",
     .min_arguments = 1,
     .max_arguments = ANY_NUMBER,
     .request_options = OPTIONS_PUBLIC,

@@ -1,3 +1,5 @@
+#include <ctype.h>
+
 #include "model/base/version.h"
 #include "tests/support/support.h"
 #include "tui/commands/command_line.h"
@@ -26,6 +28,22 @@ static void the_commands_stand_under_their_tasks_in_help_and_in_the_man_page(voi
             assert_contains(overview, test_printf("\n\n%s\n  %s ", row->task, row->command->name));
             assert_non_null(strcasestr(
                 man, test_printf("\n.SH %s\n.SS dqview %s ", row->task, row->command->name)));
+        }
+    }
+}
+
+/* A summary is a sentence that fits an 80-column overview; an option says what it does. */
+static void the_help_has_one_voice(void)
+{
+    for (const struct command_row *row = commands; row->command; row++) {
+        const char *summary = row->command->summary;
+        assert_true(isupper(*summary) && strlen(summary) <= 65);
+        assert_string_equal(strchr(summary, '.'), ".");
+        struct option_table table;
+        option_table_fill(&table, row->command);
+        for (size_t i = 0; i < table.count; i++) {
+            const char *help = table.specs[i].help;
+            assert_true(islower(*help) && strstr(help, "default") != help);
         }
     }
 }
@@ -68,4 +86,5 @@ static void output_that_cannot_be_written_is_an_error(void)
 
 TESTS(TEST(every_command_has_help_that_names_its_options),
       TEST(the_commands_stand_under_their_tasks_in_help_and_in_the_man_page),
-      TEST(mistakes_get_one_line_and_exit_2), TEST(output_that_cannot_be_written_is_an_error))
+      TEST(the_help_has_one_voice), TEST(mistakes_get_one_line_and_exit_2),
+      TEST(output_that_cannot_be_written_is_an_error))
