@@ -1,6 +1,6 @@
 #include "engine/api/shuffles.h"
 
-#include "engine/execute/aggregation.h"
+#include "engine/execute/aggregates/aggregation.h"
 #include "engine/execute/shape.h"
 #include "engine/execute/task.h"
 #include "model/base/hash.h"

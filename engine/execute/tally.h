@@ -4,7 +4,7 @@
  * that breaks only rules with a tolerance is counted under its combination of those. */
 #pragma once
 
-#include "engine/execute/key_table.h"
+#include "engine/execute/keys/key_table.h"
 #include "engine/rules/plan.h"
 
 struct rule_counts {

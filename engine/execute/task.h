@@ -1,9 +1,9 @@
 /* A rule while it runs, and what each primitive does for it: docs/execution.md. */
 #pragma once
 
-#include "engine/execute/aggregation.h"
+#include "engine/execute/aggregates/aggregation.h"
 #include "engine/execute/execute.h"
-#include "engine/execute/key_order.h"
+#include "engine/execute/keys/key_order.h"
 #include "engine/execute/marks.h"
 
 /* What all tasks of one execution share. */

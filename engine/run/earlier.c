@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "db/earlier.h"
-#include "engine/execute/lookup.h"
+#include "engine/execute/keys/lookup.h"
 #include "engine/rules/hints.h"
 #include "engine/run/convoy.h"
 #include "engine/run/quarantine.h"

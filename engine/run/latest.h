@@ -2,7 +2,7 @@
  * equally new rows the last one wins. */
 #pragma once
 
-#include "engine/execute/key_table.h"
+#include "engine/execute/keys/key_table.h"
 #include "engine/execute/pass.h"
 #include "engine/execute/shuffle.h"
 

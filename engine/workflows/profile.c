@@ -6,7 +6,7 @@
 
 #include "engine/batch/scan.h"
 #include "engine/execute/evidence/extent.h"
-#include "engine/execute/key_table.h"
+#include "engine/execute/keys/key_table.h"
 #include "engine/execute/shuffle.h"
 #include "engine/sources/location.h"
 #include "model/base/hash.h"

@@ -2,7 +2,7 @@
  * checks, and try those on the data. */
 #pragma once
 
-#include "engine/execute/key_table.h"
+#include "engine/execute/keys/key_table.h"
 #include "engine/run/validate.h"
 #include "engine/workflows/infer/bounds.h"
 #include "engine/workflows/infer/text_form.h"

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "engine/execute/key_table.h"
+#include "engine/execute/keys/key_table.h"
 #include "model/base/hash.h"
 #include "tests/support/frame.h"
 

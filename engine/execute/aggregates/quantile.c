@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "engine/execute/aggregator.h"
+#include "engine/execute/aggregates/aggregator.h"
 
 #define SIGN_BIT (UINT64_C(1) << 63)
 

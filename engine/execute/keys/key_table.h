@@ -2,7 +2,7 @@
  * body, which may be empty. A zeroed table is empty. */
 #pragma once
 
-#include "engine/execute/batch_keys.h"
+#include "engine/execute/keys/batch_keys.h"
 
 struct key_entry {
     uint64_t hash;

@@ -1,7 +1,7 @@
 /* Rows whose key is not in another source. The parent is read first. If it is small, the last pass
  * looks each row up in a table of its keys. Else the rows' keys are stored under higher piece
  * numbers, so that each bucket yields all its parents before any child. */
-#include "engine/execute/lookup.h"
+#include "engine/execute/keys/lookup.h"
 #include "engine/sources/source_watch.h"
 #include "model/base/url.h"
 

@@ -5,7 +5,7 @@
  * then the value: encoded if it is to be listed, else as a key's body. */
 #include <stdlib.h>
 
-#include "engine/execute/aggregator.h"
+#include "engine/execute/aggregates/aggregator.h"
 #include "engine/execute/saved.h"
 #include "model/base/hash.h"
 

@@ -1,7 +1,7 @@
 /* The aggregates that need one cell and no more: counts, sums, moments and extremes. */
 #include <math.h>
 
-#include "engine/execute/aggregator.h"
+#include "engine/execute/aggregates/aggregator.h"
 
 #define sum_overflows(err) dq_fail(err, "a sum is too large for its type")
 

@@ -1,7 +1,7 @@
 /* Each value of a key has a code: 0 for null, and for a small number or a short text a word of its
  * own. The key's word is the first code and then each other with its length in bits behind it, so
  * it could be taken apart again from its end. */
-#include "engine/execute/batch_keys.h"
+#include "engine/execute/keys/batch_keys.h"
 
 #include "engine/expr/value.h"
 #include "model/base/hash.h"

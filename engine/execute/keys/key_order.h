@@ -2,7 +2,7 @@
  * it is, equal keys are neighbours, and only those at the ends of a batch can recur in another. */
 #pragma once
 
-#include "engine/execute/batch_keys.h"
+#include "engine/execute/keys/batch_keys.h"
 #include "engine/execute/pass.h"
 
 /* Zeroed, it is safe to free. */

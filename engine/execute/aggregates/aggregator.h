@@ -1,7 +1,7 @@
 /* One aggregate's state, and what each kind of aggregate does with it. Used by aggregation.c. */
 #pragma once
 
-#include "engine/execute/key_table.h"
+#include "engine/execute/keys/key_table.h"
 #include "engine/execute/shuffle.h"
 #include "engine/expr/expr.h"
 #include "engine/expr/value.h"

@@ -1,7 +1,7 @@
 /* Few groups, whose aggregates are folded as their rows arrive. Each piece folds its own, and adds
  * them to the total in its turn, so that a sum of floats does not depend on the threads. The last
  * pass looks each row's group up. */
-#include "engine/execute/group.h"
+#include "engine/execute/keys/group.h"
 
 /* Among all rules. It does not follow the budget, since the way decides how floats are summed. */
 enum { FOLDED_AGGREGATES = 1 << 16 };

@@ -1,4 +1,4 @@
-#include "engine/execute/key_table.h"
+#include "engine/execute/keys/key_table.h"
 
 #include <stdlib.h>
 

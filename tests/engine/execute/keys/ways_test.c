@@ -2,7 +2,7 @@
  */
 #include <stdlib.h>
 
-#include "engine/execute/batch_keys.h"
+#include "engine/execute/keys/batch_keys.h"
 #include "tests/support/frame.h"
 
 enum { ROWS = 3000, PIECE = 420, BATCH = 100, KEYS = 1500 };

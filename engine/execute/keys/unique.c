@@ -1,6 +1,6 @@
 /* Rows that share a key. Few do, so a sieve comes before any table: each key sets two bits of one
  * word, and only keys whose bits some key found already set are compared. */
-#include "engine/execute/key_records.h"
+#include "engine/execute/keys/key_records.h"
 
 enum { BITS_PER_KEY = 4 }; /* about 6% of distinct keys get through; more bits leave the cache */
 

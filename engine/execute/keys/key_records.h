@@ -1,7 +1,7 @@
 /* Rows' keys as records, for the primitives that must see all rows before they judge one. */
 #pragma once
 
-#include "engine/execute/key_table.h"
+#include "engine/execute/keys/key_table.h"
 #include "engine/execute/task.h"
 
 static inline struct key_columns rule_key(const struct rule *rule, const struct chunk *chunk)

@@ -1,4 +1,4 @@
-#include "engine/execute/key_order.h"
+#include "engine/execute/keys/key_order.h"
 
 #include "engine/expr/value.h"
 

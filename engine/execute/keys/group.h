@@ -1,7 +1,7 @@
 /* Row tests with aggregates over the row's group: what group.c shares with its ways. */
 #pragma once
 
-#include "engine/execute/key_records.h"
+#include "engine/execute/keys/key_records.h"
 
 /* The task's state. */
 struct grouping {

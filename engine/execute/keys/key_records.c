@@ -1,4 +1,4 @@
-#include "engine/execute/key_records.h"
+#include "engine/execute/keys/key_records.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* A group rule takes the cheapest way that its data allows. Few groups are folded. Of many in the
  * order of their key, those within one batch are judged there. All other rows are stored. */
-#include "engine/execute/group.h"
+#include "engine/execute/keys/group.h"
 
 dq_status groups_aggregation(const struct task *task, struct spill *spill, struct aggregation **out,
                              struct dq_error *err)

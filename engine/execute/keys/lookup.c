@@ -1,4 +1,4 @@
-#include "engine/execute/lookup.h"
+#include "engine/execute/keys/lookup.h"
 
 #include "engine/expr/cast.h"
 #include "engine/expr/value.h"

@@ -2,7 +2,7 @@
  * sides' keys go into the task's one shuffle, and their piece numbers tell them apart. */
 #pragma once
 
-#include "engine/execute/key_records.h"
+#include "engine/execute/keys/key_records.h"
 
 /* An open table that holds keys. */
 struct key_holder {

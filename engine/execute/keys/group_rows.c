@@ -2,7 +2,7 @@
  * one scan aggregates the groups, and another tests the rows unless all groups pass.
  *
  * A record's body is those columns, and then the key's. */
-#include "engine/execute/group.h"
+#include "engine/execute/keys/group.h"
 
 dq_status group_rows_store(struct task *task, const struct chunk *chunk, const uint8_t *rows,
                            struct dq_error *err)

@@ -1,8 +1,8 @@
-#include "engine/execute/aggregation.h"
+#include "engine/execute/aggregates/aggregation.h"
 
 #include <stdlib.h>
 
-#include "engine/execute/aggregator.h"
+#include "engine/execute/aggregates/aggregator.h"
 #include "engine/execute/saved.h"
 
 struct aggregation {

@@ -1,6 +1,6 @@
 /* Rows whose key is in an earlier partition. Those partitions hold many times as many keys, so the
  * table is of the rows' own, which go under lower piece numbers and come first in each bucket. */
-#include "engine/execute/lookup.h"
+#include "engine/execute/keys/lookup.h"
 
 #define FIRST_OFFER (SIZE_MAX / 2)
 
