@@ -142,7 +142,8 @@ static dq_status judge_chunk(void *context, const struct chunk *chunk, struct dq
                                   .worker = chunk->worker,
                                   .turn = chunk->turn};
     if (rows == 0)
-        return options->visitors ? options->visit(options->context, &judged, err) : DQ_OK;
+        return options->visit && options->visitors ? options->visit(options->context, &judged, err)
+                                                   : DQ_OK;
     DQ_TRY(
         tally_add_rows(&judge->tally, chunk->arena, rows, judged.failures, &judged.dropped, err));
     if (!judge->evidence)
