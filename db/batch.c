@@ -4,7 +4,7 @@
 
 /* Whoever waits for the lock only tries again now and then, and would seldom hit the moment between
  * two batches. So after a stretch of them, it is left free for longer than that. */
-enum { BATCH_MS = 100, STRETCH_MS = 500, REST_MS = 2 * LOCK_RETRY_MS };
+enum { BATCH_MS = 250, STRETCH_MS = 500, REST_MS = 2 * LOCK_RETRY_MS };
 
 dq_status history_begin_batch(struct history *history, struct dq_error *err)
 {

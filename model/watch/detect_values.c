@@ -110,6 +110,10 @@ static void hold_value(struct search *search, const struct common_value *value)
     struct reading now = share_in(search, track->column, value->hash);
     struct probe probe;
     share_probe_init(&probe, now, track->independent);
+    for (const uint8_t *at = track->closest; at < track->closest + track->n_closest; at++)
+        probe.earlier[*at] = share_in(search, earlier_column(search, *at), value->hash);
+    if (now.high > 0 && track_is_plainly_usual(track, &probe))
+        return; /* as for nearly all, which are then not looked for in the other lists */
     for (size_t i = 0; i < track->baseline->count; i++)
         probe.earlier[i] = share_in(search, earlier_column(search, i), value->hash);
     struct surprise surprise = track_probe(track, &probe);

@@ -113,6 +113,12 @@ bool track_prepare(struct track *track)
         if (streak[i])
             track->streak[track->n_streak++] = (uint8_t)i;
     }
+    track->n_closest = 0;
+    for (size_t i = 0; i < track->n_usual; i++) {
+        if (i + 1 == track->n_usual ||
+            baseline->earlier[track->usual[i]].weekday == baseline->now.weekday)
+            track->closest[track->n_closest++] = track->usual[i];
+    }
     return baseline->is_pair || track->n_usual >= WARM_UP;
 }
 
@@ -146,21 +152,22 @@ static struct reading on_scale(const struct probe *probe, struct reading reading
         low, reading.high == reading.low ? low : scale_apply(probe->scale, reading.high)};
 }
 
-/* Nearly every probe ends here, and is spared the fit. It is within what its weekday has seen,
- * where that is allowed; or close to the last usual partition and to the last of its weekday. */
-static bool is_plainly_usual(const struct track *track, const struct probe *probe,
-                             struct reading now)
+/* It is within what its weekday has seen, where that is allowed; or close to the last usual
+ * partition and to the last of its weekday. */
+bool track_is_plainly_usual(const struct track *track, const struct probe *probe)
 {
+    if (track->n_usual == 0)
+        return true;
     const struct baseline *baseline = track->baseline;
-    struct reading seen = {INFINITY, -INFINITY};
+    struct reading now = on_scale(probe, probe->now), seen = {INFINITY, -INFINITY};
     size_t last = track->usual[track->n_usual - 1], last_of_weekday = last;
-    for (size_t i = 0; i < track->n_usual; i++) {
-        struct reading earlier = probe->earlier[track->usual[i]];
-        if (baseline->earlier[track->usual[i]].weekday != baseline->now.weekday ||
+    for (size_t i = 0; i < track->n_closest; i++) {
+        struct reading earlier = probe->earlier[track->closest[i]];
+        if (baseline->earlier[track->closest[i]].weekday != baseline->now.weekday ||
             isnan(earlier.low))
             continue;
         seen = (struct reading){DQ_MIN(seen.low, earlier.low), DQ_MAX(seen.high, earlier.high)};
-        last_of_weekday = track->usual[i];
+        last_of_weekday = track->closest[i];
     }
     if (!probe->is_chief && track->n_streak == 0 && seen.low <= seen.high &&
         fabs(distance(now, on_scale(probe, seen))) <= probe->least)
@@ -219,9 +226,9 @@ static struct surprise probe_side(const struct track *track, const struct probe 
 
 struct surprise track_probe(const struct track *track, const struct probe *probe)
 {
-    struct reading now = on_scale(probe, probe->now);
-    if (track->n_usual == 0 || is_plainly_usual(track, probe, now))
+    if (track_is_plainly_usual(track, probe))
         return (struct surprise){0};
+    struct reading now = on_scale(probe, probe->now);
     struct surprise above = probe_side(track, probe, 1, now.low),
                     below = probe_side(track, probe, -1, -now.high);
     struct surprise surprise = above.strength > below.strength ? above : below;

@@ -18,7 +18,9 @@ struct track {
     /* Set by track_prepare. Positions in the baseline, oldest first. */
     uint8_t usual[BASELINE_LIMIT];
     uint8_t streak[BASELINE_LIMIT]; /* the unusual ones that lead up to the run */
-    size_t n_usual, n_streak;
+    uint8_t
+        closest[BASELINE_LIMIT]; /* the usual ones of the run's weekday, and the last usual one */
+    size_t n_usual, n_streak, n_closest;
     size_t n_peers; /* among the usual; with too few, partitions of any hour stand in */
 };
 
@@ -67,6 +69,10 @@ struct surprise {
     double allowed;
     bool is_news; /* unusual, and unlike the streak */
 };
+
+/* Whether track_probe would find no surprise at all, as it mostly does. Of the probe's earlier
+ * readings, it needs only the track's `closest`. */
+bool track_is_plainly_usual(const struct track *track, const struct probe *probe);
 
 struct surprise track_probe(const struct track *track, const struct probe *probe);
 
