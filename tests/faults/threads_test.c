@@ -4,7 +4,8 @@
 
 /* The sanitizer cannot start where the kernel spreads addresses over more bits than it knows. */
 #define UNSPREAD "$(setarch -R true 2>/dev/null && echo setarch -R) "
-#define WATCHED UNSPREAD "\"$ROOT/build/tsan/dqview\""
+#define SUPPRESSED "TSAN_OPTIONS=\"suppressions='$ROOT/tests/faults/tsan.supp'\" "
+#define WATCHED SUPPRESSED UNSPREAD "\"$ROOT/build/tsan/dqview\""
 
 static void assert_clean(const char *arguments)
 {

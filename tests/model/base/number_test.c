@@ -75,6 +75,23 @@ static void counts_take_commas(void)
     assert_string_equal(format_count(INT64_MIN).text, "-9,223,372,036,854,775,808");
 }
 
-TESTS(TEST(integers_are_exact_at_their_limits), TEST(doubles_print_as_python_prints_them),
+static void a_double_with_few_decimals_is_written_as_it_was_read(void)
+{
+    uint64_t seed = 1;
+    for (int i = 0; i < 5000; i++) {
+        long long whole = (long long)(test_random(&seed) % 2000000000 >> test_random(&seed) % 32);
+        int decimals = 1 + i % (whole < 1000000 ? 8 : 4), last = 1 + i % 9;
+        const char *text = test_printf("%lld.%.*s%d", whole + 1, decimals - 1, "0370092", last);
+        double value = strtod(text, NULL), next = nextafter(value, INFINITY);
+        assert_string_equal(double_text(value), text);
+        assert_true(strtod(double_text(next), NULL) == next);
+    }
+    assert_string_equal(double_text(0.000001), "1e-06");
+    assert_string_equal(double_text(0.0000004), "4e-07");
+    assert_string_equal(double_text(0.0001), "0.0001");
+}
+
+TESTS(TEST(a_double_with_few_decimals_is_written_as_it_was_read),
+      TEST(integers_are_exact_at_their_limits), TEST(doubles_print_as_python_prints_them),
       TEST(random_doubles_read_as_strtod_reads_them), TEST(decimals_round_half_to_even),
       TEST(counts_take_commas))
