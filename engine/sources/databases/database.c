@@ -4,6 +4,7 @@
 
 #include "engine/formats/reader.h"
 #include "engine/sources/matches.h"
+#include "engine/sources/signature.h"
 #include "model/base/hash.h"
 #include "model/base/url.h"
 
@@ -127,6 +128,7 @@ dq_status database_partitions(struct arena *arena, const struct source_request *
 
 bool location_is_database(const struct location *location)
 {
-    return postgres_kind.claims(location) || duckdb_kind.claims(location) ||
-           sqlite_kind.claims(location);
+    return postgres_kind.claims(location) ||
+           (location_is_one_path(location) &&
+            file_signature(NULL, location->paths[0]) != SIGNED_OTHERWISE);
 }
