@@ -48,6 +48,7 @@ DQ_CHECKED dq_status assemble(struct arena *scratch, const struct leaf_reader *l
 
 /* --- From a column's vector to the levels and values of its leaves: the reverse of assemble.h. */
 
-/* Adds `rows` rows to the column's leaves, which start at `*leaves`, and moves that past them. */
-DQ_CHECKED dq_status shred(struct arena *scratch, const struct vector *column, size_t rows,
-                           struct leaf_writer **leaves, struct dq_error *err);
+/* Adds the rows `rows[0..count)`, or with NULL the first `count`, to the column's leaves, which
+ * start at `*leaves`, and moves that past them. */
+DQ_CHECKED dq_status shred(struct arena *scratch, const struct vector *column, const uint32_t *rows,
+                           size_t count, struct leaf_writer **leaves, struct dq_error *err);

@@ -3,6 +3,8 @@
 /* One leaf of a column, with the vectors that lead to it. */
 struct descent {
     const struct vector *vectors[TYPE_DEPTH_LIMIT + 1];
+    const uint32_t *rows; /* of the column; NULL: the first `count` */
+    size_t count;
     struct leaf_writer *leaf;
     struct arena *scratch;
     uint32_t *present; /* the rows of the leaf's vector that are to be written */
@@ -48,29 +50,36 @@ static void descend(struct descent *descent, struct position at)
     }
 }
 
-/* A flat column's mask is its definition levels. */
-static void take_flat(struct descent *descent, size_t rows)
+static uint32_t row_at(const struct descent *descent, size_t index)
 {
-    const uint8_t *valid = descent->vectors[0]->valid;
-    uint8_t *definitions = buffer_extend(&descent->leaf->definitions, rows);
-    if (definitions && valid) {
-        memcpy(definitions, valid, rows);
-        descent->n_present = mask_select(valid, rows, descent->present);
-    } else if (definitions) {
-        memset(definitions, 1, rows);
-        for (size_t i = 0; i < rows; i++)
-            descent->present[i] = (uint32_t)i;
-        descent->n_present = rows;
-    }
+    return descent->rows ? descent->rows[index] : (uint32_t)index;
 }
 
-static dq_status shred_below(struct descent *descent, size_t depth, size_t rows,
-                             struct dq_error *err)
+/* A flat column's mask is its definition levels. */
+static void take_flat(struct descent *descent)
+{
+    const uint8_t *valid = descent->vectors[0]->valid;
+    size_t count = descent->count, n_present = valid ? 0 : count;
+    uint8_t *restrict definitions = buffer_extend(&descent->leaf->definitions, count);
+    uint32_t *present = descent->present;
+    if (!definitions)
+        return;
+    memset(definitions, 1, count);
+    for (size_t i = 0; i < count; i++)
+        present[i] = row_at(descent, i);
+    for (size_t i = 0; valid && i < count; i++) {
+        uint32_t row = present[n_present] = present[i];
+        n_present += definitions[i] = valid[row];
+    }
+    descent->n_present = n_present;
+}
+
+static dq_status shred_below(struct descent *descent, size_t depth, struct dq_error *err)
 {
     const struct vector *vector = descent->vectors[depth];
     for (size_t i = 0; i < vector->type->n_fields; i++) {
         descent->vectors[depth + 1] = &vector->children[i];
-        DQ_TRY(shred_below(descent, depth + 1, rows, err));
+        DQ_TRY(shred_below(descent, depth + 1, err));
     }
     if (vector->type->n_fields > 0)
         return DQ_OK;
@@ -78,18 +87,19 @@ static dq_status shred_below(struct descent *descent, size_t depth, size_t rows,
     if (!(descent->present = ARENA_RAW(descent->scratch, uint32_t, vector->length)))
         return dq_no_memory(err);
     if (depth == 0)
-        take_flat(descent, rows);
-    for (size_t row = 0; depth > 0 && row < rows; row++)
-        descend(descent, (struct position){.row = row});
+        take_flat(descent);
+    for (size_t i = 0; depth > 0 && i < descent->count; i++)
+        descend(descent, (struct position){.row = row_at(descent, i)});
     return leaf_writer_add_values(descent->leaf++, vector, descent->present, descent->n_present,
                                   err);
 }
 
-dq_status shred(struct arena *scratch, const struct vector *column, size_t rows,
-                struct leaf_writer **leaves, struct dq_error *err)
+dq_status shred(struct arena *scratch, const struct vector *column, const uint32_t *rows,
+                size_t count, struct leaf_writer **leaves, struct dq_error *err)
 {
-    struct descent descent = {.vectors = {column}, .leaf = *leaves, .scratch = scratch};
-    dq_status rc = shred_below(&descent, 0, rows, err);
+    struct descent descent = {
+        .vectors = {column}, .rows = rows, .count = count, .leaf = *leaves, .scratch = scratch};
+    dq_status rc = shred_below(&descent, 0, err);
     *leaves = descent.leaf;
     return rc;
 }

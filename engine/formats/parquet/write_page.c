@@ -10,9 +10,6 @@
 
 enum { ZSTD_LEVEL = 1 };
 
-/* Encodings are tried on this share of a page's values, but on no fewer than so many. */
-enum { SAMPLE_SHARE = 64, LEAST_SAMPLE = 256 };
-
 /* Writes `values[rows[i]]` as the C type `stored`. */
 #define NARROW(stored, values, rows, count, out)                                                   \
     for (size_t i_ = 0; i_ < (count); i_++) {                                                      \
@@ -69,18 +66,15 @@ static dq_status put_wides(const wide_int *values, const uint32_t *rows, size_t 
 }
 
 static void put_arrays(const struct bytes *values, const uint32_t *rows, size_t count,
-                       struct leaf_writer *leaf)
+                       struct buffer *buffer)
 {
-    uint32_t *sizes = buffer_extend(&leaf->sizes, count * sizeof *sizes);
-    size_t total = 0;
-    leaf->values.failed |= !sizes;
-    for (size_t i = 0; sizes && i < count; i++) {
-        sizes[i] = (uint32_t)values[rows[i]].size;
+    size_t total = count * sizeof(uint32_t);
+    for (size_t i = 0; i < count; i++)
         total += values[rows[i]].size;
-    }
-    char *out = buffer_extend(&leaf->values, total);
-    for (size_t i = 0; out && sizes && i < count; i++) {
+    char *out = buffer_extend(buffer, total);
+    for (size_t i = 0; out && i < count; i++) {
         struct bytes value = values[rows[i]];
+        out = mempcpy(out, &(uint32_t){(uint32_t)value.size}, sizeof(uint32_t));
         if (value.size > 0)
             out = mempcpy(out, value.data, value.size);
     }
@@ -89,11 +83,15 @@ static void put_arrays(const struct bytes *values, const uint32_t *rows, size_t 
 dq_status leaf_writer_add_values(struct leaf_writer *leaf, const struct vector *vector,
                                  const uint32_t *rows, size_t count, struct dq_error *err)
 {
-    size_t width = leaf->written.width;
+    size_t width = leaf->is_coded ? sizeof(uint32_t) : leaf->written.width;
     enum storage storage = type_storage(vector->type);
     char *out = buffer_extend(&leaf->values, count * width);
     if (!out || leaf->repetitions.failed || leaf->definitions.failed)
         return dq_no_memory(err);
+    if (leaf->is_coded) {
+        codebook_encode(&leaf->book, vector, rows, count, (uint32_t *)out);
+        return buffer_status(&leaf->book.plain, err);
+    }
     if (storage == STORAGE_INT)
         return put_integers(vector, rows, count, width, out, err);
     if (storage == STORAGE_WIDE)
@@ -101,7 +99,7 @@ dq_status leaf_writer_add_values(struct leaf_writer *leaf, const struct vector *
     if (storage == STORAGE_REAL)
         put_reals(vector->reals, rows, count, width, out);
     else if (storage == STORAGE_BYTES)
-        put_arrays(vector->texts, rows, count, leaf);
+        put_arrays(vector->texts, rows, count, &leaf->values);
     else
         NARROW(uint8_t, vector->booleans, rows, count, out)
     return buffer_status(&leaf->values, err);
@@ -109,7 +107,7 @@ dq_status leaf_writer_add_values(struct leaf_writer *leaf, const struct vector *
 
 size_t leaf_writer_pending(const struct leaf_writer *leaf)
 {
-    return leaf->repetitions.size + leaf->definitions.size + leaf->values.size + leaf->sizes.size;
+    return leaf->repetitions.size + leaf->definitions.size + leaf->values.size;
 }
 
 /* Packs numbers of a byte each into `width` bits each, eight at a time. */
@@ -143,124 +141,102 @@ static void put_levels(struct buffer *out, struct bytes levels, uint8_t greatest
         memcpy(out->data + start, &size, sizeof size);
 }
 
-static dq_status compress_page(struct page_packer *packer, struct dq_error *err)
+/* One packed run. Codes never straddle bytes, so that the compressor sees their repeats. */
+static void put_codes(struct buffer *out, const struct leaf_writer *leaf)
 {
-    size_t bound = ZSTD_compressBound(packer->plain.size);
+    const uint32_t *codes = (const uint32_t *)leaf->values.data;
+    size_t count = leaf->values.size / sizeof *codes, groups = (count + 7) / 8;
+    unsigned width = 1;
+    while (codebook_count(&leaf->book) > (size_t)1 << width)
+        width += DQ_MIN(width, 8U);
+    buffer_putc(out, (char)width);
+    put_varint(out, groups * 2 + 1);
+    char *packed = buffer_extend(out, groups * width + sizeof(uint64_t));
+    if (!packed)
+        return;
+    memset(packed, 0, groups * width);
+    out->size -= sizeof(uint64_t);
+    uint64_t word = 0;
+    for (size_t i = 0, filled = 0; i < count; i++) {
+        word |= (uint64_t)codes[i] << filled;
+        memcpy(packed, &word, sizeof word);
+        filled += width;
+        packed += filled / 8;
+        word >>= filled / 8 * 8;
+        filled %= 8;
+    }
+}
+
+static dq_status compress_page(struct page_packer *packer, const struct buffer *plain,
+                               struct dq_error *err)
+{
+    size_t bound = ZSTD_compressBound(plain->size);
     packer->stored.size = 0;
-    if (packer->plain.failed || !buffer_reserve(&packer->stored, bound) ||
+    if (plain->size > PAGE_LIMIT)
+        return dq_fail(err, "a batch's values take more than 1 GiB");
+    if (plain->failed || !buffer_reserve(&packer->stored, bound) ||
         (!packer->zstd && !(packer->zstd = ZSTD_createCCtx())))
         return dq_no_memory(err);
-    size_t size = ZSTD_compressCCtx(packer->zstd, packer->stored.data, bound, packer->plain.data,
-                                    packer->plain.size, ZSTD_LEVEL);
+    size_t size = ZSTD_compressCCtx(packer->zstd, packer->stored.data, bound, plain->data,
+                                    plain->size, ZSTD_LEVEL);
     if (ZSTD_isError(size))
         return dq_no_memory(err);
     packer->stored.size = size;
     return DQ_OK;
 }
 
-static size_t count_values(const struct leaf_writer *leaf)
+static dq_status add_page(struct leaf_writer *leaf, enum page_kind kind, const struct buffer *plain,
+                          size_t entries, struct page_packer *packer, struct dq_error *err)
 {
-    return leaf->written.physical == PHYSICAL_BYTE_ARRAY ? leaf->sizes.size / sizeof(uint32_t)
-                                                         : leaf->values.size / leaf->written.width;
-}
-
-static void put_sized(struct buffer *out, const struct leaf_writer *leaf, size_t count,
-                      enum encoding encoding)
-{
-    const uint32_t *sizes = (const uint32_t *)leaf->sizes.data;
-    size_t total = 0;
-    for (size_t i = 0; i < count; total += sizes[i++]) {
-        if (encoding == ENCODING_PLAIN) {
-            buffer_append(out, &sizes[i], sizeof sizes[i]);
-            buffer_append(out, leaf->values.data + total, sizes[i]);
-        }
-    }
-    if (encoding != ENCODING_PLAIN) {
-        delta_put(out, leaf->sizes.data, sizeof *sizes, count);
-        buffer_append(out, leaf->values.data, total);
-    }
-}
-
-/* The first `count` of the page's values. */
-static void put_values(struct buffer *out, const struct leaf_writer *leaf, size_t count,
-                       enum encoding encoding)
-{
-    if (leaf->written.physical == PHYSICAL_BYTE_ARRAY)
-        put_sized(out, leaf, count, encoding);
-    else if (leaf->written.physical == PHYSICAL_BOOLEAN)
-        pack(out, (struct bytes){leaf->values.data, count}, 1);
-    else if (encoding == ENCODING_PLAIN)
-        buffer_append(out, leaf->values.data, count * leaf->written.width);
-    else
-        delta_put(out, leaf->values.data, leaf->written.width, count);
-}
-
-/* A delta encoding spares the compressor most of its work, but can hide repeats from it. So it is
- * taken only where a sample comes out no larger. */
-static dq_status choose_encoding(const struct leaf_writer *leaf, struct page_packer *packer,
-                                 enum encoding *out, struct dq_error *err)
-{
-    enum physical physical = leaf->written.physical;
-    bool is_array = physical == PHYSICAL_BYTE_ARRAY;
-    size_t count = count_values(leaf), sizes[2];
-    *out = ENCODING_PLAIN;
-    if (!packer->tries_deltas || count / 4 < LEAST_SAMPLE ||
-        (!is_array && physical != PHYSICAL_INT32 && physical != PHYSICAL_INT64))
-        return DQ_OK;
-    enum encoding tried[] = {ENCODING_PLAIN, is_array ? ENCODING_DELTA_LENGTH_BYTE_ARRAY
-                                                      : ENCODING_DELTA_BINARY_PACKED};
-    for (size_t i = 0; i < DQ_COUNT(tried); i++) {
-        packer->plain.size = 0;
-        put_values(&packer->plain, leaf, DQ_MAX(count / SAMPLE_SHARE, (size_t)LEAST_SAMPLE),
-                   tried[i]);
-        DQ_TRY(compress_page(packer, err));
-        sizes[i] = packer->stored.size;
-    }
-    *out = tried[sizes[1] <= sizes[0]];
-    return DQ_OK;
-}
-
-static void put_header(struct leaf_writer *leaf, const struct page_packer *packer,
-                       enum encoding encoding)
-{
+    DQ_TRY(compress_page(packer, plain, err));
     struct thrift_writer header = {.out = leaf->pages};
     uLong checksum = crc32_z(0, (const Bytef *)packer->stored.data, packer->stored.size);
-    thrift_put_number(&header, HEADER_KIND, THRIFT_I32, PAGE_DATA);
-    thrift_put_number(&header, HEADER_PLAIN_SIZE, THRIFT_I32, (int64_t)packer->plain.size);
+    thrift_put_number(&header, HEADER_KIND, THRIFT_I32, kind);
+    thrift_put_number(&header, HEADER_PLAIN_SIZE, THRIFT_I32, (int64_t)plain->size);
     thrift_put_number(&header, HEADER_STORED_SIZE, THRIFT_I32, (int64_t)packer->stored.size);
     thrift_put_number(&header, HEADER_CHECKSUM, THRIFT_I32, (int32_t)checksum);
-    thrift_begin(&header, HEADER_DATA);
-    thrift_put_number(&header, DATA_VALUES, THRIFT_I32, (int64_t)leaf->definitions.size);
-    thrift_put_number(&header, DATA_ENCODING, THRIFT_I32, encoding);
-    thrift_put_number(&header, DATA_DEFINITION_ENCODING, THRIFT_I32, ENCODING_RLE);
-    thrift_put_number(&header, DATA_REPETITION_ENCODING, THRIFT_I32, ENCODING_RLE);
+    thrift_begin(&header, kind == PAGE_DATA ? HEADER_DATA : HEADER_DICTIONARY);
+    thrift_put_number(&header, DATA_VALUES, THRIFT_I32, (int64_t)entries);
+    thrift_put_number(&header, DATA_ENCODING, THRIFT_I32, leaf_writer_encoding(leaf));
+    if (kind == PAGE_DATA) {
+        thrift_put_number(&header, DATA_DEFINITION_ENCODING, THRIFT_I32, ENCODING_RLE);
+        thrift_put_number(&header, DATA_REPETITION_ENCODING, THRIFT_I32, ENCODING_RLE);
+    }
     thrift_end(&header);
     thrift_end(&header);
-    leaf->plain_size += (int64_t)(header.out.size - leaf->pages.size + packer->plain.size);
+    leaf->plain_size += (int64_t)(header.out.size - leaf->pages.size + plain->size);
     leaf->pages = header.out;
+    buffer_append(&leaf->pages, packer->stored.data, packer->stored.size);
+    return buffer_status(&leaf->pages, err);
 }
 
 dq_status leaf_writer_end_page(struct leaf_writer *leaf, struct page_packer *packer,
                                struct dq_error *err)
 {
-    if (leaf->definitions.size == 0)
+    size_t entries = leaf->definitions.size;
+    if (entries == 0)
         return DQ_OK;
-    if (leaf_writer_pending(leaf) > PAGE_LIMIT)
-        return dq_fail(err, "a batch's values take more than 1 GiB");
-    enum encoding encoding = ENCODING_PLAIN;
-    DQ_TRY(choose_encoding(leaf, packer, &encoding, err));
     packer->plain.size = 0;
     if (leaf->greatest_repetition > 0)
         put_levels(&packer->plain, buffer_bytes(&leaf->repetitions), leaf->greatest_repetition);
     put_levels(&packer->plain, buffer_bytes(&leaf->definitions), leaf->greatest_definition);
-    put_values(&packer->plain, leaf, count_values(leaf), encoding);
-    DQ_TRY(compress_page(packer, err));
-    put_header(leaf, packer, encoding);
-    buffer_append(&leaf->pages, packer->stored.data, packer->stored.size);
-    leaf->entries += (int64_t)leaf->definitions.size;
-    leaf->encodings |= 1U << encoding;
-    leaf->repetitions.size = leaf->definitions.size = leaf->values.size = leaf->sizes.size = 0;
-    return buffer_status(&leaf->pages, err);
+    if (leaf->is_coded)
+        put_codes(&packer->plain, leaf);
+    else if (leaf->written.physical == PHYSICAL_BOOLEAN)
+        pack(&packer->plain, buffer_bytes(&leaf->values), 1);
+    else
+        buffer_append(&packer->plain, leaf->values.data, leaf->values.size);
+    leaf->entries += (int64_t)entries;
+    leaf->repetitions.size = leaf->definitions.size = leaf->values.size = 0;
+    return add_page(leaf, PAGE_DATA, &packer->plain, entries, packer, err);
+}
+
+dq_status leaf_writer_end_dictionary(struct leaf_writer *leaf, struct leaf_writer *out,
+                                     struct page_packer *packer, struct dq_error *err)
+{
+    out->is_coded = true;
+    return add_page(out, PAGE_DICTIONARY, &leaf->book.plain, codebook_count(&leaf->book), packer,
+                    err);
 }
 
 static bool move_bytes(struct buffer *to, struct buffer *from)
@@ -275,20 +251,24 @@ dq_status leaf_writer_take(struct leaf_writer *leaf, struct leaf_writer *from,
 {
     if (from->entries > 0)
         DQ_TRY(leaf_writer_end_page(leaf, packer, err));
+    if (leaf->is_coded)
+        codebook_adopt(&leaf->book, &from->book, (uint32_t *)from->values.data,
+                       from->values.size / sizeof(uint32_t));
     leaf->entries += from->entries;
     leaf->plain_size += from->plain_size;
-    leaf->encodings |= from->encodings;
     buffer_append(&leaf->pages, from->pages.data, from->pages.size);
-    bool moved = !leaf->pages.failed && move_bytes(&leaf->repetitions, &from->repetitions) &&
+    bool moved = !leaf->pages.failed && !leaf->book.plain.failed &&
+                 move_bytes(&leaf->repetitions, &from->repetitions) &&
                  move_bytes(&leaf->definitions, &from->definitions) &&
-                 move_bytes(&leaf->values, &from->values) && move_bytes(&leaf->sizes, &from->sizes);
+                 move_bytes(&leaf->values, &from->values);
     leaf_writer_drop_pages(from);
     return moved ? DQ_OK : dq_no_memory(err);
 }
 
 void leaf_writer_drop_pages(struct leaf_writer *leaf)
 {
-    leaf->entries = leaf->plain_size = leaf->encodings = 0;
+    leaf->entries = leaf->plain_size = 0;
+    codebook_free(&leaf->book);
     /* The next are usually about as large. */
     if (leaf->pages.capacity / 4 > leaf->pages.size)
         buffer_free(&leaf->pages);
@@ -300,8 +280,8 @@ void leaf_writer_free(struct leaf_writer *leaf)
     buffer_free(&leaf->repetitions);
     buffer_free(&leaf->definitions);
     buffer_free(&leaf->values);
-    buffer_free(&leaf->sizes);
     buffer_free(&leaf->pages);
+    codebook_free(&leaf->book);
 }
 
 void page_packer_free(struct page_packer *packer)

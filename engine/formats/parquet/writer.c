@@ -14,6 +14,9 @@ enum { PAGE_BYTES = 512 << 10, GROUP_MEMORY = 32 << 20, GROUP_ROW_LIMIT = 1 << 1
 /* What is left of a part's leaf below this would compress badly, and joins the next part's. */
 enum { LEAST_PAGE_BYTES = 32 << 10 };
 
+/* Text gets dictionaries if its first batch has so many values, and so many for each entry. */
+enum { LEAST_CODED_VALUES = 1000, LEAST_USES = 8 };
+
 struct parquet_writer {
     const char *path;
     struct staged_file file;
@@ -96,7 +99,6 @@ static dq_status start_part(struct parquet_part *part, const struct parquet_writ
     part->leaves = ARENA_NEW(&part->arena, struct leaf_writer, writer->n_leaves);
     if (!part->leaves || !(part->packer = ARENA_NEW(&part->arena, struct page_packer, 1)))
         return dq_no_memory(err);
-    part->packer->tries_deltas = part != &writer->group;
     part->n_leaves = writer->n_leaves;
     memcpy(part->leaves, writer->leaves, writer->n_leaves * sizeof *part->leaves);
     return DQ_OK;
@@ -152,40 +154,65 @@ dq_status parquet_writer_open(struct vfs *vfs, const char *path, struct audience
 }
 
 static void describe_chunk(struct thrift_writer *groups, const struct leaf_writer *leaf,
-                           int64_t start)
+                           const struct leaf_writer *dictionary, int64_t start)
 {
     thrift_begin(groups, THRIFT_ITEM);
     thrift_put_number(groups, CHUNK_OFFSET, THRIFT_I64, 0);
     thrift_begin(groups, CHUNK_META);
     thrift_put_number(groups, META_PHYSICAL, THRIFT_I32, leaf->written.physical);
-    unsigned encodings = leaf->encodings | 1U << ENCODING_RLE;
-    thrift_put_list(groups, META_ENCODINGS, THRIFT_I32, (size_t)__builtin_popcount(encodings));
-    for (; encodings; encodings &= encodings - 1)
-        thrift_put_number(groups, THRIFT_ITEM, THRIFT_I32, __builtin_ctz(encodings));
+    thrift_put_list(groups, META_ENCODINGS, THRIFT_I32, 2);
+    thrift_put_number(groups, THRIFT_ITEM, THRIFT_I32, leaf_writer_encoding(leaf));
+    thrift_put_number(groups, THRIFT_ITEM, THRIFT_I32, ENCODING_RLE);
     thrift_put_list(groups, META_PATH, THRIFT_BINARY, leaf->path_length);
     for (size_t i = 0; i < leaf->path_length; i++)
         thrift_put_text(groups, THRIFT_ITEM, leaf->path[i]);
     thrift_put_number(groups, META_CODEC, THRIFT_I32, CODEC_ZSTD);
     thrift_put_number(groups, META_VALUES, THRIFT_I64, leaf->entries);
-    thrift_put_number(groups, META_PLAIN_SIZE, THRIFT_I64, leaf->plain_size);
-    thrift_put_number(groups, META_STORED_SIZE, THRIFT_I64, (int64_t)leaf->pages.size);
-    thrift_put_number(groups, META_DATA_OFFSET, THRIFT_I64, start);
+    thrift_put_number(groups, META_PLAIN_SIZE, THRIFT_I64,
+                      dictionary->plain_size + leaf->plain_size);
+    thrift_put_number(groups, META_STORED_SIZE, THRIFT_I64,
+                      (int64_t)(dictionary->pages.size + leaf->pages.size));
+    thrift_put_number(groups, META_DATA_OFFSET, THRIFT_I64,
+                      start + (int64_t)dictionary->pages.size);
+    if (leaf->is_coded)
+        thrift_put_number(groups, META_DICTIONARY_OFFSET, THRIFT_I64, start);
     thrift_end(groups);
     thrift_end(groups);
 }
 
-/* Ends the pages in the making that have at least `least` bytes, and notes the part's size. */
+/* Ends the pages in the making that have at least `least` bytes, and notes the part's size. Only
+ * the row group knows the codes that its pages are to have. */
 static dq_status end_pages(struct parquet_part *part, const struct parquet_writer *writer,
                            size_t least, struct dq_error *err)
 {
     part->size = 0;
     for (struct leaf_writer *leaf = part->leaves; leaf < part->leaves + part->n_leaves; leaf++) {
-        if (leaf_writer_pending(leaf) >= least)
+        if (leaf_writer_pending(leaf) >= least && (!leaf->is_coded || part == &writer->group))
             DQ_TRY(in_column(writer, leaf->path[0], leaf_writer_end_page(leaf, part->packer, err),
                              err));
-        part->size += leaf_writer_pending(leaf) + leaf->pages.size;
+        part->size += leaf_writer_pending(leaf) + leaf->pages.size + codebook_size(&leaf->book);
     }
     return DQ_OK;
+}
+
+static dq_status end_chunk(struct parquet_writer *writer, struct leaf_writer *leaf,
+                           int64_t *plain_size, struct dq_error *err)
+{
+    struct leaf_writer dictionary = {0};
+    dq_status rc = DQ_OK;
+    if (leaf->is_coded)
+        rc = in_column(writer, leaf->path[0],
+                       leaf_writer_end_dictionary(leaf, &dictionary, writer->group.packer, err),
+                       err);
+    describe_chunk(&writer->groups, leaf, &dictionary, writer->size);
+    if (rc == DQ_OK && leaf->is_coded)
+        rc = put_bytes(writer, buffer_bytes(&dictionary.pages), err);
+    if (rc == DQ_OK)
+        rc = put_bytes(writer, buffer_bytes(&leaf->pages), err);
+    *plain_size += dictionary.plain_size + leaf->plain_size;
+    leaf_writer_free(&dictionary);
+    leaf_writer_drop_pages(leaf);
+    return rc;
 }
 
 static dq_status end_group(struct parquet_writer *writer, struct dq_error *err)
@@ -195,12 +222,8 @@ static dq_status end_group(struct parquet_writer *writer, struct dq_error *err)
     DQ_TRY(end_pages(group, writer, 0, err));
     thrift_begin(&writer->groups, THRIFT_ITEM);
     thrift_put_list(&writer->groups, GROUP_CHUNKS, THRIFT_STRUCT, group->n_leaves);
-    for (struct leaf_writer *leaf = group->leaves; leaf < group->leaves + group->n_leaves; leaf++) {
-        describe_chunk(&writer->groups, leaf, writer->size);
-        DQ_TRY(put_bytes(writer, buffer_bytes(&leaf->pages), err));
-        plain_size += leaf->plain_size;
-        leaf_writer_drop_pages(leaf);
-    }
+    for (struct leaf_writer *leaf = group->leaves; leaf < group->leaves + group->n_leaves; leaf++)
+        DQ_TRY(end_chunk(writer, leaf, &plain_size, err));
     /* Only a hint: the disk works meanwhile, and leaves less for the commit to wait for. */
     if (!writer->vfs)
         sync_file_range(writer->file.fd, start, writer->size - start, SYNC_FILE_RANGE_WRITE);
@@ -220,24 +243,47 @@ static dq_status end_full_group(struct parquet_writer *writer, struct dq_error *
 }
 
 dq_status parquet_part_add(struct parquet_part *part, const struct parquet_writer *writer,
-                           const struct vector *columns, size_t rows, struct dq_error *err)
+                           const struct vector *columns, const uint32_t *rows, size_t count,
+                           struct dq_error *err)
 {
     if (!part->packer)
         DQ_TRY(start_part(part, writer, err));
     struct leaf_writer *leaves = part->leaves;
-    for (size_t i = 0; rows > 0 && i < writer->n_columns; i++) {
+    for (size_t i = 0; count > 0 && i < writer->n_columns; i++) {
         arena_reset(&part->scratch);
-        dq_status rc = shred(&part->scratch, &columns[i], rows, &leaves, err);
+        dq_status rc = shred(&part->scratch, &columns[i], rows, count, &leaves, err);
         DQ_TRY(in_column(writer, writer->columns[i].name, rc, err));
     }
-    part->rows += (int64_t)rows;
+    part->rows += (int64_t)count;
     return end_pages(part, writer, PAGE_BYTES, err);
+}
+
+/* The choice holds for the whole file. Where some of a text column's pages are PLAIN and others are
+ * not, fastparquet reads the PLAIN ones as nulls. */
+dq_status parquet_writer_preview(struct parquet_writer *writer, const struct vector *columns,
+                                 const uint32_t *rows, size_t count, struct dq_error *err)
+{
+    struct parquet_part trial = {0};
+    dq_status rc = start_part(&trial, writer, err);
+    for (size_t i = 0; i < trial.n_leaves; i++)
+        trial.leaves[i].is_coded = trial.leaves[i].written.physical == PHYSICAL_BYTE_ARRAY;
+    if (rc == DQ_OK)
+        rc = parquet_part_add(&trial, writer, columns, rows, count, err);
+    for (size_t i = 0; rc == DQ_OK && i < trial.n_leaves; i++) {
+        const struct leaf_writer *leaf = &trial.leaves[i];
+        size_t values = leaf->values.size / sizeof(uint32_t);
+        writer->leaves[i].is_coded = writer->group.leaves[i].is_coded =
+            leaf->is_coded && values >= LEAST_CODED_VALUES &&
+            values / LEAST_USES >= codebook_count(&leaf->book);
+    }
+    parquet_part_free(&trial);
+    return rc;
 }
 
 dq_status parquet_writer_add(struct parquet_writer *writer, const struct vector *columns,
                              size_t rows, struct dq_error *err)
 {
-    DQ_TRY(parquet_part_add(&writer->group, writer, columns, rows, err));
+    DQ_TRY(parquet_part_add(&writer->group, writer, columns, NULL, rows, err));
     return end_full_group(writer, err);
 }
 

@@ -31,12 +31,19 @@ DQ_CHECKED dq_status parquet_writer_open(struct vfs *vfs, const char *path,
 DQ_CHECKED dq_status parquet_writer_add(struct parquet_writer *writer, const struct vector *columns,
                                         size_t rows, struct dq_error *err);
 
-/* The same in two steps, for several threads. The second empties the part into the writer in its
- * turn. The file's bytes depend on where the parts end, and not on who filled them. */
+/* Optional, before any rows are added: chooses from these, given as to parquet_part_add, which
+ * columns get dictionaries. */
+DQ_CHECKED dq_status parquet_writer_preview(struct parquet_writer *writer,
+                                            const struct vector *columns, const uint32_t *rows,
+                                            size_t count, struct dq_error *err);
+
+/* parquet_writer_add in two steps, for several threads. The first takes the rows `rows[0..count)`,
+ * which rise; NULL is the first `count`. The second empties the part into the writer in its turn.
+ * The file's bytes depend on where the parts end, and not on who filled them. */
 DQ_CHECKED dq_status parquet_part_add(struct parquet_part *part,
                                       const struct parquet_writer *writer,
-                                      const struct vector *columns, size_t rows,
-                                      struct dq_error *err);
+                                      const struct vector *columns, const uint32_t *rows,
+                                      size_t count, struct dq_error *err);
 DQ_CHECKED dq_status parquet_writer_take(struct parquet_writer *writer, struct parquet_part *part,
                                          struct turn turn, struct dq_error *err);
 void parquet_part_free(struct parquet_part *part);

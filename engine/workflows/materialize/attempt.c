@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "db/queries.h"
+#include "engine/io/turn_once.h"
 #include "engine/rules/hints.h"
 #include "engine/run/quarantine.h"
 #include "model/run/rule_match.h"
@@ -11,7 +12,7 @@
 /* What one worker has staged and not yet handed over. */
 struct stager {
     void *part;
-    struct arena scratch;
+    struct vector *columns; /* the store's, of the current batch */
 };
 
 struct store_attempt {
@@ -23,6 +24,7 @@ struct store_attempt {
     struct store *store; /* NULL until it is opened */
     size_t *kept;        /* the store's columns, among the plan's */
     struct stager *stagers;
+    bool is_previewed;
     struct arena arena;
 };
 
@@ -93,34 +95,40 @@ static dq_status open_store(struct store_attempt *attempt, const struct validati
     return attempt->ops->open(store, validation, err);
 }
 
-static dq_status add_kept_rows(const struct store_attempt *attempt,
-                               const struct judged_batch *judged, size_t *held,
-                               struct dq_error *err)
+struct first_rows {
+    struct store_attempt *attempt;
+    struct kept_rows kept;
+};
+
+static dq_status preview(void *context, struct dq_error *err)
 {
-    const struct store *store = attempt->store;
-    struct stager *stager = &attempt->stagers[judged->worker];
-    struct arena *arena = &stager->scratch;
-    arena_reset(arena);
-    struct vector *columns = ARENA_RAW(arena, struct vector, store->n_columns);
-    if (!columns)
-        return dq_no_memory(err);
+    const struct first_rows *first = context;
+    return first->attempt->ops->preview(first->attempt->store, first->kept, err);
+}
+
+static dq_status add_kept_rows(struct store_attempt *attempt, const struct judged_batch *judged,
+                               size_t *held, struct dq_error *err)
+{
+    const struct stager *stager = &attempt->stagers[judged->worker];
     uint32_t rows[BATCH_ROWS];
-    size_t count = 0;
+    struct kept_rows kept = {stager->columns, rows, 0};
     for (uint32_t row = 0; row < judged->batch->rows; row++) {
-        rows[count] = row;
-        count += !judged->dropped || !judged->dropped[row];
+        rows[kept.count] = row;
+        kept.count += !judged->dropped || !judged->dropped[row];
     }
-    for (size_t i = 0; count > 0 && i < store->n_columns; i++) {
-        columns[i] = judged->batch->columns[attempt->kept[i]];
-        if (judged->dropped)
-            DQ_TRY(vector_take(arena, &columns[i], rows, count, &columns[i], err));
-    }
-    return count > 0 ? attempt->ops->add(store, stager->part, columns, count, held, err) : DQ_OK;
+    if (kept.count == 0)
+        return DQ_OK;
+    for (size_t i = 0; i < attempt->store->n_columns; i++)
+        stager->columns[i] = judged->batch->columns[attempt->kept[i]];
+    if (attempt->ops->preview)
+        DQ_TRY(turn_once(judged->turn, &attempt->is_previewed, preview,
+                         &(struct first_rows){attempt, kept}, err));
+    return attempt->ops->add(attempt->store, stager->part, kept, held, err);
 }
 
 static dq_status stage_batch(void *context, const struct judged_batch *judged, struct dq_error *err)
 {
-    const struct store_attempt *attempt = context;
+    struct store_attempt *attempt = context;
     size_t held = 0;
     DQ_TRY(add_kept_rows(attempt, judged, &held, err));
     if (judged->batch->rows > 0 && held < STORE_PART_BYTES)
@@ -140,17 +148,18 @@ static dq_status execute_and_stage(struct store_attempt *attempt, struct validat
     if (!(attempt->stagers = ARENA_NEW(&attempt->arena, struct stager, count)))
         return dq_no_memory(err);
     for (size_t i = 0; i < count; i++) {
-        if (!(attempt->stagers[i].part = arena_alloc(&attempt->arena, 1, attempt->ops->part_size)))
+        struct stager *stager = &attempt->stagers[i];
+        stager->part = arena_alloc(&attempt->arena, 1, attempt->ops->part_size);
+        stager->columns = ARENA_NEW(&attempt->arena, struct vector, attempt->store->n_columns);
+        if (!stager->part || !stager->columns)
             return dq_no_memory(err);
     }
     options->visit = stage_batch;
     options->context = attempt;
     options->visitors = count;
     dq_status rc = validation_execute(validation, err);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         attempt->ops->free_part(attempt->stagers[i].part);
-        arena_free(&attempt->stagers[i].scratch);
-    }
     return rc;
 }
 

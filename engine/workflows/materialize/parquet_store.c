@@ -25,11 +25,17 @@ static dq_status open_store(struct store *base, const struct validation *validat
                                base->columns, base->n_columns, &store->writer, err);
 }
 
-static dq_status add(const struct store *base, void *part, const struct vector *columns,
-                     size_t rows, size_t *held, struct dq_error *err)
+static dq_status preview(struct store *base, struct kept_rows kept, struct dq_error *err)
 {
-    DQ_TRY(
-        parquet_part_add(part, ((const struct parquet_store *)base)->writer, columns, rows, err));
+    struct parquet_writer *writer = ((struct parquet_store *)base)->writer;
+    return parquet_writer_preview(writer, kept.columns, kept.rows, kept.count, err);
+}
+
+static dq_status add(const struct store *base, void *part, struct kept_rows kept, size_t *held,
+                     struct dq_error *err)
+{
+    const struct parquet_writer *writer = ((const struct parquet_store *)base)->writer;
+    DQ_TRY(parquet_part_add(part, writer, kept.columns, kept.rows, kept.count, err));
     *held = ((struct parquet_part *)part)->size;
     return DQ_OK;
 }
@@ -99,6 +105,7 @@ const struct store_ops parquet_store = {
     .size = sizeof(struct parquet_store),
     .part_size = sizeof(struct parquet_part),
     .open = open_store,
+    .preview = preview,
     .add = add,
     .take = take,
     .free_part = free_part,

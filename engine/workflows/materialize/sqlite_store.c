@@ -27,11 +27,11 @@ static dq_status connect_to(struct sqlite_link *link, const struct store_target 
     return DQ_OK;
 }
 
-static dq_status add(const struct store *base, void *part, const struct vector *columns,
-                     size_t rows, size_t *held, struct dq_error *err)
+static dq_status add(const struct store *base, void *part, struct kept_rows kept, size_t *held,
+                     struct dq_error *err)
 {
     const struct sqlite_store *store = (const struct sqlite_store *)base;
-    DQ_TRY(staged_part_add(part, &store->staged.rows, columns, rows, err));
+    DQ_TRY(staged_part_add(part, &store->staged.rows, kept.columns, kept.rows, kept.count, err));
     *held = staged_part_size(part);
     return DQ_OK;
 }

@@ -109,17 +109,18 @@ static dq_status end_record(struct staged_part *part, size_t start, size_t rank_
 }
 
 dq_status staged_part_add(struct staged_part *part, const struct staged_rows *staged,
-                          const struct vector *columns, size_t rows, struct dq_error *err)
+                          const struct vector *columns, const uint32_t *rows, size_t count,
+                          struct dq_error *err)
 {
     struct buffer *out = &part->records;
-    for (size_t row = 0; row < rows; row++) {
+    for (const uint32_t *row = rows; row < rows + count; row++) {
         size_t start = begin_record(part), rank_start = out->size;
         for (size_t i = 0; i < staged->n_key; i++)
-            put_rank(out, sqlite_cell_of(&columns[staged->key[i]], row, &part->text));
+            put_rank(out, sqlite_cell_of(&columns[staged->key[i]], *row, &part->text));
         size_t rank_size = DQ_MIN(out->size - rank_start, (size_t)RANK_LIMIT);
         out->size = rank_start + rank_size;
         for (size_t i = 0; i < staged->n_columns; i++)
-            put_cell(out, sqlite_cell_of(&columns[i], row, &part->text));
+            put_cell(out, sqlite_cell_of(&columns[i], *row, &part->text));
         DQ_TRY(end_record(part, start, rank_size, err));
     }
     return DQ_OK;

@@ -24,8 +24,8 @@ struct staged_part {
 };
 
 DQ_CHECKED dq_status staged_part_add(struct staged_part *part, const struct staged_rows *staged,
-                                     const struct vector *columns, size_t rows,
-                                     struct dq_error *err);
+                                     const struct vector *columns, const uint32_t *rows,
+                                     size_t count, struct dq_error *err);
 
 /* Adds the row that `query` is at, for a table without a key. */
 DQ_CHECKED dq_status staged_part_add_result(struct staged_part *part, sqlite3_stmt *query,

@@ -28,16 +28,25 @@ struct store {
 /* A part is handed over with the batch that takes it past this, and at each piece's end. */
 enum { STORE_PART_BYTES = 16 << 20 };
 
+/* The rows of a batch that are stored: `rows[0..count)` of a vector for each column. */
+struct kept_rows {
+    const struct vector *columns;
+    const uint32_t *rows;
+    size_t count;
+};
+
 struct store_ops {
     size_t size;      /* of its struct, which starts zeroed but for the members above */
     size_t part_size; /* of the struct in which one worker gathers rows, which starts zeroed */
     /* `validation` has begun, and has ended by the time of `prepare`. */
     dq_status (*open)(struct store *store, const struct validation *validation,
                       struct dq_error *err);
-    /* Takes a vector for each column, on several threads at once, and sets the bytes that the part
+    /* Optional: sees the source's first rows that are stored, before any `add`. */
+    dq_status (*preview)(struct store *store, struct kept_rows kept, struct dq_error *err);
+    /* Runs on several threads at once, and sets the bytes that the part
      * now holds. Not called for a view, or a query without a schema. */
-    dq_status (*add)(const struct store *store, void *part, const struct vector *columns,
-                     size_t rows, size_t *held, struct dq_error *err);
+    dq_status (*add)(const struct store *store, void *part, struct kept_rows kept, size_t *held,
+                     struct dq_error *err);
     /* Empties the part into the store, whose contents must follow the order of the turns. */
     dq_status (*take)(struct store *store, void *part, struct turn turn, struct dq_error *err);
     void (*free_part)(void *part);

@@ -107,7 +107,11 @@ static void write_in_parts(const char *path, const struct vector *vector, const 
         struct vector some = {vector->type, *ends - start, vector->valid + start,
                               .values = (const char *)vector->values +
                                         start * storage_size(type_storage(vector->type))};
-        assert_ok(parquet_part_add(&part, writer, &some, some.length, &err));
+        some.dictionary = vector->dictionary;
+        some.codes = vector->codes ? vector->codes + start : NULL;
+        if (start == 0)
+            assert_ok(parquet_writer_preview(writer, &some, NULL, some.length, &err));
+        assert_ok(parquet_part_add(&part, writer, &some, NULL, some.length, &err));
         assert_ok(parquet_writer_take(writer, &part, (struct turn){0}, &err));
     }
     assert_ok(parquet_writer_commit(writer, &err));
@@ -115,53 +119,86 @@ static void write_in_parts(const char *path, const struct vector *vector, const 
     parquet_writer_close(writer);
 }
 
-/* The steps start out even, so that deltas are chosen, and then take every width in turn. */
-static void parts_of_any_size_keep_their_values_whatever_the_steps(void)
+static void assert_same_values(const char *a, const char *b)
 {
-    enum { ROWS = 24000, EVEN = 1000 };
-    static const enum type_id ids[] = {TYPE_INT64, TYPE_INT32, TYPE_UINT32, TYPE_STRING};
+    json_t *types = NULL, *values[2];
+    assert_ok(parquet_values(test_path(a), &types, &values[0], &err));
+    assert_ok(parquet_values(test_path(b), &types, &values[1], &err));
+    assert_true(json_equal(values[0], values[1]));
+}
+
+/* The first part has few values, and the others so many that codes take each width. */
+static void parts_of_any_size_keep_their_values(void)
+{
+    enum { ROWS = 80000, FEW = 2000 };
+    static const size_t entries[] = {1, 3, 16, 17, 257, SIZE_MAX};
+    static struct bytes names[ROWS], texts[ROWS];
     static int64_t numbers[ROWS];
-    static struct bytes texts[ROWS];
     static uint8_t valid[ROWS];
-    for (const enum type_id *id = ids; id < ids + DQ_COUNT(ids); id++) {
-        for (size_t i = 0; i < ROWS; i++) {
-            uint64_t bits = i % (ROWS / 2) < EVEN ? i : hash_mix(i) >> i / 150 % 64;
-            numbers[i] = *id == TYPE_INT32    ? (int32_t)bits
-                         : *id == TYPE_UINT32 ? (uint32_t)bits
-                                              : (int64_t)bits;
-            if (*id == TYPE_STRING)
-                texts[i] =
-                    bytes_of(bits % 7 ? test_printf("%zx", (size_t)hash_mix(i) % (bits + 1)) : "");
-            valid[i] = i % 11 != 0;
+    for (size_t i = 0; i < ROWS; i++) {
+        names[i] = bytes_of(i ? test_printf("%zx", i) : "");
+        valid[i] = i % 11 != 0;
+    }
+    for (size_t way = 0; way <= DQ_COUNT(entries); way++) {
+        bool is_text = way < DQ_COUNT(entries);
+        size_t rows = is_text && entries[way] > ROWS ? ROWS : 6 * FEW;
+        for (size_t i = 0; i < rows; i++) {
+            numbers[i] = (int64_t)(i < FEW ? i % 3 : i * 7 % ROWS);
+            texts[i] = names[is_text ? (size_t)numbers[i] % entries[way] : 0];
         }
-        struct vector vector = {&(struct type){.id = *id}, ROWS, valid,
-                                .values = *id == TYPE_STRING ? (void *)texts : numbers};
-        json_t *types = NULL, *plain = NULL, *parted = NULL;
+        struct vector vector = {&(struct type){.id = is_text ? TYPE_STRING : TYPE_INT64}, rows,
+                                valid, .values = is_text ? (void *)texts : numbers};
         assert_ok(write_column(test_path("whole.parquet"), &vector, 1));
         write_in_parts(test_path("parts.parquet"), &vector,
-                       (size_t[]){1, 30, ROWS / 2 - 40, ROWS / 2, ROWS - 5, ROWS});
-        assert_ok(parquet_values(test_path("whole.parquet"), &types, &plain, &err));
-        assert_ok(parquet_values(test_path("parts.parquet"), &types, &parted, &err));
-        assert_true(json_equal(plain, parted));
+                       (size_t[]){FEW, FEW + 3, FEW + 30, rows / 2, rows - 5, rows});
+        assert_same_values("whole.parquet", "parts.parquet");
     }
 }
 
-static void deltas_are_taken_only_where_they_are_no_larger(void)
+/* Three values take two bits a row, whether or not the vector has codes of its own. */
+static void the_first_rows_choose_a_dictionary(void)
 {
     enum { ROWS = 40000 };
-    static int64_t rising[ROWS], repeating[ROWS];
+    static struct bytes names[] = {{"open", 4}, {"closed", 6}, {"refunded", 8}}, texts[ROWS];
+    static uint32_t codes[ROWS];
     static uint8_t valid[ROWS];
     for (size_t i = 0; i < ROWS; i++) {
-        rising[i] = (int64_t)i * 1000;
-        repeating[i] = (int64_t)hash_mix(hash_mix(i) % 20);
+        texts[i] = names[codes[i] = (uint32_t)(hash_mix(i) % 3)];
         valid[i] = 1;
     }
-    struct vector vector = {&(struct type){.id = TYPE_INT64}, ROWS, valid, .ints = rising};
-    write_in_parts(test_path("a.parquet"), &vector, &(size_t){ROWS});
-    assert_in_range(test_read(test_path("a.parquet")).size, 1, ROWS / 20);
-    vector.ints = repeating;
-    write_in_parts(test_path("a.parquet"), &vector, &(size_t){ROWS});
-    assert_in_range(test_read(test_path("a.parquet")).size, 1, ROWS * 2);
+    struct vector vector = {&(struct type){.id = TYPE_STRING}, ROWS, valid, .texts = texts};
+    write_in_parts(test_path("plain.parquet"), &vector, (size_t[]){10, ROWS});
+    write_in_parts(test_path("hashed.parquet"), &vector, (size_t[]){2000, ROWS});
+    vector.dictionary = &(struct vector){vector.type, 3, .texts = names};
+    vector.codes = codes;
+    write_in_parts(test_path("coded.parquet"), &vector, (size_t[]){2000, ROWS});
+    struct bytes coded = test_read(test_path("coded.parquet"));
+    assert_in_range(coded.size, 1, ROWS / 4);
+    assert_true(test_read(test_path("plain.parquet")).size > ROWS / 2);
+    assert_true(bytes_equal(coded, test_read(test_path("hashed.parquet"))));
+    assert_same_values("plain.parquet", "coded.parquet");
+}
+
+static void a_part_takes_only_the_rows_named(void)
+{
+    struct field item = {"item", {.id = TYPE_INT64}};
+    struct field fields[] = {{"a", item.type},
+                             {"b", {.id = TYPE_LIST, .fields = &item, .n_fields = 1}}};
+    struct vector flat = {&item.type, 4, (uint8_t[]){1, 0, 1, 1}, .ints = (int64_t[]){1, 2, 3, 4}};
+    struct vector columns[] = {
+        flat, {&fields[1].type, 4, .offsets = (int64_t[]){0, 1, 3, 3, 4}, .children = &flat}};
+    struct parquet_writer *writer = NULL;
+    struct parquet_part part = {0};
+    json_t *types = NULL, *values = NULL;
+    const char *path = test_path("some.parquet");
+    assert_ok(parquet_writer_open(NULL, path, (struct audience){0}, fields, 2, &writer, &err));
+    assert_ok(parquet_part_add(&part, writer, columns, (uint32_t[]){1, 3}, 2, &err));
+    assert_ok(parquet_writer_take(writer, &part, (struct turn){0}, &err));
+    assert_ok(parquet_writer_commit(writer, &err));
+    parquet_part_free(&part);
+    parquet_writer_close(writer);
+    assert_ok(parquet_values(path, &types, &values, &err));
+    assert_json(values, "{'a': [null, 4], 'b': [[null, 3], [4]]}");
 }
 
 enum { WIDE_ROWS = 5000, WIDE_COLUMNS = 72, WIDE_TEXT = 240 };
@@ -274,8 +311,8 @@ static void written_pages_have_checksums(void)
 }
 
 TESTS(TEST(every_fixture_survives_a_round_trip), TEST(many_rows_make_several_pages_and_row_groups),
-      TEST(parts_of_any_size_keep_their_values_whatever_the_steps),
-      TEST(deltas_are_taken_only_where_they_are_no_larger),
+      TEST(parts_of_any_size_keep_their_values), TEST(the_first_rows_choose_a_dictionary),
+      TEST(a_part_takes_only_the_rows_named),
       TEST(columns_past_the_page_budget_go_through_a_temporary_file),
       TEST(seconds_are_written_as_milliseconds),
       TEST(a_failed_write_leaves_the_old_file_and_nothing_else), TEST(written_pages_have_checksums))
