@@ -1,7 +1,8 @@
 #include "engine/formats/parquet/writer.h"
 
-#include <fcntl.h>
+#include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "engine/formats/parquet/codings.h"
 #include "engine/io/aside.h"
@@ -32,6 +33,9 @@ struct parquet_writer {
     int64_t rows;                /* before it */
     struct thrift_writer groups; /* the items of the footer's list */
     size_t n_groups;
+    pthread_t syncer; /* puts the file so far on disk, which leaves the commit less to wait for */
+    bool is_syncing;
+    int sync_error;
 };
 
 static size_t count_leaves(const struct field *fields, size_t count)
@@ -218,15 +222,12 @@ static dq_status end_chunk(struct parquet_writer *writer, struct leaf_writer *le
 static dq_status end_group(struct parquet_writer *writer, struct dq_error *err)
 {
     struct parquet_part *group = &writer->group;
-    int64_t plain_size = 0, start = writer->size;
+    int64_t plain_size = 0;
     DQ_TRY(end_pages(group, writer, 0, err));
     thrift_begin(&writer->groups, THRIFT_ITEM);
     thrift_put_list(&writer->groups, GROUP_CHUNKS, THRIFT_STRUCT, group->n_leaves);
     for (struct leaf_writer *leaf = group->leaves; leaf < group->leaves + group->n_leaves; leaf++)
         DQ_TRY(end_chunk(writer, leaf, &plain_size, err));
-    /* Only a hint: the disk works meanwhile, and leaves less for the commit to wait for. */
-    if (!writer->vfs)
-        sync_file_range(writer->file.fd, start, writer->size - start, SYNC_FILE_RANGE_WRITE);
     thrift_put_number(&writer->groups, GROUP_BYTES, THRIFT_I64, plain_size);
     thrift_put_number(&writer->groups, GROUP_ROWS, THRIFT_I64, group->rows);
     thrift_end(&writer->groups);
@@ -236,10 +237,32 @@ static dq_status end_group(struct parquet_writer *writer, struct dq_error *err)
     return buffer_status(&writer->groups.out, err);
 }
 
+static void *sync_file(void *context)
+{
+    struct parquet_writer *writer = context;
+    writer->sync_error = fdatasync(writer->file.fd) == 0 ? 0 : errno;
+    return NULL;
+}
+
+/* The system reports a failed write to one sync only, so the commit's own would not see it. */
+static dq_status await_sync(struct parquet_writer *writer, struct dq_error *err)
+{
+    if (writer->is_syncing)
+        pthread_join(writer->syncer, NULL);
+    writer->is_syncing = false;
+    errno = writer->sync_error;
+    return errno ? dq_fail_errno(err, "%s", writer->path) : DQ_OK;
+}
+
 static dq_status end_full_group(struct parquet_writer *writer, struct dq_error *err)
 {
-    bool is_full = writer->group.size >= GROUP_MEMORY || writer->group.rows >= GROUP_ROW_LIMIT;
-    return is_full ? end_group(writer, err) : DQ_OK;
+    if (writer->group.size < GROUP_MEMORY && writer->group.rows < GROUP_ROW_LIMIT)
+        return DQ_OK;
+    DQ_TRY(end_group(writer, err));
+    DQ_TRY(await_sync(writer, err));
+    writer->is_syncing =
+        !writer->vfs && pthread_create(&writer->syncer, NULL, sync_file, writer) == 0;
+    return DQ_OK;
 }
 
 dq_status parquet_part_add(struct parquet_part *part, const struct parquet_writer *writer,
@@ -333,6 +356,7 @@ dq_status parquet_writer_commit(struct parquet_writer *writer, struct dq_error *
 {
     if (writer->group.rows > 0)
         DQ_TRY(end_group(writer, err));
+    DQ_TRY(await_sync(writer, err));
     struct thrift_writer footer = {0};
     write_footer(writer, &footer);
     dq_status rc = buffer_status(&footer.out, err);
@@ -349,6 +373,8 @@ void parquet_writer_close(struct parquet_writer *writer)
 {
     if (!writer)
         return;
+    if (writer->is_syncing)
+        pthread_join(writer->syncer, NULL);
     parquet_part_free(&writer->group);
     staged_file_close(&writer->file);
     spool_close(&writer->spool);
