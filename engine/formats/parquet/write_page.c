@@ -65,6 +65,20 @@ static dq_status put_wides(const wide_int *values, const uint32_t *rows, size_t 
     return DQ_OK;
 }
 
+/* Most text is short, and two copies of a fixed size that overlap cost less than a call. */
+static char *put_array(char *out, struct bytes value)
+{
+    enum { STEP = 16 };
+    out = mempcpy(out, &(uint32_t){(uint32_t)value.size}, sizeof(uint32_t));
+    if (value.size >= STEP && value.size - STEP <= STEP) {
+        memcpy(out, value.data, STEP);
+        memcpy(out + value.size - STEP, value.data + value.size - STEP, STEP);
+    } else if (value.size > 0) {
+        memcpy(out, value.data, value.size);
+    }
+    return out + value.size;
+}
+
 static void put_arrays(const struct bytes *values, const uint32_t *rows, size_t count,
                        struct buffer *buffer)
 {
@@ -72,12 +86,8 @@ static void put_arrays(const struct bytes *values, const uint32_t *rows, size_t 
     for (size_t i = 0; i < count; i++)
         total += values[rows[i]].size;
     char *out = buffer_extend(buffer, total);
-    for (size_t i = 0; out && i < count; i++) {
-        struct bytes value = values[rows[i]];
-        out = mempcpy(out, &(uint32_t){(uint32_t)value.size}, sizeof(uint32_t));
-        if (value.size > 0)
-            out = mempcpy(out, value.data, value.size);
-    }
+    for (size_t i = 0; out && i < count; i++)
+        out = put_array(out, values[rows[i]]);
 }
 
 dq_status leaf_writer_add_values(struct leaf_writer *leaf, const struct vector *vector,
