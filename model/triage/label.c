@@ -149,7 +149,7 @@ static bool spelling_day(const struct spelling *spelling, int64_t *day)
 static bool read_spelling(struct bytes text, struct spelling *out, int64_t *seconds)
 {
     *out = (struct spelling){.value = {[PART] = 1, [DAY] = 1}};
-    if (text.size >= LONGEST_TIME)
+    if (text.size >= LONGEST_TIME || memmem(text.data, text.size, "..", 2))
         return false;
     memcpy(out->text, text.data, text.size);
     const char *rest = read_fields(out);
