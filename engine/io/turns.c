@@ -1,8 +1,6 @@
 /* Items start in order, so the lowest that has not ended never waits. It also sees a cancel. */
 #include "engine/io/turns.h"
 
-#include "engine/io/turn_once.h"
-
 /* With the lock held. */
 static dq_status await_unless(struct turn turn, const bool *is_done, struct dq_error *err)
 {

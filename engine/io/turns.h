@@ -27,5 +27,12 @@ struct turn {
  * this call. It fails if an earlier item has, whose error parallel_for then prefers. */
 DQ_CHECKED dq_status turn_await(struct turn turn, struct dq_error *err);
 
+typedef dq_status turn_step(void *context, struct dq_error *err);
+
+/* Of all the items that call this with one `*is_done`, the lowest runs `step` in its turn. The
+ * others wait for that step, and not for their own turns. */
+DQ_CHECKED dq_status turn_once(struct turn turn, bool *is_done, turn_step *step, void *context,
+                               struct dq_error *err);
+
 /* Every item that has started must end with this, whatever its result `rc`. */
 DQ_CHECKED dq_status turn_end(struct turn turn, dq_status rc, struct dq_error *err);

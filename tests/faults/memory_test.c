@@ -77,6 +77,21 @@ static void reading_each_dialect(void)
     starve(NULL, "validate orders.csv --schema suite.json" UNRECORDED);
 }
 
+/* Keys in order and not, groups that fold and that do not, and a parent in a table. */
+static void judging_keys_on_each_way(void)
+{
+    fault_write_orders(12, true);
+    test_write("parents.csv", "platform\nweb\n");
+    test_write_json("ways.json",
+                    "{'checks': [{'rule': 'unique', 'columns': ['amount', 'platform']},"
+                    " {'name': 'a', 'expr': 'amount < avg(amount)', 'group_by': ['platform']},"
+                    " {'name': 'b', 'expr': 'median(amount) > 3', 'group_by': ['id']},"
+                    " {'name': 'c', 'expr': 'count(DISTINCT id) > 3', 'group_by': ['platform']},"
+                    " {'rule': 'foreign_key', 'columns': ['platform'],"
+                    "  'references': {'source': 'parents.csv', 'columns': ['platform']}}]}");
+    starve(NULL, "validate orders.csv --schema ways.json" UNRECORDED);
+}
+
 static void using_the_history(void)
 {
     fault_write_orders(30, true);
@@ -153,6 +168,7 @@ static void going_through_an_outbox(void)
 }
 
 TESTS(TEST(reading_each_format), TEST(reading_a_delta_table), TEST(reading_each_dialect),
-      TEST(using_the_history), TEST(looking_into_earlier_partitions), TEST(learning),
+      TEST(judging_keys_on_each_way), TEST(using_the_history),
+      TEST(looking_into_earlier_partitions), TEST(learning),
       TEST(testing_a_schema_and_looking_back), TEST(storing), TEST(importing),
       TEST(going_through_an_outbox))

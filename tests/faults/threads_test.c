@@ -27,6 +27,7 @@ static void write_schema(void)
         " {'name': 'amount', 'type': 'Int64', 'unique': true, 'checks': ['min=0']},"
         " {'name': 'platform', 'type': 'String', 'checks': ['regex=`\\\\\\\\bweb`']}],"
         " 'checks': [{'name': 'groups', 'expr': 'count(*) < 200', 'group_by': ['amount']},"
+        " {'name': 'runs', 'expr': 'median(amount) > 3', 'group_by': ['id']},"
         " {'name': 'spread', 'expr': 'median(amount) > count(DISTINCT amount) + avg(amount)'},"
         " {'name': 'query', 'sql': 'SELECT id FROM data WHERE amount = -1'},"
         " {'rule': 'expect_column_values_to_be_increasing', 'column': 'amount'},"

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "db/queries.h"
-#include "engine/io/turn_once.h"
 #include "engine/rules/hints.h"
 #include "engine/run/quarantine.h"
 #include "model/run/rule_match.h"
