@@ -45,10 +45,6 @@ const char *api_text(const struct api_call *call, const char *key);
 DQ_CHECKED dq_status api_texts(struct api_call *call, const char *key, const char ***out,
                                size_t *count, struct dq_error *err);
 
-/* Where a label quotes one of these addresses, that loses its secrets. */
-DQ_CHECKED dq_status api_conceal_in_labels(struct api_call *call, const char *const *paths,
-                                           size_t count, struct dq_error *err);
-
 /* For the calls that make a run: "partitions" are those of a backfill. */
 DQ_CHECKED dq_status api_read_backfill(struct api_call *call, struct dq_error *err);
 

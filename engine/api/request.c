@@ -3,7 +3,6 @@
 #include "engine/sources/pattern.h"
 #include "engine/workflows/backlog.h"
 #include "model/base/members.h"
-#include "model/base/url.h"
 #include "model/run/options.h"
 
 /* What the calls take beside the options of a request. */
@@ -64,34 +63,6 @@ dq_status api_texts(struct api_call *call, const char *key, const char ***out, s
     return DQ_OK;
 }
 
-/* The caller owns the result, which is NULL if memory runs out. */
-static json_t *conceal_in(const char *label, const char *address, const char *shown)
-{
-    struct buffer text = {.failed = !shown};
-    for (const char *at; shown && (at = strstr(label, address)); label = at + strlen(address))
-        buffer_printf(&text, "%.*s%s", (int)(at - label), label, shown);
-    buffer_puts(&text, label);
-    return dq_json_from_buffer(&text);
-}
-
-dq_status api_conceal_in_labels(struct api_call *call, const char *const *paths, size_t count,
-                                struct dq_error *err)
-{
-    json_t *labels = dq_json_member(call->keys, "labels"), *label = NULL;
-    const char *key = NULL;
-    for (size_t i = 0; i < count; i++) {
-        json_object_foreach (labels, key, label) {
-            const char *text = dq_json_text(label);
-            if (path_is_url(paths[i]) && strstr(text, paths[i]))
-                DQ_TRY(dq_json_put(
-                    labels, key, conceal_in(text, paths[i], url_concealed(&call->arena, paths[i])),
-                    err));
-        }
-    }
-    return DQ_OK;
-}
-
-/* A label may quote a path with its {partition} or without. */
 static dq_status read_data(struct api_call *call, struct dq_error *err)
 {
     struct request *request = &call->request;
@@ -100,13 +71,11 @@ static dq_status read_data(struct api_call *call, struct dq_error *err)
     DQ_TRY(api_texts(call, "data", &paths, &source->n_paths, err));
     source->paths = paths;
     source->is_named_now = true;
-    DQ_TRY(api_conceal_in_labels(call, source->paths, source->n_paths, err));
     if (!backlog_is_asked(request))
         return DQ_OK;
     if (!request->partition)
         return dq_fail(err, "the path holds {partition}, so it needs the option 'partition'");
-    DQ_TRY(pattern_fill(&call->arena, request, err));
-    return api_conceal_in_labels(call, source->paths, source->n_paths, err);
+    return pattern_fill(&call->arena, request, err);
 }
 
 dq_status api_read_backfill(struct api_call *call, struct dq_error *err)

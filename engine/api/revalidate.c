@@ -79,7 +79,6 @@ static dq_status call_revalidate(struct api_call *call, struct dq_error *err)
                             .unrecorded = member_flag(call->keys, "no_record", false),
                             .listener = {add_outcome, &outcomes}};
     struct replay_targets targets;
-    DQ_TRY(api_conceal_in_labels(call, &replay.source, replay.source != NULL, err));
     DQ_TRY(api_open_history(call, replay.unrecorded ? HISTORY_READ : HISTORY_WRITE, err));
     DQ_TRY(choose(call, &targets, err));
     replay.context = call->context;

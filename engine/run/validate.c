@@ -8,6 +8,7 @@
 #include "engine/run/convoy.h"
 #include "engine/run/earlier.h"
 #include "engine/run/last_plan.h"
+#include "engine/sources/pattern.h"
 #include "model/base/stopwatch.h"
 #include "model/base/version.h"
 #include "model/run/inputs.h"
@@ -41,6 +42,64 @@ static dq_status record_location(struct location *location, struct run *run, str
     return DQ_OK;
 }
 
+/* The size of the address that starts `text`, where {partition} may stand for that; else 0. */
+static size_t quote_size(const char *text, const char *address, const char *partition)
+{
+    const char *at = text;
+    while (*address) {
+        if (partition && strncmp(at, PATTERN_MARKER, strlen(PATTERN_MARKER)) == 0 &&
+            strncmp(address, partition, strlen(partition)) == 0) {
+            at += strlen(PATTERN_MARKER);
+            address += strlen(partition);
+        } else if (*at++ != *address++) {
+            return 0;
+        }
+    }
+    return (size_t)(at - text);
+}
+
+/* Where the label quotes an address of the data, that loses its secrets. NULL if memory runs out.
+ */
+static json_t *concealed_label(struct arena *arena, const struct request *request,
+                               const char *label)
+{
+    struct buffer text = {0};
+    while (*label) {
+        size_t size = 0;
+        for (size_t i = 0; i < request->source.n_paths; i++) {
+            const char *path = request->source.paths[i];
+            if (*path == *label && path_is_url(path))
+                size = DQ_MAX(size, quote_size(label, path, request->partition));
+        }
+        if (size == 0) {
+            buffer_putc(&text, *label++);
+            continue;
+        }
+        const char *quote = arena_copy(arena, label, size);
+        const char *shown = quote ? url_concealed(arena, quote) : NULL;
+        text.failed |= !shown;
+        buffer_puts(&text, shown ? shown : "");
+        label += size;
+    }
+    return dq_json_from_buffer(&text);
+}
+
+static dq_status record_labels(const struct request *request, struct run *run, struct dq_error *err)
+{
+    const char *key = NULL;
+    json_t *label = NULL;
+    if (request->labels && json_object_update(run->labels, (json_t *)request->labels) != 0)
+        return dq_no_memory(err);
+    json_object_foreach (run->labels, key, label) {
+        const char *text = dq_json_text(label);
+        if (text && strstr(text, "://") &&
+            json_object_set_new_nocheck(run->labels, key,
+                                        concealed_label(&run->arena, request, text)) != 0)
+            return dq_no_memory(err);
+    }
+    return DQ_OK;
+}
+
 /* What is known before anything is opened, so that a run that fails early still has it. */
 static dq_status describe_request(const struct request *request, struct run *run,
                                   struct dq_error *err)
@@ -51,8 +110,8 @@ static dq_status describe_request(const struct request *request, struct run *run
     DQ_TRY(keep_name(run, request->partition, &run->partition, err));
     if (request->partitions)
         DQ_TRY(run_set_partitions(run, request->partitions, err));
-    if ((request->labels && json_object_update(run->labels, (json_t *)request->labels) != 0) ||
-        (request->notes && json_array_extend(run->notes, (json_t *)request->notes) != 0))
+    DQ_TRY(record_labels(request, run, err));
+    if (request->notes && json_array_extend(run->notes, (json_t *)request->notes) != 0)
         return dq_no_memory(err);
     if (request->schema_path)
         DQ_TRY(path_absolute(&run->arena, NULL, request->schema_path, &run->schema_path, err));

@@ -176,7 +176,28 @@ static void a_missing_column_is_told_with_what_is_there_instead(void)
     assert_contains(test_shell("%s", command).err, "amount|missing: the data has no such column\n");
 }
 
-TESTS(TEST(a_failure_is_reported_and_recorded), TEST(show_gives_what_validate_gave),
+/* No such scheme is read, so nothing is contacted. */
+static void a_label_that_quotes_an_address_loses_its_secret(void)
+{
+    static const char *const commands[] = {
+        "validate 'none://me:s3cret@h/a/p1' --schema orders.json --partition p1",
+        "validate 'none://me:s3cret@h/b/{partition}' 'none://me:s3cret@h/a/{partition}' --schema "
+        "orders.json --partition p1",
+    };
+    first_run();
+    for (size_t i = 0; i < DQ_COUNT(commands); i++) {
+        test_shell(
+            "dqview %s --label 'from=none://me:s3cret@h/a/{partition}, so none://me:s3cret@h/a/p1'",
+            commands[i]);
+        json_t *run = outcome_json(test_shell("dqview show %zu --format json", i + 2));
+        assert_json(dq_json_member(run, "labels"),
+                    "{'from': 'none://h/a/{partition}, so none://h/a/p1'}");
+    }
+    assert_int_equal(test_shell("grep -q s3cret history.db*").code, 1);
+}
+
+TESTS(TEST(a_label_that_quotes_an_address_loses_its_secret),
+      TEST(a_failure_is_reported_and_recorded), TEST(show_gives_what_validate_gave),
       TEST(a_report_never_replaces_an_input), TEST(a_run_outlives_the_folder_that_it_started_in),
       TEST(rows_stay_text_and_come_only_from_an_unchanged_source),
       TEST(a_run_that_cannot_finish_is_recorded_and_reported),
