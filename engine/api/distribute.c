@@ -2,6 +2,7 @@
 #include "engine/api/handle.h"
 #include "engine/api/shuffles.h"
 #include "engine/execute/share.h"
+#include "engine/run/kept.h"
 #include "model/base/members.h"
 
 /* One call's work, once the frame's plan is built. */
@@ -9,6 +10,7 @@ struct share_step {
     struct api_call *call;
     struct validation validation;
     struct key_set watched;
+    json_t *kept_in; /* optional */
 };
 
 typedef dq_status step_function(struct share_step *step, struct dq_error *err);
@@ -38,6 +40,10 @@ static dq_status read_step(struct share_step *step, struct dq_error *err)
         return dq_fail(err, "no frame is given");
     if (filter_is_set(&step->call->request.filter))
         return dq_fail(err, "'where' and 'keep_latest' cannot be distributed; filter the frame");
+    if (api_text(step->call, "quarantine"))
+        return dq_fail(err, "'quarantine' cannot be distributed: no process has all the rows");
+    json_t *place = dq_json_member(step->call->keys, KEPT_IN);
+    DQ_TRY(place ? kept_record(&step->call->arena, place, &step->kept_in, err) : DQ_OK);
     DQ_TRY(api_complete_request(step->call, err));
     return read_watched(step, err);
 }
@@ -191,6 +197,8 @@ static dq_status merge(struct share_step *step, struct dq_error *err)
     struct share_merger *merger = NULL;
     struct run *run = step->validation.run;
     run->watched_through = json_integer_value(dq_json_member(watched, "through"));
+    if (step->kept_in)
+        DQ_TRY(dq_json_put(run->extra, KEPT_IN, json_incref(step->kept_in), err));
     DQ_TRY(adopt_secret(step, err));
     DQ_TRY(validation_follow(&step->validation, err));
     dq_status rc = share_merger_new(step->validation.plan, &step->validation.execute, &merger, err);

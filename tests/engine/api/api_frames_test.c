@@ -145,6 +145,13 @@ static void tallies_merge_into_one_run(void)
                      DQVIEW_OK);
     assert_int_equal(test_number(answer(handle), "rows"), 4);
     assert_int_equal(test_number(test_rule_json(answer(handle), "primary_key"), "failed"), 2);
+    const char *more = test_printf("%s, 'kept_in': {'paths': ['/lake/t']}", supplied);
+    assert_int_equal(dqview_merge(handle, request(more), frame_of(rows), tallies, 2), DQVIEW_OK);
+    assert_json(dq_json_member(dq_json_member(answer(handle), "kept_in"), "paths"), "['/lake/t']");
+    more = test_printf("%s, 'quarantine': '%s'", supplied, test_path("copy.parquet"));
+    assert_int_equal(dqview_merge(handle, request(more), frame_of(rows), tallies, 2),
+                     DQVIEW_INVALID);
+    assert_contains(dqview_error(handle), "'quarantine' cannot be distributed");
     tallies[1] = tallies[0];
     assert_int_equal(dqview_merge(handle, request(supplied), frame_of(rows), tallies, 2),
                      DQVIEW_INVALID);
