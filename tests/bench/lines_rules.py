@@ -17,6 +17,10 @@ def few_rows(number: int) -> dict[str, Any]:
     return {"expr": f"({{column}} + {number}) % 50 != 0"}
 
 
+def own_regex(number: int) -> dict[str, Any]:
+    return {"expr": f"regexp_matches(CAST({{column}} AS String), '^[a-z]+-{number:05}$')"}
+
+
 @dataclass
 class Shape:
     rows: int = 1000
@@ -61,5 +65,6 @@ LINES: Lines = {
     "10,000 rules, 1,000 rows, again": Shape(is_repeated=True),
     "10,000 rules, 1,000 rows, no key": Shape(has_key=False),
     "10,000 rules, 100,000 rows, 2% failing each": Shape(rows=100_000, check=few_rows),
+    "10,000 rules, 1,000 rows, a regex for each": Shape(check=own_regex),
     "10,000 rules, 100 rows, a column for each": Shape(rows=100, is_wide=True),
 }

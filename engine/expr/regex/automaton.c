@@ -9,15 +9,21 @@ enum { STEP_LIMIT = 512, STATE_LIMIT = 256, PIECE_LIMIT = 512, ASCII = 128, NOWH
 /* The first three states have their verdicts as numbers, and are never left. */
 enum { REJECTED, ACCEPTED, UNDECIDED = AUTOMATON_UNDECIDED, FIRST_OPEN_STATE };
 
-/* States point at each other, so that a step is a single load. */
-struct state {
-    uint8_t verdict;               /* if the text ends here */
-    const struct state *next[257]; /* itself, for a text that has ended, then one for each byte */
+/* A state as it is kept. Any other byte leads from an open one to UNDECIDED. */
+struct state_row {
+    uint8_t verdict; /* if the text ends here */
+    uint8_t next[ASCII];
 };
 
 struct automaton {
-    size_t start;
-    struct state states[];
+    size_t start, n_states;
+    struct state_row rows[];
+};
+
+/* A state as it is run, sixteen times as large: with pointers, a step is a single load. */
+struct state {
+    struct state_row row;
+    const struct state *next[257]; /* itself, for a text that has ended, then one for each byte */
 };
 
 /* A step of the nondeterministic machine. Step 0 is the match. */
@@ -36,7 +42,7 @@ struct builder {
     struct regex_step steps[STEP_LIMIT];
     int n_steps, work;
     struct step_set states[STATE_LIMIT];
-    uint8_t next[STATE_LIMIT][256];
+    uint8_t next[STATE_LIMIT][ASCII];
     size_t n_states;
     bool too_large;
 };
@@ -178,7 +184,6 @@ static void fill_row(struct builder *builder, size_t state, const struct step_se
         if (builder->steps[step].kind == CHARACTER && set_has(&builder->states[state], step))
             waiting[count++] = step;
     }
-    memset(row, UNDECIDED, 256);
     for (int c = 0; c < ASCII; c++) {
         if (c > 0 && !tells_apart(builder, waiting, count, c - 1, c)) {
             row[c] = row[c - 1];
@@ -203,27 +208,27 @@ static void fill_table(struct builder *builder, int first)
     builder->n_states = FIRST_OPEN_STATE + 1;
     for (size_t state = 0; state < builder->n_states && !builder->too_large; state++) {
         if (state < FIRST_OPEN_STATE)
-            memset(builder->next[state], (int)state, 256);
+            memset(builder->next[state], (int)state, ASCII);
         else
             fill_row(builder, state, &restart, builder->next[state]);
     }
 }
 
-static dq_status link_states(const struct builder *builder, struct automaton **out,
+static dq_status keep_states(const struct builder *builder, struct automaton **out,
                              struct dq_error *err)
 {
-    struct automaton *automaton = malloc(sizeof **out + builder->n_states * sizeof(struct state));
+    struct automaton *automaton =
+        malloc(sizeof **out + builder->n_states * sizeof(struct state_row));
     if (!automaton)
         return dq_no_memory(err);
     automaton->start = set_has(&builder->states[FIRST_OPEN_STATE], 0) ? ACCEPTED : FIRST_OPEN_STATE;
+    automaton->n_states = builder->n_states;
     for (size_t i = 0; i < builder->n_states; i++) {
-        struct state *state = &automaton->states[i];
-        state->verdict = i < FIRST_OPEN_STATE
-                             ? (uint8_t)i
-                             : matches_at_end(builder, &builder->states[i], i == FIRST_OPEN_STATE);
-        state->next[0] = state;
-        for (size_t byte = 0; byte < 256; byte++)
-            state->next[1 + byte] = &automaton->states[builder->next[i][byte]];
+        struct state_row *row = &automaton->rows[i];
+        row->verdict = i < FIRST_OPEN_STATE
+                           ? (uint8_t)i
+                           : matches_at_end(builder, &builder->states[i], i == FIRST_OPEN_STATE);
+        memcpy(row->next, builder->next[i], ASCII);
     }
     *out = automaton;
     return DQ_OK;
@@ -241,7 +246,7 @@ static dq_status build(struct builder *builder, const struct pattern *pattern, i
     }
     if (!builder->too_large)
         fill_table(builder, first);
-    return builder->too_large ? DQ_OK : link_states(builder, out, err);
+    return builder->too_large ? DQ_OK : keep_states(builder, out, err);
 }
 
 dq_status automaton_build(const struct pattern *pattern, struct automaton **out,
@@ -264,24 +269,54 @@ enum {
     SHARED_LIMIT = 64, /* past this many bytes, stopping at a verdict gains more */
 };
 
-static uint8_t finish(const struct automaton *automaton, const struct state *state,
-                      struct bytes text, size_t at)
+/* What no automaton changes. NULL if memory runs out. */
+static struct state *make_states(struct buffer *room, size_t count)
 {
-    for (; at < text.size && state >= &automaton->states[FIRST_OPEN_STATE]; at++)
+    room->size = 0;
+    struct state *all = (struct state *)buffer_extend(room, count * sizeof *all);
+    for (size_t i = 0; all && i < count; i++) {
+        all[i].row = (struct state_row){0};
+        all[i].next[0] = &all[i];
+        for (size_t byte = 0; byte < 256; byte++)
+            all[i].next[1 + byte] = &all[byte < ASCII ? REJECTED : DQ_MIN(i, (size_t)UNDECIDED)];
+    }
+    return all;
+}
+
+/* Rewrites the states that differ from those of the automaton that ran there last. */
+static const struct state *link_states(const struct automaton *automaton, struct buffer *room)
+{
+    struct state *all = room->size < automaton->n_states * sizeof *all
+                            ? make_states(room, automaton->n_states)
+                            : (struct state *)room->data;
+    for (size_t i = 0; all && i < automaton->n_states; i++) {
+        if (memcmp(&all[i].row, &automaton->rows[i], sizeof all->row) == 0)
+            continue;
+        all[i].row = automaton->rows[i];
+        for (size_t byte = 0; byte < ASCII; byte++)
+            all[i].next[1 + byte] = &all[all[i].row.next[byte]];
+    }
+    return all;
+}
+
+static uint8_t finish(const struct state *all, const struct state *state, struct bytes text,
+                      size_t at)
+{
+    for (; at < text.size && state >= &all[FIRST_OPEN_STATE]; at++)
         state = state->next[1 + (uint8_t)text.data[at]];
-    return state->verdict;
+    return state->row.verdict;
 }
 
 /* Each step waits for the one before it, so several texts go side by side. One that has ended marks
  * time, which costs less than a branch on its length. */
-static void run_lanes(const struct automaton *automaton, const struct bytes *texts,
+static void run_lanes(const struct state *all, size_t start, const struct bytes *texts,
                       uint8_t *verdicts)
 {
     const struct state *states[LANES];
     const uint8_t *data[LANES];
     size_t shortest = SHARED_LIMIT, longest = 0, at = 0;
     for (size_t i = 0; i < LANES; i++) {
-        states[i] = &automaton->states[automaton->start];
+        states[i] = &all[start];
         data[i] = (const uint8_t *)(texts[i].size ? texts[i].data : "");
         shortest = DQ_MIN(shortest, texts[i].size);
         longest = DQ_MAX(longest, texts[i].size);
@@ -297,15 +332,19 @@ static void run_lanes(const struct automaton *automaton, const struct bytes *tex
         }
     }
     for (size_t i = 0; i < LANES; i++)
-        verdicts[i] = finish(automaton, states[i], texts[i], at);
+        verdicts[i] = finish(all, states[i], texts[i], at);
 }
 
-void automaton_run(const struct automaton *automaton, const struct bytes *texts, size_t count,
-                   uint8_t *verdicts)
+bool automaton_run(const struct automaton *automaton, struct buffer *room,
+                   const struct bytes *texts, size_t count, uint8_t *verdicts)
 {
+    const struct state *all = link_states(automaton, room);
+    if (!all)
+        return false;
     size_t i = 0;
     for (; i + LANES <= count; i += LANES)
-        run_lanes(automaton, texts + i, verdicts + i);
+        run_lanes(all, automaton->start, texts + i, verdicts + i);
     for (; i < count; i++)
-        verdicts[i] = finish(automaton, &automaton->states[automaton->start], texts[i], 0);
+        verdicts[i] = finish(all, &all[automaton->start], texts[i], 0);
+    return true;
 }

@@ -12,6 +12,7 @@ DQ_CHECKED dq_status automaton_build(const struct pattern *pattern, struct autom
 
 enum { AUTOMATON_UNDECIDED = 2 }; /* it met a newline or a character beyond ASCII */
 
-/* Sets each verdict to 0, 1 or AUTOMATON_UNDECIDED. */
-void automaton_run(const struct automaton *automaton, const struct bytes *texts, size_t count,
-                   uint8_t *verdicts);
+/* Sets each verdict to 0, 1 or AUTOMATON_UNDECIDED; false if memory runs out. `room` is empty at
+ * first, and serves one thread for any number of automata. */
+DQ_CHECKED bool automaton_run(const struct automaton *automaton, struct buffer *room,
+                              const struct bytes *texts, size_t count, uint8_t *verdicts);

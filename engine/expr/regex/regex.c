@@ -21,6 +21,7 @@ struct regex_matcher {
     pcre2_match_data *data;
     pcre2_match_context *context;
     pcre2_jit_stack *stack; /* made when PCRE2's own is too small */
+    struct buffer room;     /* for automaton_run */
 };
 
 static dq_status compile(struct bytes text, uint32_t options, pcre2_code **out,
@@ -147,6 +148,7 @@ void regex_matcher_free(struct regex_matcher *matcher)
     pcre2_match_data_free(matcher->data);
     pcre2_match_context_free(matcher->context);
     pcre2_jit_stack_free(matcher->stack);
+    buffer_free(&matcher->room);
     free(matcher);
 }
 
@@ -172,10 +174,10 @@ dq_status regex_test(const struct regex *regex, struct regex_matcher *matcher,
                      const struct bytes *texts, const uint8_t *wanted, size_t count,
                      uint8_t *matches, struct dq_error *err)
 {
-    if (regex->automaton)
-        automaton_run(regex->automaton, texts, count, matches);
-    else
+    if (!regex->automaton)
         memset(matches, AUTOMATON_UNDECIDED, count);
+    else if (!automaton_run(regex->automaton, &matcher->room, texts, count, matches))
+        return dq_no_memory(err);
     for (uint8_t *open = matches;
          (open = memchr(open, AUTOMATON_UNDECIDED, count - (size_t)(open - matches)));) {
         size_t i = (size_t)(open - matches);
