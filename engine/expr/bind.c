@@ -80,10 +80,13 @@ static dq_status bind_text(struct binder *binder, const char *text, struct node 
 {
     const struct syntax *syntax = NULL;
     const char *outer = binder->text;
-    DQ_TRY(syntax_parse(binder->arena, text, &syntax, binder->err));
+    struct arena tree = {0};
+    dq_status rc = syntax_parse(binder->arena, &tree, text, &syntax, binder->err);
     binder->text = NULL;
-    dq_status rc = bind_syntax(binder, syntax, out);
+    if (rc == DQ_OK)
+        rc = bind_syntax(binder, syntax, out);
     binder->text = outer;
+    arena_free(&tree);
     return rc;
 }
 

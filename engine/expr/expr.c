@@ -56,7 +56,8 @@ static dq_status compile_part(const char *text, const struct expr_scope *scope, 
 {
     struct expr *expr = calloc(1, sizeof *expr);
     const struct syntax *syntax = NULL;
-    dq_status rc = expr ? syntax_parse(&expr->arena, text, &syntax, err) : dq_no_memory(err);
+    struct arena tree = {0};
+    dq_status rc = expr ? syntax_parse(&expr->arena, &tree, text, &syntax, err) : dq_no_memory(err);
     if (rc == DQ_OK && observed)
         syntax = first_compared(syntax) ? first_compared(syntax) : first_aggregate(syntax);
     if (rc == DQ_OK && syntax)
@@ -64,6 +65,7 @@ static dq_status compile_part(const char *text, const struct expr_scope *scope, 
     *out = rc == DQ_OK && syntax ? expr : NULL;
     if (!*out)
         expr_free(expr);
+    arena_free(&tree);
     return rc;
 }
 
@@ -95,7 +97,7 @@ void expr_free(struct expr *expr)
     free(expr);
 }
 
-bool node_equal(const struct node *a, const struct node *b)
+static bool node_equal(const struct node *a, const struct node *b)
 {
     bool same = a->kind == b->kind && type_equal(&a->type, &b->type) && a->index == b->index &&
                 a->n_args == b->n_args;

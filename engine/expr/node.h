@@ -115,5 +115,3 @@ static inline bool node_is_null(const struct node *node)
 {
     return node->constant && vector_is_null(node->constant, 0);
 }
-
-bool node_equal(const struct node *a, const struct node *b);

@@ -10,7 +10,7 @@
 enum precedence { LOOSEST, OR, AND, NOT, IS, COMPARISON, JOIN, SUM, PRODUCT, SIGN };
 
 struct parser {
-    struct arena *arena;
+    struct arena *arena, *tree;
     const char *text;
     struct token token;
     int depth;
@@ -84,7 +84,7 @@ static void expect(struct parser *parser, const char *spelling)
 static struct syntax *make(struct parser *parser, enum syntax_kind kind, const char *text,
                            const char *at)
 {
-    struct syntax *made = text ? ARENA_NEW(parser->arena, struct syntax, 1) : NULL;
+    struct syntax *made = text ? ARENA_NEW(parser->tree, struct syntax, 1) : NULL;
     if (!allocated(parser, made) || !made)
         return NULL;
     *made = (struct syntax){.kind = kind, .text = text, .at = at};
@@ -107,7 +107,7 @@ static struct syntax *add(struct parser *parser, struct syntax *call, const stru
         return too_deep(parser);
     size_t count = call->n_args;
     if ((count & (count - 1)) == 0) { /* the array is full at each power of two */
-        const struct syntax **args = ARENA_NEW(parser->arena, const struct syntax *, 2 * count + 1);
+        const struct syntax **args = ARENA_NEW(parser->tree, const struct syntax *, 2 * count + 1);
         if (!allocated(parser, args))
             return NULL;
         for (size_t i = 0; i < count; i++)
@@ -430,15 +430,16 @@ static const struct syntax *parse(struct parser *parser, enum precedence above)
     return parser->status == DQ_OK ? left : NULL;
 }
 
-dq_status syntax_parse(struct arena *arena, const char *text, const struct syntax **out,
-                       struct dq_error *err)
+dq_status syntax_parse(struct arena *arena, struct arena *tree, const char *text,
+                       const struct syntax **out, struct dq_error *err)
 {
     struct bytes all = bytes_of(text);
     if (all.size > SYNTAX_SIZE_LIMIT)
         return dq_fail(err, "the expression is longer than %d MB", SYNTAX_SIZE_LIMIT >> 20);
     if (utf8_valid_prefix(all) != all.size)
         return dq_fail(err, "the expression is not UTF-8");
-    struct parser parser = {.arena = arena, .text = text, .token = token_at(text), .err = err};
+    struct parser parser = {
+        .arena = arena, .tree = tree, .text = text, .token = token_at(text), .err = err};
     *out = parse(&parser, LOOSEST);
     if (parser.token.kind != TOKEN_END)
         expected(&parser, "an operator");

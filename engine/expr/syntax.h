@@ -26,9 +26,10 @@ struct syntax {
     int depth;
 };
 
-/* The tree is in `arena` and points into `text`. */
-DQ_CHECKED dq_status syntax_parse(struct arena *arena, const char *text, const struct syntax **out,
-                                  struct dq_error *err);
+/* The tree is in `tree` and points into `text`. Its texts and types, which an expression may keep,
+ * are in `arena`. */
+DQ_CHECKED dq_status syntax_parse(struct arena *arena, struct arena *tree, const char *text,
+                                  const struct syntax **out, struct dq_error *err);
 
 /* Adds to the message the place `at` in `text`. */
 void syntax_locate_error(const char *text, const char *at, struct dq_error *err);

@@ -351,7 +351,7 @@ static bool has_example(const char *name, const struct example *from, size_t cou
     struct dq_error err;
     for (const struct example *e = from; e < from + count; e++) {
         const struct syntax *syntax = NULL;
-        if (syntax_parse(test_arena(), e->expression, &syntax, &err) == DQ_OK &&
+        if (syntax_parse(test_arena(), test_arena(), e->expression, &syntax, &err) == DQ_OK &&
             calls(syntax, name) && (from == aggregates || *e->result == '['))
             return true;
     }
