@@ -40,7 +40,7 @@ static dq_status observe(const struct task *task, struct vector value, struct ru
         DQ_TRY(run_add_note(run, err, "%s observed %s values; the first %s are kept", result->id,
                             format_count(length).text, format_count(OBSERVED_LIST_LIMIT).text));
     }
-    json_t *json = masked ? json_pack("{sb}", "masked", true) : vector_to_json(&value, 0);
+    json_t *json = masked ? masked_json() : vector_to_json(&value, 0);
     if (!arena_keep(&run->arena, json))
         return dq_no_memory(err);
     result->observed = json_is_null(json) ? NULL : json;

@@ -25,7 +25,8 @@ struct row_sieve {
     int64_t matching, chosen;
 };
 
-bool plan_already_fails(const struct plan *plan)
+/* Whether the run will fail whatever the rows hold. */
+static bool plan_already_fails(const struct plan *plan)
 {
     for (size_t i = 0; i < plan->n_rules; i++) {
         const struct rule *rule = &plan->rules[i];

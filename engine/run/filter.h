@@ -12,6 +12,3 @@
 DQ_CHECKED dq_status filter_apply(const struct row_filter *filter, const struct plan *plan,
                                   struct source *source, const struct execute_options *options,
                                   struct run *run, struct source **out, struct dq_error *err);
-
-/* Whether the run will fail whatever the rows hold. */
-bool plan_already_fails(const struct plan *plan);

@@ -196,7 +196,7 @@ bool privacy_hides(const struct privacy *privacy, const char *column)
 json_t *privacy_value(const struct privacy *privacy, const char *column, json_t *value)
 {
     if (privacy_hides(privacy, column))
-        return json_pack("{sb}", "masked", true);
+        return masked_json();
     return value ? json_incref(value) : json_null();
 }
 

@@ -19,6 +19,12 @@ static inline int64_t count_add(int64_t a, int64_t b)
 enum run_status { RUN_PASSED, RUN_WARNED, RUN_FAILED, RUN_ERROR, RUN_SKIPPED, RUN_INCOMPLETE };
 enum rule_status { RULE_PASSED, RULE_WARNED, RULE_FAILED, RULE_SKIPPED };
 
+/* Whether the data breaks the rule, though that may only warn. */
+static inline bool rule_broken(enum rule_status status)
+{
+    return status == RULE_FAILED || status == RULE_WARNED;
+}
+
 /* A warning is a pass. */
 static inline bool run_succeeded(enum run_status status)
 {
@@ -36,7 +42,7 @@ struct rule_evidence {
     /* Up to 100, drawn uniformly, in the source's order:
      * {"file": PATH or null, "line" or "row": N, "values": [one for each of the run's columns]}.
      * A sensitive value is {"masked": true}; one that failed its cast is {"unreadable": TEXT}; one
-     * that an imported run lacks is {"unknown": true}. */
+     * that an imported run lacks is {"unknown": true}. Rules may share a row. */
     json_t *rows;
     json_t *values; /* the commonest offending values: [{"value": V, "share": 0.4}], estimated */
     struct key_set keys;
@@ -203,6 +209,9 @@ json_t *run_to_json(const struct run *run, enum run_detail detail);
 
 /* A row of struct rule_evidence with its values named; NULL if memory runs out. */
 json_t *run_row_to_json(const struct run *run, const json_t *row);
+
+/* What stands for a sensitive value, owned by the caller; NULL if memory runs out. */
+json_t *masked_json(void);
 
 /* A count as JSON: null if it is COUNT_UNKNOWN. */
 json_t *count_to_json(int64_t count);

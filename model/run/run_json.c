@@ -98,3 +98,8 @@ json_t *run_row_to_json(const struct run *run, const json_t *row)
     json_decref(named);
     return NULL;
 }
+
+json_t *masked_json(void)
+{
+    return json_pack("{sb}", "masked", true);
+}

@@ -43,7 +43,7 @@ static dq_status compare_schemas(struct arena *arena, struct comparison *all, st
 
 static bool breaks(const struct rule_result *rule)
 {
-    return rule && (rule->status == RULE_FAILED || rule->status == RULE_WARNED);
+    return rule && rule_broken(rule->status);
 }
 
 /* Whether nothing but the schema can have changed a verdict. */

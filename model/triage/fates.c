@@ -38,15 +38,10 @@ bool fates_were_watched(const struct comparison *comparison)
            ((before->id < after->id || !after->id) && before->id <= after->watched_through);
 }
 
-static bool is_broken(const struct rule_result *rule)
-{
-    return rule->status == RULE_FAILED || rule->status == RULE_WARNED;
-}
-
 static bool hides_keys(const struct rule_result *rule)
 {
     bool pruned = rule->failed > 0 && !rule->evidence;
-    return is_broken(rule) && (failing_keys(rule)->capped || pruned);
+    return rule_broken(rule->status) && (failing_keys(rule)->capped || pruned);
 }
 
 dq_status fates_pool(struct arena *arena, const struct run *run, enum pooled which,
@@ -61,7 +56,7 @@ dq_status fates_pool(struct arena *arena, const struct run *run, enum pooled whi
     for (size_t i = 0; i < run->n_rules; i++) {
         const struct rule_result *rule = &run->rules[i];
         const struct key_set *keys = failing_keys(rule);
-        for (size_t k = 0; (which == POOL_ALL || is_broken(rule)) && k < keys->count; k++)
+        for (size_t k = 0; (which == POOL_ALL || rule_broken(rule->status)) && k < keys->count; k++)
             out->keys.keys[out->keys.count++] = keys->keys[k];
         out->n_hiding += hides_keys(rule);
     }

@@ -12,7 +12,7 @@ enum heat verdict_heat(const struct verdict *verdict)
         return HEAT_NONE;
     if (verdict->superseded)
         return HEAT_CHANGED;
-    if (verdict->status == RULE_FAILED || verdict->status == RULE_WARNED)
+    if (rule_broken(verdict->status))
         return verdict->status == RULE_FAILED ? HEAT_FAILED : HEAT_WARNED;
     if (loss_rows(&verdict->loss) > 0)
         return HEAT_LOST;

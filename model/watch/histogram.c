@@ -4,7 +4,8 @@
 
 enum { MOST_NUMBERS_LISTED = 8, LOW = 1, HIGH = QUANTILES - 2, LOW_DECILE = 3, HIGH_DECILE = 19 };
 
-bool column_has_categories(const struct column_measures *column)
+/* Whether it is better told by its common values than by its quantiles. */
+static bool column_has_categories(const struct column_measures *column)
 {
     const struct common_list *values = &column->values;
     size_t listed = 0;

@@ -12,9 +12,6 @@ struct column_at {
     int64_t origin;                       /* as in struct observation */
 };
 
-/* Whether it is better told by its common values than by its quantiles. */
-bool column_has_categories(const struct column_measures *column);
-
 /* A time is counted from its partition's label, if that has one. NaN if there is none. */
 double column_quantile(struct column_at at, size_t position);
 enum unit column_unit(struct column_at at);

@@ -7,11 +7,6 @@
 
 enum { RULE_LIMIT = 64, FIXED_LINES = 4 };
 
-static bool is_failing(const struct verdict *verdict)
-{
-    return verdict->status == RULE_FAILED || verdict->status == RULE_WARNED;
-}
-
 dq_status heat_map_choose_rules(struct heat_map *map, struct arena *arena, struct dq_error *err)
 {
     map->rules = ARENA_NEW(arena, const char *, RULE_LIMIT);
@@ -21,7 +16,7 @@ dq_status heat_map_choose_rules(struct heat_map *map, struct arena *arena, struc
         const struct partition_state *partition = &map->partitions.items[i];
         for (size_t j = 0; j < partition->n_verdicts && map->n_rules < RULE_LIMIT; j++) {
             const struct verdict *verdict = &partition->verdicts[j];
-            bool wanted = is_failing(verdict) || loss_rows(&verdict->loss) > 0;
+            bool wanted = rule_broken(verdict->status) || loss_rows(&verdict->loss) > 0;
             for (size_t k = 0; wanted && k < map->n_rules; k++)
                 wanted = strcmp(map->rules[k], verdict->rule) != 0;
             if (wanted)
@@ -165,7 +160,7 @@ void heat_map_write(const struct heat_map *map, size_t cursor, struct area room,
     for (size_t i = 0; i < map->n_rules; i++) {
         const struct verdict *verdict =
             telling_verdict(&map->partitions.items[cursor], map->rules[i]);
-        fails_here[i] = verdict && is_failing(verdict);
+        fails_here[i] = verdict && rule_broken(verdict->status);
         urgent += fails_here[i];
     }
     for (size_t i = 0, left = lines; i < map->n_rules && left > 0; i++) {

@@ -42,7 +42,7 @@ static void write_trouble(struct styled *out, const struct partition_state *part
         styled_add(out, STYLE_BAD, partition->error);
     for (size_t i = 0; i < partition->n_verdicts; i++) {
         const struct verdict *verdict = &partition->verdicts[i];
-        if (verdict->status != RULE_FAILED && verdict->status != RULE_WARNED)
+        if (!rule_broken(verdict->status))
             continue;
         styled_add(out, STYLE_DIM, out->text.size > start ? ", " : "");
         styled_add(out, verdict->status == RULE_FAILED ? STYLE_PLAIN : STYLE_DIM, verdict->rule);

@@ -55,7 +55,7 @@ static void describe(const void *context, size_t index, struct row *row)
 {
     const struct rule_result *rule = rule_at(context, index);
     unsigned color = sign_style(rule_sign(rule->status)) & STYLE_COLOR;
-    bool fails = rule->status == RULE_FAILED || rule->status == RULE_WARNED;
+    bool fails = rule_broken(rule->status);
     row_sign(row, rule_sign(rule->status));
     row_text(row, fails ? STYLE_BOLD : STYLE_PLAIN, rule->id);
     if (rule->status == RULE_SKIPPED) {

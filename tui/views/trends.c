@@ -20,7 +20,7 @@ static void tally(struct trend *trend, const struct partition_state *partition,
 {
     if (!trend->latest)
         trend->latest = verdict;
-    if (verdict->status != RULE_FAILED && verdict->status != RULE_WARNED)
+    if (!rule_broken(verdict->status))
         return;
     trend->failures++;
     if (!trend->failed_in) {

@@ -107,25 +107,32 @@ static bool unpack_kind(struct bytes *packed, struct bytes *stand_in, uint8_t *u
     return bytes_skip(packed, size);
 }
 
+/* `none` is a stand-in of no text for each row, which most columns share. */
 static dq_status unpack_column(struct arena *arena, const struct type *type, struct bytes *packed,
-                               size_t rows, struct sampled_column *out, struct dq_error *err)
+                               size_t rows, struct bytes *none, struct sampled_column *out,
+                               struct dq_error *err)
 {
-    struct bytes *stand_ins = ARENA_NEW(arena, struct bytes, rows);
+    struct bytes *stand_ins = none;
     uint8_t *unreadable = ARENA_NEW(arena, uint8_t, rows);
     uint64_t *identities = ARENA_RAW(arena, uint64_t, rows);
-    if (!stand_ins || !unreadable || !identities)
+    if (!unreadable || !identities)
         return dq_no_memory(err);
-    *out = (struct sampled_column){
-        .stand_ins = stand_ins, .unreadable = unreadable, .identities = identities};
+    *out = (struct sampled_column){.unreadable = unreadable, .identities = identities};
     for (size_t i = 0; i < rows; i++)
         identities[i] = packed[i].size; /* for now, to measure the cell */
     DQ_TRY(vector_decode(arena, type, packed, rows, &out->values, err));
     for (size_t i = 0; i < rows; i++) {
-        if (!unpack_kind(&packed[i], &stand_ins[i], &unreadable[i]))
+        struct bytes stand_in = {0};
+        if (!unpack_kind(&packed[i], &stand_in, &unreadable[i]))
             return dq_fail(err, "a sampled row is cut short");
+        if (stand_in.data && stand_ins == none &&
+            !(stand_ins = ARENA_NEW(arena, struct bytes, rows)))
+            return dq_no_memory(err);
+        stand_ins[i] = stand_in;
         size_t size = identities[i] - packed[i].size;
         identities[i] = hash_bytes((struct bytes){packed[i].data - size, size});
     }
+    out->stand_ins = stand_ins;
     return DQ_OK;
 }
 
@@ -147,12 +154,13 @@ dq_status row_table_unpack(struct arena *arena, const struct plan *plan,
 {
     size_t rows = sample_count(sample);
     struct bytes *packed = ARENA_RAW(arena, struct bytes, rows);
+    struct bytes *none = ARENA_NEW(arena, struct bytes, rows);
     *out = (struct row_table){.plan = plan,
                               .rows = rows,
                               .places = ARENA_NEW(arena, struct row_place, rows),
                               .tails = ARENA_RAW(arena, const char *, rows),
                               .columns = ARENA_NEW(arena, struct sampled_column, plan->n_columns)};
-    if (!packed || !out->places || !out->tails || !out->columns)
+    if (!packed || !none || !out->places || !out->tails || !out->columns)
         return dq_no_memory(err);
     for (size_t i = 0; i < rows; i++) {
         struct row_place *place = &out->places[i];
@@ -165,8 +173,8 @@ dq_status row_table_unpack(struct arena *arena, const struct plan *plan,
     }
     for (size_t i = 0; i < plan->n_columns; i++) {
         if (is_sampled(&plan->columns[i]))
-            DQ_TRY(
-                unpack_column(arena, &plan->columns[i].type, packed, rows, &out->columns[i], err));
+            DQ_TRY(unpack_column(arena, &plan->columns[i].type, packed, rows, none,
+                                 &out->columns[i], err));
         else if (plan->columns[i].kept)
             DQ_TRY(unpack_traits(arena, packed, rows, &out->columns[i], err));
     }
@@ -177,11 +185,6 @@ bool row_table_fails(const struct row_table *table, size_t row, size_t rule)
 {
     const char *rules = table->tails[row] + table->places[row].file_size;
     return row_bits_have((struct bytes){rules, table->places[row].failed_size}, rule);
-}
-
-static json_t *masked_json(void)
-{
-    return json_pack("{sb}", "masked", true);
 }
 
 static json_t *unreadable_json(struct bytes original)
