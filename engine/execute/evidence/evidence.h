@@ -30,7 +30,7 @@ DQ_CHECKED dq_status evidence_merge_saved(struct evidence *into, struct bytes *s
                                           struct dq_error *err);
 
 /* Fills in the run's columns, measures, key and gone, and its rules' causes, losses and evidence.
- * `run->rules` are final and in the plan's order. */
+ * `run->rules` are final and in the plan's order. Afterwards it can only be freed. */
 DQ_CHECKED dq_status evidence_finish(struct evidence *evidence, struct run *run,
                                      struct dq_error *err);
 

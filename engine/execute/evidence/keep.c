@@ -1,5 +1,7 @@
 /* From the merged samples to what a run keeps. */
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "engine/execute/evidence/cause.h"
@@ -16,6 +18,7 @@ struct keeping {
     struct arena arena, scratch; /* `scratch` lasts for one rule */
     struct row_table background;
     struct cause_search *search;
+    json_t *shown;                 /* rows by their piece and number, so that rules share them */
     size_t rowless;                /* failing rules past FIRST_ROWS_CELLS */
     size_t rows_share, keys_share; /* of the budgets, for each rule */
 };
@@ -98,18 +101,31 @@ static int compare_places(const void *a, const void *b)
     return (x->row > y->row) - (x->row < y->row);
 }
 
+/* Borrowed; NULL if memory runs out. */
+static json_t *shown_row(struct keeping *keeping, const struct row_table *table, size_t row)
+{
+    char key[48];
+    snprintf(key, sizeof key, "%" PRIu64 " %" PRId64, table->places[row].piece,
+             table->places[row].row);
+    json_t *json = json_object_get(keeping->shown, key);
+    if (json)
+        return json;
+    json = row_table_row_json(table, row);
+    return json_object_set_new_nocheck(keeping->shown, key, json) == 0 ? json : NULL;
+}
+
 /* The first `count` rows, which are a uniform sample too, in the source's order. */
-static dq_status show_rows(const struct row_table *table, size_t count, struct arena *arena,
+static dq_status show_rows(struct keeping *keeping, const struct row_table *table, size_t count,
                            json_t **out, struct dq_error *err)
 {
     const struct row_place *order[ROWS_SHOWN];
     for (size_t i = 0; i < count; i++)
         order[i] = &table->places[i];
     qsort(order, count, sizeof *order, compare_places);
-    *out = arena_keep(arena, json_array());
+    *out = arena_keep(&keeping->run->arena, json_array());
     for (size_t i = 0; i < count; i++) {
-        if (json_array_append_new(
-                *out, row_table_row_json(table, (size_t)(order[i] - table->places))) != 0)
+        if (json_array_append(*out,
+                              shown_row(keeping, table, (size_t)(order[i] - table->places))) != 0)
             return dq_no_memory(err);
     }
     return DQ_OK;
@@ -176,7 +192,7 @@ static dq_status explain_rows(struct keeping *keeping, size_t rule, struct dq_er
     size_t size = 0, column = 0;
     arena_reset(&keeping->scratch);
     DQ_TRY(row_table_unpack(&keeping->scratch, keeping->evidence->plan, rows, &failing, err));
-    DQ_TRY(show_rows(&failing, rows_within(rows, keeping->rows_share, &size), &run->arena,
+    DQ_TRY(show_rows(keeping, &failing, rows_within(rows, keeping->rows_share, &size),
                      &result->evidence->rows, err));
     if (find_subject(&failing, result, &column))
         DQ_TRY(show_values(keeping, &failing, column, &result->evidence->values, err));
@@ -209,6 +225,8 @@ static dq_status explain_rule(struct keeping *keeping, size_t rule, struct dq_er
 static dq_status explain_rules(struct keeping *keeping, struct dq_error *err)
 {
     const struct evidence *evidence = keeping->evidence;
+    if (!(keeping->shown = arena_keep(&keeping->arena, json_object())))
+        return dq_no_memory(err);
     for (size_t i = 0; i < evidence->plan->n_rules; i++) {
         if (keeping->run->rules[i].failed > 0 && evidence->failed[i] > 0)
             DQ_TRY(explain_rule(keeping, i, err));
@@ -245,6 +263,7 @@ dq_status evidence_finish(struct evidence *evidence, struct run *run, struct dq_
     dq_status rc = settle_samples(&keeping, err);
     if (rc == DQ_OK)
         rc = measure(&keeping, err);
+    sketch_free(&evidence->sketch); /* to make room for what the run keeps of the rules */
     if (rc == DQ_OK)
         rc = explain_rules(&keeping, err);
     arena_free(&keeping.scratch);

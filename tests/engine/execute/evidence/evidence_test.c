@@ -107,6 +107,8 @@ static void past_the_budget_of_first_rows_a_rule_keeps_its_keys(void)
                     arena_take_text(test_arena(), &columns)),
         1);
     assert_int_equal(json_array_size(test_rule(run, "c1200|nullability")->evidence->rows), 1);
+    assert_ptr_equal(json_array_get(test_rule(run, "c1|nullability")->evidence->rows, 0),
+                     json_array_get(test_rule(run, "c1200|nullability")->evidence->rows, 0));
     const struct rule_evidence *past = test_rule(run, "c1201|nullability")->evidence;
     assert_null(past->rows);
     assert_string_equal(key_lines(&past->keys), "7\n");
