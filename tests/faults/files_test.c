@@ -24,10 +24,11 @@ static void scratch_files_that_fill_up_stop_the_run(void)
 {
     fault_write_orders(150000, false);
     test_shell("gzip -1 < orders.csv > orders.csv.gz");
+    test_shell("(head -n 1 orders.csv; tail -n +2 orders.csv | tac) > unordered.csv");
     const char *const commands[] = {
         SANITIZED " validate - < orders.csv" UNRECORDED,
         SANITIZED " validate orders.csv.gz" UNRECORDED,
-        SANITIZED " validate orders.csv --memory 1M" UNRECORDED,
+        SANITIZED " validate unordered.csv --memory 1M" UNRECORDED,
         SANITIZED " profile orders.csv --memory 1M",
     };
     for (size_t i = 0; i < DQ_COUNT(commands); i++)
