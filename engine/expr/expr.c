@@ -139,6 +139,11 @@ bool expr_reads_rows(const struct expr *expr)
     return expr->reads_rows;
 }
 
+bool expr_reads_clock(const struct expr *expr)
+{
+    return expr->reads_clock;
+}
+
 bool expr_uses_row_number(const struct expr *expr)
 {
     return expr->uses_row_number;

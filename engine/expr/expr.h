@@ -59,6 +59,9 @@ void expr_mark_columns(const struct expr *expr, bool *used);
 bool expr_reads_rows(const struct expr *expr);
 bool expr_uses_row_number(const struct expr *expr);
 
+/* Whether it holds the time at which it was compiled. */
+bool expr_reads_clock(const struct expr *expr);
+
 enum aggregate_kind {
     AGGREGATE_COUNT, /* of values; of rows if there is no argument */
     AGGREGATE_COUNT_DISTINCT,

@@ -57,7 +57,7 @@ struct expr {
     struct buffer aggregates; /* struct expr_aggregate */
     struct buffer parts;      /* struct expr *: of the aggregates */
     struct buffer regexes;    /* struct regex * */
-    bool reads_rows, uses_row_number;
+    bool reads_rows, uses_row_number, reads_clock;
 };
 
 /* What a function takes in one place: a kind of value, and flags. */

@@ -7,6 +7,7 @@
 
 dq_status planner_own(struct planner *planner, struct expr *expr)
 {
+    planner->plan->reads_clock |= expr && expr_reads_clock(expr);
     buffer_append(&planner->plan->exprs, &expr, sizeof expr);
     if (planner->plan->exprs.failed)
         expr_free(expr);

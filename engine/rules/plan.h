@@ -84,6 +84,7 @@ struct plan {
     struct buffer exprs;         /* owns the expressions: an array of pointers */
     const struct source *source; /* NULL in a plan of some rules alone, which takes no measures */
     const json_t *supplied;      /* as in struct plan_options */
+    bool reads_clock;            /* it holds the time at which it was built */
     struct shaped_column *columns;
     size_t n_columns;
     struct rule *rules; /* in the report's order */

@@ -1,23 +1,6 @@
 #include "engine/run/last_plan.h"
 
-#include <ctype.h>
 #include <stdlib.h>
-
-/* A plan holds the time at which it was made. This errs towards yes. */
-static bool may_read_clock(const struct schema *schema)
-{
-    static const char *const names[] = {"now", "today", "current_timestamp", "current_date"};
-    struct buffer json = {0};
-    dq_json_write(&json, schema->document, DQ_JSON_COMPACT);
-    const char *text = buffer_text(&json);
-    bool may = json.failed;
-    for (size_t i = 0; !may && i < DQ_COUNT(names); i++) {
-        for (const char *at = text; !may && (at = strcasestr(at, names[i])); at++)
-            may = !isalpha((unsigned char)at[strlen(names[i])]);
-    }
-    buffer_free(&json);
-    return may;
-}
 
 /* Whether `shell` can stand for all that a plan reads of the source. */
 static bool is_plain(const struct source *source)
@@ -42,10 +25,10 @@ static bool is_same_column(const struct source_column *a, const struct source_co
 static bool fits(const struct last_plan *last, const struct source *source,
                  const struct plan_options *options)
 {
-    bool is_same = last->plan && last->shell.n_columns == source->n_columns &&
-                   last->options.shaping == options->shaping &&
-                   last->options.cast == options->cast &&
-                   last->options.structure_only == options->structure_only;
+    bool is_same =
+        last->plan && !last->plan->reads_clock && last->shell.n_columns == source->n_columns &&
+        last->options.shaping == options->shaping && last->options.cast == options->cast &&
+        last->options.structure_only == options->structure_only;
     for (size_t i = 0; is_same && i < source->n_columns; i++)
         is_same = is_same_column(&last->shell.columns[i], &source->columns[i]);
     return is_same;
@@ -100,9 +83,9 @@ dq_status last_plan_build(struct last_plan *last, const struct schema *schema,
     *out = NULL;
     if (last->schema != schema) {
         last_plan_free(last);
-        *last = (struct last_plan){.schema = schema, .reads_clock = may_read_clock(schema)};
+        *last = (struct last_plan){.schema = schema};
     }
-    if (last->reads_clock || options->tags || options->supplied || !is_plain(source))
+    if (options->tags || options->supplied || !is_plain(source))
         return plan_build(schema, source, options, out, err);
     if (!fits(last, source, options))
         DQ_TRY(renew(last, source, options, err));

@@ -6,7 +6,6 @@
 /* Zeroed, it holds none. It serves one run at a time, and its schemas outlive its use. */
 struct last_plan {
     const struct schema *schema;
-    bool reads_clock; /* then no plan serves twice */
     struct plan_options options;
     struct source shell; /* only the columns that it was built for */
     struct plan *plan;

@@ -254,6 +254,7 @@ static dq_status prepare_now(struct binder *binder, struct node *node)
 {
     struct timespec now = {0};
     clock_gettime(CLOCK_REALTIME, &now);
+    binder->whole->reads_clock = true;
     return become_constant(
         binder, node, &(struct type){TYPE_DATETIME, .unit = UNIT_MICRO, .zone = "UTC"},
         &(union value){.integer = now.tv_sec * INT64_C(1000000) + now.tv_nsec / 1000});
