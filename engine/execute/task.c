@@ -1,5 +1,6 @@
 #include "engine/execute/task.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 static const struct primitive_ops *choose_ops(const struct rule *rule)
@@ -191,6 +192,7 @@ dq_status task_survey(struct task *task, const struct chunk *chunk, struct dq_er
     if (!task->piece_ways || chunk->first_row > 0)
         return task_awaits_piece(task, chunk->piece) ? DQ_OK
                                                      : task->ops->survey(task, chunk, rows, err);
+    assert(task->records.lanes);
     lane_discard(&task->records.lanes[chunk->worker]);
     do {
         task->piece_ways[chunk->piece] = task->way;

@@ -35,9 +35,9 @@ static inline uint64_t text_code(struct bytes text)
                            (uint64_t)bytes[size - 1] << 8 * (size - 1);
 }
 
-WIDE_REGISTERS static void find_codes(const struct vector *vector, uint64_t *restrict codes)
+WIDE_REGISTERS static void find_codes(const struct vector *vector, size_t length,
+                                      uint64_t *restrict codes)
 {
-    size_t length = vector->length;
     enum storage storage = type_storage(vector->type);
     if (storage == STORAGE_INT) {
         for (size_t i = 0; i < length; i++)
@@ -79,10 +79,10 @@ WIDE_REGISTERS static void find_words(struct key_columns key, size_t length,
             is_long[i] = first->valid[i] ^ 1;
         return;
     }
-    find_codes(first, words);
+    find_codes(first, length, words);
     for (size_t i = 1; i < key.count; i++) {
         uint64_t codes[BATCH_ROWS];
-        find_codes(&key.vectors[key.positions[i]], codes);
+        find_codes(&key.vectors[key.positions[i]], length, codes);
         append_codes(codes, length, words);
     }
     for (size_t i = 0; i < length; i++)
@@ -135,7 +135,6 @@ dq_status batch_keys_narrow(struct arena *arena, const struct batch_keys *keys,
 dq_status batch_keys_of(struct arena *arena, struct key_columns key, size_t length,
                         const uint8_t *mask, struct batch_keys *out, struct dq_error *err)
 {
-    uint8_t is_long[BATCH_ROWS];
     *out = (struct batch_keys){.count = length};
     if (mask && memchr(mask, 0, length)) {
         uint32_t *rows = ARENA_RAW(arena, uint32_t, length);
@@ -146,7 +145,8 @@ dq_status batch_keys_of(struct arena *arena, struct key_columns key, size_t leng
     if (out->count == 0)
         return DQ_OK;
     DQ_TRY(batch_keys_narrow(arena, out, &key, err));
-    if (!(out->hashes = ARENA_RAW(arena, uint64_t, out->count)))
+    uint8_t *is_long = ARENA_RAW(arena, uint8_t, out->count);
+    if (!is_long || !(out->hashes = ARENA_RAW(arena, uint64_t, out->count)))
         return dq_no_memory(err);
     find_words(key, out->count, out->hashes, is_long);
     if (memchr(is_long, 1, out->count))

@@ -55,15 +55,15 @@ static dq_status fill_sieve(struct key_worker *worker, struct bucket_reader *rea
     return DQ_OK;
 }
 
-/* Moves `*slice` past some records, and lists those that the sieve lets through, without a branch
- * on which they are. */
-static size_t sift(struct sieve sieve, struct bytes *slice, const char **restrict passed)
+/* Moves `*slice` past some records, and lists the offsets of those that the sieve lets through,
+ * without a branch on which they are. */
+static size_t sift(struct sieve sieve, struct bytes *slice, uint32_t *restrict passed)
 {
     const char *at = slice->data, *end = at + slice->size;
     size_t count = 0;
     while (at < end && count < SIFTED_AT_ONCE) {
         struct record record;
-        passed[count] = at;
+        passed[count] = (uint32_t)(at - slice->data);
         at = record_read(at, &record);
         count += (~sieve_word(sieve, record.hash)->twice & sieve_bits(record.hash)) == 0;
     }
@@ -101,13 +101,14 @@ static dq_status compare_key(struct key_worker *worker, struct bucket_reader *re
 static dq_status mark_repeats(struct key_worker *worker, struct bucket_reader *reader,
                               struct dq_error *err)
 {
-    const char *passed[SIFTED_AT_ONCE];
+    uint32_t passed[SIFTED_AT_ONCE] = {0};
     struct sieve sieve;
     DQ_TRY(fill_sieve(worker, reader, &sieve, err));
     for (struct bytes slice = {0};
          !reader->crowded && (slice.size > 0 || bucket_next_slice(reader, &slice));) {
+        const char *start = slice.data;
         for (size_t i = 0, count = sift(sieve, &slice, passed); i < count && !reader->crowded; i++)
-            DQ_TRY(compare_key(worker, reader, passed[i], err));
+            DQ_TRY(compare_key(worker, reader, start + passed[i], err));
     }
     return DQ_OK;
 }
