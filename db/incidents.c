@@ -238,16 +238,16 @@ dq_status history_incident_partitions(struct history *history, struct arena *are
 }
 
 static dq_status partitions_with(struct history *history, struct arena *arena, const char *asset,
-                                 enum incident_kind mildest, struct label_list *out,
-                                 struct dq_error *err)
+                                 enum incident_kind mildest, bool with_waived,
+                                 struct label_list *out, struct dq_error *err)
 {
     struct asset_row known;
     *out = (struct label_list){0};
     DQ_TRY(asset_find(history, asset, &known, err));
     return labels_read(history, arena,
                        SQL("SELECT first_label FROM findings WHERE asset = ? AND kind <= ?"
-                           " AND waiver = 0 GROUP BY place ORDER BY place",
-                           sql_text(asset), sql_int(mildest)),
+                           " AND (? OR waiver = 0) GROUP BY place ORDER BY place",
+                           sql_text(asset), sql_int(mildest), sql_int(with_waived)),
                        out, err);
 }
 
@@ -255,17 +255,17 @@ dq_status history_failing_partitions(struct history *history, struct arena *aren
                                      const char *asset, struct label_list *out,
                                      struct dq_error *err)
 {
-    return partitions_with(history, arena, asset, INCIDENT_ROWS_LOST, out, err);
+    return partitions_with(history, arena, asset, INCIDENT_ROWS_LOST, true, out, err);
 }
 
 dq_status history_troubled_partitions(struct history *history, struct arena *arena,
                                       const char *asset, struct label_list *out,
                                       struct dq_error *err)
 {
-    DQ_TRY(partitions_with(history, arena, asset, INCIDENT_ERROR, out, err));
+    DQ_TRY(partitions_with(history, arena, asset, INCIDENT_ERROR, false, out, err));
     if (out->count > 0)
         return DQ_OK;
-    return history_failing_partitions(history, arena, asset, out, err);
+    return partitions_with(history, arena, asset, INCIDENT_ROWS_LOST, false, out, err);
 }
 
 dq_status history_partition_mark(struct history *history, const char *asset, const char *partition,

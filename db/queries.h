@@ -163,12 +163,13 @@ DQ_CHECKED dq_status history_incident_partitions(struct history *history, struct
                                                  struct label_list *out, struct dq_error *err);
 
 /* The partitions where a rule fails, was changed or lost its rows, or the newest run could not
- * finish, and no waiver accepts that. */
+ * finish. A waiver does not take a partition off this list. */
 DQ_CHECKED dq_status history_failing_partitions(struct history *history, struct arena *arena,
                                                 const char *asset, struct label_list *out,
                                                 struct dq_error *err);
 
-/* Those that an asset's summary counts as failing. If there are none, the list above. */
+/* Those that an asset's summary counts as failing. If there are none, those where a rule was
+ * changed or lost its rows without a waiver. */
 DQ_CHECKED dq_status history_troubled_partitions(struct history *history, struct arena *arena,
                                                  const char *asset, struct label_list *out,
                                                  struct dq_error *err);

@@ -32,7 +32,7 @@ struct replay_choice {
     const char *const *named;
     size_t n_named;
     bool all;
-    bool failing; /* only those that fail now without a waiver, which may be none */
+    bool failing; /* only those that fail now, which may be none */
 };
 
 /* As history_survey, but a range in which nothing ran is an error. */

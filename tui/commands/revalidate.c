@@ -3,7 +3,7 @@
 #include "tui/commands/print_runs.h"
 
 static const struct option_spec options[] = {
-    {.name = "failing", .help = "take the partitions that fail now, and are not waived"},
+    {.name = "failing", .help = "take the partitions that fail now, waived or not"},
     {.name = "all", .help = "take every partition that has run"},
     {.name = "from",
      .argument = "PARTITION",
@@ -65,7 +65,7 @@ static dq_status replay_chosen(const struct invocation *call, struct replay *rep
     struct replay_targets targets;
     DQ_TRY(replay_choose(replay->context.history, call->arena, &choice, &targets, err));
     if (targets.count == 0)
-        print_note("No partition of %s fails%s without a waiver.", choice.range.asset,
+        print_note("No partition of %s fails%s.", choice.range.asset,
                    choice.range.first || choice.range.last ? " in that range" : "");
     struct comparing comparing = {
         .history = replay->context.history, .arena = call->arena, .is_alone = targets.count == 1};
