@@ -9,6 +9,7 @@ enum {
     MOST_SEATS = 16, /* one thread records what they all read */
     WINDOW = 256,    /* trips that have begun and not arrived */
     SMALLEST_BATCH = 16,
+    USUAL_BATCH = 48, /* a much larger one keeps the seats from reading the history */
     GATHER_MS = 250, /* how long a finished run waits for others to be recorded with */
     TICK_MS = 20,    /* between looks for a cancel */
 };
@@ -226,7 +227,7 @@ static size_t await_batch(struct road *road)
             end < road->next ? slot_of(road, end)->state == TRIP_UNDER_WAY : has_room(road);
         const struct slot *first = slot_of(road, road->first);
         /* Batches shrink towards the end, where nothing is left to read while they are recorded. */
-        size_t enough = DQ_MAX(DQ_MIN(road->convoy->count - end, WINDOW / 2), SMALLEST_BATCH);
+        size_t enough = DQ_MAX(DQ_MIN(road->convoy->count - end, USUAL_BATCH), SMALLEST_BATCH);
         if (!may_grow || count >= enough ||
             (count > 0 &&
              (!is_batch(road, count) || monotonic_ms() - first->finished_ms >= GATHER_MS)))
