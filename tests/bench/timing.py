@@ -9,6 +9,7 @@ import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -41,13 +42,17 @@ class Job:
     def run(self) -> None:
         self.prepare()
         start = time.perf_counter()
-        with subprocess.Popen(self.command, stdout=subprocess.PIPE) as process:
+        with (
+            tempfile.TemporaryFile() as notes,
+            subprocess.Popen(self.command, stdout=subprocess.PIPE, stderr=notes) as process,
+        ):
             assert process.stdout is not None
             output = process.stdout.read()
             _, status, usage = os.wait4(process.pid, 0)
-        self.seconds.append(time.perf_counter() - start)
-        if os.waitstatus_to_exitcode(status) not in (0, 1) or not output:
-            raise SystemExit(f"{self.name} could not run: {' '.join(self.command)}")
+            self.seconds.append(time.perf_counter() - start)
+            if os.waitstatus_to_exitcode(status) not in (0, 1) or not output:
+                notes.seek(0)
+                raise SystemExit(f"{' '.join(self.command)}\n{notes.read().decode()}")
         self.megabytes = max(self.megabytes, usage.ru_maxrss * 1024 / 1e6)
         self.counts = self.read_counts(output)
 
