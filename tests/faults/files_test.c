@@ -24,7 +24,7 @@ static void scratch_files_that_fill_up_stop_the_run(void)
 {
     fault_write_orders(150000, false);
     test_shell("gzip -1 < orders.csv > orders.csv.gz");
-    test_shell("(head -n 1 orders.csv; tail -n +2 orders.csv | tac) > unordered.csv");
+    test_shell("LC_ALL=C sort -r orders.csv > unordered.csv");
     const char *const commands[] = {
         SANITIZED " validate - < orders.csv" UNRECORDED,
         SANITIZED " validate orders.csv.gz" UNRECORDED,

@@ -39,18 +39,20 @@ static void check_killed(struct outcome outcome, struct outcome unharmed)
     assert_before_or_after(fault_history_state());
 }
 
-static size_t kill_during(const char *prepare, const char *command)
+/* A sweep kills it more often. */
+static void kill_during(const char *prepare, const char *command,
+                        void (*check)(struct outcome outcome, struct outcome unharmed))
 {
-    return try_writing((struct trial){"kill", prepare, command, 50, check_killed});
+    assert_true(try_writing((struct trial){"kill", prepare, command, 50, check}) >= 50);
 }
 
 static void two_hundred_kills_leave_every_run_whole_or_absent(void)
 {
     use_history();
-    assert_int_equal(kill_during(NEW_HISTORY, RECORD), 50);
-    assert_int_equal(kill_during(USED_HISTORY, RECORD), 50);
-    assert_int_equal(kill_during(USED_HISTORY, RECORD " --replace"), 50);
-    assert_int_equal(kill_during(USED_HISTORY, FAST " prune --keep 1"), 50);
+    kill_during(NEW_HISTORY, RECORD, check_killed);
+    kill_during(USED_HISTORY, RECORD, check_killed);
+    kill_during(USED_HISTORY, RECORD " --replace", check_killed);
+    kill_during(USED_HISTORY, FAST " prune --keep 1", check_killed);
 }
 
 static const char *incidents_of_first_version;
@@ -71,9 +73,7 @@ static void a_killed_upgrade_loses_nothing(void)
     fault_write_orders(100, true);
     incidents_of_first_version = test_shell("%s; " FAST " status orders", prepare).out;
     assert_contains(incidents_of_first_version, "open incidents");
-    assert_int_equal(try_writing((struct trial){"kill", prepare, RECORD " --asset other", 50,
-                                                check_upgrade_killed}),
-                     50);
+    kill_during(prepare, RECORD " --asset other", check_upgrade_killed);
 }
 
 /* A verdict is given exactly when the run was recorded. */
