@@ -42,6 +42,14 @@ size_t fault_try(const struct trial *trial)
     return changed;
 }
 
+/* The locale is C, because one that fails to load would rightly change the output to ASCII. */
+const char *fault_starved(const char *arguments)
+{
+    const char *sweep = getenv("FAULT_SWEEP");
+    const char *program = sweep && strcmp(sweep, "fast") == 0 ? FAST : SANITIZED;
+    return test_printf("LC_ALL=C %s %s", program, arguments);
+}
+
 void fault_write_orders(size_t rows, bool failing)
 {
     test_write_json("orders.json", "{'columns': ["

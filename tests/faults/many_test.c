@@ -43,7 +43,7 @@ static void a_kill_an_interrupt_or_a_full_disk_loses_nothing_that_was_said(void)
 
 static void nor_does_a_lack_of_memory(void)
 {
-    assert_true(try_loading("memory", SANITIZED LOAD));
+    assert_true(try_loading("memory", fault_starved(LOAD)));
 }
 
 TESTS(TEST(a_kill_an_interrupt_or_a_full_disk_loses_nothing_that_was_said),

@@ -1,6 +1,4 @@
 /* The Nth allocation fails: the answer is the right one, or an error that says so. */
-#include <stdlib.h>
-
 #include "tests/faults/faults.h"
 #include "tests/support/delta.h"
 
@@ -29,13 +27,9 @@ static void check_answer(struct outcome outcome, struct outcome unharmed)
         assert_could_not_run(outcome, "memory");
 }
 
-/* FAULT_SWEEP=fast gives up the sanitizers, for a sweep that takes minutes and not hours.
- * The locale is C, because one that fails to load would rightly change the output to ASCII. */
 static void starve(const char *prepare, const char *arguments)
 {
-    const char *sweep = getenv("FAULT_SWEEP");
-    const char *program = sweep && strcmp(sweep, "fast") == 0 ? FAST : SANITIZED;
-    const char *command = test_printf("LC_ALL=C %s %s", program, arguments);
+    const char *command = fault_starved(arguments);
     assert_true(fault_try(&(struct trial){"memory", prepare, command, 20, check_answer}) > 0);
 }
 
