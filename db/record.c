@@ -95,7 +95,7 @@ static dq_status insert_run(struct history *history, struct run *run, int64_t sc
     int64_t metadata = 0, watched_from = 0;
     DQ_TRY(number_document(history, run->metadata, true, &metadata, err));
     DQ_TRY(stored_evidence_first_watched(history, run, &watched_from, err));
-    json_t *source_options = arena_keep(&run->arena, json_copy(run->source.options));
+    json_t *source_options = arena_keep(&run->arena, dq_json_copy(run->source.options));
     if (run->source.options &&
         !(source_options &&
           dq_json_put_text(source_options, SOURCE_VERSION_KEY, run->source.version)))

@@ -190,6 +190,25 @@ void dq_json_collect(json_t **array, json_t *value)
     *array = NULL;
 }
 
+json_t *dq_json_copy(const json_t *json)
+{
+    json_t *copy = json_copy((json_t *)json);
+    if (json_object_size(copy) == json_object_size(json) &&
+        json_array_size(copy) == json_array_size(json))
+        return copy;
+    json_decref(copy);
+    return NULL;
+}
+
+bool dq_json_add_missing(json_t *object, const json_t *other)
+{
+    bool is_whole = json_object_update_missing(object, (json_t *)other) == 0;
+    for (void *at = json_object_iter((json_t *)other); is_whole && at;
+         at = json_object_iter_next((json_t *)other, at))
+        is_whole = json_object_getn(object, json_object_iter_key(at), json_object_iter_key_len(at));
+    return is_whole;
+}
+
 bool dq_json_put_text(json_t *object, const char *key, const char *text)
 {
     return !text || json_object_set_new(object, key, dq_json_from_text(text)) == 0;

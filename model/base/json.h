@@ -84,6 +84,11 @@ DQ_CHECKED dq_status dq_json_push(json_t *array, json_t *value, struct dq_error 
 /* For a list that json_pack will take: if the push fails, frees `*array` and leaves it NULL. */
 void dq_json_collect(json_t **array, json_t *value);
 
+/* As json_copy and json_object_update_missing, which leave a member out if memory runs out. These
+ * give NULL and false. */
+json_t *dq_json_copy(const json_t *json);
+DQ_CHECKED bool dq_json_add_missing(json_t *object, const json_t *other);
+
 /* Sets nothing if `text` is NULL. False if memory runs out. */
 DQ_CHECKED bool dq_json_put_text(json_t *object, const char *key, const char *text);
 

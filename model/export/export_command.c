@@ -48,7 +48,7 @@ void export_command(struct buffer *out, const struct run *run)
     struct arena arena = {0};
     struct request request;
     struct dq_error ignored;
-    json_t *words = arena_keep(&arena, json_copy(run->source.paths));
+    json_t *words = arena_keep(&arena, dq_json_copy(run->source.paths));
     dq_status rc = request_of_run(&arena, run, &request, &ignored);
     if (rc == DQ_OK)
         rc = options_write_words(&request, OPTIONS_SCHEMA | OPTIONS_NAMES | OPTIONS_DECISIVE, words,

@@ -77,7 +77,7 @@ json_t *run_to_json(const struct run *run, enum run_detail detail)
         or_empty(run->anomalies));
     json_t *covered = run->backfill.labels;
     bool whole = json && (!covered || json_object_set(json, "partitions", covered) == 0) &&
-                 (!run->extra || json_object_update_missing(json, run->extra) == 0) &&
+                 (!run->extra || dq_json_add_missing(json, run->extra)) &&
                  (detail == RUN_SUMMARY || add_details(json, run));
     json_object_del(json, TABLE_VERSION_KEY);
     if (whole)
@@ -88,7 +88,7 @@ json_t *run_to_json(const struct run *run, enum run_detail detail)
 
 json_t *run_row_to_json(const struct run *run, const json_t *row)
 {
-    json_t *named = json_copy((json_t *)row), *values = json_object();
+    json_t *named = dq_json_copy(row), *values = json_object();
     int failed = 0;
     for (size_t i = 0; i < run->n_columns; i++)
         failed |= json_object_set(values, run->columns[i].name,

@@ -167,8 +167,7 @@ json_t *incident_to_json(const struct incident *incident)
         incident->run ? json_integer(incident->run) : json_null(), "description",
         dq_json_from_buffer(&description), "waiver",
         incident->waiver.id ? waiver_to_json(&incident->waiver) : json_null());
-    if (!json_is_object(incident->anomaly) ||
-        json_object_update_missing(json, incident->anomaly) == 0)
+    if (!json_is_object(incident->anomaly) || dq_json_add_missing(json, incident->anomaly))
         return json;
     json_decref(json);
     return NULL;

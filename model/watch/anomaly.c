@@ -66,7 +66,7 @@ dq_status anomalies_carry(struct arena *arena, const json_t *earlier, json_t *no
         if (!is_step(anomaly) || has_step(now, anomaly_subject(anomaly)))
             continue;
         if (*out == now)
-            *out = arena_keep(arena, now ? json_copy(now) : json_array());
+            *out = arena_keep(arena, now ? dq_json_copy(now) : json_array());
         DQ_TRY(dq_json_push(*out, json_incref(anomaly), err));
     }
     return DQ_OK;

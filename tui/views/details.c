@@ -65,7 +65,7 @@ static dq_status load_details(struct page *page, struct history *history, struct
                    anomaly_description(json_array_get(run->anomalies, i)));
     add_items(facts, "Notes", run->notes);
     add_lookups(facts, dq_json_member(run->extra, "lookups"));
-    json_t *rest = arena_keep(&page->arena, json_copy(run->extra));
+    json_t *rest = arena_keep(&page->arena, dq_json_copy(run->extra));
     if (run->extra && !rest)
         return dq_no_memory(err);
     json_object_del(rest, "kept_in");

@@ -50,7 +50,7 @@ static json_t *value_of(const struct run *run, const json_t *row, size_t guess, 
 static dq_status add_row(struct tried_effect *sum, const struct run *run, const json_t *row,
                          const char *partition, const struct privacy *privacy, struct dq_error *err)
 {
-    json_t *copy = json_copy((json_t *)row);
+    json_t *copy = dq_json_copy(row);
     DQ_TRY(dq_json_push(sum->rule.evidence->rows, copy, err));
     DQ_TRY(dq_json_put(copy, "partition", dq_json_from_text(partition), err));
     DQ_TRY(dq_json_put(copy, "values", json_array(), err));

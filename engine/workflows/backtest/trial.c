@@ -9,8 +9,8 @@ dq_status schema_with_check(const json_t *document, const json_t *check, struct 
                             struct dq_error *err)
 {
     const json_t *earlier = dq_json_member(document, "checks");
-    json_t *copy = json_copy((json_t *)document);
-    json_t *checks = earlier ? json_copy((json_t *)earlier) : json_array();
+    json_t *copy = dq_json_copy(document);
+    json_t *checks = earlier ? dq_json_copy(earlier) : json_array();
     dq_json_collect(&checks, json_incref((json_t *)check));
     dq_status rc = dq_json_put(copy, "checks", checks, err);
     if (rc == DQ_OK)

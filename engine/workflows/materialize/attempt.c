@@ -30,7 +30,7 @@ struct store_attempt {
 dq_status asset_definition(struct arena *arena, const struct asset *asset,
                            const struct schema *schema, const char **out, struct dq_error *err)
 {
-    json_t *keys = arena_keep(arena, json_copy((json_t *)asset->written));
+    json_t *keys = arena_keep(arena, dq_json_copy(asset->written));
     uint64_t hash = 0;
     json_object_del(keys, "deps");
     json_object_del(keys, "description");

@@ -1,5 +1,7 @@
 #include <math.h>
 
+#include <stdlib.h>
+
 #include "tests/support/support.h"
 
 static const char *written(const json_t *json, enum dq_json_layout layout)
@@ -59,6 +61,33 @@ static void the_hash_ignores_the_order_of_keys(void)
     assert_true(a == b && b != c);
 }
 
+static int allocations_left;
+
+static void *fail_once(size_t size)
+{
+    return allocations_left-- == 0 ? NULL : malloc(size);
+}
+
+static void a_copy_is_whole_or_fails(void)
+{
+    const json_t *whole = test_json("{'a': 1, 'b': 2, 'c': 3}");
+    int failures = 0;
+    for (int moment = 0; moment < 10; moment++) {
+        json_t *target = json_object();
+        allocations_left = moment;
+        json_set_alloc_funcs(fail_once, free);
+        json_t *copy = dq_json_copy(whole);
+        bool added = dq_json_add_missing(target, whole);
+        json_set_alloc_funcs(malloc, free);
+        assert_true(!copy || json_equal(copy, whole));
+        assert_int_equal(added, json_equal(target, whole));
+        failures += !copy + !added;
+        json_decref(copy);
+        json_decref(target);
+    }
+    assert_true(failures >= 6);
+}
+
 TESTS(TEST(numbers_keep_their_value), TEST(infinity_is_read_and_written_as_valid_json),
       TEST(faults_name_their_place), TEST(text_cannot_pass_for_a_number_or_steer_a_terminal),
-      TEST(the_hash_ignores_the_order_of_keys))
+      TEST(the_hash_ignores_the_order_of_keys), TEST(a_copy_is_whole_or_fails))
