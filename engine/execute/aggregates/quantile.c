@@ -99,15 +99,16 @@ static dq_status count_digits(void *context, struct bucket_reader *reader, struc
             size_t next = ((size_t)record.tag << bits) + digit;
             if (digit >> bits != 0)
                 continue;
-            if (next != bin) {
+            if (next != bin && run > 0) {
                 selection->histograms[bin] += run;
-                bin = next;
                 run = 0;
             }
+            bin = next;
             run++;
         }
     }
-    selection->histograms[bin] += run;
+    if (run > 0)
+        selection->histograms[bin] += run;
     return DQ_OK;
 }
 
@@ -161,7 +162,10 @@ static dq_status select_values(const struct shuffle *values, struct selection *s
 {
     for (selection->shift = 64; selection->shift > 0;) {
         selection->shift -= selection->bits;
-        DQ_TRY(shuffle_each_bucket(values, 1, count_digits, selection, err));
+        /* A digit that holds the bucket's byte has bins of its own in each bucket. */
+        bool are_apart = selection->shift == 64 - 2 * BUCKET_BITS && selection->bits >= BUCKET_BITS;
+        DQ_TRY(shuffle_each_bucket(values, are_apart ? values->spill->workers : 1, count_digits,
+                                   selection, err));
         choose_digits(selection, n_groups);
         if (selection->shift != 64 - 2 * BUCKET_BITS)
             continue;

@@ -62,6 +62,17 @@ static bool are_too_many(const struct task *task, const struct folded_groups *gr
     return groups->keys.count > most || groups->keys.bodies.size > most * USUAL_KEY;
 }
 
+/* Small groups in order are likely to be too many in the end, and are cheap on the next way. */
+static bool start_in_order(const struct task *task, const struct folded_groups *groups,
+                           const struct chunk *chunk)
+{
+    int8_t steps[BATCH_ROWS];
+    if (chunk->first_row > 0 || groups->keys.count < BATCH_ROWS / 8)
+        return false;
+    key_steps(rule_key(task->rule, chunk), chunk->batch.rows, steps);
+    return !memchr(steps, -1, chunk->batch.rows);
+}
+
 static dq_status make_room(const struct task *task, struct folded_groups *groups,
                            struct dq_error *err)
 {
@@ -76,7 +87,7 @@ static dq_status add_rows(struct task *task, struct folded_groups *groups, struc
     uint32_t numbers[BATCH_ROWS];
     DQ_TRY(chunk_number_keys(&chunk, rule_key(task->rule, &chunk), rows, &groups->keys, NULL,
                              numbers, err));
-    if (are_too_many(task, groups))
+    if (are_too_many(task, groups) || start_in_order(task, groups, &chunk))
         return task_leave_way(task, &chunk);
     chunk.worker = 0; /* the aggregation's only one */
     DQ_TRY(make_room(task, groups, err));
