@@ -19,7 +19,7 @@ VERSIONED = (*lines_orders.PEERS, "polars", "deltalake", "adbc-driver-sqlite")
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dqview", type=Path)
-    parser.add_argument("work", type=Path, help="where the data is kept: about 5 GB")
+    parser.add_argument("work", type=Path, help="where the data is kept: about 6 GB")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument(
         "--only", nargs="+", default=[""], help="run the lines whose name holds one of these texts"

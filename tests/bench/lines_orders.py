@@ -78,5 +78,5 @@ LINES: Lines = {
         b, b.ours(b.variant("wide", of="100k.parquet"), schema=b.schema(wide)), None
     ),
     "10 million rows, Delta": from_delta,
-    "10 million rows, Parquet in MinIO": from_minio,
+    "10 million rows in MinIO": from_minio,
 }
