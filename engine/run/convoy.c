@@ -10,8 +10,8 @@ enum {
     WINDOW = 256,    /* trips that have begun and not arrived */
     SMALLEST_BATCH = 16,
     USUAL_BATCH = 48, /* a much larger one keeps the seats from reading the history */
-    GATHER_MS = 250, /* how long a finished run waits for others to be recorded with */
-    TICK_MS = 20,    /* between looks for a cancel */
+    GATHER_MS = 250,  /* how long a finished run waits for others to be recorded with */
+    TICK_MS = 20,     /* between looks for a cancel */
 };
 
 /* A thread that makes one trip after another. */

@@ -23,8 +23,8 @@ struct trial {
 /* Checks the run without the fault first. Returns how many tries changed the exit code. */
 size_t fault_try(const struct trial *trial);
 
-/* A command for the fault "memory". FAULT_SWEEP=fast gives up the sanitizers, for a sweep that
- * takes minutes and not hours. */
+/* A command for the fault "memory". FAULT_SWEEP=fast gives up the sanitizers, which makes a sweep
+ * several times as fast. */
 const char *fault_starved(const char *arguments);
 
 /* orders.json, and orders.csv with the ids from 0. With `failing`, each tenth amount is wrong. */
