@@ -295,7 +295,8 @@ static dq_status combine(struct pattern_reader *reader, int operation, struct bu
     struct class_members members = {0};
     struct buffer right = {0}, left = *set;
     dq_status rc = read_members(reader, !operation, &members);
-    write_members(&right, &members);
+    if (rc == DQ_OK) /* else each class around this one would double what was refused */
+        write_members(&right, &members);
     const char *a = buffer_text(&left), *b = buffer_text(&right);
     *set = (struct buffer){.failed = left.failed || right.failed || members.plain.failed ||
                                      members.others.failed};
